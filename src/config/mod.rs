@@ -1,0 +1,1 @@
+//! Layers of settings in, resolved rules out, each value with its source.

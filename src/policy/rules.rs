@@ -1,0 +1,157 @@
+//! The settings that a run pins at its start.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::money::Money;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rules {
+    pub limits: Limits,
+    pub signals: Signals,
+    pub gates: Gates,
+    pub guardrails: Vec<Guardrail>,
+    pub retry: Retry,
+    /// The user's changes to the built-in price table, by model.
+    pub prices: BTreeMap<String, PriceOverride>,
+    pub notify_command: Option<String>,
+}
+
+/// `None` is unlimited.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub max_iterations: Option<u32>,
+    pub no_progress: Option<u32>,
+    pub error_repeats: Option<u32>,
+    pub cost_budget: Option<Money>,
+    pub cost_per_iteration: Money,
+    pub max_time: Option<Duration>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits {
+            max_iterations: Some(15),
+            no_progress: Some(3),
+            error_repeats: Some(2),
+            cost_budget: None,
+            cost_per_iteration: Money::from_micros(500_000),
+            max_time: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Signals {
+    pub exit: Vec<String>,
+    pub blocker: Vec<String>,
+    /// An extra exit signal that counts only as a message's last words.
+    pub closing: Option<String>,
+}
+
+const DEFAULT_MARKER: &str = "RALPH_COMPLETE";
+
+impl Signals {
+    /// The exit signal that prompts teach.
+    pub fn marker(&self) -> &str {
+        self.exit.first().map_or(DEFAULT_MARKER, String::as_str)
+    }
+}
+
+impl Default for Signals {
+    fn default() -> Self {
+        Signals {
+            exit: [DEFAULT_MARKER, "all tasks complete", "all acceptance criteria met"]
+                .map(String::from)
+                .into(),
+            blocker: ["escalat", "blocker", "cannot proceed", "giving up"].map(String::from).into(),
+            closing: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gates {
+    /// `None` until one is configured or detected.
+    pub test_command: Option<String>,
+    /// For each command.
+    pub timeout: Duration,
+    pub test_retries: u32,
+    pub git_clean: bool,
+    pub tasks: bool,
+    pub integrity: IntegrityMode,
+    /// Globs of files that the integrity gate leaves alone.
+    pub integrity_ignore: Vec<String>,
+}
+
+impl Default for Gates {
+    fn default() -> Self {
+        Gates {
+            test_command: None,
+            timeout: Duration::from_secs(600),
+            test_retries: 0,
+            git_clean: true,
+            tasks: true,
+            integrity: IntegrityMode::Block,
+            integrity_ignore: Vec::new(),
+        }
+    }
+}
+
+/// In order of strictness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IntegrityMode {
+    Off,
+    Warn,
+    Block,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Guardrail {
+    pub command: String,
+    pub fail_action: FailAction,
+    pub hint: Option<String>,
+}
+
+/// Where a failed guardrail's report goes, relative to the next prompt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailAction {
+    #[default]
+    Append,
+    Prepend,
+    Replace,
+}
+
+/// How often a failed agent process is tried again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Retry {
+    pub max_retries: u32,
+    pub backoff: Duration,
+}
+
+impl Default for Retry {
+    fn default() -> Self {
+        Retry { max_retries: 3, backoff: Duration::from_secs(30) }
+    }
+}
+
+/// Prices for a million tokens. `None` keeps the built-in one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PriceOverride {
+    pub input: Option<Money>,
+    pub output: Option<Money>,
+    pub cache_write_5m: Option<Money>,
+    pub cache_write_1h: Option<Money>,
+    pub cache_read: Option<Money>,
+    pub fast_multiplier: Option<f64>,
+}

@@ -1,0 +1,29 @@
+//! An item of a plan or of the agent's own list.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    pub title: String,
+    pub state: TaskState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    Open,
+    InProgress,
+    Done,
+    /// Only a spec table can say this.
+    Blocked,
+}
+
+impl Task {
+    pub fn new(title: impl Into<String>, state: TaskState) -> Self {
+        Task { title: title.into(), state }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.state == TaskState::Done
+    }
+}

@@ -1,0 +1,5 @@
+//! Effects without opinions.
+
+pub mod git;
+pub mod process;
+pub mod project;
