@@ -1,0 +1,54 @@
+//! Files that people type, whatever their editor saved them as.
+
+/// The text of a file in UTF-8, UTF-16 with a byte order mark, or Latin-1, with `\n` line endings.
+pub fn decode(bytes: &[u8]) -> String {
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => utf8_or_latin1(rest),
+    };
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let (pairs, _odd_byte) = bytes.as_chunks();
+    char::decode_utf16(pairs.iter().copied().map(unit))
+        .map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
+        .collect()
+}
+
+/// Falls back byte by byte, so that one pasted `é` does not garble the rest of a UTF-8 file.
+fn utf8_or_latin1(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().copied().map(char::from));
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let units = || "\u{feff}café\r\nb\rc\n".encode_utf16();
+        let saved = [
+            "café\nb\nc\n".into(),
+            "\u{feff}café\r\nb\r\nc\r\n".into(),
+            b"caf\xe9\rb\rc\r".to_vec(),
+            units().flat_map(u16::to_le_bytes).collect(),
+            units().flat_map(u16::to_be_bytes).collect(),
+        ];
+        for bytes in saved {
+            assert_eq!(decode(&bytes), "café\nb\nc\n", "{bytes:?}");
+        }
+    }
+
+    #[test]
+    fn damage_stays_where_it_is() {
+        assert_eq!(decode(b"\xe2\x9c\x85 caf\xe9"), "✅ café");
+        assert_eq!(decode(b"\xff\xfe\x00\xd8a\x00b"), "\u{fffd}a");
+    }
+}
