@@ -1,0 +1,236 @@
+//! Tells a command that runs ralph's hook from anyone else's, and finds the part that is ralph's.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde_json::Value;
+
+/// Programs that run the rest of their command line.
+const WRAPPERS: [&str; 7] = ["env", "exec", "command", "nice", "nohup", "time", "timeout"];
+const SHELLS: [&str; 4] = ["sh", "bash", "dash", "zsh"];
+/// Shell keywords that a command may follow.
+const KEYWORDS: [&str; 5] = ["if", "then", "else", "{", "!"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum HookCommand {
+    Shell(String),
+    Exec { program: String, args: Vec<String> },
+}
+
+/// Which sessions a registered hook supervises, and how.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    OnRequest,
+    Always,
+    /// `--v1`, which checks no gate.
+    Trusting,
+}
+
+/// ralph's part of a shell line.
+pub struct Invocation {
+    pub mode: Mode,
+    /// The program and its arguments.
+    pub span: Range<usize>,
+    /// The variables set in front of it, as they were typed.
+    pub assignments: Vec<String>,
+    /// Whether the line runs no other command.
+    pub alone: bool,
+}
+
+struct Word<'a> {
+    typed: &'a str,
+    start: usize,
+    value: String,
+}
+
+impl HookCommand {
+    pub fn of(handler: &Value) -> Option<Self> {
+        let command = handler["command"].as_str().filter(|_| handler["type"] == "command")?.to_owned();
+        Some(match handler["args"].as_array() {
+            Some(args) => HookCommand::Exec {
+                program: command,
+                args: args.iter().filter_map(Value::as_str).map(String::from).collect(),
+            },
+            None => HookCommand::Shell(command),
+        })
+    }
+
+    /// `None` for someone else's command.
+    pub fn mode(&self) -> Option<Mode> {
+        Some(invocation(&self.to_string())?.mode)
+    }
+}
+
+/// As a line for a POSIX shell.
+impl fmt::Display for HookCommand {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            HookCommand::Shell(line) => out.write_str(line),
+            HookCommand::Exec { program, args } => {
+                let words = [program].into_iter().chain(args).map(String::as_str);
+                out.write_str(&shlex::try_join(words).unwrap_or_default())
+            }
+        }
+    }
+}
+
+pub fn invocation(line: &str) -> Option<Invocation> {
+    let commands = simple_commands(line);
+    let found = commands.iter().find_map(|words| invocation_in(words))?;
+    Some(Invocation { alone: found.alone && commands.len() == 1, ..found })
+}
+
+fn invocation_in(words: &[Word]) -> Option<Invocation> {
+    let (preamble, command) = words.split_at(words.iter().position(|word| !precedes_program(word))?);
+    let command = &command[..command.iter().position(is_redirection).unwrap_or(command.len())];
+    let (first, last) = (command.first()?, command.last()?);
+    let assignments = preamble.iter().filter(|word| is_assignment(&word.value));
+    let mut assignments: Vec<_> = assignments.map(|word| word.typed.to_owned()).collect();
+    let mut span = first.start..last.start + last.typed.len();
+
+    let through_shell = SHELLS.contains(&file_name(&first.value));
+    let program = command.iter().skip(through_shell.into()).position(|word| !word.value.starts_with('-'))?;
+    let (shell, command) = command.split_at(program + usize::from(through_shell));
+    let (program, args) = command.split_first()?;
+    if shell.iter().skip(1).any(|flag| !flag.value.starts_with("--") && flag.value.contains('c')) {
+        let inner = invocation(&program.value)?;
+        // The span stays empty where escapes make the script differ from what was typed.
+        span = match program.typed.find(&program.value) {
+            Some(at) => program.start + at + inner.span.start..program.start + at + inner.span.end,
+            None => 0..0,
+        };
+        assignments.extend(inner.assignments);
+        return Some(Invocation { span, assignments, ..inner });
+    }
+    let has = |flag: &str| args.iter().any(|arg| arg.value == flag);
+    let mode = match file_name(&program.value) {
+        "ralph-builder.sh" => Mode::Trusting,
+        "ralph" | "ralph.exe" if args.first()?.value != "hook" => return None,
+        "ralph" | "ralph.exe" | "ralph-v2.sh" if has("--v1") => Mode::Trusting,
+        "ralph" | "ralph.exe" | "ralph-v2.sh" if has("--on-request") => Mode::OnRequest,
+        "ralph" | "ralph.exe" | "ralph-v2.sh" => Mode::Always,
+        _ => return None,
+    };
+    Some(Invocation { mode, span, assignments, alone: true })
+}
+
+/// An assignment, a keyword, a wrapper, or a wrapper's flag or number.
+fn precedes_program(word: &Word) -> bool {
+    let value = word.value.as_str();
+    is_assignment(value)
+        || KEYWORDS.contains(&value)
+        || WRAPPERS.contains(&file_name(value))
+        || (value.starts_with(|c: char| c == '-' || c.is_ascii_digit()) && !value.contains('/'))
+}
+
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+}
+
+fn is_redirection(word: &Word) -> bool {
+    word.typed.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['<', '>'])
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Splits a line at the shell's operators and blanks. Unlike `shlex::split`, it keeps positions.
+fn simple_commands(line: &str) -> Vec<Vec<Word<'_>>> {
+    let (mut commands, mut words) = (Vec::new(), Vec::new());
+    let (mut start, mut quote, mut escaped, mut depth) = (0, None, false, 0_usize);
+    for (at, c) in line.char_indices().chain([(line.len(), '\n')]) {
+        let typed = line.get(start..at).unwrap_or_default();
+        match c {
+            _ if escaped => escaped = false,
+            '\\' if quote != Some('\'') => escaped = true,
+            _ if quote.is_some() => quote = quote.filter(|&open| open != c),
+            '\'' | '"' | '`' => quote = Some(c),
+            '(' if depth > 0 || typed.ends_with('$') => depth += 1,
+            ')' if depth > 0 => depth -= 1,
+            _ if depth > 0 => {}
+            '&' if typed.ends_with(['<', '>']) => {}
+            '#' if typed.is_empty() && !line[at..].contains('\n') => break,
+            ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' => {
+                if let Some(parts) = shlex::split(typed).filter(|parts| !parts.is_empty()) {
+                    words.push(Word { typed, start, value: parts.join(" ") });
+                }
+                if !matches!(c, ' ' | '\t' | '\r') {
+                    commands.push(std::mem::take(&mut words));
+                }
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    commands.push(words);
+    commands.retain(|words| !words.is_empty());
+    commands
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The line with ralph's part in brackets, and its mode.
+    fn marked(line: &str) -> Option<(String, Mode)> {
+        let Invocation { span, mode, .. } = invocation(line)?;
+        Some((format!("{}[{}]{}", &line[..span.start], &line[span.clone()], &line[span.end..]), mode))
+    }
+
+    #[test]
+    fn ralphs_part_of_a_line_is_found() {
+        for (expected, mode) in [
+            ("[ralph hook]", Mode::Always),
+            ("[/opt/bin/ralph  hook --on-request]", Mode::OnRequest),
+            ("['/my tööls/ralph' hook --v1]", Mode::Trusting),
+            (r"[/my\ tools/ralph hook]", Mode::Always),
+            (r#"["C:\Program Files\ralph.exe" hook]"#, Mode::Always),
+            (r#"["$CLAUDE_PROJECT_DIR"/hooks/ralph-v2.sh]"#, Mode::Always),
+            ("[$(git rev-parse --show-toplevel)/hooks/ralph-v2.sh]", Mode::Always),
+            ("[bash -e ~/hooks/ralph-builder.sh]", Mode::Trusting),
+            ("RALPH_TEST_COMMAND='make a; make b' [ralph hook] 2>>log", Mode::Always),
+            ("/usr/bin/env A=1 timeout 30s [ralph hook] 2>&1 # why", Mode::Always),
+            ("echo hi; [ralph hook]", Mode::Always),
+            ("cd /x&&exec [ralph hook]||true", Mode::Always),
+            ("if true; then [ralph hook]; fi", Mode::Always),
+            ("bash -lc 'cd /x && [ralph hook --on-request]'", Mode::OnRequest),
+        ] {
+            let line = expected.replace(['[', ']'], "");
+            assert_eq!(marked(&line), Some((expected.to_owned(), mode)));
+        }
+    }
+
+    #[test]
+    fn other_peoples_commands_are_not_ralphs() {
+        for line in [
+            "/home/ralph/bin/notify hook",
+            "~/.claude/plugins/ralph-loop/hooks/stop-hook.sh",
+            "not-ralph hook",
+            "my-ralph-v2.sh",
+            "ralph status",
+            "ralph",
+            "echo ralph hook",
+            "echo 'a; ralph hook'",
+            "shellcheck hooks/ralph-v2.sh",
+            "true # ; ralph hook",
+            "sh -c 'echo ralph hook'",
+            "'ralph hook",
+            "sh",
+            "",
+        ] {
+            assert_eq!(marked(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn the_exec_form_is_read_without_a_shell() {
+        let exec = |program: &str, args: &[&str]| {
+            let handler = serde_json::json!({"type": "command", "command": program, "args": args});
+            HookCommand::of(&handler).unwrap().mode()
+        };
+        assert_eq!(exec("/it's here/ralph", &["hook", "--on-request"]), Some(Mode::OnRequest));
+        assert_eq!(exec("${CLAUDE_PROJECT_DIR}/hooks/ralph-v2.sh", &[]), Some(Mode::Always));
+        assert_eq!(exec("ralph hook", &[]), None);
+    }
+}
