@@ -1,5 +1,6 @@
 //! What ralph decides and why. Nothing here reads a clock, a file, the environment or a process.
 
+pub mod integrity;
 pub mod money;
 pub mod rules;
 pub mod tasks;
