@@ -1,16 +1,43 @@
 //! Arguments and wiring, a file per command.
 
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
-/// Keeps a coding agent working until the job is verifiably done.
+use crate::policy::text;
+
+/// Bad usage or configuration.
+const USAGE_ERROR: u8 = 2;
+
+/// Keeps a coding agent working until the job is verifiably done, and stops it when going on is
+/// pointless or too dear.
 #[derive(Parser)]
 #[command(name = "ralph", version)]
-struct Cli {}
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
 
 /// The `ralph` program.
 pub fn ralph() -> ExitCode {
-    Cli::parse();
-    ExitCode::SUCCESS
+    finish(match Cli::parse().command {})
+}
+
+/// The one place where errors are printed.
+fn finish(result: anyhow::Result<ExitCode>) -> ExitCode {
+    result.unwrap_or_else(|error| {
+        let closed_pipe = error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|io| io.kind() == std::io::ErrorKind::BrokenPipe);
+        if closed_pipe {
+            return ExitCode::from(141);
+        }
+        // With stderr closed too, the exit code is all that is left to say it.
+        let _ = writeln!(anstream::stderr(), "ralph: {}", text::plain(&format!("{error:#}")));
+        ExitCode::from(USAGE_ERROR)
+    })
 }

@@ -10,6 +10,7 @@ use super::money::Money;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Rules {
+    pub goal: Goal,
     pub limits: Limits,
     pub signals: Signals,
     pub gates: Gates,
@@ -18,6 +19,31 @@ pub struct Rules {
     /// The user's changes to the built-in price table, by model.
     pub prices: BTreeMap<String, PriceOverride>,
     pub notify_command: Option<String>,
+}
+
+/// What makes a run complete.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    /// A claim, and every gate.
+    #[default]
+    Verified,
+    /// A claim alone.
+    Trusted,
+    /// As `Verified`, and a spec table that is all done counts as the claim.
+    Built,
+    /// As `Built`, and tests must have run.
+    Tested,
+    /// A sound document, with a claim or at the iteration cap.
+    Planned,
+    /// A sound document, whatever the agent says.
+    Documented,
+}
+
+impl Goal {
+    pub fn has_gates(self) -> bool {
+        matches!(self, Goal::Verified | Goal::Built | Goal::Tested)
+    }
 }
 
 /// `None` is unlimited.

@@ -1,0 +1,5 @@
+//! Runs the built programs as a user would. Needs git, sh and make, and no agent.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+mod support;
