@@ -4,4 +4,5 @@ pub mod claude_settings;
 pub mod markdown;
 pub mod plan;
 pub mod spec_table;
+pub mod transcript;
 pub mod typed;
