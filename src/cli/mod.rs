@@ -1,5 +1,7 @@
 //! Arguments and wiring, a file per command.
 
+mod config;
+
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -20,11 +22,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Show each setting's value and where it came from
+    Config(config::Args),
+}
 
 /// The `ralph` program.
 pub fn ralph() -> ExitCode {
-    finish(match Cli::parse().command {})
+    finish(match Cli::parse().command {
+        Command::Config(args) => config::run(args),
+    })
 }
 
 /// The one place where errors are printed.

@@ -5,4 +5,6 @@ pub mod files;
 pub mod git;
 pub mod process;
 pub mod project;
+pub mod settings;
+pub mod test_runner;
 pub mod transcript;

@@ -1,0 +1,64 @@
+//! `ralph config`: each setting's value, and where it came from.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstyle::Style;
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::config::{self, Entry};
+use crate::policy::text;
+use crate::sys::project::Project;
+use crate::sys::{settings, test_runner};
+
+const DEFAULT: &str = "default";
+/// A longer value pushes its own source to the right, and no other.
+const VALUE_WIDTH: usize = 34;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print one JSON object, with a value and a source for each key
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let root = Project::current()?.root;
+    let mut entries = config::resolve(&settings::sources(&root)?)?.entries();
+    if let Some(tests) =
+        entries.iter_mut().find(|entry| entry.key == "gates.test_command" && entry.value.is_null())
+        && let Some(command) = test_runner::detect(&root)
+    {
+        tests.value = command.into();
+        tests.source = Some("detected".to_owned());
+    }
+    let mut out = anstream::stdout().lock();
+    if args.json {
+        writeln!(out, "{:#}", as_json(&entries))?;
+    } else {
+        write_table(&mut out, &entries)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn as_json(entries: &[Entry]) -> Value {
+    let described =
+        |entry: &Entry| json!({"value": entry.value, "source": entry.source.as_deref().unwrap_or(DEFAULT)});
+    entries.iter().map(|entry| (entry.key, described(entry))).collect()
+}
+
+fn write_table(out: &mut impl Write, entries: &[Entry]) -> io::Result<()> {
+    let key_width = entries.iter().map(|entry| entry.key.len()).max().unwrap_or_default();
+    for entry in entries {
+        let value = match &entry.value {
+            Value::Null => format!("({})", entry.unset),
+            Value::String(text) => text::one_line(text, usize::MAX),
+            other => text::plain(&other.to_string()),
+        };
+        let source = text::plain(entry.source.as_deref().unwrap_or(DEFAULT));
+        let style = if entry.source.is_some() { Style::new().bold() } else { Style::new() };
+        writeln!(out, "{style}{:key_width$}  {value:VALUE_WIDTH$}  {source}{style:#}", entry.key)?;
+    }
+    Ok(())
+}

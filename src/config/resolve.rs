@@ -1,0 +1,99 @@
+//! A later layer wins, and within a layer the more specific key.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+
+use super::keys::{KEYS, Key};
+use super::layers::{Assignment, Layer, Sources};
+use super::model::Config;
+
+const DEFAULT_COMPLETION_RESPONSE: &str = "DONE";
+
+/// An error is one line that names the file, variable or flag, the key, and what to write instead.
+pub fn resolve(sources: &Sources) -> Result<Config> {
+    layered(sources).map_err(|error| anyhow!("{error:#}"))
+}
+
+fn layered(sources: &Sources) -> Result<Config> {
+    let assignments = sources.assignments()?;
+    // Whether `claude.model` reaches other keys depends on the agent, which any layer may change.
+    let is_claude = apply(&assignments, false)?.agent.is_claude();
+    let mut config = apply(&assignments, is_claude)?;
+    if let Some(file) = sources.settings.as_ref().or(sources.local_settings.as_ref()) {
+        ensure!(
+            assignments.iter().any(|set| set.layer.is_json() && set.key.name == "agent.command"),
+            "{}: agent.command is required; add \"agent\": {{\"command\": \"claude\"}}",
+            file.name
+        );
+        config.completion_response.get_or_insert_with(|| DEFAULT_COMPLETION_RESPONSE.to_owned());
+    }
+    if !config.regent.enabled {
+        switch_off_regent(&mut config);
+    }
+    Ok(config)
+}
+
+fn apply(assignments: &[Assignment], is_claude: bool) -> Result<Config> {
+    let mut config = Config::default();
+    for assignment in assignments {
+        let Assignment { layer, source, key, value } = assignment;
+        let spelling = layer.spelling(key).unwrap_or(key.name);
+        (key.field)(&mut config).set(value).with_context(|| format!("{source}: {spelling}"))?;
+        config.sources.insert(key.name, (*source).to_owned());
+        if key.name == "claude.model" && !is_claude {
+            continue;
+        }
+        for covered in key.covers.iter().copied().filter_map(Key::named) {
+            // A file's general cap is sized for building: it does not lift the small default for planning.
+            let keeps_default = covered.name == "plan.max_iterations"
+                && *layer < Layer::Variables
+                && config.source(covered.name).is_none();
+            if !keeps_default {
+                (covered.field)(&mut config).set(value)?;
+                config.sources.insert(covered.name, format!("{source} ({spelling})"));
+            }
+        }
+    }
+    Ok(config)
+}
+
+fn switch_off_regent(config: &mut Config) {
+    config.rules.retry.max_retries = 0;
+    config.regent.hang_timeout = None;
+    config.regent.rollback_on_test_failure = false;
+    let source = format!("{} (regent.enabled)", config.source("regent.enabled").unwrap_or_default());
+    for key in ["regent.max_retries", "regent.hang_timeout_seconds", "regent.rollback_on_test_failure"] {
+        config.sources.insert(key, source.clone());
+    }
+}
+
+/// One key as resolved.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub key: &'static str,
+    /// Null when there is none.
+    pub value: Value,
+    /// What having no value means.
+    pub unset: &'static str,
+    /// `None` is the default.
+    pub source: Option<String>,
+}
+
+impl Config {
+    /// The file, variable or flag that set `key`. `None` if it is at its default.
+    pub fn source(&self, key: &str) -> Option<&str> {
+        self.sources.get(key).map(String::as_str)
+    }
+
+    /// Every key, in the order of the manual.
+    pub fn entries(&self) -> Vec<Entry> {
+        let mut config = self.clone();
+        let entry = |key: &Key| Entry {
+            key: key.name,
+            value: (key.field)(&mut config).get(),
+            unset: key.unset,
+            source: self.source(key.name).map(str::to_owned),
+        };
+        KEYS.iter().map(entry).collect()
+    }
+}
