@@ -1,0 +1,112 @@
+//! Splits Markdown into sentences that know where they stand and whose words they hold.
+
+mod cues;
+mod markdown;
+mod words;
+
+pub use cues::{CONDITION, Cues, NEGATION};
+pub use markdown::Place;
+pub use words::{Token, Voice, tokens};
+
+use super::text;
+
+#[derive(Debug)]
+pub struct Sentence {
+    /// Without emphasis; code spans keep their backticks.
+    pub text: String,
+    pub tokens: Vec<Token>,
+    pub place: Place,
+    /// Counts paragraphs, items, rows and fences.
+    pub block: usize,
+    pub starts_line: bool,
+    pub ends_line: bool,
+    /// The index of the heading or the "…:" that introduces this sentence.
+    pub lead_in: Option<usize>,
+}
+
+impl Sentence {
+    pub fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.tokens.iter().filter(|token| token.is_word()).map(|token| token.text.as_str())
+    }
+
+    /// Whether the writer says this, as opposed to showing it.
+    pub fn is_spoken(&self) -> bool {
+        !matches!(self.place, Place::Code | Place::Quote)
+    }
+
+    pub fn is_question(&self) -> bool {
+        self.tokens.iter().rev().take_while(|token| !token.is_word()).any(|token| token.is("?"))
+    }
+
+    fn introduces(&self) -> bool {
+        self.is_spoken() && (self.place == Place::Heading || self.tokens.last().is_some_and(|t| t.is(":")))
+    }
+}
+
+pub fn sentences(markdown: &str) -> Vec<Sentence> {
+    let mut all: Vec<Sentence> = Vec::new();
+    let mut list_lead_in = None;
+    for line in markdown::lines(text::plain(markdown).trim_start_matches('\u{feff}')) {
+        let previous = all.last();
+        let direct = previous.is_some_and(Sentence::introduces).then(|| all.len() - 1);
+        if !previous.is_some_and(|previous| previous.place.is_listed() && line.place.is_listed()) {
+            list_lead_in = direct;
+        }
+        let lead_in = if line.place.is_listed() { direct.or(list_lead_in) } else { direct };
+        let parts = words::split(&line.text);
+        let count = parts.len();
+        all.extend(parts.into_iter().enumerate().map(|(index, (text, tokens))| Sentence {
+            text: text.trim().to_owned(),
+            tokens,
+            place: line.place,
+            block: line.block,
+            starts_line: index == 0,
+            ends_line: index + 1 == count,
+            lead_in: lead_in.filter(|_| index == 0),
+        }));
+    }
+    all
+}
+
+static CONJUNCTION: Cues =
+    Cues::new("and, but, so, because, although, though, whereas, therefore, hence, thus, und, et, y");
+static FRESH_START: Cues = Cues::new(";, but, so, therefore, hence, however, and now");
+
+/// Bounds the work for each mention, so that an endless sentence is still read in linear time.
+const REACH: usize = 60;
+
+/// The tokens around a mention, nearest ones apart from the rest of the sentence.
+pub struct Context<'a> {
+    /// Earlier clauses, back to the last turn of thought such as "but".
+    pub earlier: &'a [Token],
+    /// The mention's own clause, on each side of it.
+    pub before: &'a [Token],
+    pub after: &'a [Token],
+    /// Later clauses.
+    pub later: &'a [Token],
+}
+
+impl<'a> Context<'a> {
+    pub fn of(tokens: &'a [Token], mention: &std::ops::Range<usize>) -> Self {
+        let left = &tokens[mention.start.saturating_sub(REACH)..mention.start];
+        let right = &tokens[mention.end..tokens.len().min(mention.end + REACH)];
+        let (earlier, before) = left.split_at(left.iter().rposition(ends_clause).map_or(0, |at| at + 1));
+        let (after, later) = right.split_at(right.iter().position(ends_clause).unwrap_or(right.len()));
+        let fresh = FRESH_START.found(earlier).last().map_or(0, |found| found.end);
+        Context { earlier: &earlier[fresh..], before, after, later }
+    }
+
+    /// The clause after the mention's, without the punctuation that opens it.
+    pub fn next_clause(&self) -> &'a [Token] {
+        first_clause(self.later)
+    }
+}
+
+pub fn first_clause(tokens: &[Token]) -> &[Token] {
+    let rest = &tokens[tokens.iter().take_while(|token| !token.is_word()).count()..];
+    &rest[..rest.iter().take_while(|token| token.is_word()).count()]
+}
+
+fn ends_clause(token: &Token) -> bool {
+    token.voice == Voice::Own && (!token.is_word() || CONJUNCTION.has(token))
+}
