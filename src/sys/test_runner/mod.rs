@@ -10,34 +10,38 @@ use std::path::Path;
 
 use super::files::read_typed;
 
+type Detector = fn(&Folder) -> Option<String>;
+
 /// A `test` recipe is the authors' own word on how to test, so it comes before any toolchain's default.
-/// Next come manifests that declare a project. A package.json often only serves the assets or docs of one
-/// of those, and loose Python test files turn up anywhere, so they come last.
-const DETECTORS: &[fn(&Folder) -> Option<String>] = &[
-    make,
-    just,
-    cargo,
-    go,
-    gradle,
-    maven,
-    dotnet,
-    mix,
-    rspec,
-    python::declared,
-    node::test_script,
-    python::undeclared,
-];
+const RECIPES: &[(&str, Detector)] = &[("make", make), ("just", just)];
+
+/// A package.json often serves only the assets or docs of a project in another language, and loose Python
+/// test files turn up anywhere, so those two come last.
+const TOOLCHAINS: &[Detector] =
+    &[cargo, go, gradle, maven, dotnet, mix, rspec, python::declared, node::test_script, python::undeclared];
 
 /// A shell command line to run in `root`, with `CI=true` and no input.
 pub fn detect(root: &Path) -> Option<String> {
-    DETECTORS.iter().find_map(|detector| detector(&Folder(root)))
+    Folder { root, is_installed: |program| which::which(program).is_ok() }.test_command()
 }
 
-struct Folder<'a>(&'a Path);
+struct Folder<'a> {
+    root: &'a Path,
+    is_installed: fn(&str) -> bool,
+}
 
 impl Folder<'_> {
+    fn test_command(&self) -> Option<String> {
+        let recipe = |installed| {
+            let mut runners = RECIPES.iter().filter(|(program, _)| (self.is_installed)(program) == installed);
+            runners.find_map(|(_, detector)| detector(self))
+        };
+        // A recipe that cannot run here is still better than no tests: its failure says what to install.
+        recipe(true).or_else(|| TOOLCHAINS.iter().find_map(|detector| detector(self))).or_else(|| recipe(false))
+    }
+
     fn has(&self, name: &str) -> bool {
-        self.0.join(name).exists()
+        self.root.join(name).exists()
     }
 
     fn has_any(&self, names: &[&str]) -> bool {
@@ -46,15 +50,15 @@ impl Folder<'_> {
 
     /// A file that cannot be read names no command.
     fn text(&self, name: &str) -> Option<String> {
-        read_typed(&self.0.join(name)).ok().flatten()
+        read_typed(&self.root.join(name)).ok().flatten()
     }
 
     fn mentions(&self, name: &str, word: &str) -> bool {
         self.text(name).is_some_and(|text| text.contains(word))
     }
 
-    fn names(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.0).into_iter().flatten().flatten();
+    fn names_in(&self, subfolder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.root.join(subfolder)).into_iter().flatten().flatten();
         let mut names: Vec<String> =
             entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
@@ -67,7 +71,7 @@ impl Folder<'_> {
             format!(".\\{wrapper}{windows_suffix}")
         } else if cfg!(windows) || !self.has(wrapper) {
             tool.to_owned()
-        } else if which::which(self.0.join(wrapper)).is_ok() {
+        } else if which::which(self.root.join(wrapper)).is_ok() {
             format!("./{wrapper}")
         } else {
             // Committed without its executable bit.
@@ -105,7 +109,7 @@ fn has_test_target(makefile: &str) -> bool {
 
 fn just(folder: &Folder) -> Option<String> {
     let name = folder
-        .names()
+        .names_in(".")
         .into_iter()
         .find(|name| name.trim_start_matches('.').eq_ignore_ascii_case("justfile"))?;
     folder.text(&name)?.lines().any(is_test_recipe).then(|| "just test".to_owned())
@@ -168,7 +172,7 @@ fn maven(folder: &Folder) -> Option<String> {
 }
 
 fn dotnet(folder: &Folder) -> Option<String> {
-    let names = folder.names();
+    let names = folder.names_in(".");
     let ending_in = |endings: &[&str]| -> Vec<&String> {
         names.iter().filter(|name| endings.iter().any(|ending| name.ends_with(ending))).collect()
     };
@@ -191,6 +195,6 @@ fn mix(folder: &Folder) -> Option<String> {
 fn rspec(folder: &Folder) -> Option<String> {
     let uses_rspec = folder.has_any(&[".rspec", "spec/spec_helper.rb"])
         || (folder.has("spec") && folder.mentions("Gemfile", "rspec"))
-        || Folder(&folder.0.join("spec")).names().iter().any(|name| name.ends_with("_spec.rb"));
+        || folder.names_in("spec").iter().any(|name| name.ends_with("_spec.rb"));
     uses_rspec.then(|| if folder.has("Gemfile") { "bundle exec rspec" } else { "rspec" }.to_owned())
 }

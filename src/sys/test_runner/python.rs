@@ -29,19 +29,25 @@ pub fn declared(folder: &Folder) -> Option<String> {
 /// For any folder that holds Python tests.
 pub fn undeclared(folder: &Folder) -> Option<String> {
     let python = interpreter(folder);
-    // Unlike the `pytest` program, the module puts the root on the import path.
-    let pytest = format!("{python} -m pytest");
+    let has_program = python == SYSTEM_PYTHON && (folder.is_installed)("pytest");
+    // From pipx or Homebrew, pytest is a program but no module. Only the module puts the root on the import path.
+    let pytest = if has_program && cfg!(unix) {
+        "PYTHONPATH=\".:$PYTHONPATH\" pytest".to_owned()
+    } else {
+        format!("{python} -m pytest")
+    };
     if configures_pytest(folder) {
         return Some(pytest);
     }
-    let files = test_files(folder.0);
+    let mut files = test_files(folder.root);
+    files.retain(|file| folder.mentions(&file.to_string_lossy(), "def test"));
     if files.is_empty() {
         None
     } else if depends_on_pytest(folder) {
         Some(pytest)
     } else if folder.mentions("manage.py", "django") {
         Some(format!("{python} manage.py test --noinput"))
-    } else if files.iter().all(|file| suits_unittest(folder, file)) {
+    } else if !has_program && files.iter().all(|file| suits_unittest(folder, file)) {
         unittest(folder, &python, &files)
     } else {
         Some(pytest)
@@ -56,7 +62,7 @@ fn configures_pytest(folder: &Folder) -> bool {
 fn depends_on_pytest(folder: &Folder) -> bool {
     let lists_dependencies =
         |name: &str| MANIFESTS.contains(&name) || (name.contains("requirements") && name.ends_with(".txt"));
-    folder.names().iter().any(|name| lists_dependencies(name) && folder.mentions(name, "pytest"))
+    folder.names_in(".").iter().any(|name| lists_dependencies(name) && folder.mentions(name, "pytest"))
 }
 
 fn interpreter(folder: &Folder) -> String {
@@ -111,7 +117,7 @@ fn suits_unittest(folder: &Folder, file: &Path) -> bool {
 
 /// Discovery enters only packages and takes one pattern, so each plain folder and pattern gets its own run.
 fn unittest(folder: &Folder, python: &str, files: &[PathBuf]) -> Option<String> {
-    let is_package = |path: &Path| folder.0.join(path).join("__init__.py").exists();
+    let is_package = |path: &Path| folder.root.join(path).join("__init__.py").exists();
     let runs: BTreeSet<(&Path, bool)> = files
         .iter()
         .filter_map(|file| {
