@@ -193,19 +193,18 @@ fn collect(layer: Layer, path: &str, value: Value, found: &mut Vec<(&'static Key
 
 /// Also finds a key that was put in the wrong table, or spelled as another layer spells it.
 fn nearest_key(layer: Layer, path: &str) -> String {
-    fn last_part(path: &str) -> &str {
-        path.rsplit('.').next().unwrap_or(path)
-    }
+    let (table, name) = path.rsplit_once('.').unwrap_or(("", path));
     let score = |key: &Key| {
-        let spellings = [Some(key.name), key.json, key.variable].into_iter().flatten();
-        let scores = spellings.map(|spelling| {
-            values::likeness(path, spelling) + values::likeness(last_part(path), last_part(spelling))
+        let scores = [Some(key.name), key.json, key.variable].into_iter().flatten().map(|spelling| {
+            let (its_table, its_name) = spelling.rsplit_once('.').unwrap_or(("", spelling));
+            let same_table = if table.is_empty() { 0.0 } else { values::likeness(table, its_table) };
+            values::likeness(name, its_name).max(values::likeness(path, spelling)) + same_table / 4.0
         });
         scores.fold(0.0, f64::max)
     };
     // Reversed, so that the first of equals wins.
     let nearest =
-        KEYS.iter().rev().max_by(|a, b| score(a).total_cmp(&score(b))).filter(|key| score(key) >= 0.9);
+        KEYS.iter().rev().max_by(|a, b| score(a).total_cmp(&score(b))).filter(|key| score(key) >= 0.6);
     match nearest.map(|key| (key.name, layer.spelling(key))) {
         Some((_, Some(spelling))) => match spelling.split_once('.') {
             Some((table, name)) if !layer.is_json() => {

@@ -37,7 +37,9 @@ impl Folder<'_> {
             runners.find_map(|(_, detector)| detector(self))
         };
         // A recipe that cannot run here is still better than no tests: its failure says what to install.
-        recipe(true).or_else(|| TOOLCHAINS.iter().find_map(|detector| detector(self))).or_else(|| recipe(false))
+        recipe(true)
+            .or_else(|| TOOLCHAINS.iter().find_map(|detector| detector(self)))
+            .or_else(|| recipe(false))
     }
 
     fn has(&self, name: &str) -> bool {

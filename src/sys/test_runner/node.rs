@@ -19,7 +19,7 @@ struct Watcher {
     programs: &'static [&'static str],
     /// The words that turn watching on. With none, it watches unless told otherwise.
     on: &'static [&'static str],
-    /// What to add to turn it off, if anything does.
+    /// What to add to turn it off. With nothing, the words above are taken out.
     off: Option<&'static str>,
 }
 
@@ -45,7 +45,9 @@ pub fn test_script(folder: &Folder) -> Option<String> {
     let plain = if manager == "bun" { "bun run test".to_owned() } else { format!("{manager} test") };
     let whole = with_calls_inlined(&package, own);
     let commands = commands(&whole);
-    let Some(first) = commands.iter().position(|command| watcher(command).is_some()) else { return Some(plain) };
+    let Some(first) = commands.iter().position(|command| watcher(command).is_some()) else {
+        return Some(plain);
+    };
     // Arguments given to a script reach only its last command.
     if first + 1 == commands.len()
         && whole == own
@@ -64,7 +66,8 @@ fn script<'a>(package: &'a Value, name: &str) -> Option<&'a str> {
 }
 
 fn manager(folder: &Folder, package: &Value) -> &'static str {
-    let declared = package.get("packageManager").and_then(Value::as_str).and_then(|pin| pin.split('@').next());
+    let declared =
+        package.get("packageManager").and_then(Value::as_str).and_then(|pin| pin.split('@').next());
     MANAGERS
         .iter()
         .find(|(name, _)| declared == Some(name))
@@ -77,7 +80,10 @@ fn manager(folder: &Folder, package: &Value) -> &'static str {
 fn commands(script: &str) -> Vec<Vec<&str>> {
     let words: Vec<&str> = script.split(' ').collect();
     let is_operator = |word: &str| matches!(word, "&&" | "||" | "|" | ";");
-    words.chunk_by(|before, word| !before.ends_with(';') && !is_operator(word)).map(<[&str]>::to_vec).collect()
+    words
+        .chunk_by(|before, word| !before.ends_with(';') && !is_operator(word))
+        .map(<[&str]>::to_vec)
+        .collect()
 }
 
 /// Puts the script itself in place of each `npm run NAME`, so that a watcher behind one shows.
@@ -101,7 +107,9 @@ fn inlined<'a>(package: &'a Value, command: &[&'a str]) -> Option<Vec<&'a str>> 
     let at = command.iter().position(|word| MANAGERS.iter().any(|(name, _)| name == word))?;
     let (before, call) = command.split_at(at);
     let (name, arguments) = match call {
-        [_, "run" | "run-script", name, arguments @ ..] | ["yarn" | "pnpm", name, arguments @ ..] => (name, arguments),
+        [_, "run" | "run-script", name, arguments @ ..] | ["yarn" | "pnpm", name, arguments @ ..] => {
+            (name, arguments)
+        }
         _ => return None,
     };
     Some([before, &[script(package, name)?], arguments.strip_prefix(&["--"]).unwrap_or(arguments)].concat())
@@ -109,9 +117,10 @@ fn inlined<'a>(package: &'a Value, command: &[&'a str]) -> Option<Vec<&'a str>> 
 
 fn watcher(command: &[&str]) -> Option<&'static Watcher> {
     let runs = |watcher: &&Watcher| {
-        command.iter().filter_map(|word| word.rsplit('/').next()).any(|file| {
-            watcher.programs.contains(&file.trim_end_matches(".js").trim_end_matches(".mjs"))
-        })
+        command
+            .iter()
+            .filter_map(|word| word.rsplit('/').next())
+            .any(|file| watcher.programs.contains(&file.trim_end_matches(".js").trim_end_matches(".mjs")))
     };
     let watcher = WATCHERS.iter().find(runs)?;
     let has = |words: &[&str]| command.iter().any(|word| words.contains(&bare(word)));
@@ -129,8 +138,8 @@ fn bare(word: &str) -> &str {
 fn without_watching(command: &[&str]) -> String {
     let line = command.join(" ");
     let Some(watcher) = watcher(command) else { return line };
-    let kept = command.iter().filter(|word| !watcher.on.contains(&bare(word))).map(|word| word.trim_end_matches(';'));
-    let added = watcher.off.filter(|_| watcher.on.is_empty());
+    let words = command.iter().map(|word| word.trim_end_matches(';'));
+    let kept = words.filter(|word| watcher.off.is_some() || !watcher.on.contains(&bare(word)));
     let end = line.ends_with(';').then_some(";");
-    kept.chain(added).chain(end).collect::<Vec<_>>().join(" ")
+    kept.chain(watcher.off).chain(end).collect::<Vec<_>>().join(" ")
 }

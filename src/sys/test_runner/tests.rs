@@ -31,7 +31,10 @@ fn each_toolchain_has_its_command() {
         (&[("Cargo.toml", "[package]")], "cargo test"),
         (&[("Cargo.toml", "[package]\r\n[workspace]\r\n")], "cargo test --workspace"),
         (&[("go.mod", "")], "go test ./..."),
-        (&[("go.work", "go 1.22\nuse (\n\t. // root\n\t./api\n)"), ("go.mod", ""), ("api/go.mod", "")], "go test ./... ./api/..."),
+        (
+            &[("go.work", "go 1.22\nuse (\n\t. // root\n\t./api\n)"), ("go.mod", ""), ("api/go.mod", "")],
+            "go test ./... ./api/...",
+        ),
         (&[("build.gradle.kts", "")], "gradle test"),
         (&[("pom.xml", "")], "mvn test"),
         (&[("App.sln", "")], "dotnet test"),
@@ -99,11 +102,18 @@ fn a_watching_script_runs_once() {
         ("ng test", "npm test -- --watch=false"),
         ("karma start", "npm test -- --single-run"),
         ("node --test --watch \"a  b\"", "npm exec -c 'node --test \"a  b\"'"),
-        ("mocha -w; karma start && eslint", "npm exec -c 'mocha ; karma start --single-run && eslint'"),
-        ("tsc && npm run unit -- --watch", "npm exec -c 'tsc && jest src'"),
+        (
+            "mocha -w; karma start && eslint",
+            "npm exec -c 'mocha -w --no-watch ; karma start --single-run && eslint'",
+        ),
+        (
+            "tsc && npm run unit -- --watch",
+            "npm exec -c 'tsc && jest src --watch --watch=false --watchAll=false'",
+        ),
     ];
     for (script, expected) in cases {
-        let package = serde_json::json!({"scripts": {"test": script, "unit": "jest src", "ring": "npm run ring"}});
+        let package =
+            serde_json::json!({"scripts": {"test": script, "unit": "jest src", "ring": "npm run ring"}});
         check(&[(&[("package.json", &package.to_string())], expected)]);
     }
 }
