@@ -1,5 +1,6 @@
 //! Other programs' formats, read and written without touching the outside world.
 
+pub mod agent;
 pub mod claude_settings;
 pub mod markdown;
 pub mod plan;

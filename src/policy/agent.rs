@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::money::Money;
-use super::price::Charge;
+use super::price::{Charge, Usage};
 use super::tasks::Task;
 use super::text;
 
@@ -56,7 +56,7 @@ pub struct Attempt {
     /// The final message, or why there is none.
     pub outcome: Result<String, Failure>,
     pub reported_cost: Option<Money>,
-    /// Metered cost that the client did not report. It adds to `reported_cost`.
+    /// The whole cost, metered, when the client's own figure is missing or not to be trusted.
     pub charges: Vec<Charge>,
     pub tokens: Option<Tokens>,
     /// The agent's own list.
@@ -71,6 +71,13 @@ pub struct Tokens {
     /// Cached tokens included.
     pub input: u64,
     pub output: u64,
+}
+
+impl Tokens {
+    pub fn add(&mut self, usage: &Usage) {
+        self.input = self.input.saturating_add(usage.prompt_tokens());
+        self.output = self.output.saturating_add(usage.output);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

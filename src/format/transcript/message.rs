@@ -181,6 +181,21 @@ struct ServerTools {
 }
 
 impl WireUsage {
+    /// Completes the counts that close a streamed reply with those that opened it.
+    pub fn or(self, opening: &WireUsage) -> WireUsage {
+        WireUsage {
+            input_tokens: self.input_tokens.max(opening.input_tokens),
+            cache_read_input_tokens: self.cache_read_input_tokens.max(opening.cache_read_input_tokens),
+            cache_creation_input_tokens: self
+                .cache_creation_input_tokens
+                .max(opening.cache_creation_input_tokens),
+            cache_creation: self.cache_creation.or(opening.cache_creation),
+            speed: self.speed.or_else(|| opening.speed.clone()),
+            inference_geo: self.inference_geo.or_else(|| opening.inference_geo.clone()),
+            ..self
+        }
+    }
+
     pub fn usage(&self) -> Usage {
         let split = self.cache_creation.unwrap_or_default();
         let cache_write_1h = split.ephemeral_1h_input_tokens.unwrap_or(0);

@@ -1,4 +1,4 @@
-//! Charges each reply once, although the client writes a row for each of its blocks.
+//! Charges each reply once, although the client repeats its usage with each of its blocks.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -6,11 +6,24 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Row;
+use super::message::WireUsage;
 use crate::policy::money::Money;
 use crate::policy::price::{Charge, Overrides};
 
-/// What one file's latest replies were charged, oldest first. It is kept from one read to the next.
+/// How many replies are remembered from one read to the next, and at least how many within a read.
+const MAX_RECENT: usize = 64;
+const GENERATION: usize = 50_000;
+
+/// One sight of a reply's usage.
+pub struct Reply<'a> {
+    /// Without one, every sight is a reply of its own.
+    pub id: Option<&'a str>,
+    pub model: &'a str,
+    pub usage: &'a WireUsage,
+    pub at: Option<DateTime<Utc>>,
+}
+
+/// What one file's latest replies were charged, oldest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Recent(VecDeque<(Key, Paid)>);
@@ -21,58 +34,66 @@ impl Recent {
     }
 }
 
-pub const MAX_RECENT: usize = 64;
-
 /// A hash of a reply's id, small enough for any JSON reader.
 type Key = u64;
 
 /// The amount so far, and when the reply was written, in Unix milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Paid(Money, i64);
+struct Paid(Money, Option<i64>);
 
-/// For a row without a time.
-const NEVER: i64 = i64::MAX >> 11;
-
-pub struct Meter<'a> {
-    overrides: &'a Overrides,
+#[derive(Default)]
+pub struct Meter {
+    overrides: Overrides,
+    /// Two generations, so that the older can be dropped whole.
     paid: HashMap<Key, Paid>,
-    charges: Vec<Charge>,
+    paid_long_ago: HashMap<Key, Paid>,
+    /// One entry a model.
+    pub charges: Vec<Charge>,
+    /// When the user last typed.
+    pub prompted: Option<DateTime<Utc>>,
 }
 
-impl<'a> Meter<'a> {
-    pub fn new<'r>(overrides: &'a Overrides, earlier: impl Iterator<Item = &'r Recent>) -> Self {
-        let paid = earlier.flat_map(|recent| recent.0.iter().copied()).collect();
-        Meter { overrides, paid, charges: Vec::new() }
+impl Meter {
+    pub fn new(overrides: &Overrides) -> Self {
+        Meter { overrides: overrides.clone(), ..Meter::default() }
     }
 
-    /// Charges what this row adds to its reply. `prompted` is when the user last typed.
-    pub fn count(&mut self, row: &Row, prompted: Option<DateTime<Utc>>, recent: &mut Recent) {
-        let Some(usage) = row.message.usage.as_ref().filter(|_| row.is_reply()) else { return };
-        let written = row.at().map_or(NEVER, |at| at.timestamp_millis());
-        // No reply spans a prompt, so there the same id means a gateway that reuses its ids.
-        let reused =
-            |first: i64| prompted.is_some_and(|at| (first + 1..=written).contains(&at.timestamp_millis()));
+    pub fn overrides(&self) -> &Overrides {
+        &self.overrides
+    }
 
-        for (part, charge) in usage.charges(row.priced_model(), self.overrides).enumerate() {
+    pub fn remember(&mut self, recent: &Recent) {
+        self.paid.extend(recent.0.iter().copied());
+    }
+
+    /// Charges what this sight adds to its reply, and notes that in `recent`.
+    pub fn count(&mut self, reply: &Reply, recent: &mut Recent) {
+        let written = reply.at.map(|at| at.timestamp_millis());
+        for (part, charge) in reply.usage.charges(reply.model, &self.overrides).enumerate() {
             let Some(mut charge) = charge else { continue };
-            if let Some(key) = row.reply_id().map(|id| key(id, part)) {
-                let known = self.paid.get(&key).copied().filter(|Paid(_, first)| !reused(*first));
-                if known.is_some_and(|Paid(amount, _)| amount >= charge.amount) {
+            if let Some(key) = reply.id.map(|id| key(id, part)) {
+                let (paid, before) = (Paid(charge.amount, written), self.already_paid(key, written));
+                if before.is_some_and(|before| before >= charge.amount) {
                     continue;
                 }
-                let paid = Paid(charge.amount, written);
-                charge.amount = charge.amount - known.map_or(Money::ZERO, |Paid(amount, _)| amount);
+                charge.amount = charge.amount - before.unwrap_or_default();
                 self.paid.insert(key, paid);
                 recent.0.push_back((key, paid));
-                recent.keep_last(MAX_RECENT);
             }
             charge.add_to(&mut self.charges);
         }
+        recent.keep_last(MAX_RECENT);
+        if self.paid.len() >= GENERATION {
+            self.paid_long_ago = std::mem::take(&mut self.paid);
+        }
     }
 
-    /// One entry a model.
-    pub fn into_charges(self) -> Vec<Charge> {
-        self.charges
+    fn already_paid(&self, key: Key, written: Option<i64>) -> Option<Money> {
+        let Paid(amount, first) = *self.paid.get(&key).or_else(|| self.paid_long_ago.get(&key))?;
+        // No reply spans a prompt, so an id seen on both sides of one was reused by a gateway.
+        let prompted = self.prompted.map(|at| at.timestamp_millis());
+        let reused = first.is_some() && first < prompted && prompted <= written;
+        (!reused).then_some(amount)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The rows of a Claude Code transcript. The format is internal to the client, so every field is optional.
 
+pub mod compaction;
 pub mod message;
 pub mod meter;
 pub mod work;
@@ -12,6 +13,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use self::message::{BlockKind, Message, part};
+use self::meter::Reply;
+
+pub const UNKNOWN_MODEL: &str = "unknown";
 
 /// How the client starts the rows that it writes in the user's name.
 const NOT_TYPED: &[&str] = &[
@@ -80,7 +84,7 @@ impl<'a> Row<'a> {
     }
 
     /// Older clients keep subagents' rows in the main file.
-    pub fn is_subagents(&self) -> bool {
+    pub fn is_by_subagent(&self) -> bool {
         self.is_sidechain == Some(true)
     }
 
@@ -89,10 +93,12 @@ impl<'a> Row<'a> {
         self.message.id.as_deref().or(self.request_id.as_deref()).filter(|id| !id.is_empty())
     }
 
-    /// The client prices the model that it asked for, whichever answered.
-    pub fn priced_model(&self) -> &str {
+    pub fn reply(&self) -> Option<Reply<'_>> {
+        let usage = self.message.usage.as_ref().filter(|_| self.is_reply())?;
+        // The client prices the model that it asked for, whichever answered.
         let mut models = [&self.requested_model, &self.message.model].into_iter().flatten();
-        models.find(|model| !model.is_empty()).map_or("unknown", String::as_str)
+        let model = models.find(|model| !model.is_empty()).map_or(UNKNOWN_MODEL, String::as_str);
+        Some(Reply { id: self.reply_id(), model, usage, at: self.at() })
     }
 
     /// The last text block of a reply, as a Stop hook would be sent it.

@@ -12,7 +12,7 @@ const COMMAND_CHARS: usize = 300;
 const OUTPUT_HEAD_CHARS: usize = 500;
 const OUTPUT_TAIL_CHARS: usize = 1500;
 /// Far above real use; they bound the stored state.
-const MAX_TASKS: usize = 1000;
+pub const MAX_TASKS: usize = 1000;
 const MAX_OPEN_CALLS: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -189,7 +189,7 @@ fn todos(items: &[Item]) -> Vec<Task> {
     items.iter().filter_map(task).take(MAX_TASKS).collect()
 }
 
-fn title(subject: &str) -> String {
+pub fn title(subject: &str) -> String {
     text::one_line(subject, TITLE_CHARS)
 }
 

@@ -9,9 +9,10 @@ use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{lines, subagent_files};
-use crate::format::transcript::meter::{Meter, Recent};
+use crate::format::transcript::compaction::{self, Compaction};
+use crate::format::transcript::meter::{Meter, Recent, Reply};
 use crate::format::transcript::work::Work;
-use crate::format::transcript::{Prompt, Row};
+use crate::format::transcript::{Prompt, Row, UNKNOWN_MODEL};
 use crate::policy::price::{Charge, Overrides};
 use crate::policy::tasks::Task;
 
@@ -29,6 +30,8 @@ pub struct Cursor {
     main: Place,
     /// By path within the session's folder of subagents.
     subagents: BTreeMap<String, Place>,
+    /// The model of the latest request to compact, whose usage follows in a later row.
+    compacting_model: Option<String>,
     work: Work,
 }
 
@@ -38,9 +41,8 @@ pub struct Cursor {
 struct Place {
     offset: u64,
     /// Set where the offset cannot tell history from news: in a file that is read from its start.
-    #[serde(skip_serializing_if = "Option::is_none")]
     skip_before: Option<DateTime<Utc>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The time of the newest row read.
     newest: Option<DateTime<Utc>>,
     recent: Recent,
 }
@@ -53,49 +55,67 @@ impl Cursor {
         let mut cursor = Cursor { since, main: Place::unread(since), ..Cursor::default() };
         if let Some(path) = path {
             cursor.main = Place::after_last_reply(path, since);
-            let files = subagent_files(path);
-            cursor.subagents =
-                files.map(|(name, file)| (name, Place::after_last_reply(&file, since))).collect();
+            let place = |(name, file): (String, _)| (name, Place::after_last_reply(Path::new(&file), since));
+            cursor.subagents = subagent_files(path).map(place).collect();
         }
         cursor
     }
 
     /// For a run that starts at a stop: cost counts from the user's last prompt, tasks from the file's start.
     pub fn at_last_prompt(path: Option<&Path>) -> (Cursor, Option<Prompt>) {
-        let last_prompt =
-            |path| lines::find_last(path, |offset, line| Some((offset, Row::parse(line)?.prompt()?)));
-        let Some((path, (offset, prompt))) = path.and_then(|path| Some((path, last_prompt(path)?))) else {
+        let prompt_at = |offset, line: &[u8]| Some((offset, Row::parse(line)?.prompt()?));
+        let Some(path) = path else { return (Cursor::default(), None) };
+        let Some((offset, prompt)) = lines::find_last(path, prompt_at) else {
             return (Cursor::default(), None);
         };
-        let mut cursor = Cursor { since: prompt.at, ..Cursor::default() };
+
+        let mut work = Work::default();
         // If this fails, so will `advance`, which reports it.
-        let _ = cursor.main.read(path, offset, |row, _| follow(&mut cursor.work, row));
-        cursor.main = Place { offset, newest: prompt.at, ..Place::default() };
-        cursor.begin_turn();
-        (cursor, Some(prompt))
+        let _ = Place::default().read_rows(path, offset, |row, _| follow(&mut work, row));
+        work.forget_failed_command();
+        let main = Place { offset, newest: prompt.at, ..Place::default() };
+        (Cursor { since: prompt.at, main, work, ..Cursor::default() }, Some(prompt))
     }
 
     /// Reads what is new and returns its cost by model. `None` if the transcript cannot be read.
     pub fn advance(&mut self, path: &Path, overrides: &Overrides) -> Option<Vec<Charge>> {
-        let Cursor { since, prompted, main, subagents, work } = self;
-        let places = std::iter::once(&*main).chain(subagents.values());
-        let mut meter = Meter::new(overrides, places.map(|place| &place.recent));
+        let mut meter = Meter::new(overrides);
+        meter.prompted = self.prompted;
+        self.subagents.values().chain([&self.main]).for_each(|place| meter.remember(&place.recent));
 
-        let read = main.read(path, lines::size(path).ok()?, |row, recent| {
-            *prompted = row.prompt().and_then(|prompt| prompt.at).max(*prompted);
-            follow(work, row);
-            meter.count(row, *prompted, recent);
+        let read = self.main.read_rows(path, lines::size(path).ok()?, |row, recent| {
+            meter.prompted = row.prompt().and_then(|prompt| prompt.at).max(meter.prompted);
+            follow(&mut self.work, row);
+            count(&mut meter, row, recent);
         });
         read.ok()?;
+        self.prompted = meter.prompted;
 
         for (name, file) in subagent_files(path) {
-            let place = subagents.entry(name).or_insert_with(|| Place::unread(*since));
             // A file that cannot be read now keeps its place for the next time.
-            let _ = lines::size(&file)
-                .and_then(|size| place.read(&file, size, |row, recent| meter.count(row, *prompted, recent)));
-            place.recent.keep_last(RECENT_PER_SUBAGENT);
+            let _ = self.advance_subagent(name, &file, &mut meter);
         }
-        Some(meter.into_charges())
+        Some(meter.charges)
+    }
+
+    fn advance_subagent(&mut self, name: String, file: &Path, meter: &mut Meter) -> io::Result<()> {
+        let size = lines::size(file)?;
+        let place = self.subagents.entry(name).or_insert_with(|| Place::unread(self.since));
+        if !file.ends_with(compaction::FILE_NAME) {
+            place.read_rows(file, size, |row, recent| count(meter, row, recent))?;
+            place.recent.keep_last(RECENT_PER_SUBAGENT);
+            return Ok(());
+        }
+        place.read(file, size, |place, line| {
+            let Some(row) = Compaction::parse(line) else { return };
+            if let Some(model) = row.model() {
+                self.compacting_model = Some(model.to_owned());
+            }
+            if let Some(usage) = row.usage().filter(|_| place.admit(row.timestamp)) {
+                let model = self.compacting_model.as_deref().unwrap_or(UNKNOWN_MODEL);
+                meter.count(&Reply { id: None, model, usage, at: row.timestamp }, &mut place.recent);
+            }
+        })
     }
 
     /// The main agent's own list.
@@ -114,8 +134,14 @@ impl Cursor {
 }
 
 fn follow(work: &mut Work, row: &Row) {
-    if !row.is_subagents() {
+    if !row.is_by_subagent() {
         work.follow(&row.message, row.tool_use_result);
+    }
+}
+
+fn count(meter: &mut Meter, row: &Row, recent: &mut Recent) {
+    if let Some(reply) = row.reply() {
+        meter.count(&reply, recent);
     }
 }
 
@@ -134,8 +160,27 @@ impl Place {
         }
     }
 
-    /// Visits the new rows up to `end`.
-    fn read(&mut self, path: &Path, end: u64, mut visit: impl FnMut(&Row, &mut Recent)) -> io::Result<()> {
+    /// Whether a row of this time is news. One without a time always is.
+    fn admit(&mut self, at: Option<DateTime<Utc>>) -> bool {
+        self.newest = self.newest.max(at);
+        at.is_none() || at >= self.skip_before
+    }
+
+    fn read_rows(
+        &mut self,
+        path: &Path,
+        end: u64,
+        mut visit: impl FnMut(&Row, &mut Recent),
+    ) -> io::Result<()> {
+        self.read(path, end, |place, line| {
+            if let Some(row) = Row::parse(line).filter(|row| place.admit(row.at())) {
+                visit(&row, &mut place.recent);
+            }
+        })
+    }
+
+    /// Visits the new lines up to `end`.
+    fn read(&mut self, path: &Path, end: u64, mut visit: impl FnMut(&mut Place, &[u8])) -> io::Result<()> {
         if end == self.offset {
             return Ok(());
         }
@@ -146,15 +191,8 @@ impl Place {
             self.skip_before = self.newest.max(self.skip_before);
         }
         let mut range = self.offset..end;
+        let outcome = lines::forward(&file, &mut range, |line| visit(self, line));
         // An error half way is no reason to lose what was read: the rest comes next time.
-        let outcome = lines::forward(&file, &mut range, |line| {
-            let Some(row) = Row::parse(line) else { return };
-            let at = row.at();
-            if at.is_none() || at >= self.skip_before {
-                self.newest = self.newest.max(at);
-                visit(&row, &mut self.recent);
-            }
-        });
         let read_some = range.start > self.offset;
         self.offset = range.start;
         if read_some { Ok(()) } else { outcome }

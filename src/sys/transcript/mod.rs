@@ -2,6 +2,8 @@
 
 mod cursor;
 mod lines;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -11,7 +13,7 @@ use walkdir::WalkDir;
 
 pub use self::cursor::Cursor;
 pub use crate::format::transcript::Prompt;
-use crate::format::transcript::Row;
+use crate::format::transcript::{Row, compaction};
 
 /// The client writes its rows in batches, some tens of milliseconds after it calls a hook.
 const PATIENCE: Duration = Duration::from_millis(250);
@@ -29,7 +31,7 @@ pub enum Expected<'a> {
 /// The main agent's last words, unless it has been spoken to since.
 pub fn last_reply(path: &Path) -> Option<String> {
     lines::find_last(path, |_, line| {
-        let row = Row::parse(line).filter(|row| !row.is_subagents())?;
+        let row = Row::parse(line).filter(|row| !row.is_by_subagent())?;
         if row.starts_turn() { Some(None) } else { row.reply_text().map(Some) }
     })?
 }
@@ -52,7 +54,7 @@ fn has_arrived(path: &Path, agent_id: Option<&str>, expected: Expected) -> bool 
 fn ends_with_reply(path: &Path, of_subagent: bool, expected: Expected) -> bool {
     let mut last_id = None;
     let found = lines::find_last(path, |_, line| {
-        let row = Row::parse(line).filter(|row| of_subagent || !row.is_subagents())?;
+        let row = Row::parse(line).filter(|row| of_subagent || !row.is_by_subagent())?;
         if !row.is_reply() {
             // A reply that ends a turn has nothing after it; one that calls tools has their results.
             return matches!(expected, Expected::Text(_)).then_some(false);
@@ -69,11 +71,11 @@ fn ends_with_reply(path: &Path, of_subagent: bool, expected: Expected) -> bool {
     found == Some(true)
 }
 
-/// Each subagent's transcript, with its path within their folder.
+/// Each subagent's transcript and the record of compactions, with its path within their folder.
 fn subagent_files(transcript: &Path) -> impl Iterator<Item = (String, PathBuf)> {
     let folder = transcript.with_extension("").join("subagents");
     WalkDir::new(&folder).sort_by_file_name().into_iter().flatten().filter_map(move |entry| {
         let name = entry.path().strip_prefix(&folder).ok()?.to_str()?.to_owned();
-        name.ends_with(".jsonl").then(|| (name, entry.into_path()))
+        (name.ends_with(".jsonl") || name.ends_with(compaction::FILE_NAME)).then(|| (name, entry.into_path()))
     })
 }

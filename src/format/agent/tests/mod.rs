@@ -1,0 +1,2 @@
+mod launching;
+mod reading;
