@@ -123,7 +123,9 @@ fn read_file(layer: Layer, text: &str) -> Result<Vec<(&'static Key, Value)>> {
     if text.trim().is_empty() {
         return Ok(Vec::new());
     }
-    let document = if layer.is_json() { parse_json(text)? } else { parse_toml(text)? };
+    // Text pasted from a web page brings no-break spaces, which no one can see to remove.
+    let text = text.replace('\u{a0}', " ");
+    let document = if layer.is_json() { parse_json(&text)? } else { parse_toml(&text)? };
     let Value::Object(table) = document else { bail!("the file must hold one object, in {{ and }}") };
     let mut found = Vec::new();
     for (name, value) in table.into_iter().filter(|(name, _)| name != "$schema") {

@@ -215,6 +215,14 @@ fn settings_json_must_name_its_agent() {
 }
 
 #[test]
+fn a_no_break_space_is_a_space() {
+    assert_eq!(
+        project("gates.test_command\u{a0}= 'make\u{a0}check'").value("gates.test_command"),
+        "make check"
+    );
+}
+
+#[test]
 fn prices_merge_field_by_field() {
     let sources = project("[prices.'m-1.5']\noutput = '$9'").user("[prices.'m-1.5']\ninput = 1\noutput = 2");
     assert_eq!(sources.value("prices"), json!({"m-1.5": {"input": 1.0, "output": 9.0}}));

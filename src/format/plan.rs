@@ -2,6 +2,7 @@
 
 use super::markdown::{inline, list_item, prose_lines, unquoted, words};
 use crate::policy::tasks::{Task, TaskState};
+use crate::policy::text;
 
 /// The level of a bold line that stands in for a heading: below all real ones.
 const LABEL: usize = 7;
@@ -18,7 +19,8 @@ const GENERIC: &str = "a additional additions and considerations development dir
 
 /// Every item that the plan owes, in order, at any depth.
 pub fn checklist(markdown: &str) -> Vec<Task> {
-    let lines = prose_lines(markdown);
+    let markdown = text::plain(markdown);
+    let lines = prose_lines(&markdown);
     let mut tasks = Vec::new();
     let mut skipped_level = None;
     for (index, line) in lines.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use super::markdown::{inline, prose_lines, unquoted, words};
 use crate::policy::tasks::TaskState;
+use crate::policy::text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SpecRow {
@@ -18,7 +19,8 @@ struct Columns {
 
 /// The rows of every status table in the document. `None` if it has no such table.
 pub fn rows(markdown: &str) -> Option<Vec<SpecRow>> {
-    let lines = prose_lines(markdown);
+    let markdown = text::plain(markdown);
+    let lines = prose_lines(&markdown);
     let mut rows: Option<Vec<SpecRow>> = None;
     let mut columns = None;
     // A stray blank line must not cut off the rows below it.
@@ -149,7 +151,7 @@ mod tests {
 
     #[test]
     fn no_row_is_lost_to_a_ragged_table() {
-        let table = "    | Spec | Status |\n| a | Done |\n|---|---|\n\n| b |\n| | |\n<!-- note -->\n| c | Blocked | extra |";
+        let table = "    | Spec | Status |\n| a | Done |\n|---|---|\n\n\x1b[32m| b |\n| | |\n<!-- note -->\n| c | Blocked | extra |";
         assert_eq!(states(table), [Done, Open, Blocked]);
     }
 
