@@ -64,6 +64,17 @@ pub struct Assignment<'a> {
     pub value: Value,
 }
 
+impl Assignment<'_> {
+    pub fn spelling(&self) -> &'static str {
+        self.layer.spelling(self.key).unwrap_or(self.key.name)
+    }
+
+    /// Where an error points.
+    pub fn place(&self) -> String {
+        format!("{}: {}", self.source, self.spelling())
+    }
+}
+
 impl Sources {
     /// What the layers set, weakest first: by layer, and within one from general keys to specific ones.
     pub(super) fn assignments(&self) -> Result<Vec<Assignment<'_>>> {

@@ -1,5 +1,6 @@
 //! Layers of settings in, resolved rules out, each value with its source.
 
+mod client;
 mod field;
 mod keys;
 mod layers;

@@ -1,7 +1,7 @@
 //! The settings once every layer has had its say, and their defaults.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::policy::rules::Rules;
@@ -47,16 +47,6 @@ pub struct Agent {
     pub flags: Vec<String>,
     /// For a run that is neither `plan` nor `build`. `None` is the client's own.
     pub model: Option<String>,
-}
-
-impl Agent {
-    pub(super) fn is_claude(&self) -> bool {
-        let Some(named) = self.name.as_ref().or(self.command.as_ref()) else { return true };
-        // A command is a path, perhaps with spaces in it, or a program and its arguments.
-        [named.as_str()].into_iter().chain(named.split_whitespace().next()).any(|program| {
-            Path::new(program).file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("claude"))
-        })
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

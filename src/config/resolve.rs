@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
+use super::client;
 use super::keys::{KEYS, Key};
 use super::layers::{Assignment, Layer, Sources};
 use super::model::Config;
@@ -15,13 +16,13 @@ pub fn resolve(sources: &Sources) -> Result<Config> {
 }
 
 fn layered(sources: &Sources) -> Result<Config> {
-    let assignments = sources.assignments()?;
-    // Whether `claude.model` reaches other keys depends on the agent, which any layer may change.
-    let is_claude = apply(&assignments, false)?.agent.is_claude();
+    let mut assignments = sources.assignments()?;
+    let gives_command = assignments.iter().any(|set| set.layer.is_json() && set.key.name == "agent.command");
+    let is_claude = client::settle(&mut assignments)? == "claude";
     let mut config = apply(&assignments, is_claude)?;
     if let Some(file) = sources.settings.as_ref().or(sources.local_settings.as_ref()) {
         ensure!(
-            assignments.iter().any(|set| set.layer.is_json() && set.key.name == "agent.command"),
+            gives_command,
             "{}: agent.command is required; add \"agent\": {{\"command\": \"claude\"}}",
             file.name
         );
@@ -37,8 +38,7 @@ fn apply(assignments: &[Assignment], is_claude: bool) -> Result<Config> {
     let mut config = Config::default();
     for assignment in assignments {
         let Assignment { layer, source, key, value } = assignment;
-        let spelling = layer.spelling(key).unwrap_or(key.name);
-        (key.field)(&mut config).set(value).with_context(|| format!("{source}: {spelling}"))?;
+        (key.field)(&mut config).set(value).with_context(|| assignment.place())?;
         config.sources.insert(key.name, (*source).to_owned());
         if key.name == "claude.model" && !is_claude {
             continue;
@@ -50,7 +50,7 @@ fn apply(assignments: &[Assignment], is_claude: bool) -> Result<Config> {
                 && config.source(covered.name).is_none();
             if !keeps_default {
                 (covered.field)(&mut config).set(value)?;
-                config.sources.insert(covered.name, format!("{source} ({spelling})"));
+                config.sources.insert(covered.name, format!("{source} ({})", assignment.spelling()));
             }
         }
     }

@@ -95,6 +95,22 @@ fn the_specific_model_wins_within_a_layer_only() {
 }
 
 #[test]
+fn a_later_choice_of_client_displaces_an_earlier_one() {
+    let chosen = |sources: Sources| {
+        json!(["agent.name", "agent.command", "agent.flags"].map(|key| sources.value(key)))
+    };
+    let with = |command: &str| project(&format!("agent = {{ command = '{command}', flags = ['-v'] }}"));
+    assert_eq!(chosen(with("claude").flag("agent.name", "codex")), json!(["codex", null, []]));
+    assert_eq!(
+        chosen(with("/opt/codex").flag("agent.name", "codex")),
+        json!(["codex", "/opt/codex", ["-v"]])
+    );
+    assert_eq!(chosen(with("./wrap.sh").flag("agent.name", "codex")), json!(["codex", "./wrap.sh", ["-v"]]));
+    assert_eq!(chosen(with("codex").user("agent.name = 'claude'")), json!([null, "codex", ["-v"]]));
+    project("").variable("RALPH_AGENT", "cladue").is_refused_with(&["RALPH_AGENT", "claude"]);
+}
+
+#[test]
 fn the_general_cap_reaches_plan_and_build() {
     let caps =
         |sources: Sources| (sources.resolved().plan.max_iterations, sources.resolved().build.max_iterations);
