@@ -43,6 +43,10 @@ pub fn checklist(markdown: &str) -> Vec<Task> {
 }
 
 fn heading<'a>(line: &'a str, next: &str) -> Option<(usize, &'a str)> {
+    // Indented this far, `# optional` is a comment in a code sample.
+    if line.starts_with("    ") || line.starts_with('\t') {
+        return None;
+    }
     let content = unquoted(line);
     let title = content.trim_start_matches('#');
     let hashes = content.len() - title.len();
@@ -172,6 +176,11 @@ mod tests {
         let plan = "- [ ] a\n  ````md\n  ```\n  - [ ] no\n  ```\n  ````\n~~~\n# Optional\n~~~\n\
             <!-- - [ ] no -->\n- [ ] b <!-- why\n- [ ] no\n-->\n- [ ] strip `<!--`\n- [ ] c <!-- d -->\n";
         assert_eq!(titles(plan), ["a", "b", "strip <!--", "c"]);
+    }
+
+    #[test]
+    fn a_comment_in_indented_code_is_no_heading() {
+        assert_eq!(titles("Run:\n\n    # optional\n    make\n\n- [ ] a\n"), ["a"]);
     }
 
     #[test]
