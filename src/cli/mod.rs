@@ -1,6 +1,9 @@
 //! Arguments and wiring, a file per command.
 
+mod checklist;
 mod config;
+mod doctor;
+mod init;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -25,12 +28,18 @@ struct Cli {
 enum Command {
     /// Show each setting's value and where it came from
     Config(config::Args),
+    /// Set this project up for Claude Code
+    Init(init::Args),
+    /// Prove that the set-up works, and say how to mend what does not
+    Doctor(doctor::Args),
 }
 
 /// The `ralph` program.
 pub fn ralph() -> ExitCode {
     finish(match Cli::parse().command {
         Command::Config(args) => config::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Doctor(args) => doctor::run(args),
     })
 }
 

@@ -2,6 +2,8 @@
 
 pub mod agent;
 pub mod claude_settings;
+pub mod gitignore;
+pub mod json_edit;
 pub mod markdown;
 pub mod plan;
 pub mod spec_table;

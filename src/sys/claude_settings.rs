@@ -4,6 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::user_file;
 use crate::format::claude_settings::{self, HookCommand, Mode};
 
 pub const PROJECT_FILE: &str = ".claude/settings.json";
@@ -55,6 +59,12 @@ pub fn managed_files() -> Vec<PathBuf> {
     files
 }
 
+/// `None` if there is no such file.
+pub fn read(file: &Path) -> Result<Option<Value>> {
+    let Some(bytes) = user_file::read(file)? else { return Ok(None) };
+    claude_settings::parse(&String::from_utf8_lossy(&bytes)).map(Some).context("not valid JSON")
+}
+
 /// A file that cannot be read or parsed holds none.
 pub fn registrations(project_dir: &Path) -> Vec<Registration> {
     files(project_dir).iter().filter_map(|file| registrations_in(file)).flatten().collect()
@@ -67,7 +77,7 @@ pub fn stop_timeout(project_dir: &Path) -> Option<Registration> {
 }
 
 fn registrations_in(file: &Path) -> Option<Vec<Registration>> {
-    let settings = claude_settings::parse(&String::from_utf8_lossy(&fs::read(file).ok()?)).ok()?;
+    let settings = read(file).ok()??;
     let found = claude_settings::entries(&settings).into_iter().map(|entry| Registration {
         file: file.to_owned(),
         event: entry.event,

@@ -8,3 +8,4 @@ pub mod project;
 pub mod settings;
 pub mod test_runner;
 pub mod transcript;
+pub mod user_file;

@@ -2,4 +2,5 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
+mod init;
 mod support;

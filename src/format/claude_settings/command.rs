@@ -59,6 +59,15 @@ impl HookCommand {
     pub fn mode(&self) -> Option<Mode> {
         Some(invocation(&self.to_string())?.mode)
     }
+
+    /// The variables that the command sets in front of ralph.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let typed = invocation(&self.to_string()).map(|found| found.assignments).unwrap_or_default();
+        let words = typed.iter().filter_map(|assignment| shlex::split(assignment)).flatten();
+        words
+            .filter_map(|word| word.split_once('=').map(|(name, value)| (name.into(), value.into())))
+            .collect()
+    }
 }
 
 /// As a line for a POSIX shell.
@@ -78,6 +87,13 @@ pub fn invocation(line: &str) -> Option<Invocation> {
     let commands = simple_commands(line);
     let found = commands.iter().find_map(|words| invocation_in(words))?;
     Some(Invocation { alone: found.alone && commands.len() == 1, ..found })
+}
+
+/// The line with ralph's part rewritten.
+pub fn with_invocation(line: &str, rewrite: impl FnOnce(&str) -> String) -> Option<String> {
+    let span = invocation(line)?.span;
+    let part = line.get(span.clone()).filter(|part| !part.is_empty())?;
+    Some([line.get(..span.start)?, &rewrite(part), line.get(span.end..)?].concat())
 }
 
 fn invocation_in(words: &[Word]) -> Option<Invocation> {

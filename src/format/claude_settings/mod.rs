@@ -1,12 +1,14 @@
 //! Finds ralph's hook entries in Claude Code's settings.
 
 mod command;
+mod edit;
 
 use std::time::Duration;
 
 use serde_json::Value;
 
-pub use command::{HookCommand, Mode};
+pub use command::{HookCommand, Mode, with_invocation};
+pub use edit::{EVENTS, TASK_TOOLS, register, unregister, was_initialised};
 
 /// How long the client lets a hook run when its entry does not say.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);

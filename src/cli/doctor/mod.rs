@@ -1,0 +1,94 @@
+//! `ralph doctor`: proves the set-up, since most ways to get a hook wrong fail in silence.
+
+mod limits;
+mod rehearsal;
+mod tools;
+mod wiring;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::{env, fs};
+
+use anyhow::Result;
+
+pub use self::wiring::Wiring;
+use super::checklist::{BOLD, Item, Mark};
+use crate::policy::text;
+use crate::sys::project::Project;
+
+const SUBJECT_WIDTH: usize = "block cap".len();
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+/// Prints each finding as it is made, since the last ones take a while.
+#[derive(Default)]
+struct Findings(Vec<Mark>);
+
+impl Findings {
+    fn add(&mut self, items: impl IntoIterator<Item = Item>) -> io::Result<()> {
+        for item in items {
+            item.print(&mut anstream::stdout(), SUBJECT_WIDTH)?;
+            self.0.push(item.mark);
+        }
+        Ok(())
+    }
+
+    fn count(&self, mark: Mark) -> usize {
+        self.0.iter().filter(|found| **found == mark).count()
+    }
+}
+
+pub fn run(_: Args) -> Result<ExitCode> {
+    let project = Project::current()?;
+    let mut out = anstream::stdout();
+    writeln!(out, "{BOLD}Checking ralph in {}{BOLD:#}\n", text::plain(&project.root.to_string_lossy()))?;
+
+    let mut findings = Findings::default();
+    let (wiring, out_of_reach) = wiring_from_here(&project.root)?;
+    findings.add(wiring.unreadable_files())?;
+    findings.add(wiring.coverage(&project.root))?;
+    findings.add(out_of_reach)?;
+    findings.add(wiring.obstacles())?;
+    findings.add(rehearsal::check(&wiring))?;
+    findings.add([tools::client(&project.root)])?;
+    findings.add([tools::git(&project)])?;
+    match wiring.config(&project.root) {
+        Err(error) => {
+            findings.add([Item::failure("config", format!("{error:#}"), "mend it, or no run can start")])?;
+        }
+        Ok(config) => {
+            findings.add([limits::summary(&config.rules.limits)])?;
+            findings.add(limits::timeouts(&wiring, &config.rules))?;
+            findings.add([limits::block_cap(&wiring, &config.rules.limits)])?;
+            findings.add([tools::tests(&project.root, &config.rules.gates, &wiring.env())])?;
+        }
+    }
+
+    let (failures, warnings) = (findings.count(Mark::Failure), findings.count(Mark::Warning));
+    let verdict = match (failures, warnings) {
+        (0, 0) => "ralph is ready.".to_owned(),
+        (0, _) => format!("ralph is ready, with {}.", text::count(warnings, "warning")),
+        _ => format!("ralph is not ready: {} to mend.", text::count(failures, "problem")),
+    };
+    writeln!(out, "\n{BOLD}{verdict}{BOLD:#}")?;
+    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The settings of a session started here. If only one started in the root has ralph, those, and a warning.
+fn wiring_from_here(root: &Path) -> Result<(Wiring, Option<Item>)> {
+    let here = Wiring::load(&fs::canonicalize(env::current_dir()?)?);
+    if here.entry_for("Stop").is_some() {
+        return Ok((here, None));
+    }
+    let at_root = Wiring::load(root);
+    let warning = at_root.entry_for("Stop").map(|_| {
+        Item::warning(
+            "folder",
+            "Claude Code would not read these hooks if it were started in this subfolder",
+            "start it in the repository's root, or run `ralph init --local`",
+        )
+    });
+    Ok((at_root, warning))
+}

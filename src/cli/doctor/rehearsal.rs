@@ -1,0 +1,126 @@
+//! Plays the client: runs the registered commands on a made-up request and stop in a scratch repository.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value, json};
+
+use super::wiring::Wiring;
+use crate::cli::checklist::Item;
+use crate::config;
+use crate::format::claude_settings::{self, HookCommand, Mode};
+use crate::policy::text;
+use crate::sys::claude_settings::Registration;
+use crate::sys::git::{Git, LOCATION_VARIABLES};
+use crate::sys::process::{Exit, Job};
+
+const DEADLINE: Duration = Duration::from_secs(30);
+const SESSION: &str = "ralph-doctor";
+
+/// Outranks the user's own config, whose files and commands belong to real runs.
+const SCRATCH_CONFIG: &str = r#"
+guardrails = []
+limits = { max_iterations = 15, no_progress = 3, error_repeats = 2, cost_budget = 1000 }
+files = { state = "state.json", progress = "progress.log", plan = "plan.md" }
+gates = { test_command = "exit 0" }
+notify = { command = "exit 0" }
+behavior = { auto_continue = true }
+"#;
+
+/// `None` if there is nothing to rehearse, which another check reports.
+pub fn check(wiring: &Wiring) -> Option<Item> {
+    let (prompt, stop) = (wiring.entry_for("UserPromptSubmit"), wiring.entry_for("Stop")?);
+    if stop.mode == Mode::OnRequest && prompt.is_none() {
+        return None;
+    }
+    Some(match rehearse(wiring, prompt, stop) {
+        Ok(()) => {
+            Item::good("hook", format!("`{}` blocked an early stop in a scratch repository", stop.command))
+        }
+        Err(error) => {
+            let (file, init) = (wiring.name_of(&stop.file), Wiring::init_for(stop));
+            let fix = format!("mend the command in {file}, or delete ralph's entries there and run {init}");
+            Item::failure("hook", format!("{error:#}"), fix)
+        }
+    })
+}
+
+fn rehearse(wiring: &Wiring, prompt: Option<&Registration>, stop: &Registration) -> Result<()> {
+    let scratch =
+        tempfile::Builder::new().prefix("ralph-doctor-").tempdir().context("cannot make a scratch folder")?;
+    let folder = scratch.path();
+    // Without a repository of its own, the hook would take CLAUDE_PROJECT_DIR for its root.
+    Git::at(folder).call(["init", "--quiet", "--template="]).bytes()?;
+    fs::write(folder.join(config::PROJECT_FILE), SCRATCH_CONFIG)?;
+
+    let call = |entry: &Registration, fields: Value| {
+        let answer = call(wiring, entry, folder, fields);
+        answer.with_context(|| format!("on {}, `{}`", entry.event, entry.command))
+    };
+    let started = prompt.map(|entry| call(entry, json!({"prompt": "/ralph Write hello.txt"}))).transpose()?;
+    let answer = call(stop, json!({"stop_hook_active": false, "last_assistant_message": "I have begun."}))?;
+    let said =
+        [Some(&answer), started.as_ref()].into_iter().flatten().find_map(|a| a["systemMessage"].as_str());
+    let said = said.map(|words| format!(" It said: {}", text::one_line(words, 400))).unwrap_or_default();
+    ensure!(answer["decision"] == "block", "`{}` let an unfinished run stop.{said}", stop.command);
+    Ok(())
+}
+
+/// The hook's answer, or null if it gave none.
+fn call(wiring: &Wiring, entry: &Registration, folder: &Path, mut event: Value) -> Result<Value> {
+    event["hook_event_name"] = entry.event.as_str().into();
+    event["session_id"] = SESSION.into();
+    event["cwd"] = folder.to_string_lossy().into();
+
+    let deadline = entry.timeout.min(DEADLINE);
+    let line = without_ralph_variables(&shell_line(&entry.command, &wiring.project_dir));
+    let job = Job::new("sh", folder, deadline).args(["-c", &line]).input(event.to_string());
+    let job = wiring.env().into_iter().fold(job, |job, (name, value)| job.env(&name, value));
+    let job = unwanted_variables(wiring.env()).fold(job, Job::env_remove);
+    let job = job.env("CLAUDE_PROJECT_DIR", &wiring.project_dir).env("CLAUDE_CODE_SESSION_ID", SESSION);
+    let output =
+        job.env("CLAUDE_PID", std::process::id().to_string()).capture().context("cannot start `sh`")?;
+
+    let excerpt = |bytes| text::one_line(&String::from_utf8_lossy(bytes), 120);
+    match output.exit {
+        Exit::Code(0) => {}
+        Exit::TimedOut => bail!("gave no answer in {}", text::duration(deadline)),
+        Exit::Code(code) => bail!("exited with {code}: {}", excerpt(&output.stderr)),
+        Exit::Killed | Exit::Stopped => bail!("was killed"),
+    }
+    match serde_json::from_slice(&output.stdout) {
+        Ok(answer @ Value::Object(_)) => Ok(answer),
+        _ if output.stdout.trim_ascii().is_empty() => Ok(Value::Null),
+        _ => bail!(
+            "printed something other than one JSON object, so Claude Code would ignore it:\n{}",
+            excerpt(&output.stdout)
+        ),
+    }
+}
+
+/// The exec form is quoted word by word, so the shell adds nothing to what the client would run.
+fn shell_line(command: &HookCommand, project_dir: &Path) -> String {
+    let HookCommand::Exec { program, args } = command else { return command.to_string() };
+    let expand = |word: &String| word.replace("${CLAUDE_PROJECT_DIR}", &project_dir.to_string_lossy());
+    HookCommand::Exec { program: expand(program), args: args.iter().map(expand).collect() }.to_string()
+}
+
+/// A line that sets or sources ralph's variables could point the rehearsal at a real run's files.
+fn without_ralph_variables(line: &str) -> String {
+    let names = line
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| word.starts_with("RALPH_"));
+    let blanks: String =
+        names.chain(["RALPH_STATE_FILE", "RALPH_PROGRESS_FILE"]).flat_map(|name| [name, "= "]).collect();
+    let blanked = |ralph: &str| if ralph == line { ralph.to_owned() } else { format!("env {blanks}{ralph}") };
+    claude_settings::with_invocation(line, blanked).unwrap_or_else(|| line.to_owned())
+}
+
+fn unwanted_variables(from_settings: BTreeMap<String, String>) -> impl Iterator<Item = String> {
+    let inherited = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let ralphs = inherited.chain(from_settings.into_keys()).filter(|name| name.starts_with("RALPH_"));
+    ralphs.chain(LOCATION_VARIABLES.map(String::from))
+}

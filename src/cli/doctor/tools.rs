@@ -1,0 +1,113 @@
+//! Checks the other programs that a run depends on.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use crate::cli::checklist::Item;
+use crate::policy::rules::Gates;
+use crate::policy::text;
+use crate::sys::git::Git;
+use crate::sys::process::{Exit, Job};
+use crate::sys::project::Project;
+use crate::sys::test_runner;
+
+/// Older clients lack events that `ralph init` registers.
+const OLDEST_CLIENT: [u32; 3] = [2, 1, 0];
+const TESTED_CLIENT: [u32; 3] = [2, 1, 358];
+const SET_TEST_COMMAND: &str = "set `test_command` under [gates] in ralph.toml";
+
+pub fn client(root: &Path) -> Item {
+    let Ok(program) = which::which("claude") else {
+        return Item::warning("claude", "not on PATH, so its version is unknown", "install Claude Code");
+    };
+    let output = Job::new(program, root, Duration::from_secs(30)).args(["--version"]).capture();
+    let printed =
+        output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    let Some(version) = printed.split_whitespace().find_map(parse_version) else {
+        return Item::warning("claude", "`claude --version` printed no version", "reinstall Claude Code");
+    };
+    let [found, tested] = [version, TESTED_CLIENT].map(|parts| parts.map(|part| part.to_string()).join("."));
+    if version < OLDEST_CLIENT {
+        Item::failure(
+            "claude",
+            format!("version {found} is too old for ralph's hooks"),
+            "run `claude update`",
+        )
+    } else if version < TESTED_CLIENT {
+        let text = format!("version {found} is older than {tested}, which ralph is tested with");
+        Item::warning("claude", text, "run `claude update`")
+    } else {
+        Item::good("claude", format!("version {found}"))
+    }
+}
+
+fn parse_version(word: &str) -> Option<[u32; 3]> {
+    let mut numbers = word.trim_start_matches('v').split(['.', '-', '+']).map(|part| part.parse().ok());
+    Some([numbers.next()??, numbers.next()??, numbers.next()??])
+}
+
+pub fn git(project: &Project) -> Item {
+    let git = Git::at(&project.root);
+    if which::which("git").is_err() {
+        return Item::failure("git", "not on PATH", "install git");
+    }
+    if project.git_dir.is_none() {
+        return Item::warning(
+            "git",
+            "this is not a git repository, so ralph cannot check commits",
+            "run `git init`",
+        );
+    }
+    if let Err(error) = git.call(["status", "--porcelain"]).bytes() {
+        return Item::failure("git", format!("{error:#}"), "make `git status` work here");
+    }
+    match git.call(["var", "GIT_AUTHOR_IDENT"]).text().and(git.call(["var", "GIT_COMMITTER_IDENT"]).text()) {
+        Ok(identity) => Item::good(
+            "git",
+            format!("commits as {}", identity.split_inclusive('>').next().unwrap_or_default()),
+        ),
+        Err(_) => Item::failure(
+            "git",
+            "has no identity, so the agent cannot commit",
+            "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`",
+        ),
+    }
+}
+
+pub fn tests(root: &Path, gates: &Gates, env: &BTreeMap<String, String>) -> Item {
+    let Some(command) = gates.test_command.clone().or_else(|| test_runner::detect(root)) else {
+        let text = "no test command found, so a run can complete with no tests run";
+        return Item::warning("tests", text, SET_TEST_COMMAND);
+    };
+    let job = Job::shell(&command, root, gates.timeout).env("CI", "true");
+    let started = Instant::now();
+    let output = match env.iter().fold(job, |job, (name, value)| job.env(name, value)).capture() {
+        Ok(output) => output,
+        Err(error) => {
+            return Item::failure("tests", format!("`{command}` cannot start: {error}"), SET_TEST_COMMAND);
+        }
+    };
+    let last_words = text::tail(&text::one_line(&String::from_utf8_lossy(&output.stderr), usize::MAX), 200);
+    match output.exit {
+        Exit::Code(0) => {
+            Item::good("tests", format!("`{command}` passed in {}", text::duration(started.elapsed())))
+        }
+        // The shell's codes for a program that it cannot find or run.
+        Exit::Code(126 | 127) => Item::failure(
+            "tests",
+            format!("`{command}` cannot run: {last_words}"),
+            format!("install what is missing, or {SET_TEST_COMMAND}"),
+        ),
+        Exit::TimedOut => Item::failure(
+            "tests",
+            format!("`{command}` did not finish in {}", text::duration(gates.timeout)),
+            "raise `gates.timeout`, or use a command that does not watch or wait",
+        ),
+        _ => Item::warning(
+            "tests",
+            format!("`{command}` fails already"),
+            "no run completes until it passes: mend the tests, or make that part of the task",
+        ),
+    }
+}

@@ -1,0 +1,181 @@
+//! What Claude Code's settings say about ralph, and what in them would keep it from working.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::cli::checklist::Item;
+use crate::cli::init::SKILL_FILE;
+use crate::config::{self, Config};
+use crate::format::claude_settings::{EVENTS, Mode};
+use crate::sys::claude_settings::{self, LOCAL_FILE, Registration};
+use crate::sys::settings;
+
+pub struct Wiring {
+    /// Where the session starts.
+    pub project_dir: PathBuf,
+    pub registrations: Vec<Registration>,
+    /// Later files win.
+    files: Vec<(PathBuf, Result<Value>)>,
+}
+
+impl Wiring {
+    pub fn load(project_dir: &Path) -> Self {
+        let read = |file: PathBuf| claude_settings::read(&file).transpose().map(|value| (file, value));
+        Wiring {
+            project_dir: project_dir.to_owned(),
+            registrations: claude_settings::registrations(project_dir),
+            files: claude_settings::files(project_dir).into_iter().filter_map(read).collect(),
+        }
+    }
+
+    pub fn entries_for(&self, event: &str) -> impl Iterator<Item = &Registration> {
+        self.registrations.iter().filter(move |entry| entry.event == event)
+    }
+
+    pub fn entry_for(&self, event: &str) -> Option<&Registration> {
+        self.entries_for(event).last()
+    }
+
+    /// The variables that the settings add to every hook's environment.
+    pub fn env(&self) -> BTreeMap<String, String> {
+        let pairs = self.readable().filter_map(|(_, settings)| settings["env"].as_object()).flatten();
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        pairs.map(|(name, value)| (name.clone(), text(value))).collect()
+    }
+
+    /// ralph's configuration as the hook would see it when a run starts.
+    pub fn config(&self, root: &Path) -> Result<Config> {
+        let mut sources = settings::sources(root)?;
+        let starter = self.entry_for("UserPromptSubmit").or(self.entry_for("Stop"));
+        let mut variables = BTreeMap::from_iter(sources.variables);
+        variables.extend(self.env());
+        variables.extend(starter.into_iter().flat_map(|entry| entry.command.variables()));
+        sources.variables = variables.into_iter().filter(|(name, _)| name.starts_with("RALPH_")).collect();
+        config::resolve(&sources)
+    }
+
+    pub fn name_of(&self, file: &Path) -> String {
+        file.strip_prefix(&self.project_dir).unwrap_or(file).display().to_string()
+    }
+
+    /// The command that mends an entry and keeps its place and mode.
+    pub fn init_for(entry: &Registration) -> String {
+        let local = if entry.file.ends_with(LOCAL_FILE) { " --local" } else { "" };
+        format!("`ralph init{local}{}`", if entry.mode == Mode::OnRequest { "" } else { " --always" })
+    }
+
+    pub fn unreadable_files(&self) -> impl Iterator<Item = Item> {
+        self.files.iter().filter_map(|(file, settings)| {
+            let text = format!("{}: {:#}", self.name_of(file), settings.as_ref().err()?);
+            Some(Item::failure("settings", text, "mend the file; until then no hook in it runs"))
+        })
+    }
+
+    /// Whether ralph hears of every event that it needs.
+    pub fn coverage(&self, root: &Path) -> Vec<Item> {
+        let Some(stop) = self.entry_for("Stop") else {
+            return vec![Item::failure(
+                "settings",
+                "ralph is not registered as a Stop hook",
+                "run `ralph init`",
+            )];
+        };
+        let fix = format!("run {}", Wiring::init_for(stop));
+        let reach = match stop.mode {
+            Mode::OnRequest => "supervises a session on request",
+            Mode::Always => "supervises every session",
+            Mode::Trusting => "supervises every session, and checks no gate",
+        };
+        let mut items = vec![Item::good("settings", format!("{} {reach}", self.name_of(&stop.file)))];
+
+        let events = EVENTS.iter().map(|(event, _)| *event);
+        let missing: Vec<_> = events.filter(|event| self.entry_for(event).is_none()).collect();
+        if !missing.is_empty() {
+            let losses =
+                missing.iter().map(|event| format!("no {event} entry: {}", loss_without(event, stop.mode)));
+            let never_starts = stop.mode == Mode::OnRequest && missing.contains(&"UserPromptSubmit");
+            let item = if never_starts { Item::failure } else { Item::warning };
+            items.push(item("events", losses.collect::<Vec<_>>().join("\n"), &fix));
+        }
+        if stop.mode == Mode::OnRequest && !self.has_command(root) {
+            items.push(Item::warning(
+                "/ralph",
+                format!("the command's file, {SKILL_FILE}, is missing"),
+                &fix,
+            ));
+        }
+        items
+    }
+
+    /// Whatever silences ralph's entries, or runs them twice.
+    pub fn obstacles(&self) -> Vec<Item> {
+        let found = [self.switched_off(), self.managed_only(), self.in_background(), self.doubled()];
+        found.into_iter().flatten().collect()
+    }
+
+    fn has_command(&self, root: &Path) -> bool {
+        let beside_settings = self.registrations.iter().filter_map(|entry| entry.file.parent());
+        root.join(SKILL_FILE).exists()
+            || beside_settings.into_iter().any(|folder| folder.join("skills/ralph").exists())
+    }
+
+    fn switched_off(&self) -> Option<Item> {
+        let file = self.name_of(self.file_that_sets("disableAllHooks")?);
+        Some(Item::failure(
+            "hooks",
+            format!("{file} switches every hook off"),
+            "remove its \"disableAllHooks\"",
+        ))
+    }
+
+    fn managed_only(&self) -> Option<Item> {
+        let managed = claude_settings::managed_files();
+        let file = self.file_that_sets("allowManagedHooksOnly").filter(|file| managed.contains(file))?;
+        (!self.entries_for("Stop").any(|entry| managed.contains(&entry.file))).then(|| {
+            let text = format!("{} allows only an administrator's hooks", file.display());
+            Item::failure("hooks", text, "ask for ralph to be registered there")
+        })
+    }
+
+    fn in_background(&self) -> Option<Item> {
+        let entry = self.registrations.iter().find(|entry| entry.in_background)?;
+        let (event, file) = (&entry.event, self.name_of(&entry.file));
+        let text =
+            format!("the {event} entry in {file} is async, so Claude Code does not wait for its answer");
+        Some(Item::failure("hooks", text, "remove its \"async\""))
+    }
+
+    /// The client runs identical commands once, so only different ones are a fault.
+    fn doubled(&self) -> Option<Item> {
+        let (first, second) = self.registrations.iter().find_map(|first| {
+            Some((first, self.entries_for(&first.event).find(|other| other.command != first.command)?))
+        })?;
+        let [one, other] =
+            [first, second].map(|entry| format!("`{}` in {}", entry.command, self.name_of(&entry.file)));
+        let text = format!("ralph is registered twice for {}:\n{one}\n{other}", first.event);
+        Some(Item::failure("hooks", text, "remove one of them, or make the two commands the same"))
+    }
+
+    /// The file that has the last word on a switch, if that word is `true`.
+    fn file_that_sets(&self, switch: &str) -> Option<&PathBuf> {
+        let said = self.readable().filter_map(|(file, settings)| Some((file, settings[switch].as_bool()?)));
+        said.last().and_then(|(file, on)| on.then_some(file))
+    }
+
+    fn readable(&self) -> impl Iterator<Item = (&PathBuf, &Value)> {
+        self.files.iter().filter_map(|(file, settings)| Some((file, settings.as_ref().ok()?)))
+    }
+}
+
+fn loss_without(event: &str, mode: Mode) -> &'static str {
+    match event {
+        "UserPromptSubmit" if mode == Mode::OnRequest => "no run can ever start",
+        "UserPromptSubmit" => "the first turn's changes go unchecked",
+        "PostToolBatch" => "limits hold only between turns",
+        "SessionStart" => "the task is not restated after a compaction",
+        _ => "a run does not notice at once that its session closed",
+    }
+}

@@ -1,0 +1,78 @@
+//! What a user should know after `ralph init`.
+
+use std::path::Path;
+use std::{env, fs};
+
+use super::Args;
+use super::program::Program;
+use crate::cli::checklist::Item;
+use crate::cli::doctor::Wiring;
+use crate::sys::project::Project;
+use crate::sys::test_runner;
+
+/// A file, and the text in it, that mark the root of a monorepo.
+const WORKSPACE_MARKS: [(&str, &str); 8] = [
+    ("pnpm-workspace.yaml", "packages"),
+    ("lerna.json", ""),
+    ("nx.json", ""),
+    ("turbo.json", ""),
+    ("go.work", ""),
+    ("package.json", "\"workspaces\""),
+    ("Cargo.toml", "[workspace]"),
+    ("pyproject.toml", "[tool.uv.workspace]"),
+];
+
+pub fn all(project: &Project, args: &Args, program: &Program) -> Vec<Item> {
+    let wiring = Wiring::load(&project.root);
+    let outside_git = project.git_dir.is_none().then(|| {
+        Item::warning("git", "this is not a git repository, so ralph cannot check commits", "run `git init`")
+    });
+    let reach = if args.local { None } else { monorepo(&project.root) };
+    let items = [Some(tests(&project.root, &wiring)), outside_git, full_path(program, args.local), reach];
+    items.into_iter().flatten().chain(wiring.obstacles()).collect()
+}
+
+fn tests(root: &Path, wiring: &Wiring) -> Item {
+    let configured = match wiring.config(root) {
+        Ok(config) => config.rules.gates.test_command,
+        Err(error) => return Item::failure("config", format!("{error:#}"), "mend it, or no run can start"),
+    };
+    let origin = if configured.is_some() { "configured" } else { "detected" };
+    match configured.or_else(|| test_runner::detect(root)) {
+        Some(command) => {
+            Item::good("tests", format!("`{command}` ({origin}) must pass before a run is complete"))
+        }
+        None => Item::warning(
+            "tests",
+            "no test command found, so a run can complete with no tests run",
+            "set `test_command` under [gates] in ralph.toml",
+        ),
+    }
+}
+
+fn full_path(program: &Program, local: bool) -> Option<Item> {
+    let Program::Elsewhere { shadowed_by, .. } = program else { return None };
+    let why = match shadowed_by {
+        Some(other) => format!("the `ralph` on PATH is {}", other.display()),
+        None => "ralph is not on PATH".to_owned(),
+    };
+    let text = format!("{why}, so the hook names this program by its full path");
+    Some(match local {
+        true => Item::neutral("PATH", text),
+        false => Item::warning("PATH", text, "others will not have that path: prefer `ralph init --local`"),
+    })
+}
+
+fn monorepo(root: &Path) -> Option<Item> {
+    let in_subfolder = env::current_dir().and_then(fs::canonicalize).is_ok_and(|folder| folder != root);
+    let holds = |(file, mark): &(&str, &str)| {
+        fs::read_to_string(root.join(file)).is_ok_and(|text| text.contains(mark))
+    };
+    (in_subfolder || WORKSPACE_MARKS.iter().any(holds)).then(|| {
+        Item::warning(
+            "monorepo",
+            "Claude Code reads these hooks only when it is started in the repository's root",
+            "to start it in subfolders too, use `ralph init --local`",
+        )
+    })
+}

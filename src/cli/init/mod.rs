@@ -1,0 +1,113 @@
+//! `ralph init`: sets a project up for Claude Code, or undoes that.
+
+mod advice;
+mod draft;
+mod install;
+mod program;
+mod remove;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use self::draft::Draft;
+use self::program::Program;
+use super::checklist::{self, BOLD};
+use crate::policy::text;
+use crate::sys::claude_settings::{LOCAL_FILE, PROJECT_FILE};
+use crate::sys::project::Project;
+
+/// A file that `init` creates whole and never overwrites.
+struct Template {
+    file: &'static str,
+    content: &'static str,
+    purpose: &'static str,
+}
+
+pub const SKILL_FILE: &str = ".claude/skills/ralph/SKILL.md";
+
+const TEMPLATES: [Template; 2] = [
+    Template {
+        file: SKILL_FILE,
+        content: include_str!("../../../templates/init/SKILL.md"),
+        purpose: "the /ralph command",
+    },
+    Template {
+        file: "ralph.toml",
+        content: include_str!("../../../templates/init/ralph.toml"),
+        purpose: "limits and gates, all optional",
+    },
+];
+
+const GITIGNORE: &str = ".gitignore";
+const IGNORED: [&str; 6] = [
+    ".ralph-v2-state.json",
+    ".ralph-v2-progress.log",
+    ".ralph-state.json",
+    ".ralph-progress.log",
+    ".ralph-planner-state.json",
+    ".ralph/settings.local.json",
+];
+
+impl Template {
+    /// Whatever line endings git has given it.
+    fn matches(&self, content: &[u8]) -> bool {
+        String::from_utf8_lossy(content).lines().eq(self.content.lines())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Use .claude/settings.local.json, which is yours alone, instead of the shared settings.json
+    #[arg(long)]
+    local: bool,
+    /// Supervise every new session, not only those that ask for it with /ralph
+    #[arg(long, conflicts_with = "remove")]
+    always: bool,
+    /// Take out what `ralph init` added
+    #[arg(long)]
+    remove: bool,
+}
+
+impl Args {
+    fn settings_file(&self) -> &'static str {
+        if self.local { LOCAL_FILE } else { PROJECT_FILE }
+    }
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let project = Project::current()?;
+    if args.remove { take_out(&project, &args) } else { set_up(&project, &args) }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn set_up(project: &Project, args: &Args) -> Result<()> {
+    let program = Program::running()?;
+    let mut draft = Draft::new(project);
+    let items = install::all(&mut draft, args, &program.hook_line(args.always)?)?;
+    let headline = if draft.save()? { "ralph is set up in" } else { "ralph was already set up in" };
+
+    let mut out = anstream::stdout();
+    writeln!(out, "{BOLD}{headline} {}{BOLD:#}", text::plain(&project.root.to_string_lossy()))?;
+    checklist::print(&mut out, &items)?;
+    checklist::print(&mut out, &advice::all(project, args, &program))?;
+    let (how, prefix) = match args.always {
+        true => ("start `claude`. Every new session is supervised, so just give it a task", ""),
+        false => ("start `claude` and give it a task", "/ralph "),
+    };
+    writeln!(out, "\nNext, {how}:\n")?;
+    writeln!(out, "  {BOLD}{prefix}make the importer handle CSV; the tests must pass{BOLD:#}\n")?;
+    writeln!(out, "`ralph doctor` proves that it works, and `ralph init --remove` undoes it.")?;
+    Ok(())
+}
+
+fn take_out(project: &Project, args: &Args) -> Result<()> {
+    let mut draft = Draft::new(project);
+    let items = remove::all(&mut draft, args)?;
+    let headline = if draft.save()? { "Undid `ralph init` in" } else { "Nothing to remove in" };
+
+    let mut out = anstream::stdout();
+    writeln!(out, "{BOLD}{headline} {}{BOLD:#}", text::plain(&project.root.to_string_lossy()))?;
+    Ok(checklist::print(&mut out, &items)?)
+}
