@@ -3,4 +3,5 @@
 #![allow(clippy::unwrap_used)]
 
 mod init;
+mod install;
 mod support;
