@@ -73,6 +73,7 @@ if ! mkdir -p "$bin" 2>/dev/null || [ ! -w "$bin" ]; then
     say "cannot write to $bin: choose another folder with --prefix"
     exit 1
 fi
+bin=$(cd "$bin" && pwd)
 
 # cargo replaces each program by rename, so a hook that is running is not disturbed. With the folder on
 # its PATH it leaves the advice about PATH to this script.
@@ -82,8 +83,10 @@ printf '\nralph is installed in %s.\n' "$bin"
 case :$PATH: in
     *:"$bin":* | *:"$bin"/:*)
         first=$(command -v ralph || true)
-        [ "${first%/*}" = "$bin" ] || [ "${first%//*}" = "$bin" ] ||
-            printf 'Another ralph comes first on your PATH: %s\n' "$first"
+        case $first in
+            '' | "$bin"/*) ;;
+            *) printf 'Another ralph comes first on your PATH: %s\n' "$first" ;;
+        esac
         ;;
     *)
         printf 'That folder is not on your PATH. Add this line to your shell'\''s profile:\n\n'
