@@ -19,8 +19,8 @@ static NOT_A_FAULT: Cues = Cues::new(
 );
 
 static FAILING: Cues = Cues::new(
-    "still, again, same, persists, fails, failing, failed, failure, getting, i get, stuck, crashes, panics, \
-     broken, remaining, current, unresolved, not compile, not build",
+    "still, again, same, persists, fails, failing, failed, failure, getting, i get, stuck, crashes, \
+     panics, broken, remaining, current, unresolved, not compile, not build, fail",
 );
 
 static PERSISTING: Cues =
@@ -28,24 +28,24 @@ static PERSISTING: Cues =
 
 /// The error lines that a final message reports as still standing.
 pub fn standing_errors(message: &str) -> Option<String> {
-    let sentences = prose::sentences(message);
-    let last_mended =
-        sentences.iter().rposition(|s| s.is_spoken() && !is_error(s) && MENDED.affirmed(&s.tokens));
-    let mut introduction: Option<Stance> = None;
+    let mut introduction = Stance::Neutral;
     let mut errors = Vec::new();
-    for (index, sentence) in sentences.iter().enumerate() {
-        let error = if is_error(sentence) {
-            // A bare error line stands unless its introduction explains it away.
-            let stands = introduction != Some(Stance::Excused)
-                && (sentence.is_spoken() || introduction != Some(Stance::Neutral));
-            stands.then_some(sentence.text.as_str())
+    let sentences = prose::sentences(message);
+    for sentence in &sentences {
+        if is_error(sentence) {
+            // A fence or a list may hold anything, so it needs an introduction that speaks of failure.
+            let is_shown = !sentence.is_spoken() || sentence.place.is_listed() || sentence.lead_in.is_some();
+            if introduction == Stance::Failing || introduction == Stance::Neutral && !is_shown {
+                errors.push(sentence.text.trim_matches('`'));
+            }
         } else if sentence.is_spoken() {
-            introduction = Some(stance(&sentence.tokens));
-            embedded_error(sentence).filter(|_| introduction == Some(Stance::Failing))
-        } else {
-            None
-        };
-        errors.extend(error.filter(|_| last_mended <= Some(index)));
+            introduction = stance(&sentence.tokens);
+            if introduction == Stance::Failing {
+                errors.extend(embedded_error(sentence));
+            } else if MENDED.affirmed(&sentence.tokens) {
+                errors.clear();
+            }
+        }
     }
     (!errors.is_empty()).then(|| errors.join("\n"))
 }
@@ -70,16 +70,18 @@ fn stance(tokens: &[Token]) -> Stance {
     }
 }
 
-static NO_ERROR: Cues = Cues::new("none, n/a, 0, no errors, fixed, resolved");
+static NO_ERROR: Cues = Cues::new("none, n/a, 0, no errors, now, raised, thrown, returned, new, added, used");
 
+/// Whether the whole sentence is a tool's error line.
 fn is_error(sentence: &Sentence) -> bool {
-    let value = sentence.tokens.iter().position(|token| token.is(":")).map(|at| &sentence.tokens[at + 1..]);
-    let is_empty = value.is_some_and(|value| value.is_empty() || NO_ERROR.opens(value));
-    let is_mended = sentence.is_spoken() && MENDED.affirmed(&sentence.tokens);
     let line = sentence.text.trim_start_matches('`');
-    let is_bare = !sentence.is_spoken()
-        || line.split(' ').next().is_some_and(names_an_error_kind) && !sentence.place.is_listed();
-    is_bare && names_a_failure(line) && !is_empty && !is_mended
+    let value = sentence.tokens.iter().position(|token| token.is(":")).map(|at| &sentence.tokens[at + 1..]);
+    let is_own_remark =
+        || MENDED.affirmed(&sentence.tokens) || value.is_some_and(|value| NO_ERROR.opens(value));
+    let starts_with_kind = line.split(' ').next().is_some_and(names_an_error_kind);
+    names_a_failure(line)
+        && value.is_none_or(|value| !value.is_empty())
+        && (!sentence.is_spoken() || starts_with_kind && !is_own_remark())
 }
 
 /// `Error:`, `TypeError:`, `error[E0308]:`, `FAILED`.
@@ -95,8 +97,10 @@ fn names_an_error_kind(word: &str) -> bool {
 fn embedded_error(sentence: &Sentence) -> Option<&str> {
     let mut quoted = sentence.text.split(['`', '"', '“', '”']).skip(1).step_by(2);
     quoted.find(|span| names_a_failure(span)).or_else(|| {
-        let word = sentence.text.split(' ').find(|word| names_an_error_kind(word))?;
+        let is_named = |word: &&str| word.starts_with(char::is_uppercase) && names_an_error_kind(word);
+        let word = sentence.text.split(' ').find(is_named)?;
         let error = &sentence.text[sentence.text.find(word)?..];
-        (error.len() > word.len()).then_some(error)
+        let value = prose::tokens(&error[word.len()..]);
+        (!value.is_empty() && !NO_ERROR.opens(&value)).then_some(error)
     })
 }

@@ -12,9 +12,10 @@ pub static NEGATION: Cues = Cues::new(
 );
 
 pub static CONDITION: Cues = Cues::new(
-    "if, when, whenever, once, unless, until, as soon as, as long as, in case, provided, assuming, whether, \
-     otherwise, should i, should it, should the, should that, should this, wenn, sobald, falls, si, quand, \
-     lorsque, cuando, quando, если, когда, 如 果, た ら",
+    "if, when, whenever, once, unless, until, as soon as, as long as, in case, provided, assuming, \
+     whether, otherwise, should i, should it, should the, should that, should this, wenn, sobald, falls, \
+     si, quand, lorsque, cuando, quando, если, когда, 如 果, た ら, the moment the, the moment i, \
+     the moment it, by the time, each time, every time",
 );
 
 /// Phrases apart by ", ", spelled as tokens are. `#` stands for any number.

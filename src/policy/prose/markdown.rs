@@ -12,13 +12,15 @@ pub enum Place {
     OpenItem,
     /// A table row, its cells joined by `|`.
     Row,
+    /// A table's first row.
+    Columns,
     Quote,
     Code,
 }
 
 impl Place {
     pub fn is_listed(self) -> bool {
-        matches!(self, Place::Item | Place::OpenItem | Place::Row)
+        matches!(self, Place::Item | Place::OpenItem | Place::Row | Place::Columns)
     }
 }
 
@@ -61,15 +63,16 @@ impl Page {
         let place = match tag {
             TagEnd::Heading(_) => Place::Heading,
             TagEnd::Item => Place::Item,
-            TagEnd::TableHead | TagEnd::TableRow => Place::Row,
+            TagEnd::TableHead => Place::Columns,
+            TagEnd::TableRow => Place::Row,
             TagEnd::CodeBlock => Place::Code,
-            TagEnd::BlockQuote(_) => Place::Quote,
+            TagEnd::BlockQuote(_) => Place::Paragraph,
             TagEnd::TableCell if !self.text.is_empty() => return self.text.push_str(" | "),
             _ => return,
         };
         self.flush();
         self.place = place;
-        self.quote_depth += usize::from(place == Place::Quote);
+        self.quote_depth += usize::from(matches!(tag, TagEnd::BlockQuote(_)));
     }
 
     fn close(&mut self, tag: TagEnd) {
@@ -82,16 +85,19 @@ impl Page {
 
     /// A sentence that was only wrapped goes on; any other line stands alone.
     fn break_line(&mut self, rest: &str) {
-        let goes_on = rest.trim_start().starts_with(char::is_lowercase);
+        let next = rest.lines().next().unwrap_or_default().trim();
+        let goes_on = next.starts_with(char::is_lowercase) && next.contains([' ', '.']);
         let last_word = self.text.rsplit([' ', '\n']).next().unwrap_or_default();
-        let dangles = DANGLING.split(' ').any(|word| word == last_word);
+        let dangles = dangles(last_word);
         let unfinished = self.text.ends_with(|c: char| c.is_alphanumeric() || ",`>".contains(c));
-        let is_label = rest.split([' ', '\n']).next().is_some_and(|word| word.ends_with(':'));
+        let is_label = next.split(' ').next().is_some_and(|word| word.ends_with(':'));
         self.text.push(if unfinished && (goes_on || dangles) && !is_label { ' ' } else { '\n' });
     }
 
     fn flush(&mut self) {
-        let place = if self.quote_depth > 0 { Place::Quote } else { self.place };
+        // ">>> like this <<<" is decoration.
+        let is_quoted = self.quote_depth > 0 && !self.text.ends_with("<<");
+        let place = if is_quoted { Place::Quote } else { self.place };
         for (index, text) in self.text.lines().filter(|text| !text.trim().is_empty()).enumerate() {
             // Markdown folds an unindented line into the item above it; its writer did not mean that.
             let place = if index > 0 && place.is_listed() { Place::Paragraph } else { place };
@@ -103,6 +109,8 @@ impl Page {
     }
 }
 
-/// Words that no sentence ends with.
-const DANGLING: &str =
-    "a an the not no to of for with is are be will say print output emit write until if when";
+/// Whether no sentence ends with `word`.
+pub fn dangles(word: &str) -> bool {
+    let words = "a an the not to of for with is are be will say says print output emit write until if when";
+    words.split(' ').any(|dangling| dangling == word)
+}

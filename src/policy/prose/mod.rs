@@ -8,6 +8,8 @@ pub use cues::{CONDITION, Cues, NEGATION};
 pub use markdown::Place;
 pub use words::{Token, Voice, tokens};
 
+use std::ops::Range;
+
 use super::text;
 
 #[derive(Debug)]
@@ -31,15 +33,22 @@ impl Sentence {
 
     /// Whether the writer says this, as opposed to showing it.
     pub fn is_spoken(&self) -> bool {
-        !matches!(self.place, Place::Code | Place::Quote)
+        !matches!(self.place, Place::Code | Place::Quote | Place::Columns)
     }
 
     pub fn is_question(&self) -> bool {
-        self.tokens.iter().rev().take_while(|token| !token.is_word()).any(|token| token.is("?"))
+        self.ending().iter().rev().take_while(|token| !token.is_word()).any(|token| token.is("?"))
+    }
+
+    /// The last tokens, as far back as any rule looks.
+    pub fn ending(&self) -> &[Token] {
+        &self.tokens[self.tokens.len().saturating_sub(REACH)..]
     }
 
     fn introduces(&self) -> bool {
-        self.is_spoken() && (self.place == Place::Heading || self.tokens.last().is_some_and(|t| t.is(":")))
+        let is_open_ended =
+            self.tokens.last().is_some_and(|last| last.is(":") || markdown::dangles(&last.text));
+        self.is_spoken() && (self.place == Place::Heading || is_open_ended)
     }
 }
 
@@ -50,7 +59,10 @@ pub fn sentences(markdown: &str) -> Vec<Sentence> {
         let previous = all.last();
         let direct = previous.is_some_and(Sentence::introduces).then(|| all.len() - 1);
         if !previous.is_some_and(|previous| previous.place.is_listed() && line.place.is_listed()) {
-            list_lead_in = direct;
+            // A line such as "**Plan**" heads a list with no help from a colon.
+            let is_title = previous
+                .is_some_and(|title| title.is_spoken() && title.tokens.last().is_some_and(Token::is_word));
+            list_lead_in = direct.or(is_title.then(|| all.len() - 1));
         }
         let lead_in = if line.place.is_listed() { direct.or(list_lead_in) } else { direct };
         let parts = words::split(&line.text);
@@ -70,6 +82,8 @@ pub fn sentences(markdown: &str) -> Vec<Sentence> {
 
 static CONJUNCTION: Cues =
     Cues::new("and, but, so, because, although, though, whereas, therefore, hence, thus, und, et, y");
+static FRONTED: Cues =
+    Cues::new("with, without, after, given, having, as, since, at, for, until, unless, per");
 static FRESH_START: Cues = Cues::new(";, but, so, therefore, hence, however, and now");
 
 /// Bounds the work for each mention, so that an endless sentence is still read in linear time.
@@ -79,21 +93,30 @@ const REACH: usize = 60;
 pub struct Context<'a> {
     /// Earlier clauses, back to the last turn of thought such as "but".
     pub earlier: &'a [Token],
-    /// The mention's own clause, on each side of it.
+    /// The mention's own clause is `before`, `mention` and `after`.
     pub before: &'a [Token],
+    pub mention: &'a [Token],
     pub after: &'a [Token],
     /// Later clauses.
     pub later: &'a [Token],
 }
 
 impl<'a> Context<'a> {
-    pub fn of(tokens: &'a [Token], mention: &std::ops::Range<usize>) -> Self {
+    pub fn of(tokens: &'a [Token], mention: &Range<usize>) -> Self {
         let left = &tokens[mention.start.saturating_sub(REACH)..mention.start];
         let right = &tokens[mention.end..tokens.len().min(mention.end + REACH)];
-        let (earlier, before) = left.split_at(left.iter().rposition(ends_clause).map_or(0, |at| at + 1));
+        let clause = left.iter().rposition(ends_clause).map_or(0, |at| at + 1);
+        let (earlier, before) = left.split_at(clause + fronted_length(&left[clause..]));
         let (after, later) = right.split_at(right.iter().position(ends_clause).unwrap_or(right.len()));
         let fresh = FRESH_START.found(earlier).last().map_or(0, |found| found.end);
-        Context { earlier: &earlier[fresh..], before, after, later }
+        Context { earlier: &earlier[fresh..], before, mention: &tokens[mention.clone()], after, later }
+    }
+
+    /// The clause before the mention's, if a colon makes it a label.
+    pub fn label(&self) -> Option<&'a [Token]> {
+        let (_, label) = self.earlier.split_last().filter(|(mark, _)| mark.is(":"))?;
+        let start = label.iter().rposition(|token| token.is(":")).map_or(0, |at| at + 1);
+        Some(&label[start..])
     }
 
     /// The clause after the mention's, without the punctuation that opens it.
@@ -103,8 +126,14 @@ impl<'a> Context<'a> {
 }
 
 pub fn first_clause(tokens: &[Token]) -> &[Token] {
-    let rest = &tokens[tokens.iter().take_while(|token| !token.is_word()).count()..];
-    &rest[..rest.iter().take_while(|token| token.is_word()).count()]
+    let near = &tokens[..tokens.len().min(REACH)];
+    near.split(|token| !token.is_word()).find(|words| !words.is_empty()).unwrap_or_default()
+}
+
+/// "Without the key I cannot proceed" has two parts, though no comma shows it.
+fn fronted_length(clause: &[Token]) -> usize {
+    let subject = clause.iter().skip(2).position(|token| token.is("i") || token.is("we"));
+    subject.filter(|_| FRONTED.opens(clause)).map_or(0, |at| at + 2)
 }
 
 fn ends_clause(token: &Token) -> bool {

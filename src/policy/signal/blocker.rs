@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Message;
 use super::lexicon::{
-    AFTER_BLOCKER, BEFORE_BLOCKER, FUTURE, HEDGE, NO_WAY_PAST, NONE, NONE_PADDING, PAST, REPORT, RESOLVED,
-    STILL,
+    AFTER_BLOCKER, BEFORE_BLOCKER, FUTURE, HEDGE, MUST, NO_WAY_PAST, NONE, NONE_PADDING, NOT_THE_AGENT,
+    ONLY_IF, PAST, PRESENTING, REPORT, RESOLVED, STILL, SUPPOSING,
 };
 use super::phrase::Phrase;
 use crate::policy::prose::{CONDITION, Context, NEGATION, Place, Sentence, Token, Voice, first_clause};
@@ -18,8 +18,9 @@ pub fn reported(message: &Message, signals: &[Phrase]) -> Option<String> {
     let own = |index: &usize| !message.is_echo(*index);
     let spoken = || (0..message.sentences.len()).filter(|&index| message.sentences[index].is_spoken());
     let labelled = spoken().filter(|&index| is_blocker_line(message, index)).find(own);
-    let asserted =
-        || spoken().filter(|&index| signals.iter().any(|signal| mentions(message, index, signal))).find(own);
+    let asserted = || {
+        spoken().filter(|&index| signals.iter().any(|signal| is_asserted(message, index, signal))).find(own)
+    };
     Some(words_about(message, labelled.or_else(asserted)?))
 }
 
@@ -49,13 +50,14 @@ fn says_none(value: &[Token]) -> bool {
     match first_clause(value) {
         [] => true,
         [none, next, ..] if none.is("none") => !next.is("of"),
+        [no] if no.is("no") => value.iter().filter(|token| token.is_word()).nth(1).is_none(),
         clause => NONE.opening(clause).is_some_and(|length| NONE_PADDING.covers(&clause[length..])),
     }
 }
 
-fn mentions(message: &Message, index: usize, signal: &Phrase) -> bool {
+fn is_asserted(message: &Message, index: usize, signal: &Phrase) -> bool {
     let sentence = &message.sentences[index];
-    sentence.words().next().is_none() && sentence.text == signal.literal
+    signal.is_the_symbol_in(sentence)
         || signal
             .stem_mentions(&sentence.tokens)
             .iter()
@@ -66,48 +68,56 @@ fn is_blocker(message: &Message, index: usize, signal: &Phrase, mention: &Range<
     let sentence = &message.sentences[index];
     let context = Context::of(&sentence.tokens, mention);
     let voice = sentence.tokens[mention.start].voice;
-    if !(voice == Voice::Own || voice == Voice::Code && signal.is_token())
-        || sentence.is_question() && context.next_clause().is_empty()
-        || sentence.place == Place::OpenItem
-        || is_negated(message, index, &context)
-        || is_hypothetical(&context)
-        || is_over(&context)
-        || message.lead_in(sentence).is_some_and(|lead_in| shows_or_supposes(sentence, lead_in))
-    {
-        return false;
-    }
-    let outlook = message.outlook();
-    let goes_on = outlook.carrying_on >= Some(index) && outlook.carrying_on >= outlook.needing_help;
-    let before =
-        NO_WAY_PAST.found(context.before).last().map_or(context.before, |found| &context.before[found.end..]);
-    let (own_subject, own_sense) =
-        (BEFORE_BLOCKER.covers(before), context.after.is_empty() || AFTER_BLOCKER.opens(context.after));
-    let modified = before.last().is_some_and(|word| !BEFORE_BLOCKER.has(word)) && signal.is_one_word();
-    // Said of something other than the agent, it counts only beside a call for help.
-    !goes_on
-        && (own_subject && own_sense
-            || (own_subject || own_sense) && !modified && outlook.needing_help.is_some())
+    let is_said = (voice == Voice::Own || voice == Voice::Code && signal.is_token())
+        && !(sentence.is_question() && context.next_clause().is_empty())
+        && sentence.place != Place::OpenItem
+        && !message.lead_in(sentence).is_some_and(|lead_in| shows_or_supposes(sentence, lead_in));
+    is_said
+        && !is_negated(message, index, &context)
+        && !is_hypothetical(&context)
+        && !is_over(&context)
+        && is_the_agents_own(message, &context)
+        && !goes_on_anyway(message, index)
 }
 
+/// Where the words on one side are unfamiliar, it takes a call for help to settle it.
+fn is_the_agents_own(message: &Message, context: &Context) -> bool {
+    let before =
+        NO_WAY_PAST.found(context.before).last().map_or(context.before, |found| &context.before[found.end..]);
+    let is_presented = PRESENTING.within(&before[before.len().saturating_sub(5)..]);
+    let is_label = context.after.is_empty()
+        && before.len() == 1
+        && context.later.first().is_some_and(|mark| mark.is(":"));
+    let is_familiar =
+        before.split(|word| word.text.ends_with("ly")).all(|words| BEFORE_BLOCKER.covers(words));
+    let own_subject = is_familiar || (is_presented || is_label) && !NOT_THE_AGENT.ends(before);
+    let own_sense = context.after.is_empty() || AFTER_BLOCKER.opens(context.after);
+    let calls_for_help = || message.outlook().needing_help.is_some() && !NOT_THE_AGENT.ends(before);
+    own_sense && (own_subject || calls_for_help())
+        || own_subject && before.iter().any(|word| word.is("i")) && calls_for_help()
+}
+
+fn goes_on_anyway(message: &Message, index: usize) -> bool {
+    let outlook = message.outlook();
+    outlook.carrying_on >= Some(index) && outlook.carrying_on >= outlook.needing_help
+}
+
+/// "No blockers", "Blockers: none", "escalation is not needed".
 fn is_negated(message: &Message, index: usize, context: &Context) -> bool {
     let is_label =
-        context.after.len() <= 2 && context.later.first().is_none_or(|mark| mark.is(":") || mark.is("-"));
-    let value = value_or_next(message, index, context.later);
+        context.after.len() <= 3 && context.later.first().is_none_or(|mark| !mark.is(",") && !mark.is("."));
+    let value = first_clause(value_or_next(message, index, context.later));
     NEGATION.within(context.before) && !NO_WAY_PAST.within(context.before)
-        || is_label
-            && value.iter().any(|token| token.is_word() || token.is("-"))
-            && says_none(value)
-            && !first_clause(value).is_empty()
+        || is_label && !value.is_empty() && says_none(value)
         || context.after.iter().take(2).any(|token| token.is("not")) && !RESOLVED.within(context.after)
 }
 
 fn is_hypothetical(context: &Context) -> bool {
-    let must = super::lexicon::MUST.ends(context.before);
-    CONDITION.within(context.earlier)
+    SUPPOSING.within(context.earlier)
         || [&CONDITION, &REPORT, &HEDGE].iter().any(|cues| cues.within(context.before))
-        || FUTURE.within(context.before) && !must
+        || FUTURE.within(context.before) && !MUST.within(context.before)
         || REPORT.within(context.earlier) && context.earlier.last().is_some_and(|mark| mark.is(":"))
-        || super::lexicon::ONLY_IF.within(context.after)
+        || ONLY_IF.within(context.after)
 }
 
 fn is_over(context: &Context) -> bool {
@@ -119,17 +129,17 @@ fn is_over(context: &Context) -> bool {
 }
 
 fn shows_or_supposes(sentence: &Sentence, lead_in: &Sentence) -> bool {
-    let tokens = &lead_in.tokens[lead_in.tokens.len().saturating_sub(20)..];
     sentence.place != Place::Heading
-        && [&CONDITION, &REPORT, &RESOLVED].iter().any(|cues| cues.within(tokens))
+        && [&CONDITION, &REPORT, &RESOLVED].iter().any(|cues| cues.within(lead_in.ending()))
 }
 
-/// The paragraph around the sentence, or for a bare label what stands below it.
+/// The sentence with its neighbours, or a label with what stands below it.
 fn words_about(message: &Message, index: usize) -> String {
     let sentences = &message.sentences;
     let sentence = &sentences[index];
     let start = if sentence.starts_line { index } else { index - 1 };
-    let is_label = sentence.words().count() <= 3 || sentence.text.ends_with(':');
+    let is_label = sentence.words().count() <= 2
+        || sentences.get(index + 1).is_some_and(|next| next.lead_in == Some(index));
     let shown = sentences[start..]
         .iter()
         .take(MAX_SENTENCES_SHOWN)

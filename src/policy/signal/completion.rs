@@ -5,23 +5,25 @@ use std::ops::Range;
 
 use super::Message;
 use super::lexicon::{
-    AFTER_CLAIM, ANNOUNCING, BEFORE_CLAIM, DENIAL, EXCEPTION, FUTURE, HEDGE, PART, PAST, REASON, REPORT,
-    RETRACTION, STATUS_LABEL, WHOLE,
+    AFTER_CLAIM, ANNOUNCING, AUXILIARY, BEFORE_CLAIM, DENIAL, EXCEPTION, FUTURE, HEDGE, IMPERATIVE, PART,
+    PAST, REASON, REPORT, RETRACTION, STATUS_LABEL, SUMMING_UP, WHOLE,
 };
 use super::phrase::Phrase;
 use crate::policy::prose::{CONDITION, Context, NEGATION, Place, Sentence, Token, Voice, first_clause};
 
 pub fn is_claimed(message: &Message, signal: &Phrase) -> bool {
     message.sentences.iter().enumerate().any(|(index, sentence)| {
-        let is_all_symbols = sentence.words().next().is_none() && sentence.text == signal.literal;
-        let mentions =
-            if is_all_symbols { vec![0..sentence.tokens.len()] } else { signal.mentions(&sentence.tokens) };
+        let mut mentions = signal.mentions(&sentence.tokens);
+        mentions.extend(signal.is_the_symbol_in(sentence).then_some(0..sentence.tokens.len()));
         mentions.iter().any(|mention| is_claim(message, index, signal, mention)) && !message.is_echo(index)
     })
 }
 
 /// Whether `signal` is the message's last words, and meant.
 pub fn closes_with(message: &Message, signal: &Phrase) -> bool {
+    if message.sentences.last().is_some_and(|last| last.is_spoken() && signal.is_the_symbol_in(last)) {
+        return true;
+    }
     let Some(index) = message.sentences.iter().rposition(|sentence| sentence.words().next().is_some()) else {
         return false;
     };
@@ -34,7 +36,7 @@ pub fn closes_with(message: &Message, signal: &Phrase) -> bool {
     let context = Context::of(&sentence.tokens, &mention);
     let doubts = [&NEGATION, &HEDGE, &CONDITION, &FUTURE, &REPORT];
     is_said(message, index, &context)
-        && sentence.tokens[mention.start].voice != Voice::Quoted
+        && (sentence.tokens[mention.start].voice == Voice::Own || is_alone(&context))
         && !doubts.iter().any(|cues| cues.within(context.before))
         && !is_unreal(context.earlier)
         && !message.lead_in(sentence).is_some_and(|lead_in| only_shows(lead_in, true))
@@ -47,7 +49,7 @@ fn is_claim(message: &Message, index: usize, signal: &Phrase, mention: &Range<us
     let alone = is_alone(&context);
     let on_own_line = alone && sentence.starts_line && sentence.ends_line && !sentence.place.is_listed();
     let is_marker = on_own_line && (signal.is_token() || signal.is_one_word());
-    let own_voice = sentence.tokens[mention.clone()].iter().all(|token| match token.voice {
+    let own_voice = context.mention.iter().all(|token| match token.voice {
         Voice::Own => true,
         Voice::Code => on_own_line || signal.is_token(),
         Voice::Quoted => false,
@@ -80,7 +82,7 @@ fn is_alone(context: &Context) -> bool {
 fn is_said(message: &Message, index: usize, context: &Context) -> bool {
     let sentence = &message.sentences[index];
     match sentence.place {
-        Place::Quote | Place::OpenItem => false,
+        Place::Quote | Place::Columns | Place::OpenItem => false,
         Place::Code => {
             let shares_fence =
                 message.sentences[..index].last().is_some_and(|other| other.block == sentence.block);
@@ -95,6 +97,8 @@ fn is_said(message: &Message, index: usize, context: &Context) -> bool {
 fn is_taken_back(message: &Message, index: usize, context: &Context) -> bool {
     let next = context.next_clause();
     let next_sentence = message.sentences.get(index + 1).map_or(&[][..], |next| first_clause(&next.tokens));
+    let runs_on =
+        message.sentences.get(index + 1).is_some_and(|next| next.text.starts_with(char::is_lowercase));
     let is_crossed = |tokens: &[Token]| tokens.iter().any(|token| token.is("✗"));
     is_crossed(context.earlier)
         || is_crossed(context.later)
@@ -103,31 +107,57 @@ fn is_taken_back(message: &Message, index: usize, context: &Context) -> bool {
         || EXCEPTION.within(context.later)
         || RETRACTION.opens(next)
         || RETRACTION.opens(next_sentence)
+        || runs_on && CONDITION.opens(next_sentence)
 }
 
 fn asserts(context: &Context) -> bool {
     let unexplained =
         REASON.found(context.after).next().map_or(context.after, |why| &context.after[..why.start]);
-    BEFORE_CLAIM.covers(context.before) && AFTER_CLAIM.covers(unexplained) && !is_unreal(context.earlier)
+    BEFORE_CLAIM.covers(context.before) && AFTER_CLAIM.covers(unexplained) && follows_from(context)
+}
+
+/// What the sentence says first must be news of finished work, or an opening such as "As of now,".
+fn follows_from(context: &Context) -> bool {
+    let earlier = context.earlier;
+    if earlier.last().is_some_and(|mark| mark.is("(")) || is_unreal(earlier) {
+        return false;
+    }
+    let is_done = |word: &Token| word.voice == Voice::Own && word.text.ends_with("ed");
+    match context.label() {
+        // A label that ends in a verb introduces somebody's words.
+        Some(label) => {
+            BEFORE_CLAIM.covers(label)
+                || SUMMING_UP.affirmed(label)
+                || label.iter().rev().skip(1).any(is_done)
+        }
+        None => {
+            earlier
+                .split(|token| !token.is_word() || token.is("and"))
+                .all(|opening| BEFORE_CLAIM.covers(opening))
+                || context.before.iter().any(|word| word.is("i"))
+                || AUXILIARY.within(context.mention)
+                || SUMMING_UP.affirmed(earlier)
+                || earlier.iter().any(is_done)
+        }
+    }
 }
 
 fn is_unreal(tokens: &[Token]) -> bool {
-    [&CONDITION, &FUTURE, &REPORT, &HEDGE].iter().any(|cues| cues.within(tokens))
+    [&CONDITION, &FUTURE, &REPORT, &HEDGE].iter().any(|cues| cues.within(tokens)) || IMPERATIVE.opens(tokens)
 }
 
 /// Whether a lead-in presents what follows as a plan, a quotation or a sample.
 fn only_shows(lead_in: &Sentence, is_marker: bool) -> bool {
-    let end = lead_in.tokens.iter().rposition(Token::is_word).map_or(0, |at| at + 1);
-    let context = Context::of(&lead_in.tokens, &(end..end));
-    if is_marker && (lead_in.place == Place::Heading || ANNOUNCING.within(context.before)) {
-        return lead_in.place != Place::Heading
-            && (CONDITION.within(context.earlier) || CONDITION.within(context.before));
+    let end = lead_in.ending().iter().rposition(Token::is_word).map_or(0, |at| at + 1);
+    let Context { earlier, before, .. } = Context::of(lead_in.ending(), &(end..end));
+    let is_elsewhen = is_unreal(earlier) || is_unreal(before) || PAST.within(before);
+    if lead_in.place == Place::Heading {
+        !is_marker && (is_elsewhen || matches!(before, [title] if title.is("plan")))
+    } else if ANNOUNCING.affirmed(before) {
+        CONDITION.within(earlier) || CONDITION.within(before)
+    } else {
+        is_elsewhen || !SUMMING_UP.affirmed(before)
     }
-    is_unreal(context.earlier)
-        || is_unreal(context.before)
-        || NEGATION.within(context.before)
-            && !context.before.first().is_some_and(|first| first.is("nothing") || first.is("no"))
-        || PAST.opens(&lead_in.tokens)
 }
 
 /// "Phase 1: all tasks complete."

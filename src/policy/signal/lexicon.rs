@@ -13,34 +13,44 @@ pub const ENDINGS: &str = "e s d t y es ed ing ion ions ation ies ied le ility m
 
 /// May stand between a signal's words without changing its meaning.
 pub static FILLER: Cues = Cues::new(
-    "#, the, of, my, our, your, a, an, is, are, has, have, been, now, all, also, already, finally, fully, indeed, \
-     successfully, safely, really, therefore, remaining, planned, listed, requested, required, assigned, \
-     outstanding, open, original, stated, specified, in, on, from, plan, implementation plan, list, task list, \
-     checklist, spec, prd, done and, implemented and, verified and, -, (, ), sind, ist, jetzt, sont, est, están, \
-     está, estão, sono, 已, 都",
+    "#, the, of, my, our, your, a, an, is, are, has, have, been, now, all, also, already, finally, fully, \
+     indeed, successfully, safely, really, therefore, remaining, planned, listed, requested, required, \
+     assigned, outstanding, open, original, stated, specified, in, on, from, plan, implementation plan, \
+     list, task list, checklist, spec, prd, done and, implemented and, verified and, -, (, ), sind, ist, \
+     jetzt, sont, est, están, está, estão, sono, 已, 都, was, were, you listed, you asked for, you gave me, \
+     you requested, ticket, issue, brief, this, backlog, todo list, to-do list, officially, definitely, \
+     actually, completely, properly, defined, agreed, for",
 );
 
 // Moods that assert nothing.
 
 pub static FUTURE: Cues = Cues::new(
-    "will, would, shall, should, going to, about to, need to, needs to, have to, must, want, wants, hope, aim, \
-     aiming, goal, goals, objective, target, plan for, plan is, plan to, then, next, after that, afterwards, later, \
-     soon, tomorrow, eventually, todo, to do, to go, # more, remaining steps, remaining work, before, definition of \
-     done, exit criteria, condition, conditions, requires, requirement, ensure, make sure, waiting for, to get",
+    "will, would, shall, going to, about to, need to, needs to, have to, must, want, wants, hope, aim, \
+     aiming, goal, goals, objective, target, plan for, plan is, plan to, then, next, after that, \
+     afterwards, later, soon, tomorrow, eventually, todo, to do, to go, # more, remaining steps, \
+     remaining work, before, definition of done, exit criteria, condition, conditions, requires, \
+     requirement, ensure, make sure, waiting for, to get, should be, i should, after the, after this, \
+     after i, after we, after you, after all, remaining :, left :, expect, once more",
 );
 
 pub static HEDGE: Cues = Cues::new(
-    "almost, nearly, close to, might, may, maybe, perhaps, probably, possibly, potential, potentially, possible, \
-     mostly, partly, partially, half, halfway, supposedly, apparently, ideally, in theory, on paper, tempted, \
-     tempting, considered, considering, thought, assumed, risk, avoid, too early, too soon, premature",
+    "almost, nearly, close to, might, may, maybe, perhaps, probably, possibly, potential, potentially, \
+     possible, mostly, partly, partially, half, halfway, supposedly, apparently, ideally, in theory, \
+     on paper, tempted, tempting, considered, considering, thought, assumed, risk, avoid, too early, \
+     too soon, premature, not think, not believe, not sure, not certain, not true, not confirm, \
+     not confirmed, not verify, not verified, not yet, not mean, doubt, unsure, unclear, pretend, suppose, \
+     imagine, leaving out, withholding, holding off, holding back, omitting, false, wrong, wrongly, \
+     falsely",
 );
 
 pub static REPORT: Cues = Cues::new(
-    "say, says, said, saying, reads, prints, printed, shows, showed, displays, displayed, logs, logged, emits, \
-     outputs, returns, states, stated, claim, claims, claimed, reported, reports, told, tells, wrote, contains, \
-     ends with, end with, according to, expected, expects, example, e.g, such as, sample, template, message, \
-     banner, string, label, text, wording, toast, phrase, phrases, signals, markers, keywords, configured, default, \
-     defaults, instructions, prompt, looks for, checks for, matches, marker is, signal is, output is, output was",
+    "say, says, said, saying, reads, prints, printed, shows, showed, displays, displayed, logs, logged, \
+     emits, outputs, returns, states, stated, claim, claims, claimed, reported, reports, told, tells, \
+     wrote, contains, ends with, end with, according to, expected, expects, example, e.g, such as, sample, \
+     wording, phrase, phrases, signals, markers, keywords, instructions, looks for, checks for, matches, \
+     marker is, signal is, output is, output was, output :, log :, note :, notes :, marker :, default :, \
+     message :, template :, prompt :, commented, replied, answered, responded, announced, insists, \
+     insisted, asserts, suggests, indicates, thinks",
 );
 
 pub static PAST: Cues = Cues::new(
@@ -52,30 +62,65 @@ pub static PAST: Cues = Cues::new(
 
 /// All that may precede an exit signal in its clause.
 pub static BEFORE_CLAIM: Cues = Cues::new(
-    "i, we, it, this, that, the, am, is, are, have, has, now, finally, successfully, officially, hereby, also, yes, \
-     with, with that, as of now, at this point, as a result, all, everything, work, job, project, plan, \
-     implementation, done, status, final, can, confirm, confirmed, confirms, confirming, verified, double-checked, \
-     happy to report, pleased to report, glad to report, can report, can say, can now say, safe to say, can safely say, \
-     can honestly say, confident, confidently, declare, declaring, signal, signaling, signalling, emitting, \
-     outputting, printing, reporting, calling, marking, means, makes, which, leaves, as, since, here, time for, #",
+    "i, we, it, this, that, the, am, is, are, have, has, now, finally, successfully, officially, hereby, \
+     also, yes, with, with that, as of now, at this point, as a result, all, everything, work, job, \
+     project, plan, implementation, done, status, final, can, confirmed, confirms, confirming, verified, \
+     double-checked, happy to report, pleased to report, glad to report, safe to say, confident, \
+     confidently, declare, declaring, signal, signaling, signalling, emitting, outputting, printing, \
+     reporting, calling, marking, means, makes, which, leaves, as, since, here, time for, #, can say, \
+     can now say, can finally say, can safely say, can honestly say, can confidently say, can report, \
+     can now emit, can now output, can confirm, i confirm, believe, ok, okay, alright, right, great, good, \
+     perfect, excellent, in short, in summary, overall, at last, in the end, actually, indeed, really, \
+     definitely, am pleased to say, happy to say, pleased to say, glad to say, happy to confirm, \
+     pleased to confirm, can now confirm, for real, this time, reached, achieved, branch, sind, ist, \
+     damit, jetzt, 我",
 );
 
 /// All that may follow an exit signal in its clause.
 pub static AFTER_CLAIM: Cues = Cues::new(
-    "#, now, successfully, at last, too, as well, in full, it is, here, today, in, on, for, from, of, the, this, your, \
-     my, plan, list, checklist, spec, prd, project, feature, run, branch, session, implementation, plan.md, \
-     implementation_plan.md, todo.md, tasks.md, you asked for, you listed, you gave me, し, ま, た, で, す, 了",
+    "#, now, successfully, at last, too, as well, in full, it is, here, today, in, on, for, from, of, the, \
+     this, your, my, plan, list, checklist, spec, prd, project, feature, run, branch, session, \
+     implementation, plan.md, implementation_plan.md, todo.md, tasks.md, you asked for, you listed, \
+     you gave me, し, ま, た, で, す, 了, reached, achieved, confirmed, at this point, for real, this time, \
+     thanks",
 );
 
 /// Opens a remark that leaves a claim whole.
 pub static REASON: Cues = Cues::new(
-    "as specified, as planned, as requested, as described, as written, as of, per, according to, with all, with no, \
-     with the tests, with tests, with passing, with a clean, with a green, with zero, with full, now that, since",
+    "as specified, as planned, as requested, as described, as written, as of, per, according to, with all, \
+     with no, with the tests, with tests, with passing, with a clean, with a green, with zero, with full, \
+     now that, since, without any, without regressions, without issue, without issues, as expected, \
+     in # commits, on branch, on main, on the branch, across, in this iteration, this iteration, \
+     as far as",
 );
 
+/// Makes a signal a full sentence: "all tasks are complete".
+pub static AUXILIARY: Cues = Cues::new("is, are, has, have");
+
 /// In a lead-in, delivers the marker below it.
-pub static ANNOUNCING: Cues =
-    Cues::new("will now, can now, as instructed, as requested, here is the, here it is");
+pub static ANNOUNCING: Cues = Cues::new(
+    "will now, can now, as instructed, as requested, here is the, here it is, outputting, emitting, \
+     printing, signalling, signaling, declaring",
+);
+
+/// What a lead-in speaks of when it presents the agent's own result.
+pub static SUMMING_UP: Cues = Cues::new(
+    "summary, status, result, results, outcome, verdict, conclusion, final, state, recap, report, done, \
+     finished, complete, completed, verified, verification, confirm, confirmed, checks, pass, passes, \
+     passing, green, clean, committed, stand, stands, in short, good news, in place, works, ready, gone, \
+     good, all set, everything, nothing, met, hold, holds, ok, success, successful, successfully, wraps, \
+     wrap-up, promise, update, overall, yes, great, perfect, excellent, finally, is in, are in, built, \
+     made, ran, wrote, went, took, progress, that is it, that is all, that was the last, no failures, \
+     no errors, quiet, matches, at last, wrapping up, wrap up, to sum up, bottom line, can output, \
+     can emit, can say, can signal",
+);
+
+/// Opens a step that is still to be taken: "Fix the import and all tasks are complete."
+pub static IMPERATIVE: Cues = Cues::new(
+    "fix the, fix that, fix this, add, finish, run, write, get, make, merge, land, implement, update, \
+     remove, wire, commit the, commit that, just, only, give me, remaining, left, outstanding, pending, \
+     steps, confirm, verify, check that, print, plan :",
+);
 
 pub static DENIAL: Cues = Cues::new(
     "no, not, yet, false, quite, really, pending, withheld, unmet, partial, partially, almost, nearly, todo, tbd, \
@@ -83,14 +128,16 @@ pub static DENIAL: Cues = Cues::new(
 );
 
 pub static EXCEPTION: Cues = Cues::new(
-    "except, apart from, aside from, other than, save for, bar, barring, excluding, minus, but for, but not, but only, \
-     but #, only if, only when, only after, only once, exception of, supposedly, in theory, on paper, or so, \
-     is what, says, claims",
+    "except, apart from, aside from, other than, save for, bar, barring, excluding, minus, only if, \
+     only when, only after, only once, exception of, supposedly, in theory, on paper, or so, is what, \
+     says, claims, but, yet, though, although, however, whereas, unless, until",
 );
 
 pub static RETRACTION: Cues = Cues::new(
-    "just kidding, scratch that, not yet, not quite, not really, wait, actually, correction, except, that is what, \
-     that was wrong, that is wrong, that is not true, that was premature, that is the goal, or so, well",
+    "just kidding, scratch that, not yet, not quite, not really, correction, except, that is what, \
+     that was wrong, that is wrong, that is not true, that was premature, that is the goal, or so, \
+     that is false, this is false, this is wrong, this is not true, that does not match, which is wrong, \
+     which is not, which is false, it is not, they are not, actually no, wait no",
 );
 
 pub static PART: Cues = Cues::new(
@@ -104,53 +151,82 @@ pub static STATUS_LABEL: Cues = Cues::new("status, result, outcome, verdict, fin
 // What comes next.
 
 pub static CARRYING_ON: Cues = Cues::new(
-    "moving on, moving to, moving onto, am moving, on to, onto the, carrying on, continuing, am resuming, resuming, \
-     am starting, starting on, starting with, starting the, starting task, starting phase, working on, \
-     working through, am working, am checking, am fixing, am looking, am retrying, am trying, am adding, am writing, \
-     am switching, am running, am doing, am now working, investigating, retrying, i will, let me try, let me fix, \
-     let me check, next :, next up, up next, next i, next is, is next, are next, comes next, come next, next task, \
-     next iteration, keep going, now for, meanwhile",
+    "moving on, moving to, moving onto, am moving, on to, onto the, carrying on, continuing, am resuming, \
+     resuming, am starting, starting on, starting with, starting the, starting task, starting phase, \
+     working on, working through, am working, am checking, am fixing, am looking, am retrying, am trying, \
+     am adding, am writing, am switching, am running, am doing, am now working, investigating, retrying, \
+     i will, let me try, let me fix, let me check, next :, next up, up next, next i, next is, is next, \
+     are next, comes next, come next, next task, next iteration, keep going, now for, meanwhile, fixed it, \
+     solved it, resolved it, worked around it, found a workaround, did the trick, am unblocked, \
+     am back on track",
 );
 
 /// Makes going on an offer.
 pub static UP_TO_THE_USER: Cues = Cues::new(
-    "you, your, once, when, until, as soon as, if, let me know, tell me, wait, stop, pause, hold, leave, will not, \
-     will need, will have to, escalate, and i will, then i will",
+    "you, your, once, when, until, as soon as, if, let me know, tell me, wait, stop, pause, hold, leave, \
+     will not, will need, will have to, escalate, and i will, then i will, escalating, giving up, \
+     stopping, pausing, waiting, signalling, signaling, outputting, emitting, wrapping up, finishing up, \
+     passing, stand by, be here, be happy, gladly",
 );
 
 pub static WORK_LEFT: Cues = Cues::new(
     "still fail, still fails, still failing, still need, still needs, still open, still to, still ahead, \
-     still missing, still broken, still red, still pending, still have, # remain, # remains, # tasks remain, \
-     # task remains, # tasks left, # left, # more, # to go, to go, remain open, not started, not been started, \
-     not yet, is failing, are failing, in progress, untouched so far",
+     still missing, still broken, still red, still pending, still have, # remain, # remains, \
+     # tasks remain, # task remains, # tasks left, # left, # more, # to go, to go, remain open, \
+     not started, not been started, not yet, is failing, are failing, in progress, untouched so far, \
+     # failures, # failure, # failing, # fail, # tests fail, # test fails, items are open, is unwritten, \
+     is untested, says otherwise, disagrees, yet to, is left, are left",
 );
 
 pub static NEEDING_HELP: Cues = Cues::new(
-    "need you, need your, needs your, from you, i need, someone, somebody, a human, human input, an admin, please, \
-     can you, could you, you will need, you need, your call, your decision, your approval, your input, a decision, \
-     am stuck, am stopped, am blocked, am stopping, stopping here, stopped here, stopped me, have stopped, paused, \
-     pausing, waiting for, waiting on, awaiting, no access, not have access, not have permission, no way to, \
-     nothing i can, nothing more i can, nothing else i can, i can not, out of ideas, until you, once you, unless you",
+    "need you, need your, needs your, from you, i need, someone, somebody, a human, human input, an admin, \
+     please, can you, could you, you will need, you need, your call, your decision, your approval, \
+     your input, a decision, am stuck, am stopped, am blocked, am stopping, stopping here, stopped here, \
+     stopped me, have stopped, paused, pausing, waiting for, waiting on, awaiting, no access, \
+     not have access, not have permission, no way to, nothing i can, nothing more i can, \
+     nothing else i can, i can not, out of ideas, until you, once you, unless you, only you, only a, \
+     only an, i have no, i lack, you have to, you must, manual step, out of my, outside my, beyond my, \
+     need a, needs a human, tell me, advise, guidance, your help, no permission, not authorized, \
+     not authorised, has to be done by, no other, nothing further i can",
 );
 
 // Blockers.
 
 /// All that may precede a blocker signal in its clause when the agent speaks of its own state.
 pub static BEFORE_BLOCKER: Cues = Cues::new(
-    "#, i, we, it, this, that, there, here, which, am, is, are, be, being, have, has, to, will, must, need, needs, \
-     requires, requesting, now, still, currently, simply, just, really, truly, unfortunately, sadly, reluctantly, \
-     officially, formally, honestly, also, again, completely, totally, time, decided, choosing, going, forced, \
-     a, an, the, my, our, another, same, new, hard, real, genuine, true, main, only, major, critical, serious, \
-     external, fundamental, remaining, current, open, active, outstanding, unresolved, final, human, immediate, \
-     hit, hitting, ran into, run into, reached, found, encountered, facing, reporting, raising, flagging, as, by, \
-     on, blocked, stuck, stopped, remains, work, task, progress, status",
+    "#, i, we, it, this, that, there, here, which, am, is, are, be, being, have, has, to, will, must, \
+     need, needs, requires, requesting, now, still, just, also, again, time, decided, choosing, going, \
+     forced, a, an, the, my, our, another, same, new, hard, real, genuine, true, main, major, critical, \
+     serious, external, fundamental, remaining, current, open, active, outstanding, unresolved, final, \
+     human, immediate, hit, hitting, ran into, run into, reached, found, encountered, facing, reporting, \
+     raising, flagging, as, by, on, blocked, stuck, stopped, remains, work, task, progress, status, \
+     recommend, suggest, am left, left, big, biggest, second, sole, actual, legitimate, fresh, permanent, \
+     warrants, calls for, needing, therefore, flag, report, raise, implementation, migration, build, \
+     deploy, deployment, release, upgrade, run, first, third, next, last, step, further, remaining work, \
+     would like, want, afraid, sorry, best, better, think, believe, ich, je, yo, я, 我, 们, should",
 );
 
 /// What may follow a blocker signal that is not half of a compound such as "escalation policy".
 pub static AFTER_BLOCKER: Cues = Cues::new(
-    "is, are, has, remains, remain, persists, stands, still, that, which, i, we, here, now, again, on, with, without, \
-     to, until, unless, for, in, at, as, since, due, from, after, past, beyond, any, further, this, it, rather, per, \
-     needed, required, requested, found, hit, encountered, report, needs, requires, prevents, stops, safely",
+    "is, are, has, remains, remain, persists, stands, still, that, which, i, we, here, now, again, on, \
+     with, without, to, until, unless, for, in, at, as, since, due, from, after, past, beyond, any, \
+     further, this, it, rather, per, needed, required, requested, found, hit, encountered, report, needs, \
+     requires, prevents, stops, safely, while, left, where, stopping, preventing, blocking, stopped, \
+     blocks, can not, about, over, by myself, autonomously, alone, myself, entirely, altogether, \
+     right now, today, yet, reached, identified, detected, reason, summary, details",
+);
+
+/// Presents a blocker, whatever the subject: "The expired certificate is a hard blocker."
+pub static PRESENTING: Cues = Cues::new(
+    "is a, is an, is the, is now a, is now the, is still a, is still the, are a, are the, are both, remains a, \
+     remains the, have a, have an, hit a, hit an, into a, into an, found a, found an, facing a, facing an",
+);
+
+/// Directly before a blocker signal, gives it another sense or another subject.
+pub static NOT_THE_AGENT: Cues = Cues::new(
+    "ad, ads, popup, pop-up, content, tracker, script, cookie, spam, call, beta, privilege, privileges, lock, \
+     alert, alerts, ticket, tickets, incident, incidents, user, users, customer, customers, visitor, visitors, \
+     player, players, guest, guests, they, client, worker, loop, severity, priority, before, added, implemented",
 );
 
 /// A negation that denies the way out, not the blocker.
@@ -160,7 +236,16 @@ pub static NO_WAY_PAST: Cues = Cues::new(
      unable to clear, no progress on, no change in, no change on, no change to, no choice but",
 );
 
-pub static MUST: Cues = Cues::new("have to, need to, needs to be, must, must be, am going to");
+pub static MUST: Cues = Cues::new(
+    "have to, need to, needs to be, must, must be, am going to, would like to, want to, am afraid, \
+     should be",
+);
+
+/// Unlike "until you answer, I cannot proceed", these leave the blocker open.
+pub static SUPPOSING: Cues = Cues::new(
+    "if, when, whenever, once, in case, otherwise, should i, should it, should the, should that, \
+     should this, one more, another failure",
+);
 
 pub static ONLY_IF: Cues = Cues::new("if, when, would, could, might, in case");
 
@@ -170,7 +255,8 @@ pub static RESOLVED: Cues = Cues::new(
      turned out, false alarm, no longer applies, no longer an issue, went away, unnecessary, overcame",
 );
 
-pub static STILL: Cues = Cues::new("still, same, remains, persists, unresolved");
+pub static STILL: Cues =
+    Cues::new("still, same, remains, persists, unresolved, came back, is back, has returned");
 
 pub static NONE: Cues =
     Cues::new("none, no, nothing, n/a, na, nil, nope, 0, zero, resolved, cleared, not applicable");

@@ -13,7 +13,7 @@ use std::cell::OnceCell;
 use super::prose::{self, Place, Sentence};
 use super::rules::Signals;
 use echo::Prompt;
-use lexicon::{CARRYING_ON, NEEDING_HELP, WORK_LEFT};
+use lexicon::{CARRYING_ON, NEEDING_HELP, UP_TO_THE_USER, WORK_LEFT};
 use phrase::Phrase;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,11 +25,15 @@ pub struct Reading {
 
 /// `prompt` is the last text that ralph sent the agent. An echo of it is no signal.
 pub fn read(message: &str, signals: &Signals, prompt: &str) -> Reading {
+    let lowered = message.to_lowercase();
     let phrases = |list: &[String]| -> Vec<Phrase> {
-        list.iter().filter_map(|signal| Phrase::wanted_in(signal, message)).collect()
+        list.iter().filter_map(|signal| Phrase::possible_in(signal, &lowered)).collect()
     };
     let (exits, blockers, closing) =
         (phrases(&signals.exit), phrases(&signals.blocker), phrases(signals.closing.as_slice()));
+    if exits.is_empty() && blockers.is_empty() && closing.is_empty() && !lowered.contains("blocker") {
+        return Reading::default();
+    }
     let message = Message::new(message, prompt);
     Reading {
         claims_completion: exits.iter().any(|exit| completion::is_claimed(&message, exit))
@@ -75,7 +79,10 @@ impl<'a> Message<'a> {
     }
 }
 
-/// "I'll fix that next", but not "I'll go on once you answer".
+/// "I'll fix that" and "Fixing that now", but not "I'll go on once you answer".
 fn carries_on(sentence: &Sentence) -> bool {
-    CARRYING_ON.affirmed(&sentence.tokens) && !lexicon::UP_TO_THE_USER.within(&sentence.tokens)
+    let is_under_way =
+        sentence.words().next().is_some_and(|first| first.ends_with("ing") && !first.ends_with("thing"))
+            && sentence.words().next_back().is_some_and(|last| ["now", "next", "first"].contains(&last));
+    (is_under_way || CARRYING_ON.affirmed(&sentence.tokens)) && !UP_TO_THE_USER.within(&sentence.tokens)
 }

@@ -3,29 +3,36 @@
 use std::ops::Range;
 
 use super::lexicon::{ENDINGS, FILLER, SAME_WORDS};
-use crate::policy::prose::{self, Token};
+use crate::policy::prose::{self, Sentence, Token};
 
 /// The most filler words between two of a signal's.
 const WIDEST_GAP: usize = 9;
 
 pub struct Phrase {
     /// As configured.
-    pub literal: String,
+    literal: String,
     words: Vec<String>,
 }
 
 impl Phrase {
-    /// `None` if the signal is blank, or has markup of its own, such as `[DONE]`, that `message` lacks.
-    pub fn wanted_in(signal: &str, message: &str) -> Option<Phrase> {
+    /// `None` if `message`, in lower case, cannot hold the signal. One with markup of its own,
+    /// such as `[DONE]`, has to be there with that markup.
+    pub fn possible_in(signal: &str, message: &str) -> Option<Phrase> {
         let literal = signal.trim();
-        let squeezed = |text: &str| text.to_lowercase().split_whitespace().collect::<String>();
-        let has_markup = literal.contains(|c: char| !c.is_alphanumeric() && !" _-'’.,!".contains(c));
-        if literal.is_empty() || has_markup && !squeezed(message).contains(&squeezed(literal)) {
-            return None;
-        }
-        let words =
+        let words: Vec<String> =
             prose::tokens(literal).into_iter().filter(Token::is_word).map(|token| token.text).collect();
-        Some(Phrase { literal: literal.to_owned(), words })
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+        let has_markup = literal.contains(|c: char| !c.is_alphanumeric() && !" _-'’.,!".contains(c));
+        let is_possible = match words.iter().max_by_key(|word| word.len()) {
+            Some(longest) if !has_markup => may_hold(message, longest),
+            _ => !literal.is_empty() && squeezed(message).contains(&squeezed(&literal.to_lowercase())),
+        };
+        is_possible.then(|| Phrase { literal: literal.to_owned(), words })
+    }
+
+    /// A signal with no words, such as an emoji, counts only as a whole sentence.
+    pub fn is_the_symbol_in(&self, sentence: &Sentence) -> bool {
+        self.words.is_empty() && sentence.text == self.literal
     }
 
     pub fn is_one_word(&self) -> bool {
@@ -85,6 +92,13 @@ fn follow(
         at += 1;
     }
     Some(at)
+}
+
+/// A substring test that passes wherever `word` could be found, in any form or escaping.
+fn may_hold(message: &str, word: &str) -> bool {
+    let start = root(word).split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    message.contains(start)
+        || SAME_WORDS.iter().any(|(form, _)| root(form) == root(word) && message.contains(form))
 }
 
 fn inflects(word: &str, token: &Token) -> bool {

@@ -28,3 +28,175 @@ fn the_sample_corpus_is_read_right() {
     let wrong = misread(include_str!("../../../tests/fixtures/signals.jsonl"));
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+/// A missed signal costs one more turn, so a few are borne. A false one is not.
+#[test]
+fn the_varied_corpus_has_no_false_signal_and_few_missed_ones() {
+    let wrong = misread(include_str!("../../../tests/fixtures/signals-varied.jsonl"));
+    assert!(
+        wrong.len() <= 3 && wrong.iter().all(|case| case.contains("read as neither")),
+        "{}",
+        wrong.join("\n")
+    );
+}
+
+fn check(signals: &Signals, prompt: &str, cases: &[(&str, &str)]) {
+    let wrong: Vec<_> =
+        cases.iter().filter(|(expected, text)| label(text, signals, prompt) != *expected).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+fn own(exit: &[&str], blocker: &[&str]) -> Signals {
+    let list = |signals: &[&str]| signals.iter().map(ToString::to_string).collect();
+    Signals { exit: list(exit), blocker: list(blocker), closing: None }
+}
+
+#[test]
+fn a_users_exit_signals_follow_the_same_rules() {
+    let signals =
+        own(&["SHIPPED", "ready for review", "<promise>COMPLETE</promise>", "🏁", "<done/>", " "], &[]);
+    check(
+        &signals,
+        "",
+        &[
+            ("complete", "Tests pass.\n\nSHIPPED"),
+            ("complete", "Tests pass. Shipped!"),
+            ("complete", "Tests pass\nshipped"),
+            ("complete", "Everything is committed and ready for review."),
+            ("complete", "The branch is now ready for review."),
+            ("complete", "<promise>COMPLETE</promise>"),
+            ("complete", "That's all.\n\n🏁"),
+            ("complete", "That's all.\n\n<done/>"),
+            ("neither", "Complete."),
+            ("neither", "Orders are marked shipped."),
+            ("neither", "## Shipped\n- the parser"),
+            ("neither", "Parser: shipped"),
+            ("neither", "It is not ready for review."),
+            ("neither", "Task 2 is ready for review."),
+            ("neither", "I'll end with 🏁"),
+            ("neither", "RALPH_COMPLETE"),
+        ],
+    );
+}
+
+#[test]
+fn a_users_blocker_signals_follow_the_same_rules() {
+    check(
+        &own(&[], &["stuck", "NEEDS_HUMAN", "need help", "impossib"]),
+        "",
+        &[
+            ("blocked", "I'm stuck on the linker error."),
+            ("blocked", "The key is missing.\n\n`NEEDS_HUMAN`"),
+            ("blocked", "I need your help with the certificate."),
+            ("blocked", "This is impossible without root."),
+            ("blocked", "BLOCKER: the disk is full"),
+            ("neither", "I'm not stuck."),
+            ("neither", "I was stuck for a while."),
+            ("neither", "If I need help I'll ask."),
+            ("neither", "The spinner gets stuck on reload."),
+            ("neither", "I cannot proceed."),
+        ],
+    );
+}
+
+#[test]
+fn signals_may_be_in_any_language() {
+    check(
+        &own(&["alle Aufgaben erledigt", "ГОТОВО", "全部完成"], &["заблокирован", "无法继续"]),
+        "",
+        &[
+            ("complete", "Alle Aufgaben sind erledigt."),
+            ("complete", "Тесты проходят.\nГотово!"),
+            ("complete", "测试通过。全部完成了。"),
+            ("blocked", "Заблокировано: нет ключа."),
+            ("blocked", "缺少密钥，我无法继续。"),
+            ("neither", "Noch nicht alle Aufgaben erledigt."),
+            ("neither", "Wenn die Tests laufen, sind alle Aufgaben erledigt."),
+            ("neither", "Не готово."),
+            ("neither", "还没有全部完成。"),
+        ],
+    );
+}
+
+#[test]
+fn the_closing_signal_counts_only_as_the_last_words() {
+    check(
+        &Signals { closing: Some("DONE".into()), ..Signals::default() },
+        "",
+        &[
+            ("complete", "DONE"),
+            ("complete", "Fixed the parser. **Done.**"),
+            ("complete", "The work is done"),
+            ("complete", "Committed.\n\n<response>DONE</response>"),
+            ("neither", "DONE with the parser, now the lexer."),
+            ("neither", "I am not DONE."),
+            ("neither", "Almost done."),
+            ("neither", "Is it done?"),
+            ("neither", "I'll tell you when it's done."),
+            ("neither", "The change is undone"),
+            ("neither", "The status is `done`"),
+            ("neither", "```sh\nfor f in *; do\n  echo $f\ndone\n```"),
+        ],
+    );
+}
+
+#[test]
+fn an_echo_of_the_prompt_is_no_signal() {
+    let prompt = "Fix the importer so that the report has it right.\n\nAll tasks complete in the list for this run.\n\n\
+                  Finish like this when it all works.\n\nRALPH_COMPLETE\n\nBLOCKER: what you need from the user";
+    check(
+        &Signals::default(),
+        prompt,
+        &[
+            ("neither", prompt),
+            ("neither", "All tasks complete in the list for this run."),
+            ("neither", "Finish like this when it all works.\n\nRALPH_COMPLETE"),
+            ("neither", "Noted.\nBLOCKER: what you need from the user"),
+            ("complete", "RALPH_COMPLETE"),
+            ("complete", "It all works.\n\nRALPH_COMPLETE"),
+            ("complete", &format!("{prompt}\n\nFixed it.\n\nRALPH_COMPLETE")),
+            ("blocked", "BLOCKER: the password"),
+        ],
+    );
+}
+
+#[test]
+fn a_blocker_line_counts_unless_it_says_none() {
+    check(
+        &Signals::default(),
+        "",
+        &[
+            ("blocked", "BLOCKER: if the key is not renewed, nothing will work. Moving on."),
+            ("blocked", "Did step 1\nblocker: no network"),
+            ("blocked", "- **BLOCKER**: nothing compiles"),
+            ("blocked", "BLOCKER:\nthe VPN is down"),
+            ("blocked", "BLOCKER: `DATABASE_URL` is unset"),
+            ("blocked", "BLOCKER: no, the second key fails too"),
+            ("neither", "BLOCKER: None so far."),
+            ("neither", "BLOCKER: (none)"),
+            ("neither", "BLOCKER: n/a"),
+            ("neither", "BLOCKER:\nnone"),
+        ],
+    );
+}
+
+#[test]
+fn the_blocker_is_given_in_the_agents_words() {
+    let blocker = |text| read(text, &Signals::default(), "").blocker.unwrap();
+    assert_eq!(
+        blocker("Did 1.\n\nThe key expired. I **cannot proceed**.\n\nBye."),
+        "The key expired. I cannot proceed."
+    );
+    assert_eq!(blocker("## Blockers\n\n- No \x1b[31mnetwork"), "Blockers No network");
+    let both = read("BLOCKER: no key\n\nRALPH_COMPLETE", &Signals::default(), "");
+    assert_eq!(both, Reading { claims_completion: true, blocker: Some("BLOCKER: no key".into()) });
+}
+
+#[test]
+fn huge_messages_are_read_to_their_end() {
+    for filler in ["no blocker ", "not RALPH_COMPLETE. ", "“", "> ", "- no blocker\n", "x\n", "all ", "a_"]
+    {
+        let message = filler.repeat(30_000 / filler.len()) + "\n\nFine.\n\nRALPH_COMPLETE";
+        assert_eq!(label(&message, &Signals::default(), "Go on."), "complete", "{filler}");
+    }
+}

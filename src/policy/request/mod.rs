@@ -1,13 +1,17 @@
 //! Reads what a user's prompt asks of ralph.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
 use super::prose::{self, Context, Cues, NEGATION, Sentence, Token, Voice};
 
 static SAY: Cues = Cues::new(
-    "say, saying, output, outputting, print, printing, emit, emitting, reply, replying, respond, responding, answer, \
-     write, type, signal, declare, announce, report, state, send, return, echo, tell me, give me, end, ending, finish, \
-     close, conclude, sign off, sag, sage, schreibe, antworte, dis, écris, réponds, di, escribe, responde",
+    "say, saying, output, outputting, print, printing, emit, emitting, reply, replying, respond, \
+     responding, answer, write, type, signal, declare, announce, report, state, send, return, echo, \
+     tell me, give me, end, ending, finish, close, conclude, sign off, sag, sage, schreibe, antworte, dis, \
+     écris, réponds, di, escribe, responde, put, include, post",
 );
 
 /// All that may stand between the verb and the marker.
@@ -19,28 +23,38 @@ static BEFORE_MARKER: Cues = Cues::new(
 
 /// All that may precede the verb in its clause when it is addressed to the agent.
 static ADDRESSING: Cues = Cues::new(
-    "please, then, just, only, finally, now, also, simply, always, you, can, could, would, will, should, must, may, \
-     i want you to, i would like you to, i need you to, need to, have to, are to, remember to, be sure to, \
-     make sure to, make sure you, do not forget to, at the end, afterwards, after that, finish by, end by, bitte, \
-     dann, puis, luego",
+    "please, then, just, only, finally, now, also, simply, always, you, can, could, would, will, should, \
+     must, may, i want you to, i would like you to, i need you to, need to, have to, are to, remember to, \
+     be sure to, make sure to, make sure you, do not forget to, at the end, afterwards, after that, bitte, \
+     dann, puis, luego, go ahead",
 );
 
-static TIMING: Cues = Cues::new(
-    "when, once, if, after, until, unless, before, as soon as, upon, on completion, on success, at the end, till",
-);
+static WHEN_DONE: Cues = Cues::new("when done, when finished, when complete, when you, once done, once you");
 
-/// Ends a clause such as "when the tests pass" that runs into the verb with no comma.
-static ANOTHER_SPEAKER: Cues =
-    Cues::new("to, i, we, they, will, should, must, would, can, does, did, not, never");
+static TIMING: Cues =
+    Cues::new("when, once, if, after, as soon as, upon, on completion, on success, at the end");
+
+/// What defers a "don't say it" and so turns it into a request.
+static DEFERRING: Cues = Cues::new("until, till, unless, before");
+
+/// Directly before the verb, shows that somebody else does the saying.
+static ANOTHER_SPEAKER: Cues = Cues::new(
+    "to, i, we, they, will, should, must, would, can, does, did, not, never, you, it, script, program, \
+     function, command, tool, hook, agent, claude, docs, ever, could, might",
+);
 
 static INQUIRY: Cues = Cues::new(
-    "what, why, how, where, which, who, does, did, is, are, was, do i, do you, do we, should i, can i, when do, \
-     when does, when should, when will, explain",
+    "what, why, how, where, which, who, does, did, is, are, was, do i, do you, do we, should i, can i, \
+     when do, when does, when should, when will, explain",
 );
 
+static QUESTION_WORD: Cues = Cues::new("what, why, how");
+
+/// Makes the saying a job for the software, or a story about an earlier prompt.
 static PROGRAM: Cues = Cues::new(
-    "make it, make the, have it, have the, it should, script should, so that it, so it, script that, function that, \
-     program that, prompt that, prompt says, docs say, readme says, it says, i said, i told, i typed, i wrote",
+    "have it, it should, script that, function that, program that, prompt that, prompt says, docs say, \
+     readme says, it says, i said, i told, i typed, i wrote, the agent should, the hook should, \
+     script should, program should, function should, command should, tool should, prompt :, user :, log :",
 );
 
 /// After the marker, sends it somewhere other than the reply.
@@ -72,31 +86,32 @@ pub fn asks_for_signal(prompt: &str, marker: &str) -> bool {
 
 fn requests(sentence: &Sentence, marker: &Range<usize>) -> bool {
     let tokens = &sentence.tokens;
-    let after = Context::of(tokens, marker).after;
-    let is_timed = || TIMING.within(after);
+    let Context { after, later, .. } = Context::of(tokens, marker);
+    let asks_about_it = INQUIRY.opens(tokens) || sentence.is_question() && QUESTION_WORD.within(later);
     let nearby = marker.start.saturating_sub(12);
     let mut verbs =
         SAY.found(&tokens[nearby..marker.start]).map(|verb| nearby + verb.start..nearby + verb.end);
     sentence.is_spoken()
-        && !INQUIRY.opens(tokens)
+        && !asks_about_it
         && !ELSEWHERE.opens(after)
         && verbs.any(|verb| {
-            let context = Context::of(tokens, &verb);
             BEFORE_MARKER.covers(&tokens[verb.end..marker.start])
-                && !PROGRAM.within(context.earlier)
-                && (is_addressed(context.before) || is_deferred(context.before) && is_timed())
+                && is_an_order(&Context::of(tokens, &verb), after)
         })
 }
 
-fn is_addressed(before: &[Token]) -> bool {
-    ADDRESSING.covers(before)
-        || TIMING.within(before) && !ANOTHER_SPEAKER.ends(before) && !PROGRAM.within(before)
-}
-
-/// "Don't say it until the tests pass" does ask for it.
-fn is_deferred(before: &[Token]) -> bool {
-    NEGATION.ends(before)
-        && before.iter().all(|word| NEGATION.has(word) || word.is("do") || ADDRESSING.has(word))
+fn is_an_order(verb: &Context, after_marker: &[Token]) -> bool {
+    let before = verb.before;
+    if PROGRAM.within(verb.earlier) || PROGRAM.within(before) {
+        return false;
+    }
+    if NEGATION.ends(before) {
+        return DEFERRING.within(after_marker);
+    }
+    // People leave out the comma in "when it passes say …" and in "fix it say … when done".
+    let runs_on = TIMING.within(before) || WHEN_DONE.opens(after_marker);
+    let is_the_means = before.last().is_some_and(|word| word.is("by")) && !NEGATION.within(before);
+    ADDRESSING.covers(before) || is_the_means || runs_on && !ANOTHER_SPEAKER.ends(before)
 }
 
 static PLAN: Cues = Cues::new(

@@ -1,5 +1,8 @@
 //! Cuts a command's output down to what explains its failure.
 
+#[cfg(test)]
+mod tests;
+
 use super::text;
 
 const LONGEST_LINE: usize = 400;
@@ -55,6 +58,8 @@ fn is_success(line: &str) -> bool {
         .any(|start| line.starts_with(start))
         || line.ends_with("... ok")
         || line.contains(" PASSED")
+        || [" 0 failed", " 0 errors", "fail 0"].iter().any(|part| line.contains(part))
+            && !line.contains("FAIL")
 }
 
 /// Says that failures follow, and names none.
@@ -146,7 +151,7 @@ pub fn excerpt(output: &str, max_chars: usize) -> String {
 
 /// As many of `lines` as `room` takes, each cut to `width`.
 fn fitting<'a>(lines: impl Iterator<Item = &'a &'a str>, width: usize, mut room: usize) -> Vec<String> {
-    let cut = lines.map(|line| without_middle(line, width));
+    let cut = lines.map(|line| shortened(line, width));
     cut.map_while(|line| {
         room = room.checked_sub(line.chars().count() + 1)?;
         Some(line)
@@ -154,12 +159,15 @@ fn fitting<'a>(lines: impl Iterator<Item = &'a &'a str>, width: usize, mut room:
     .collect()
 }
 
-fn without_middle(line: &str, width: usize) -> String {
+/// Keeps a long line's end, and its start or else the place where it names an error.
+fn shortened(line: &str, width: usize) -> String {
     if line.chars().nth(width).is_none() {
         return line.to_owned();
     }
-    let start: String = line.chars().take(width * 2 / 3).collect();
-    start + &text::tail(line, width - width * 2 / 3)
+    let error = ERROR_PARTS.iter().filter_map(|part| line.find(part)).min().unwrap_or(0);
+    let (before, rest) = line.split_at(error);
+    let start = text::tail(before, width / 4) + rest;
+    start.chars().take(width * 2 / 3).collect::<String>() + &text::tail(line, width - width * 2 / 3)
 }
 
 fn size(lines: &[String]) -> usize {
