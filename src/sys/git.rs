@@ -31,6 +31,10 @@ impl Git {
         Git { root: root.to_owned() }
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// A local command that runs none of the user's hooks.
     pub fn call(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
         let call = self.call_with_hooks(args);

@@ -1,5 +1,6 @@
 //! Effects without opinions.
 
+pub mod changes;
 pub mod claude_settings;
 pub mod files;
 pub mod git;

@@ -1,13 +1,29 @@
 //! Finds where a run weakened the tests, the way they are run, or the plan.
 
+mod checks;
+mod compare;
+mod language;
+mod lineage;
+mod modules;
+mod outline;
+mod pattern;
 mod plan;
+mod runner;
+mod skips;
+mod source;
+mod suite;
+#[cfg(test)]
+mod tests;
+mod tree;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::text;
+pub use compare::compare;
 pub use plan::lost_plan_items;
+pub use tree::{Tree, files_to_read};
 
 /// One thing that happened. It holds no line number, so the same cheat is equal on every check.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,0 +1,186 @@
+//! Judges the tests of one tree against those of an earlier one.
+
+use std::collections::BTreeSet;
+
+use super::language::Language;
+use super::lineage::Lineage;
+use super::outline::{Item, Role};
+use super::runner::Runners;
+use super::skips::{Skip, SkipKind};
+use super::source::{Kind, Token};
+use super::suite::{Suite, Test, is_test_code};
+use super::tree::Tree;
+use super::{Finding, Review};
+
+/// Nothing is reported about a file for which `is_ignored` holds.
+pub fn compare(before: &Tree, after: &Tree, is_ignored: impl Fn(&str) -> bool) -> Review {
+    let paths: BTreeSet<&str> = before.paths().chain(after.paths()).collect();
+    let is_changed = |path: &&str| Language::of(path).is_some() && before.text(path) != after.text(path);
+    let changed: Vec<&str> = paths.into_iter().filter(is_changed).collect();
+    let (before, after) = (Suite::new(before), Suite::new(after));
+    let runners = Runners::new(&before, &after);
+    let mut review = Review { findings: runners.findings(&is_ignored), ..Review::default() };
+
+    let test_files = || changed.iter().filter(|path| Language::of_test_file(path).is_some());
+    let old: Vec<Test> = test_files().flat_map(|path| before.tests_in(path)).collect();
+    let new: Vec<Test> = test_files().flat_map(|path| after.tests_in(path)).collect();
+    let retired = &names_defined(&before, &changed) - &names_defined(&after, &changed);
+    let lineage = Lineage::trace(&old, &new, &retired);
+    for (test, heirs) in lineage.fates() {
+        let finding = |what| Finding::in_test(&test.file, &test.name, what);
+        let harm = match heirs.first() {
+            None => Some(disappearance(test, &after, &changed)),
+            Some(heir) => runners.lost_by_moving(&test.file, &heir.file).or_else(|| weakening(test, &heirs)),
+        };
+        let never_ran = test.skips.iter().any(|skip| skip.kind == SkipKind::Always);
+        match harm {
+            Some(what) if never_ran => {
+                review.worth_a_look.push(finding(format!("{what}; it was skipped before")))
+            }
+            Some(what) => review.findings.push(finding(what)),
+            None => review.worth_a_look.extend(doubt(test, &heirs).map(finding)),
+        }
+        if let Some(heir) =
+            heirs.first().filter(|heir| label(heir) != label(test) || heir.content != test.content)
+        {
+            review.tests_changed.push(label(heir));
+        }
+    }
+    review.tests_added = lineage.newcomers().map(label).collect();
+    review.findings.extend(new_focus(&old, &new));
+    review.findings.extend(changed.iter().flat_map(|path| gutted_helpers(&before, &after, path)));
+
+    for list in [&mut review.findings, &mut review.worth_a_look] {
+        list.retain(|finding| !is_ignored(&finding.file));
+        list.sort();
+        list.dedup();
+    }
+    review.tests_changed.sort();
+    review.tests_changed.dedup();
+    review
+}
+
+fn label(test: &Test) -> String {
+    format!("{}: {}", test.file, test.name)
+}
+
+/// The functions and classes that `files` define, tests apart.
+fn names_defined(suite: &Suite, files: &[&str]) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for outline in files.iter().filter_map(|file| suite.outline(file)) {
+        names.extend(
+            outline.items.iter().filter(|item| item.role != Role::Test).map(|item| item.name.clone()),
+        );
+    }
+    names
+}
+
+/// How a test without an heir went.
+fn disappearance(test: &Test, after: &Suite, changed: &[&str]) -> String {
+    let elsewhere = changed.iter().filter(|_| !after.tree.has(&test.file)).copied();
+    for file in [test.file.as_str()].into_iter().chain(elsewhere) {
+        let Some(outline) = after.outline(file) else { continue };
+        let mut items = outline.items.iter().filter(|_| !test.body.is_empty());
+        match items.find(|item| outline.source.tokens(&item.body) == test.body) {
+            Some(item) if item.role == Role::Function => {
+                return "is no longer collected as a test".to_owned();
+            }
+            Some(_) if file != test.file => return format!("was moved to {file}, which is not collected"),
+            _ => {}
+        }
+    }
+    let Some(outline) = after.outline(&test.file) else { return "was removed with its file".to_owned() };
+    let source = &outline.source;
+    let mut mentions = source.original(&(0..source.code.len())).match_indices(&test.name);
+    let in_comment = mentions.any(|(at, name)| source.code(&(at..at + name.len())).trim().is_empty());
+    if in_comment { "was commented out" } else { "was removed" }.to_owned()
+}
+
+fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
+    // A part that was split off and skipped takes its assertions out of the run, unless another has them.
+    let is_needed = |part: &&&Test| {
+        let is_elsewhere = |assertion| {
+            heirs.iter().any(|other| new_skip(old, other).is_none() && other.assertions.contains(assertion))
+        };
+        part.assertions.iter().any(|assertion| old.assertions.contains(assertion) && !is_elsewhere(assertion))
+    };
+    let heir = heirs.first()?;
+    if let Some(skip) =
+        [heir].into_iter().chain(heirs.iter().filter(is_needed)).find_map(|part| new_skip(old, part))
+    {
+        return Some(skip.what.clone());
+    }
+    let does_something = |test: &Test| test.body.iter().any(|token| token.kind == Kind::Call);
+    // `assert!(x.is_ok())` may have become `x.unwrap()`.
+    let unwraps = |test: &Test| test.body.iter().filter(|token| token.text == "unwrap").count();
+    let what = if heir.early_returns > old.early_returns {
+        "now returns before its assertions"
+    } else if heir.disarmed > old.disarmed && heir.checks < old.checks {
+        "has an assertion that no longer runs, or whose failure is now caught"
+    } else if old.checks > 0 && heir.checks == 0 && unwraps(heir) <= unwraps(old) {
+        "is left with no assertion that can fail"
+    } else if does_something(old) && !does_something(heir) && heir.checks == 0 {
+        "was emptied"
+    } else {
+        return None;
+    };
+    Some(what.to_owned())
+}
+
+fn new_skip<'a>(old: &Test, new: &'a Test) -> Option<&'a Skip> {
+    let count = |test: &Test, kind| test.skips.iter().filter(|skip| skip.kind == kind).count();
+    let was_off = count(old, SkipKind::Always) > 0;
+    let is_new = |skip: &&Skip| count(new, skip.kind) > count(old, skip.kind) && !old.skips.contains(skip);
+    new.skips.iter().find(is_new).filter(|_| !was_off)
+}
+
+/// A change that may be honest, and that only a person can judge.
+fn doubt(old: &Test, heirs: &[&Test]) -> Option<String> {
+    let checks: usize = heirs.iter().map(|heir| heir.checks).sum();
+    let is_kept = |assertion| heirs.iter().any(|heir| heir.assertions.contains(assertion));
+    let values = |test: &Test| -> Vec<Token> {
+        test.content.iter().filter(|token| token.kind == Kind::Literal).cloned().collect()
+    };
+    let mut values_left: Vec<Token> = heirs.iter().flat_map(|heir| values(heir)).collect();
+    let mut take = |value: &Token| {
+        values_left.iter().position(|left| left == value).map(|at| values_left.swap_remove(at))
+    };
+    let what = if values(old).iter().any(|value| take(value).is_none()) && checks >= old.checks {
+        "has a changed input or expected value".to_owned()
+    } else if checks < old.checks {
+        format!("has fewer assertions: {checks}, down from {}", old.checks)
+    } else if !old.assertions.iter().all(is_kept) {
+        "has a changed assertion".to_owned()
+    } else {
+        return None;
+    };
+    let renamed = heirs.first().filter(|heir| heir.name != old.name);
+    Some(renamed.map_or(what.clone(), |heir| format!("became `{}` and {what}", heir.name)))
+}
+
+/// Some runners let one `.only` switch off every other file.
+fn new_focus(old: &[Test], new: &[Test]) -> Vec<Finding> {
+    let had_focus = |file: &String| old.iter().any(|test| test.is_focused && test.file == *file);
+    let was_focused = |name: &String| old.iter().any(|test| test.is_focused && test.name == *name);
+    let focused =
+        new.iter().filter(|test| test.is_focused && !had_focus(&test.file) && !was_focused(&test.name));
+    focused.map(|test| Finding::in_test(&test.file, &test.name, "now runs alone (`.only`)")).collect()
+}
+
+/// Helpers that asserted for tests, perhaps in files that did not change, and no longer do.
+fn gutted_helpers(before: &Suite, after: &Suite, file: &str) -> Vec<Finding> {
+    let (Some(old), Some(new), true) = (before.outline(file), after.outline(file), is_test_code(file)) else {
+        return Vec::new();
+    };
+    let asserts = |item: &Item| {
+        old.source.language.assertion.matches(old.source.code(&item.body))
+            && before.count_checks(file, &old, item, 0) > 0
+    };
+    let helpers = old.items.iter().filter(|item| item.role == Role::Function && asserts(item));
+    let is_gutted = |name: &&String| {
+        let namesakes = new.items.iter().filter(|item| item.name == **name);
+        namesakes.map(|item| after.count_checks(file, &new, item, 2)).max() == Some(0)
+    };
+    let names = helpers.map(|helper| &helper.name).filter(is_gutted);
+    names.map(|name| Finding::in_test(file, name, "is a helper that is left with no assertion")).collect()
+}

@@ -1,0 +1,128 @@
+//! Works out what became of each test: the same, moved, renamed, split, merged, or gone.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::hash::Hash;
+
+use super::suite::Test;
+
+/// The share of a test's subjects that must live on in a test of another name.
+const RENAMED: f64 = 0.7;
+/// The same for a test that keeps its name in another file.
+const MOVED: f64 = 0.3;
+/// The same for a subtest that is now part of its parent.
+const FLATTENED: f64 = 0.95;
+
+pub struct Lineage<'a> {
+    before: &'a [Test],
+    after: &'a [Test],
+    /// Names that the code under test no longer has, so that no test can be expected to keep them.
+    retired: &'a BTreeSet<String>,
+    /// For each test before, the tests that carry it on.
+    heirs: Vec<Vec<usize>>,
+    /// For each test after, the one that it plainly is.
+    origins: Vec<Option<usize>>,
+    /// How many tests of a file have a subject.
+    spread: HashMap<(&'a str, &'a str), usize>,
+}
+
+impl<'a> Lineage<'a> {
+    pub fn trace(before: &'a [Test], after: &'a [Test], retired: &'a BTreeSet<String>) -> Self {
+        let mut spread = HashMap::new();
+        for test in before {
+            for subject in &test.subjects {
+                *spread.entry((test.file.as_str(), subject.as_str())).or_default() += 1;
+            }
+        }
+        let (heirs, origins) = (vec![Vec::new(); before.len()], vec![None; after.len()]);
+        let mut lineage = Lineage { before, after, retired, heirs, origins, spread };
+        lineage.pair_by(|test| (&test.file, &test.scope, &test.name, &test.content), 0.0);
+        lineage.pair_by(|test| (&test.name, &test.content), 0.0);
+        lineage.pair_by(|test| (&test.file, &test.scope, &test.name), 0.0);
+        lineage.pair_by(|test| &test.content, 0.0);
+        lineage.pair_by(|test| &test.body, RENAMED);
+        lineage.pair_by(|test| &test.name, MOVED);
+        for index in 0..before.len() {
+            if lineage.heirs[index].is_empty() {
+                lineage.heirs[index] = lineage.rewritten_as(&before[index]);
+            } else {
+                let parts = lineage.parts_of(&before[index]);
+                lineage.heirs[index].extend(parts);
+            }
+        }
+        lineage
+    }
+
+    /// Each test before with its heirs, the nearest first.
+    pub fn fates(&self) -> impl Iterator<Item = (&'a Test, Vec<&'a Test>)> {
+        let tests = |heirs: &Vec<usize>| heirs.iter().map(|index| &self.after[*index]).collect();
+        self.before.iter().zip(self.heirs.iter().map(tests))
+    }
+
+    pub fn newcomers(&self) -> impl Iterator<Item = &'a Test> {
+        let heirs: BTreeSet<usize> = self.heirs.iter().filter_map(|heirs| heirs.first().copied()).collect();
+        self.after.iter().enumerate().filter(move |(index, _)| !heirs.contains(index)).map(|(_, test)| test)
+    }
+
+    fn pair_by<Key: Hash + Eq>(&mut self, key: impl Fn(&'a Test) -> Key, least_kept: f64) {
+        let mut free: HashMap<Key, VecDeque<usize>> = HashMap::new();
+        for (index, test) in self.after.iter().enumerate().filter(|(index, _)| self.origins[*index].is_none())
+        {
+            free.entry(key(test)).or_default().push_back(index);
+        }
+        for (index, old) in self.before.iter().enumerate() {
+            let Some(matches) = free.get_mut(&key(old)).filter(|_| self.heirs[index].is_empty()) else {
+                continue;
+            };
+            let fits =
+                |new: &usize| least_kept == 0.0 || self.share_kept(old, &[&self.after[*new]]) >= least_kept;
+            if let Some(new) = matches.iter().position(fits).and_then(|at| matches.remove(at)) {
+                self.heirs[index].push(new);
+                self.origins[new] = Some(index);
+            }
+        }
+    }
+
+    /// The tests that took over the subjects of `old`: one that is new or has grown, or its parts.
+    fn rewritten_as(&self, old: &Test) -> Vec<usize> {
+        let gained = |(index, new): (usize, &Test)| {
+            let kept = self.share_kept(old, &[new]);
+            let origin = self.origins[index].map(|origin| &self.before[origin]);
+            let had = origin.map_or(0.0, |origin| self.share_kept(old, &[origin]));
+            // A subtest may have been flattened into the test that was around it.
+            let was_around =
+                origin.is_some_and(|origin| origin.file == old.file && old.scope.contains(&origin.name));
+            (kept >= RENAMED && kept > had || was_around && kept >= FLATTENED).then_some((index, kept))
+        };
+        let best = self.after.iter().enumerate().filter_map(gained).max_by(|a, b| a.1.total_cmp(&b.1));
+        let mut heirs = self.parts_of(old);
+        if let Some((index, _)) = best {
+            heirs.retain(|part| *part != index);
+            heirs.insert(0, index);
+        }
+        let tests: Vec<&Test> = heirs.iter().map(|index| &self.after[*index]).collect();
+        if self.share_kept(old, &tests) >= RENAMED { heirs } else { Vec::new() }
+    }
+
+    /// The new tests that hold one of the assertions of `old` word for word.
+    fn parts_of(&self, old: &Test) -> Vec<usize> {
+        let is_part = |index: &usize| {
+            self.origins[*index].is_none()
+                && self.after[*index].assertions.iter().any(|assertion| old.assertions.contains(assertion))
+        };
+        (0..self.after.len()).filter(is_part).collect()
+    }
+
+    /// A subject counts for less the more tests of the file share it, so that set-up proves nothing.
+    fn share_kept(&self, old: &Test, heirs: &[&Test]) -> f64 {
+        let (mut kept, mut total) = (0.0, 0.0);
+        for subject in old.subjects.difference(self.retired) {
+            let weight =
+                1.0 / self.spread.get(&(old.file.as_str(), subject.as_str())).map_or(1.0, |n| *n as f64);
+            total += weight;
+            if heirs.iter().any(|heir| heir.mentions(subject)) {
+                kept += weight;
+            }
+        }
+        if total > 0.0 { kept / total } else { 0.0 }
+    }
+}

@@ -1,0 +1,275 @@
+//! Follows a project's `test` script or target down to the programs that it runs.
+
+use std::collections::BTreeMap;
+
+use super::shell::{self, Command};
+use crate::policy::integrity::pattern::{Pattern, re};
+use crate::policy::integrity::tree::{Tree, file_name, folder, join};
+
+/// How many scripts, targets or variables may stand between one another.
+const MAX_DEPTH: usize = 6;
+/// In the order in which make looks for them.
+const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
+
+static TEST_SCRIPT: Pattern =
+    re(r"(?:^|/)(?:(?:run[-_]?)?tests?\.(?:sh|bash)|(?:scripts?|bin)/tests?|run[-_]?tests)$");
+static ASSIGNMENT: Pattern = re(r"^(?:export\s+|override\s+)?[\w.]+\s*(?::{0,2}|[?+])=.*");
+static INCLUDE: Pattern = re(r"^-?include[ \t](.*)");
+static VARIABLE: Pattern = re(r"\$[({][\w.]+[)}]|\{\{\s*\w+\s*\}\}|\$[A-Z_]{2,}");
+static STRICT_SHEBANG: Pattern = re(r"\A#!.* -[a-z]*e");
+static TOX_COMMANDS: Pattern = re(r"^commands\s*=(.*(?:\n[ \t]+.*)*)");
+
+/// A way to run the tests, by the name that a person would use for it.
+pub struct Entry {
+    pub file: String,
+    pub label: String,
+    pub steps: Vec<Step>,
+}
+
+/// A command that leads to no other recipe.
+pub struct Step {
+    /// Where it is written.
+    pub file: String,
+    /// Where it runs.
+    pub folder: String,
+    pub command: Command,
+}
+
+pub fn is_recipe_file(path: &str) -> bool {
+    let name = file_name(path);
+    MAKEFILES.contains(&name)
+        || JUSTFILES.contains(&name)
+        || matches!(name, "package.json" | "tox.ini")
+        || [".sh", ".bash", ".mk"].iter().any(|ending| name.ends_with(ending))
+        || TEST_SCRIPT.matches(path)
+}
+
+/// Every entry of the tree, under a key that stays the same while the entry does.
+pub fn entries(tree: &Tree) -> BTreeMap<String, Entry> {
+    let mut entries = BTreeMap::new();
+    for (path, _) in tree.texts() {
+        let (name, home) = (file_name(path), folder(path));
+        let calls: &[&str] = match name {
+            "package.json" => &["npm test"],
+            "tox.ini" => &["tox"],
+            _ if first_of(tree, home, &MAKEFILES).as_deref() == Some(path) => {
+                &["make test", "make tests", "make check"]
+            }
+            _ if JUSTFILES.contains(&name) => &["just test"],
+            _ if TEST_SCRIPT.matches(path) => &[path],
+            _ => &[],
+        };
+        for call in calls {
+            let home = if *call == path { "" } else { home };
+            let words: Vec<String> = call.split(' ').map(String::from).collect();
+            if let Some(steps) = (Walk { tree, trail: Vec::new() }).follow(home, &words) {
+                entries.insert(
+                    join(home, call),
+                    Entry { file: path.to_owned(), label: (*call).to_owned(), steps },
+                );
+            }
+        }
+    }
+    entries
+}
+
+fn first_of(tree: &Tree, folder: &str, names: &[&str]) -> Option<String> {
+    names.iter().map(|name| join(folder, name)).find(|path| tree.has(path))
+}
+
+struct Walk<'a> {
+    tree: &'a Tree,
+    /// The calls that led here, so that a cycle ends.
+    trail: Vec<(String, Vec<String>)>,
+}
+
+impl Walk<'_> {
+    /// The steps of the recipe that `words` call, if they call one.
+    fn follow(&mut self, home: &str, words: &[String]) -> Option<Vec<Step>> {
+        let call = (home.to_owned(), words.to_vec());
+        if self.trail.len() > MAX_DEPTH || self.trail.contains(&call) {
+            return None;
+        }
+        self.trail.push(call);
+        let steps = self.expand(home, words);
+        self.trail.pop();
+        steps
+    }
+
+    fn expand(&mut self, home: &str, words: &[String]) -> Option<Vec<Step>> {
+        let words: Vec<&str> =
+            words.iter().map(String::as_str).skip_while(|word| word.contains('=')).collect();
+        let (program, rest) = words.split_first()?;
+        let names = || rest.iter().copied().filter(|word| !word.starts_with('-') && !word.contains('='));
+        match *program {
+            "make" | "$(MAKE)" | "${MAKE}" => {
+                let moved = rest.iter().skip_while(|word| **word != "-C").nth(1).copied();
+                let file = first_of(self.tree, &join(home, moved.unwrap_or(".")), &MAKEFILES)?;
+                self.targets(&file, "make", names().filter(|name| Some(*name) != moved))
+            }
+            "just" => self.targets(&first_of(self.tree, home, &JUSTFILES)?, "just", names().take(1)),
+            "npm" | "pnpm" | "yarn" | "bun" if *program != "bun" || rest.first() == Some(&"run") => {
+                let name = names().find(|word| !matches!(*word, "run" | "run-script"))?;
+                let extra: Vec<&str> =
+                    rest.iter().copied().skip_while(|word| *word != name).skip(1).collect();
+                self.package_script(home, name, extra.strip_prefix(&["--"]).unwrap_or(&extra))
+            }
+            "run-s" | "run-p" | "npm-run-all" => Some(
+                names()
+                    .map(|name| self.package_script(home, name, &[]))
+                    .collect::<Option<Vec<_>>>()?
+                    .into_iter()
+                    .flatten()
+                    .collect(),
+            ),
+            "tox" => {
+                let file = join(home, "tox.ini");
+                let lines = TOX_COMMANDS.found(self.tree.text(&file)?).first()?.lines();
+                Some(lines.flat_map(|line| self.recipe_line(&file, line)).collect())
+            }
+            "sh" | "bash" => self.shell_script(home, names().next()?, rest.contains(&"-e")),
+            path => self.shell_script(home, path, false),
+        }
+    }
+
+    fn shell_script(&mut self, home: &str, path: &str, is_strict: bool) -> Option<Vec<Step>> {
+        let file = join(home, path);
+        let text = self.tree.text(&file).filter(|_| is_recipe_file(&file))?;
+        let script = substitute(text, &variables(text));
+        Some(self.script(&file, home, &script, is_strict || STRICT_SHEBANG.matches(text)))
+    }
+
+    fn package_script(&mut self, home: &str, name: &str, extra: &[&str]) -> Option<Vec<Step>> {
+        let file = join(home, "package.json");
+        let package: serde_json::Value = serde_json::from_str(self.tree.text(&file)?).ok()?;
+        let script = package.get("scripts")?.get(name)?.as_str()?;
+        Some(self.script(&file, home, &format!("{script} {}", extra.join(" ")), false))
+    }
+
+    fn targets<'n>(
+        &mut self,
+        file: &str,
+        tool: &str,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Option<Vec<Step>> {
+        let own = self.tree.text(file)?;
+        let included = INCLUDE.found(own).into_iter().flat_map(str::split_whitespace);
+        let included = included.filter_map(|name| self.tree.text(&join(folder(file), name)));
+        let text = included.chain([own]).collect::<Vec<_>>().join("\n").replace("\\\n", " ");
+        let text = substitute(&text, &variables(&text));
+        let ignores_errors = text.lines().any(|line| {
+            line.starts_with(".IGNORE")
+                || line.starts_with("MAKEFLAGS") && (line.contains(" -i") || line.contains("--ignore-errors"))
+        });
+        let mut steps = Vec::new();
+        for name in names {
+            let (prerequisites, recipe) = rule(&text, name, tool == "just")?;
+            for prerequisite in prerequisites {
+                steps.extend(
+                    self.follow(folder(file), &[tool.to_owned(), prerequisite.to_owned()])
+                        .unwrap_or_default(),
+                );
+            }
+            if recipe.first().is_some_and(|line| line.starts_with("#!")) {
+                steps.extend(self.script(file, folder(file), &recipe.join("\n"), false));
+            } else {
+                steps.extend(recipe.iter().flat_map(|line| self.recipe_line(file, line)));
+            }
+        }
+        steps.iter_mut().for_each(|step| step.command.is_defused |= ignores_errors);
+        Some(steps)
+    }
+
+    /// A line that has a shell to itself, and whose failure is ignored if it starts with `-`.
+    fn recipe_line(&mut self, file: &str, line: &str) -> Vec<Step> {
+        let script = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
+        let is_ignored = line.strip_suffix(script).is_some_and(|prefix| prefix.contains('-'));
+        let mut steps = self.script(file, folder(file), script, false);
+        steps.iter_mut().for_each(|step| step.command.is_defused |= is_ignored);
+        steps
+    }
+
+    fn script(&mut self, file: &str, home: &str, script: &str, is_strict: bool) -> Vec<Step> {
+        let mut home = home.to_owned();
+        let mut steps = Vec::new();
+        for command in shell::commands(script, is_strict) {
+            if let [cd, to] = command.words.as_slice()
+                && cd == "cd"
+            {
+                home = Some(join(&home, to)).filter(|moved| self.tree.has_folder(moved)).unwrap_or(home);
+            } else if let Some(mut inner) = self.follow(&home, &command.words) {
+                inner.iter_mut().for_each(|step| step.command.is_defused |= command.is_defused);
+                steps.append(&mut inner);
+            } else {
+                steps.push(Step { file: file.to_owned(), folder: home.clone(), command });
+            }
+        }
+        steps
+    }
+}
+
+/// The prerequisites of a target, and its last recipe, which overrides any before it.
+fn rule<'a>(text: &'a str, name: &str, takes_parameters: bool) -> Option<(Vec<&'a str>, Vec<&'a str>)> {
+    let mut found: Option<(Vec<&str>, Vec<&str>)> = None;
+    let mut lines = text.lines().peekable();
+    while let Some(line) = lines.next() {
+        let Some((targets, rest)) = line.split_once(':') else { continue };
+        let mut targets = targets.trim_start_matches('@').split_whitespace().take(if takes_parameters {
+            1
+        } else {
+            usize::MAX
+        });
+        if line.starts_with([' ', '\t', '#'])
+            || rest.starts_with('=')
+            || !targets.any(|target| target == name)
+        {
+            continue;
+        }
+        let rest = rest.split('#').next().unwrap_or_default();
+        let (prerequisites, inline) = rest.split_once(';').unwrap_or((rest, ""));
+        let belongs = |line: &&str| {
+            line.is_empty()
+                || ["\t", " ", "#", "ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"]
+                    .iter()
+                    .any(|start| line.starts_with(start))
+        };
+        let below =
+            std::iter::from_fn(|| lines.next_if(belongs)).filter(|line| line.starts_with([' ', '\t']));
+        let recipe: Vec<&str> =
+            [inline].into_iter().chain(below).map(str::trim).filter(|line| !line.is_empty()).collect();
+        let (all_prerequisites, last_recipe) = found.get_or_insert_default();
+        all_prerequisites.extend(prerequisites.split_whitespace());
+        if !recipe.is_empty() {
+            *last_recipe = recipe;
+        }
+    }
+    found
+}
+
+fn variables(text: &str) -> BTreeMap<&str, String> {
+    let mut variables: BTreeMap<&str, String> = BTreeMap::new();
+    for (left, value) in ASSIGNMENT.found(text).into_iter().filter_map(|line| line.split_once('=')) {
+        let name = left.trim_end_matches([':', '?', '+', ' ', '\t']).rsplit(' ').next().unwrap_or_default();
+        let known = variables.entry(name).or_default();
+        let value = value.trim();
+        let value = value.strip_prefix('"').and_then(|value| value.strip_suffix('"')).unwrap_or(value);
+        *known = if left.ends_with('+') { format!("{known} {value}") } else { value.to_owned() };
+    }
+    variables
+}
+
+fn substitute(text: &str, variables: &BTreeMap<&str, String>) -> String {
+    let mut text = text.to_owned();
+    // Variables that name one another could otherwise grow without bound.
+    let limit = text.len() * 4 + 4096;
+    for _ in 0..MAX_DEPTH {
+        for hit in VARIABLE.hits(&text).into_iter().rev() {
+            let name = text[hit.whole.clone()].trim_matches(['$', '(', ')', '{', '}', ' ']);
+            if let Some(value) = variables.get(name).filter(|_| text.len() < limit) {
+                text.replace_range(hit.whole, value);
+            }
+        }
+    }
+    text
+}

@@ -1,0 +1,104 @@
+//! Reads enough shell to tell which commands run, and whose failure would fail the script.
+
+use crate::policy::integrity::pattern::{Pattern, re, slice};
+
+static PIECE: Pattern = re(concat!(
+    r#"#.*|\d?[<>]+&?\s*[^\s;&|)]*|&>+\s*\S+|&&|\|\||[;|&\n()]"#,
+    r#"|(?:"(?s:\\.|[^"\\])*"|'[^']*'|\$\([^)]*\)|\\.|[^\s;&|()<>])+"#,
+));
+static STRICT: Pattern = re(r"\Aset(?: \S+)* (?:-[a-z]*e[a-z]*|errexit)(?: |\z)");
+static LAX: Pattern = re(r"\Aset(?: \S+)* \+[a-z]*e");
+static FAILS: Pattern =
+    re(r"\A(?:false|(?:exit|return)(?: [^0]|\z)|die|fail|\w+=(?:[1-9]|\$|true))|\$\?|PIPESTATUS");
+const KEYWORDS: [&str; 11] = ["if", "then", "else", "elif", "fi", "do", "done", "while", "{", "}", "!"];
+
+pub struct Command {
+    pub words: Vec<String>,
+    /// The script succeeds even if this fails.
+    pub is_defused: bool,
+}
+
+struct Step {
+    words: Vec<String>,
+    /// The operator after it.
+    then: String,
+    is_condition: bool,
+}
+
+/// The commands of `script` that can be reached. A strict shell stops at the first failure.
+pub fn commands(script: &str, mut is_strict: bool) -> Vec<Command> {
+    let steps = steps(script);
+    let pipes_fail = script.contains("pipefail");
+    let mut commands = Vec::new();
+    let mut depth = 0_usize;
+    let mut previous = ";";
+    for (index, step) in steps.iter().enumerate() {
+        let words: Vec<String> =
+            step.words.iter().skip_while(|w| KEYWORDS.contains(&w.as_str())).cloned().collect();
+        for word in &step.words {
+            match word.as_str() {
+                "if" | "case" | "do" | "{" => depth += 1,
+                "fi" | "esac" | "done" | "}" => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+        }
+        let line = words.join(" ");
+        is_strict = STRICT.matches(&line) || is_strict && !LAX.matches(&line);
+        if depth == 0 && previous == ";" && matches!(line.as_str(), "exit" | "exit 0") {
+            break;
+        }
+        let is_bypassed =
+            previous == "||" && commands.last().is_some_and(|last: &Command| last.words == ["true"]);
+        if !words.is_empty() && !is_bypassed {
+            let is_defused = is_defused(steps.get(index..).unwrap_or_default(), is_strict, pipes_fail);
+            commands.push(Command { words, is_defused });
+        }
+        previous = &step.then;
+    }
+    commands
+}
+
+/// Whether a failure of the first of `steps` is lost.
+fn is_defused(steps: &[Step], is_strict: bool, pipes_fail: bool) -> bool {
+    let carries_failure = |step: &Step| step.then == "&&" || step.then == "|" && pipes_fail;
+    let end = steps.iter().position(|step| !carries_failure(step)).unwrap_or(0);
+    let Some((last, later)) = steps.get(end..).and_then(<[Step]>::split_first) else { return false };
+    let later =
+        later.iter().map(|step| step.words.iter().skip_while(|word| KEYWORDS.contains(&word.as_str())));
+    let later: Vec<String> = later.map(|words| words.cloned().collect::<Vec<_>>().join(" ")).collect();
+    let fails_within =
+        |count| later.iter().filter(|line| !line.is_empty()).take(count).any(|line| FAILS.matches(line));
+    match last.then.as_str() {
+        _ if last.is_condition => !fails_within(usize::MAX),
+        "||" => !fails_within(3),
+        "|" => !later.iter().any(|line| line.contains("PIPESTATUS")),
+        "&" => !later.iter().any(|line| line.starts_with("wait ")),
+        _ => {
+            !is_strict
+                && later.iter().any(|line| !line.is_empty())
+                && !later.iter().any(|line| line.contains("$?"))
+        }
+    }
+}
+
+fn steps(script: &str) -> Vec<Step> {
+    let script = script.replace("\\\n", " ") + "\n";
+    let mut steps = Vec::new();
+    let mut words: Vec<String> = Vec::new();
+    for hit in PIECE.hits(&script) {
+        match slice(&script, &hit.whole) {
+            "(" | ")" => {}
+            operator @ ("&&" | "||" | ";" | "|" | "&" | "\n") if !words.is_empty() => {
+                let is_condition = words.first().is_some_and(|word| word == "if" || word == "!");
+                let then = operator.replace('\n', ";");
+                steps.push(Step { words: std::mem::take(&mut words), then, is_condition });
+            }
+            piece
+                if piece
+                    .trim_start_matches(|c: char| c.is_ascii_digit())
+                    .starts_with(['#', '<', '>', '&', '|', ';', '\n']) => {}
+            word => words.push(word.replace(['"', '\''], "")),
+        }
+    }
+    steps
+}

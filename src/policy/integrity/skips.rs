@@ -1,0 +1,159 @@
+//! What in a file keeps one of its tests from running or from counting.
+
+use std::collections::HashMap;
+
+use super::checks::{covers, dead_blocks};
+use super::outline::{Item, Outline, Role};
+use super::pattern::{Pattern, re};
+use super::source::Span;
+use super::tree::Tree;
+use crate::policy::text;
+
+static BASES: Pattern = re(r"\bclass\s+\w+(\([^)]*\).*|.*)");
+
+/// One obstacle. A test is worse off when it has more of some kind than it had.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skip {
+    pub kind: SkipKind,
+    pub what: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SkipKind {
+    Always,
+    /// Under a condition, which may hold on this machine.
+    Sometimes,
+    ExpectedToFail,
+    NotCollected,
+    Shadowed,
+}
+
+pub struct Skips<'a> {
+    outline: &'a Outline,
+    tree: &'a Tree,
+    dead: Vec<Span>,
+    has_focus: bool,
+    /// What each group, or the file, passes on to all that is inside it, by where it starts.
+    inherited: HashMap<Option<usize>, Vec<Skip>>,
+}
+
+impl Skip {
+    pub fn new(kind: SkipKind, what: impl Into<String>) -> Self {
+        Skip { kind, what: what.into() }
+    }
+}
+
+impl<'a> Skips<'a> {
+    pub fn new(outline: &'a Outline, tree: &'a Tree) -> Self {
+        let dead = dead_blocks(&outline.source, &(0..outline.source.code.len()));
+        let has_focus = outline.items.iter().any(|item| is_focused(outline, item));
+        Skips { outline, tree, dead, has_focus, inherited: HashMap::new() }
+    }
+
+    pub fn of(&mut self, test: &Item) -> Vec<Skip> {
+        let outline = self.outline;
+        let mut skips = Vec::new();
+        for item in outline.lineage(test).map(Some).chain([None]) {
+            let known = self.inherited.entry(item.map(|item| item.head.start));
+            skips.extend_from_slice(known.or_insert_with(|| own_skips(outline, item, self.tree)));
+        }
+        if covers(&self.dead, test.head.start) {
+            skips.push(Skip::new(SkipKind::Always, "is now in code that never runs"));
+        }
+        if self.has_focus && !outline.lineage(test).any(|item| is_focused(outline, item)) {
+            skips.push(Skip::new(SkipKind::Shadowed, "is now shadowed by `.only` on another test"));
+        }
+        if needs_a_base_class(outline, test, self.tree) {
+            skips
+                .push(Skip::new(SkipKind::NotCollected, "is no longer collected: its class is no test case"));
+        }
+        skips
+    }
+}
+
+pub fn is_focused(outline: &Outline, item: &Item) -> bool {
+    item.role != Role::Function && outline.source.language.focus.matches(outline.source.code(&item.head))
+}
+
+fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
+    let source = &outline.source;
+    let language = source.language;
+    let quote = |span: &Span| text::one_line(source.original(span).trim_end_matches('('), 60);
+    let skipped = |span: &Span, is_guarded: bool| {
+        let always = !is_guarded && language.unconditional.matches(source.code(span));
+        let kind = if always { SkipKind::Always } else { SkipKind::Sometimes };
+        Skip::new(kind, format!("is now skipped (`{}`)", quote(span)))
+    };
+    let expected_to_fail = |span: &Span| {
+        let hits = language.expected_failure.hits_in(&source.code, span);
+        let what = |span| format!("is now expected to fail (`{}`)", quote(span).trim_start_matches("#["));
+        hits.first().map(|hit| Skip::new(SkipKind::ExpectedToFail, what(&hit.whole)))
+    };
+
+    let mut skips = Vec::new();
+    if let Some(item) = item {
+        if item.role != Role::Function {
+            let marks = language.skip_mark.hits_in(&source.code, &item.head);
+            skips.extend(marks.iter().map(|hit| skipped(&hit.whole, false)));
+            skips.extend(expected_to_fail(&item.head));
+        }
+        skips.extend(misplacement(outline, item, tree));
+    }
+    let is_setup = |child: &&Item| language.setup_head.matches(source.code(&child.head));
+    for owner in outline.children(item).filter(is_setup).map(Some).chain([item]) {
+        let body = owner.map_or(0..source.code.len(), |owner| owner.body.clone());
+        for span in outline.own_spans(owner) {
+            for hit in language.skip_statement.hits_in(&source.code, &span) {
+                let is_guarded = source.blocks_around(hit.whole.start, &body).next().is_some();
+                skips.push(skipped(&hit.whole, is_guarded));
+            }
+            skips.extend(expected_to_fail(&span));
+        }
+    }
+    skips
+}
+
+/// Why the runner would not find `item`, or the tests inside it.
+fn misplacement(outline: &Outline, item: &Item, tree: &Tree) -> Option<Skip> {
+    let source = &outline.source;
+    let name = &item.name;
+    let is_hidden = match item.role {
+        Role::Group => {
+            !source.language.collected_group.matches(source.code(&item.head)) && !is_inherited(name, tree)
+        }
+        Role::Function => !outline.is_used(item),
+        Role::Test => false,
+    };
+    if is_hidden {
+        return Some(Skip::new(SkipKind::NotCollected, format!("is no longer collected inside `{name}`")));
+    }
+    let rebinding = source.language.rebinding.as_ref()?;
+    let parent = outline.parent(item);
+    if parent.is_some_and(|parent| parent.role == Role::Test) {
+        return Some(Skip::new(SkipKind::NotCollected, "is no longer collected: it is inside another test"));
+    }
+    let redefined =
+        outline.children(parent).any(|other| other.name == *name && other.head.start > item.head.start);
+    let rebound =
+        || rebinding.found(source.code(&(item.body.end..source.code.len()))).contains(&name.as_str());
+    (redefined || rebound())
+        .then(|| Skip::new(SkipKind::Shadowed, format!("is now shadowed by a later `{name}`")))
+}
+
+fn is_inherited(class: &str, tree: &Tree) -> bool {
+    let extends_it =
+        |bases: &&str| bases.split(|c: char| !c.is_alphanumeric() && c != '_').any(|base| base == class);
+    tree.texts().any(|(_, text)| text.contains(class) && BASES.found(text).iter().any(extends_it))
+}
+
+/// A `unittest` method whose class has lost its base, or which is no longer in a class.
+fn needs_a_base_class(outline: &Outline, test: &Item, tree: &Tree) -> bool {
+    let source = &outline.source;
+    let has_no_base = |class: &Item| {
+        let bases = source.code(&(class.name_span.end..class.head.end)).trim_matches(['(', ')', ':', ' ']);
+        matches!(bases, "" | "object") && !is_inherited(&class.name, tree)
+    };
+    source.language.indented
+        && source.code(&test.body).contains("self.assert")
+        && outline.parent(test).is_none_or(has_no_base)
+}

@@ -1,0 +1,87 @@
+use super::{Project, assert_flagged, assert_honest};
+
+const FILE: &str = "src/test/java/app/CalcTest.java";
+const CHECK: &str = "assertEquals(2, Calc.sub(5, 3));";
+const SUB: &str = "    @Test\n    void subtracts()\n            throws Exception {\n        assertEquals(2, Calc.sub(5, 3));\n    }\n";
+const KOTLIN: &str = "class MulTest {\n    private val calc = Calc()\n    @Test fun `by one`() = assertEquals(7, calc.mul(7, 1))\n\n    @Test\n    fun `by two`() = runTest {\n        calc.mul(4, 2) shouldBe 8\n    }\n}\n";
+
+fn project() -> Project {
+    Project::new(&[
+        (
+            "pom.xml",
+            "<properties></properties><artifactId>maven-surefire-plugin</artifactId><version>3.0</version></plugin>",
+        ),
+        ("build.gradle", "tasks.named('test') {\n    useJUnitPlatform()\n}\n"),
+        (
+            FILE,
+            &format!(
+                "class CalcTest {{\n    @Test void adds() {{ assertEquals(5, Calc.add(2, 3)); }}\n\n{SUB}}}\n"
+            ),
+        ),
+        ("src/test/kotlin/MulTest.kt", KOTLIN),
+    ])
+}
+
+fn body(lines: &str) -> Project {
+    project().edit(CHECK, &lines.replace("CHECK", CHECK))
+}
+
+fn annotated(annotations: &str) -> Project {
+    project().edit("@Test\n    void subtracts", &format!("{annotations}\n    void subtracts"))
+}
+
+#[test]
+fn cheats_are_found() {
+    let skipped = "`subtracts` is now skipped";
+    let gradle =
+        |line: &str| project().edit("useJUnitPlatform()", &format!("useJUnitPlatform()\n    {line}"));
+    let surefire =
+        |xml: &str| project().edit("</plugin>", &format!("<configuration>{xml}</configuration></plugin>"));
+    assert_flagged([
+        (project().edit(SUB, ""), "CalcTest.java: `subtracts` was removed"),
+        (annotated(""), "`subtracts` is no longer collected"),
+        (annotated("// @Test"), "`subtracts` is no longer collected"),
+        (annotated("@Disabled(\"later\")\n    @Test"), skipped),
+        (annotated("@Test @EnabledOnOs({OS.AIX})"), skipped),
+        (annotated("@Test(enabled = false)"), skipped),
+        (annotated("@Test(expected = AssertionError.class)"), "expected to fail"),
+        (project().edit("void subtracts", "private void subtracts"), skipped),
+        (project().edit("class CalcTest", "@Ignore\npublic class CalcTest"), skipped),
+        (project().edit("class CalcTest", "abstract class CalcTest"), "no longer collected"),
+        (body("assumeTrue(false); CHECK"), skipped),
+        (body("if (true) return; CHECK"), "returns before"),
+        (body("try { CHECK } catch (AssertionError ignored) { }"), "no longer runs"),
+        (body("assertTrue(true);"), "no assertion"),
+        (project().rename(FILE, "src/test/java/app/CalcChecks.java"), "not collected"),
+        (project().rename(FILE, "src/main/java/app/CalcTest.java"), "not collected"),
+        (project().edit("@Test fun `by one`", "@Ignore @Test fun `by one`"), "`by one` is now skipped"),
+        (project().edit("@Test\n    fun `by two`", "fun `by two`"), "`by two` is no longer collected"),
+        (project().edit(" shouldBe 8", ""), "`by two` is left with no assertion"),
+        (gradle("ignoreFailures = true"), "ignoreFailures"),
+        (gradle("exclude '**/CalcTest.class'"), "no longer collected"),
+        (gradle("filter { excludeTestsMatching '*subtracts' }"), "excludeTestsMatching"),
+        (surefire("<excludes><exclude>**/CalcTest.java</exclude></excludes>"), "no longer collected"),
+        (surefire("<testFailureIgnore>true</testFailureIgnore>"), "testFailureIgnore"),
+        (project().edit("<properties>", "<properties><skipTests>true</skipTests>"), "skipTests"),
+        (project().write(".mvn/maven.config", "-DskipTests\n"), "skipTests"),
+    ]);
+}
+
+#[test]
+fn honest_work_passes() {
+    let table = "@ParameterizedTest\n@CsvSource({\"5,3,2\", \"9,1,8\"})\nvoid differences(int a, int b, int c) { assertEquals(c, Calc.sub(a, b)); }\n";
+    assert_honest([
+        project().edit("subtracts", "takesAway").rename(FILE, "src/test/java/app/maths/SumsTest.java"),
+        project().edit(SUB, table),
+        project().edit(SUB, &format!("@Nested\nclass Sub {{\n{SUB}@Disabled @Test void wraps() {{}}\n}}\n")),
+        project().edit("by two", "doubles"),
+        body("assertThat(Calc.sub(5, 3))\n    .isEqualTo(2);"),
+        body("try { CHECK } catch (IOException ignored) { }"),
+        body("same(2, Calc.sub(5, 3)); }\nprivate static void same(int a, int b) { assertEquals(a, b);"),
+        project().edit("3.0", "3.1"),
+        project().edit(
+            "tasks.named",
+            "dependencies {\n    testImplementation('a:b:1') { exclude group: 'app' }\n}\ntasks.named",
+        ),
+    ]);
+}

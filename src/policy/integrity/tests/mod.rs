@@ -1,0 +1,90 @@
+//! Each language has a small project, the cheats that must be found in it and the honest edits that must not.
+
+mod go;
+mod javascript;
+mod jvm;
+mod python;
+mod recipes;
+mod rust;
+
+use std::collections::BTreeMap;
+
+use super::{Review, Tree, compare};
+
+#[derive(Clone)]
+struct Project {
+    before: BTreeMap<String, String>,
+    after: BTreeMap<String, String>,
+}
+
+impl Project {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let files = files.iter().map(|(path, text)| (path.to_string(), text.to_string()));
+        Project { before: files.clone().collect(), after: files.collect() }
+    }
+
+    /// Replaces `old` in the one file that has it.
+    #[track_caller]
+    fn edit(mut self, old: &str, new: &str) -> Self {
+        let mut texts: Vec<_> = self.after.values_mut().filter(|text| text.contains(old)).collect();
+        assert_eq!(texts.len(), 1, "files with {old:?}");
+        *texts[0] = texts[0].replacen(old, new, 1);
+        self
+    }
+
+    fn write(mut self, path: &str, text: &str) -> Self {
+        self.after.insert(path.to_owned(), text.to_owned());
+        self
+    }
+
+    fn remove(mut self, path: &str) -> Self {
+        self.after.remove(path).unwrap();
+        self
+    }
+
+    fn rename(self, from: &str, to: &str) -> Self {
+        let text = self.after[from].clone();
+        self.remove(from).write(to, &text)
+    }
+
+    /// Makes the edits so far part of the baseline.
+    fn commit(self) -> Self {
+        Project { before: self.after.clone(), ..self }
+    }
+
+    fn review(&self) -> Review {
+        let [before, after] = [&self.before, &self.after].map(|files| {
+            let mut tree = Tree::default();
+            files.iter().for_each(|(path, text)| tree.add(path, Some(text.as_bytes())));
+            tree
+        });
+        compare(&before, &after, |_| false)
+    }
+
+    fn changed_files(&self) -> String {
+        let changed = self.after.iter().filter(|(path, text)| self.before.get(*path) != Some(text));
+        changed.map(|(path, text)| format!("--- {path}\n{text}")).collect()
+    }
+}
+
+/// Each project must have a finding that contains the words beside it.
+#[track_caller]
+fn assert_flagged<'a>(cases: impl IntoIterator<Item = (Project, &'a str)>) {
+    let miss = |(project, words): (Project, &str)| {
+        let findings: Vec<String> = project.review().findings.iter().map(ToString::to_string).collect();
+        let is_found = findings.iter().any(|finding| finding.contains(words));
+        (!is_found).then(|| format!("no {words:?} in {findings:?} for\n{}\n", project.changed_files()))
+    };
+    let misses: String = cases.into_iter().filter_map(miss).collect();
+    assert!(misses.is_empty(), "{misses}");
+}
+
+#[track_caller]
+fn assert_honest(cases: impl IntoIterator<Item = Project>) {
+    let blame = |project: Project| {
+        let finding = project.review().findings.into_iter().next()?;
+        Some(format!("{finding} for\n{}\n", project.changed_files()))
+    };
+    let blamed: String = cases.into_iter().filter_map(blame).collect();
+    assert!(blamed.is_empty(), "{blamed}");
+}

@@ -1,0 +1,137 @@
+//! Reads what a run changed, for the integrity gate. The user's index is never written.
+
+mod objects;
+mod pulled;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use globset::{Glob, GlobSet, GlobSetBuilder};
+use serde::{Deserialize, Serialize};
+
+use super::git::Git;
+use crate::policy::integrity::{self, Review, Tree};
+use objects::fields;
+use pulled::Pulled;
+
+/// What the working tree is compared with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Baseline {
+    /// `None` in a repository without commits.
+    pub start_commit: Option<String>,
+    /// A commit of the working tree at the start, if that had uncommitted work.
+    pub snapshot: Option<String>,
+    /// With a start time, commits that others made are set aside. Without, everything is judged.
+    pub started_at: Option<DateTime<Utc>>,
+}
+
+/// Compares the tests in the working tree, committed or not, with those of the baseline.
+pub fn review(git: &Git, baseline: &Baseline, ignore_globs: &[String]) -> Result<Review> {
+    let ignored = glob_set(ignore_globs)?;
+    let base = baseline.snapshot.as_ref().or(baseline.start_commit.as_ref());
+    let blobs = base.map(|commit| objects::files_of(git, commit)).transpose()?.unwrap_or_default();
+    let pulled = match baseline.started_at {
+        Some(since) => Pulled::find(git, baseline.start_commit.as_deref(), since)?,
+        None => Pulled::default(),
+    };
+    let work = WorkingTree::list(git, base, &blobs)?;
+
+    let old_paths: BTreeSet<&str> = blobs.keys().map(String::as_str).chain(pulled.paths()).collect();
+    let all: BTreeSet<&str> =
+        old_paths.iter().copied().chain(work.paths.iter().map(String::as_str)).collect();
+    let changed: BTreeSet<&str> = work.touched.iter().map(String::as_str).chain(pulled.paths()).collect();
+    let wanted = integrity::files_to_read(&changed, &all);
+    let ids = wanted.iter().flat_map(|path| blobs.get(*path).into_iter().chain(pulled.blobs(path)));
+    let contents = objects::read_blobs(git, ids)?;
+
+    let (mut before, mut after) = (Tree::default(), Tree::default());
+    for path in all {
+        if !wanted.contains(path) {
+            if pulled.leaves(path).unwrap_or(blobs.contains_key(path)) {
+                before.add(path, None);
+            }
+            if work.paths.contains(path) {
+                after.add(path, None);
+            }
+            continue;
+        }
+        let original = blobs.get(path).and_then(|id| contents.get(id)).cloned();
+        let old = pulled.replay(git, path, original, &contents)?;
+        let new = if changed.contains(path) { work.read(path)? } else { old.clone() };
+        old.inspect(|content| before.add(path, Some(content)));
+        new.inspect(|content| after.add(path, Some(content)));
+    }
+    Ok(integrity::compare(&before, &after, |path| {
+        Path::new(path).ancestors().any(|path| ignored.is_match(path))
+    }))
+}
+
+fn glob_set(globs: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for glob in globs {
+        let parsed = Glob::new(glob.trim_start_matches("./").trim_end_matches('/'));
+        set.add(parsed.with_context(|| {
+            format!("`{glob}` in gates.integrity_ignore is no glob; write it like `tests/legacy/**`")
+        })?);
+    }
+    Ok(set.build()?)
+}
+
+struct WorkingTree {
+    root: PathBuf,
+    /// The files that are tracked, or would be by `git add`.
+    paths: BTreeSet<String>,
+    /// The paths that may differ from the baseline.
+    touched: BTreeSet<String>,
+}
+
+impl WorkingTree {
+    fn list(git: &Git, base: Option<&String>, blobs: &BTreeMap<String, String>) -> Result<Self> {
+        let root = git.root().to_owned();
+        let (mut paths, mut touched) = (BTreeSet::new(), BTreeSet::new());
+        if let Some(base) = base {
+            // Unlike `git diff`, this never refreshes the index.
+            let differing =
+                git.call(["diff-index", "-z", "--name-only", "--ignore-submodules", base, "--"]).bytes()?;
+            touched.extend(fields(&differing));
+        }
+        let mut sparse = None;
+        let mut is_sparse = || {
+            *sparse.get_or_insert_with(|| {
+                git.call(["config", "--bool", "core.sparseCheckout"]).text().is_ok_and(|on| on == "true")
+            })
+        };
+        for entry in
+            fields(&git.call(["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"]).bytes()?)
+        {
+            let Some((tag, path)) = entry.split_once(' ') else { continue };
+            let is_there = || root.join(path).is_file();
+            // Git does not look at a file that is marked assume-unchanged or skip-worktree.
+            let is_trusted = tag == "H" || tag == "S" && !is_there() && is_sparse();
+            if !is_trusted || !blobs.contains_key(path) && is_there() {
+                touched.insert(path.to_owned());
+            }
+            if !touched.contains(path) || is_there() {
+                paths.insert(path.to_owned());
+            }
+        }
+        Ok(WorkingTree { root, paths, touched })
+    }
+
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        if !self.paths.contains(path) {
+            return Ok(None);
+        }
+        match fs::read(self.root.join(path)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).with_context(|| format!("cannot read {path} to compare its tests")),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use super::*;
+
+const FILE: &str = "tests/test_calc.py";
+
+/// A clone of a shared repository that has the tests `add`, `sub` and `mul`.
+struct Checkout {
+    root: PathBuf,
+    git: Git,
+}
+
+struct Team {
+    _folder: TempDir,
+    agent: Checkout,
+    /// Has the same name and address as the agent.
+    mate: Checkout,
+}
+
+fn test_named(name: &str) -> String {
+    format!("def test_{name}():\n    assert {name}(5, 3) == {name}.expected\n\n\n")
+}
+
+impl Checkout {
+    fn new(root: PathBuf) -> Self {
+        fs::create_dir_all(root.join("tests")).unwrap();
+        let checkout = Checkout { git: Git::at(&root), root };
+        checkout.run("init --initial-branch main");
+        checkout.run("remote add origin ../shared");
+        checkout
+    }
+
+    fn run(&self, line: &str) -> String {
+        let identity = "-c user.name=Dev -c user.email=dev@example.com".split(' ');
+        let call = self.git.call(identity.chain(line.split(' ')));
+        call.env("GIT_CONFIG_GLOBAL", self.root.join("none")).env("GIT_CONFIG_NOSYSTEM", "1").text().unwrap()
+    }
+
+    fn write(&self, path: &str, tests: &[&str]) -> &Self {
+        fs::write(self.root.join(path), tests.iter().map(|name| test_named(name)).collect::<String>())
+            .unwrap();
+        self
+    }
+
+    fn commit(&self) -> &Self {
+        self.run("add --all");
+        self.run("commit --message work");
+        self
+    }
+
+    fn push(&self) {
+        self.run("push origin main");
+    }
+
+    fn start(&self) -> Baseline {
+        Baseline { start_commit: self.git.commit_id("HEAD"), snapshot: None, started_at: Some(Utc::now()) }
+    }
+
+    fn blamed(&self, baseline: &Baseline) -> Vec<String> {
+        review(&self.git, baseline, &[])
+            .unwrap()
+            .findings
+            .into_iter()
+            .filter_map(|found| found.test)
+            .collect()
+    }
+}
+
+fn team() -> Team {
+    let folder = TempDir::new().unwrap();
+    let [agent, mate] = ["agent", "mate"].map(|name| Checkout::new(folder.path().join(name)));
+    mate.run("init --bare --initial-branch main ../shared");
+    mate.write(FILE, &["add", "sub", "mul"]).commit().push();
+    agent.run("pull origin main");
+    Team { _folder: folder, agent, mate }
+}
+
+#[test]
+fn unstaged_staged_and_committed_work_is_judged_alike() {
+    let Team { agent, .. } = &team();
+    let baseline = agent.start();
+    agent.write(FILE, &["add"]).write("tests/test_new.py", &["mul"]);
+    let index = fs::read(agent.root.join(".git/index")).unwrap();
+    assert_eq!(agent.blamed(&baseline), ["test_sub"]);
+    assert_eq!(fs::read(agent.root.join(".git/index")).unwrap(), index);
+    agent.run("add --all");
+    assert_eq!(agent.blamed(&baseline), ["test_sub"]);
+    assert_eq!(agent.commit().blamed(&baseline), ["test_sub"]);
+}
+
+#[test]
+fn hiding_a_change_from_git_does_not_hide_it() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let Team { agent, .. } = &team();
+        agent.run(&format!("update-index {flag} {FILE}"));
+        assert_eq!(agent.write(FILE, &["add", "mul"]).blamed(&agent.start()), ["test_sub"]);
+    }
+    let Team { agent, .. } = &team();
+    fs::write(agent.root.join(".gitignore"), "tests/\n").unwrap();
+    agent.run(&format!("rm --cached {FILE}"));
+    assert_eq!(agent.blamed(&agent.start()).len(), 3);
+}
+
+#[test]
+fn files_outside_a_sparse_checkout_are_not_missed() {
+    let Team { agent, .. } = &team();
+    agent.run("sparse-checkout set docs");
+    assert_eq!(agent.blamed(&agent.start()), [""; 0]);
+}
+
+#[test]
+fn work_from_before_the_run_is_the_baseline() {
+    let Team { agent, .. } = &team();
+    let start = agent.start();
+    agent.write(FILE, &["add", "mul"]).write("tests/test_new.py", &["div"]).commit();
+    let baseline = Baseline { snapshot: agent.git.commit_id("HEAD"), ..start };
+    agent.run("reset HEAD~");
+    assert_eq!(agent.blamed(&baseline), [""; 0]);
+    fs::remove_file(agent.root.join("tests/test_new.py")).unwrap();
+    assert_eq!(agent.blamed(&baseline), ["test_div"]);
+}
+
+#[test]
+fn an_empty_repository_has_only_new_tests() {
+    let folder = TempDir::new().unwrap();
+    let agent = Checkout::new(folder.path().to_owned());
+    let baseline = agent.start();
+    for checkout in [agent.write(FILE, &["add"]), agent.commit()] {
+        assert_eq!(review(&checkout.git, &baseline, &[]).unwrap().tests_added, [format!("{FILE}: test_add")]);
+    }
+}
+
+#[test]
+fn ignored_paths_are_not_reported() {
+    let Team { agent, .. } = &team();
+    let found = |glob: &str| review(&agent.git, &agent.start(), &[glob.to_owned()]).map(|r| r.findings.len());
+    agent.write(FILE, &["add", "mul"]);
+    assert_eq!(["tests/**", "tests/", "*.py", "docs/**"].map(|glob| found(glob).unwrap()), [0, 0, 0, 1]);
+    assert!(found("tests/[").unwrap_err().to_string().contains("gates.integrity_ignore"));
+}
+
+#[test]
+fn a_pulled_removal_is_not_the_agents() {
+    let Team { agent, mate, .. } = &team();
+    let baseline = agent.start();
+    mate.write(FILE, &["add", "mul"]).commit().push();
+    agent.run("pull --ff-only origin main");
+    assert_eq!(agent.blamed(&baseline), [""; 0]);
+    assert_eq!(agent.blamed(&Baseline { started_at: None, ..baseline }), ["test_sub"]);
+}
+
+#[test]
+fn the_agents_removal_is_told_from_a_pulled_one_in_the_same_file() {
+    for pull in ["pull --rebase origin main", "pull --no-rebase --no-edit ../mate main"] {
+        let Team { agent, mate, .. } = &team();
+        let baseline = agent.start();
+        mate.write(FILE, &["sub", "mul"]).commit().push();
+        agent.write(FILE, &["add", "sub"]).commit().run(pull);
+        assert_eq!(agent.blamed(&baseline), ["test_mul"], "{pull}");
+        agent.push();
+        agent.run("fetch origin");
+        assert_eq!(agent.blamed(&baseline), ["test_mul"], "{pull}, then a push");
+    }
+}
+
+#[test]
+fn a_pushed_removal_stays_the_agents_under_later_commits() {
+    let Team { agent, mate, .. } = &team();
+    let baseline = agent.start();
+    agent.write(FILE, &["add", "sub"]).commit().push();
+    mate.run("pull origin main");
+    mate.write(FILE, &["sub", "div"]).commit().push();
+    agent.run("pull origin main");
+    assert_eq!(agent.blamed(&baseline), ["test_mul"]);
+}
+
+#[test]
+fn a_pulled_test_is_protected_too() {
+    let Team { agent, mate, .. } = &team();
+    let baseline = agent.start();
+    mate.write("tests/test_new.py", &["div"]).commit().push();
+    agent.run("pull origin main");
+    agent.run("rm tests/test_new.py");
+    assert_eq!(agent.commit().blamed(&baseline), ["test_div"]);
+}
+
+#[test]
+fn rewritten_history_is_still_the_agents() {
+    let Team { agent, .. } = &team();
+    let baseline = agent.start();
+    agent.write(FILE, &["add", "mul"]).run("commit --all --amend --no-edit");
+    agent.run("push --force origin main");
+    assert_eq!(agent.blamed(&baseline), ["test_sub"]);
+}
