@@ -71,8 +71,9 @@ impl<'a> Row<'a> {
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         static MESSAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#""message""#));
         MESSAGE.find(line)?;
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        serde_json::from_slice(line).ok().filter(|row: &Row| row.kind.is_some())
+        // Checking the whole line once is quicker than letting the parser check each key.
+        let line = str::from_utf8(line).ok()?.trim_start_matches('\u{feff}');
+        serde_json::from_str(line).ok().filter(|row: &Row| row.kind.is_some())
     }
 
     pub fn at(&self) -> Option<DateTime<Utc>> {

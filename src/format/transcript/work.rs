@@ -94,6 +94,15 @@ impl Work {
         self.failed_command = None;
     }
 
+    /// Whether a row is a tool's result that could change nothing here. Those are most of a transcript's bytes.
+    pub fn can_skip(&self, line: &[u8]) -> bool {
+        let has = |needle: &str| memchr::memmem::find(line, needle.as_bytes()).is_some();
+        // Inside a string the closing quote would be escaped, so a tool's output cannot pass for these.
+        has(r#""tool_result""#)
+            && !self.open_calls.iter().any(|(id, _)| has(id))
+            && ![r#""task"#, r#""newTodos""#, r#""assistant""#].into_iter().any(has)
+    }
+
     /// `outcome` is the structured result that the client stores beside a tool's answer.
     pub fn follow(&mut self, message: &Message, outcome: Option<&RawValue>) {
         for block in message.blocks() {

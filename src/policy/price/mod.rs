@@ -11,6 +11,10 @@ use serde::{Deserialize, Serialize};
 use self::table::{ALIASES, FALLBACK, MODELS, Price, Rates, US_ONLY_MULTIPLIER, WEB_SEARCH_DOLLARS};
 use super::money::Money;
 use super::rules::PriceOverride;
+use super::text;
+
+/// Bounds a list of charges when a gateway puts a new name on every reply.
+const MAX_MODELS: usize = 64;
 
 /// The user's prices, by model.
 pub type Overrides = BTreeMap<String, PriceOverride>;
@@ -52,7 +56,10 @@ pub struct Charge {
 
 impl Charge {
     /// Adds this to a list that has one entry a model.
-    pub fn add_to(self, charges: &mut Vec<Charge>) {
+    pub fn add_to(mut self, charges: &mut Vec<Charge>) {
+        if charges.len() >= MAX_MODELS && charges.iter().all(|charge| charge.model != self.model) {
+            self = Charge { model: "other".into(), known_price: false, ..self };
+        }
         match charges.iter_mut().find(|charge| charge.model == self.model) {
             Some(charge) => charge.amount += self.amount,
             None => charges.push(self),
@@ -61,8 +68,14 @@ impl Charge {
 }
 
 pub fn charge(model: &str, usage: &Usage, overrides: &Overrides) -> Charge {
-    let id = normalise(model);
-    let listed = MODELS.iter().find(|(name, _)| *name == id).map(|(_, price)| *price);
+    let (id, listed) = match listed_price(model) {
+        Some(price) => (model.to_owned(), Some(price)),
+        None => {
+            let id = normalise(model);
+            let listed = listed_price(&id);
+            (id, listed)
+        }
+    };
     let custom = overrides.get(model).or_else(|| overrides.get(&id)).or_else(|| {
         // A dated or regional key prices that one id; only an alias or a change of case reaches further.
         overrides
@@ -91,11 +104,15 @@ pub fn charge(model: &str, usage: &Usage, overrides: &Overrides) -> Charge {
     dollars += usage.web_searches as f64 * WEB_SEARCH_DOLLARS;
 
     Charge {
-        model: if listed.is_some() { id } else { super::text::one_line(model, 120) },
+        model: if listed.is_some() { id } else { text::one_line(model, 120) },
         amount: Money::from_dollars(dollars).unwrap_or_default(),
         known_price: listed.is_some()
             || custom.is_some_and(|custom| custom.input.and(custom.output).is_some()),
     }
+}
+
+fn listed_price(id: &str) -> Option<Price> {
+    MODELS.iter().find(|(name, _)| *name == id).map(|(_, price)| *price)
 }
 
 /// The fallback, with cache prices in their usual proportion to an input price that the user gave.

@@ -93,6 +93,17 @@ fn any_vendors_model_can_be_priced() {
 }
 
 #[test]
+fn endless_model_names_lose_no_money() {
+    let mut charges = Vec::new();
+    for number in 0..1000 {
+        Charge { model: number.to_string(), amount: Money::from_micros(1), known_price: false }
+            .add_to(&mut charges);
+    }
+    let total: Money = charges.iter().map(|charge| charge.amount).sum();
+    assert_eq!((charges.len(), total.micros()), (MAX_MODELS + 1, 1000));
+}
+
+#[test]
 fn absurd_counts_saturate() {
     let usage = Usage { input: u64::MAX, cache_read: u64::MAX, ..Usage::default() };
     assert_eq!(charge("opus", &usage, &Overrides::new()).amount.micros(), u64::MAX);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
@@ -55,7 +55,7 @@ impl Cursor {
         let mut cursor = Cursor { since, main: Place::unread(since), ..Cursor::default() };
         if let Some(path) = path {
             cursor.main = Place::after_last_reply(path, since);
-            let place = |(name, file): (String, _)| (name, Place::after_last_reply(Path::new(&file), since));
+            let place = |(name, file): (String, PathBuf)| (name, Place::after_last_reply(&file, since));
             cursor.subagents = subagent_files(path).map(place).collect();
         }
         cursor
@@ -71,7 +71,11 @@ impl Cursor {
 
         let mut work = Work::default();
         // If this fails, so will `advance`, which reports it.
-        let _ = Place::default().read_rows(path, offset, |row, _| follow(&mut work, row));
+        let _ = Place::default().read(path, offset, |place, line| {
+            if let Some(row) = place.news(line, &work) {
+                follow(&mut work, &row);
+            }
+        });
         work.forget_failed_command();
         let main = Place { offset, newest: prompt.at, ..Place::default() };
         (Cursor { since: prompt.at, main, work, ..Cursor::default() }, Some(prompt))
@@ -83,10 +87,13 @@ impl Cursor {
         meter.prompted = self.prompted;
         self.subagents.values().chain([&self.main]).for_each(|place| meter.remember(&place.recent));
 
-        let read = self.main.read_rows(path, lines::size(path).ok()?, |row, recent| {
+        let read = self.main.read(path, lines::size(path).ok()?, |place, line| {
+            let Some(row) = place.news(line, &self.work) else { return };
             meter.prompted = row.prompt().and_then(|prompt| prompt.at).max(meter.prompted);
-            follow(&mut self.work, row);
-            count(&mut meter, row, recent);
+            follow(&mut self.work, &row);
+            if let Some(reply) = row.reply() {
+                meter.count(&reply, &mut place.recent);
+            }
         });
         read.ok()?;
         self.prompted = meter.prompted;
@@ -102,7 +109,11 @@ impl Cursor {
         let size = lines::size(file)?;
         let place = self.subagents.entry(name).or_insert_with(|| Place::unread(self.since));
         if !file.ends_with(compaction::FILE_NAME) {
-            place.read_rows(file, size, |row, recent| count(meter, row, recent))?;
+            place.read(file, size, |place, line| {
+                if let Some(reply) = place.news(line, &Work::default()).as_ref().and_then(Row::reply) {
+                    meter.count(&reply, &mut place.recent);
+                }
+            })?;
             place.recent.keep_last(RECENT_PER_SUBAGENT);
             return Ok(());
         }
@@ -139,12 +150,6 @@ fn follow(work: &mut Work, row: &Row) {
     }
 }
 
-fn count(meter: &mut Meter, row: &Row, recent: &mut Recent) {
-    if let Some(reply) = row.reply() {
-        meter.count(&reply, recent);
-    }
-}
-
 impl Place {
     fn unread(since: Option<DateTime<Utc>>) -> Place {
         Place { skip_before: since, ..Place::default() }
@@ -166,17 +171,9 @@ impl Place {
         at.is_none() || at >= self.skip_before
     }
 
-    fn read_rows(
-        &mut self,
-        path: &Path,
-        end: u64,
-        mut visit: impl FnMut(&Row, &mut Recent),
-    ) -> io::Result<()> {
-        self.read(path, end, |place, line| {
-            if let Some(row) = Row::parse(line).filter(|row| place.admit(row.at())) {
-                visit(&row, &mut place.recent);
-            }
-        })
+    /// The line's row, if it is new and can matter to the cost or to `work`.
+    fn news<'a>(&mut self, line: &'a [u8], work: &Work) -> Option<Row<'a>> {
+        if work.can_skip(line) { None } else { Row::parse(line).filter(|row| self.admit(row.at())) }
     }
 
     /// Visits the new lines up to `end`.

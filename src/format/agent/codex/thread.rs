@@ -4,7 +4,7 @@ use chrono::{DateTime, Local};
 use serde::Deserialize;
 
 use super::CLIENT;
-use crate::format::agent::failure::Cause;
+use crate::format::agent::failure::{self, Cause};
 use crate::format::agent::plain::Output;
 use crate::format::agent::{Reader, shown};
 use crate::format::transcript::message::Text;
@@ -217,7 +217,11 @@ impl Reader for Thread {
             Some(Err(message)) => {
                 Err(CLIENT.failure(Cause::named_in(&message).given_replies(self.replied), &message, now))
             }
-            None if exit_code == Some(2) => Err(CLIENT.failure(Cause::Flags, stderr, now)),
+            None if exit_code == Some(2) => {
+                // The reason for a usage error comes first, and the whole synopsis after it.
+                let reason = stderr.lines().find(|line| line.starts_with("error")).unwrap_or(stderr);
+                Err(CLIENT.failure(Cause::Flags, &failure::how_it_ended(exit_code, reason), now))
+            }
             None => Err(CLIENT.ended_early(
                 exit_code,
                 &format!("{}\n{stderr}", self.stray.text()),
