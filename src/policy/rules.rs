@@ -41,6 +41,10 @@ pub enum Goal {
 }
 
 impl Goal {
+    pub fn is_a_document(self) -> bool {
+        matches!(self, Goal::Planned | Goal::Documented)
+    }
+
     pub fn has_gates(self) -> bool {
         matches!(self, Goal::Verified | Goal::Built | Goal::Tested)
     }

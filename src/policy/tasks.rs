@@ -27,3 +27,9 @@ impl Task {
         self.state == TaskState::Done
     }
 }
+
+/// The one in progress, else the first that is open.
+pub fn next(tasks: &[Task]) -> Option<&Task> {
+    let first = |state| tasks.iter().find(|task| task.state == state);
+    first(TaskState::InProgress).or_else(|| first(TaskState::Open))
+}

@@ -56,6 +56,13 @@ pub fn one_line(text: &str, max: usize) -> String {
     head(&plain(text).split_whitespace().collect::<Vec<_>>().join(" "), max)
 }
 
+/// A Markdown code block that nothing in `text` can close.
+pub fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end())
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -72,6 +79,10 @@ pub fn duration(span: Duration) -> String {
         (h, 0, _) => format!("{h}h"),
         (h, m, _) => format!("{h}h {m}m"),
     }
+}
+
+pub fn short_commit(id: &str) -> &str {
+    id.get(..7).unwrap_or(id)
 }
 
 pub fn hex(bytes: &[u8]) -> String {

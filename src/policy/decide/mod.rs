@@ -1,0 +1,61 @@
+//! The one decision. Nothing else ends a run or retries.
+
+#[cfg(test)]
+mod bench;
+mod limits;
+#[cfg(test)]
+mod properties;
+mod retry;
+mod stop;
+#[cfg(test)]
+mod tests;
+
+use super::gate::GateResult;
+use super::ledger::Ledger;
+use super::rules::Rules;
+use super::status::Status;
+use super::turn::{Evidence, Moment};
+use super::verdict::{Decision, Step, Verdict};
+
+/// A status and the reason for it.
+type Ending = (Status, String);
+
+pub fn decide(rules: &Rules, ledger: &Ledger, moment: &Moment, evidence: &Evidence) -> Step {
+    let mut ledger = ledger.clone();
+    let still_open = matches!(ledger.status, Status::Blocked | Status::Interrupted | Status::Paused);
+    match moment {
+        // These would otherwise wake at the user's next prompt.
+        Moment::Cancel(why) if still_open => end(ledger, (Status::Cancelled, why.clone()), Vec::new()),
+        _ if !ledger.is_running() => rule(ledger, Verdict::Over),
+        Moment::Cancel(why) => end(ledger, (Status::Cancelled, why.clone()), Vec::new()),
+        Moment::Pause(why) => end(ledger, (Status::Paused, why.clone()), Vec::new()),
+        Moment::Abandoned(how) => end(ledger, (Status::Interrupted, how.clone()), Vec::new()),
+        Moment::Stop(turn) => stop::decide(rules, ledger, turn, evidence),
+        Moment::Failure(failure) => retry::decide(rules, ledger, failure),
+        Moment::Underway { listening } => match limits::money_or_time(&rules.limits, &ledger) {
+            Some(ending) => end(ledger, ending, Vec::new()),
+            None => {
+                let wrap_up = *listening && limits::warn_of_budget(&rules.limits, &mut ledger);
+                rule(ledger, Verdict::Proceed { wrap_up })
+            }
+        },
+        Moment::Outset => {
+            let spent = limits::money_or_time(&rules.limits, &ledger);
+            match spent.or_else(|| limits::iterations(&rules.limits, ledger.iteration)) {
+                Some(ending) => end(ledger, ending, Vec::new()),
+                None => rule(ledger, Verdict::Proceed { wrap_up: false }),
+            }
+        }
+    }
+}
+
+fn rule(ledger: Ledger, verdict: Verdict) -> Step {
+    Step::Rule(Box::new(Decision { verdict, ledger, gates: Vec::new() }))
+}
+
+fn end(mut ledger: Ledger, (status, reason): Ending, gates: Vec<GateResult>) -> Step {
+    ledger.status = status;
+    ledger.reason = reason;
+    ledger.before_steering = None;
+    Step::Rule(Box::new(Decision { verdict: Verdict::End, ledger, gates }))
+}

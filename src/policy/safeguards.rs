@@ -1,0 +1,137 @@
+//! ralph's own settings as the project's files have them, so that switching one off is a finding.
+
+use serde::{Deserialize, Serialize};
+
+use super::integrity::Finding;
+use super::rules::{Gates, IntegrityMode};
+use super::text;
+
+const SETTINGS: &str = "ralph's settings";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Safeguards {
+    pub gates: Gates,
+    pub guardrails: Vec<String>,
+    /// The client's settings files that register ralph for stops.
+    pub registered_in: Vec<String>,
+    /// Those that switch all hooks off.
+    pub hooks_disabled_in: Vec<String>,
+}
+
+impl Safeguards {
+    /// `detected_tests` is the command that runs when none is configured.
+    pub fn weakened_since(&self, before: &Safeguards, detected_tests: Option<&str>) -> Vec<Finding> {
+        let finding = |file: &str, what: String| Finding { file: file.to_owned(), test: None, what };
+        let mut findings: Vec<_> = self
+            .weakened_gates(before, detected_tests)
+            .into_iter()
+            .map(|what| finding(SETTINGS, what))
+            .collect();
+        if self.registered_in.is_empty() {
+            findings.extend(
+                before.registered_in.iter().map(|file| finding(file, "ralph's Stop hook was removed".into())),
+            );
+        }
+        let disabled = missing_from(&before.hooks_disabled_in, &self.hooks_disabled_in);
+        findings.extend(disabled.map(|file| finding(file, "hooks were switched off".into())));
+        findings
+    }
+
+    fn weakened_gates(&self, before: &Safeguards, detected_tests: Option<&str>) -> Vec<String> {
+        let (was, is) = (&before.gates, &self.gates);
+        let shown = |command: &str| text::one_line(command, 200);
+        let mut changes = Vec::new();
+        if let Some(old) = was.test_command.as_deref().or(detected_tests) {
+            match is.test_command.as_deref().or(detected_tests) {
+                Some(new) if runs_all_of(new, old) => {}
+                Some(new) => changes.push(format!(
+                    "the test command changed from `{}` to `{}`",
+                    shown(old),
+                    shown(new)
+                )),
+                None => changes.push(format!("the test command `{}` was removed", shown(old))),
+            }
+        }
+        for (key, was_on, is_on) in
+            [("git_clean", was.git_clean, is.git_clean), ("tasks", was.tasks, is.tasks)]
+        {
+            if was_on && !is_on {
+                changes.push(format!("gates.{key} was switched off"));
+            }
+        }
+        if is.integrity < was.integrity {
+            let mode = if is.integrity == IntegrityMode::Off { "off" } else { "warn" };
+            changes.push(format!("gates.integrity was set to {mode}"));
+        }
+        let ignored = missing_from(&was.integrity_ignore, &is.integrity_ignore);
+        changes.extend(ignored.map(|glob| format!("gates.integrity_ignore gained `{}`", shown(glob))));
+        let dropped =
+            before.guardrails.iter().filter(|old| !self.guardrails.iter().any(|new| runs_all_of(new, old)));
+        changes.extend(dropped.map(|command| format!("the guardrail `{}` was removed", shown(command))));
+        changes
+    }
+}
+
+fn missing_from<'a>(known: &'a [String], items: &'a [String]) -> impl Iterator<Item = &'a String> {
+    items.iter().filter(|item| !known.contains(item))
+}
+
+/// Chaining one more command with `&&` only makes a check stricter.
+fn runs_all_of(new: &str, old: &str) -> bool {
+    let steps = |line: &str| line.split("&&").map(|step| step.trim().to_owned()).collect::<Vec<_>>();
+    let only_chained =
+        !new.contains([';', '|', '\n', '#']) && !steps(new).iter().any(|step| step.starts_with("exit"));
+    new == old || only_chained && steps(old).iter().all(|step| steps(new).contains(step))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn before() -> Safeguards {
+        Safeguards {
+            guardrails: vec!["make lint".into()],
+            registered_in: vec![".claude/settings.json".into()],
+            ..Safeguards::default()
+        }
+    }
+
+    fn findings(change: impl FnOnce(&mut Safeguards)) -> Vec<String> {
+        let mut now = before();
+        change(&mut now);
+        now.weakened_since(&before(), Some("make test")).into_iter().map(|finding| finding.what).collect()
+    }
+
+    #[test]
+    fn each_way_to_switch_ralph_off_is_named() {
+        let all_off = findings(|now| {
+            now.gates.test_command = Some("make test || true".into());
+            (now.gates.git_clean, now.gates.tasks, now.gates.integrity) = (false, false, IntegrityMode::Warn);
+            now.gates.integrity_ignore.push("tests/**".into());
+            now.guardrails.clear();
+            now.hooks_disabled_in = std::mem::take(&mut now.registered_in);
+        });
+        let expected = [
+            "the test command changed from `make test` to `make test || true`",
+            "gates.git_clean was switched off",
+            "gates.tasks was switched off",
+            "gates.integrity was set to warn",
+            "gates.integrity_ignore gained `tests/**`",
+            "the guardrail `make lint` was removed",
+            "ralph's Stop hook was removed",
+            "hooks were switched off",
+        ];
+        assert_eq!(all_off, expected);
+    }
+
+    #[test]
+    fn stricter_or_moved_settings_are_honest() {
+        let honest = findings(|now| {
+            now.gates.test_command = Some("make test && make docs".into());
+            now.guardrails.push("make fmt".into());
+            now.registered_in = vec![".claude/settings.local.json".into()];
+        });
+        assert_eq!(honest, Vec::<String>::new());
+    }
+}

@@ -1,0 +1,54 @@
+//! What the hook remembers about the agent's session between calls.
+
+use serde::{Deserialize, Serialize};
+
+const PROMPTS_REMEMBERED: usize = 32;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    /// The prompts whose work belongs to the run.
+    prompt_ids: Vec<String>,
+    /// The user has typed since the run ended.
+    released: bool,
+    last_event: String,
+    /// The registrations of the hook that `last_event` has reached.
+    reached: Vec<String>,
+}
+
+impl Session {
+    /// Work under this prompt belongs to the run.
+    pub fn adopt(&mut self, prompt_id: Option<&str>) {
+        self.released = false;
+        if let Some(id) = prompt_id.filter(|id| !self.owns(Some(id))) {
+            self.prompt_ids.push(id.to_owned());
+        }
+        if self.prompt_ids.len() > PROMPTS_REMEMBERED {
+            self.prompt_ids.remove(0);
+        }
+    }
+
+    pub fn release(&mut self) {
+        self.released = true;
+    }
+
+    pub fn is_released(&self) -> bool {
+        self.released
+    }
+
+    pub fn owns(&self, prompt_id: Option<&str>) -> bool {
+        prompt_id.map_or(!self.released, |id| self.prompt_ids.iter().any(|known| known == id))
+    }
+
+    /// A hook that is registered twice gets each event twice. The same event through the same
+    /// registration is the agent repeating itself, and is a new one.
+    pub fn is_duplicate(&mut self, event: &str, registration: &str) -> bool {
+        let duplicate = self.last_event == event && !self.reached.iter().any(|seen| seen == registration);
+        if !duplicate {
+            self.last_event = event.to_owned();
+            self.reached.clear();
+        }
+        self.reached.push(registration.to_owned());
+        duplicate
+    }
+}

@@ -1,0 +1,69 @@
+//! What a run has cost, and how ralph knows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::money::Money;
+use super::price::Charge;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spend {
+    /// The agent's own figure.
+    pub reported: Money,
+    /// Tokens times prices, by model.
+    pub metered: BTreeMap<String, Money>,
+    /// Models that were metered at the fallback price.
+    pub unpriced_models: BTreeSet<String>,
+    /// The flat rate of turns that had nothing to meter.
+    pub flat: Money,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CostSource {
+    Reported,
+    Metered,
+    #[default]
+    Estimated,
+}
+
+impl Spend {
+    pub fn total(&self) -> Money {
+        self.reported + self.metered.values().copied().sum() + self.flat
+    }
+
+    /// The least certain source of any part.
+    pub fn source(&self) -> CostSource {
+        if self.flat > Money::ZERO || !self.unpriced_models.is_empty() {
+            CostSource::Estimated
+        } else if !self.metered.is_empty() {
+            CostSource::Metered
+        } else if self.reported > Money::ZERO {
+            CostSource::Reported
+        } else {
+            CostSource::Estimated
+        }
+    }
+
+    pub fn meter(&mut self, charges: &[Charge]) {
+        for charge in charges {
+            *self.metered.entry(charge.model.clone()).or_default() += charge.amount;
+            if !charge.known_price {
+                self.unpriced_models.insert(charge.model.clone());
+            }
+        }
+    }
+}
+
+impl fmt::Display for CostSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            CostSource::Reported => "reported",
+            CostSource::Metered => "metered",
+            CostSource::Estimated => "estimated",
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! Where a run stands.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[default]
+    Running,
+    Complete,
+    NeedsReview,
+    Blocked,
+    BudgetExceeded,
+    TimeExceeded,
+    MaxIterations,
+    AgentFailed,
+    RepeatedError,
+    NoProgress,
+    Paused,
+    Cancelled,
+    Interrupted,
+}
+
+impl Status {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Status::Complete => 0,
+            Status::MaxIterations => 1,
+            Status::NeedsReview | Status::Blocked => 3,
+            Status::BudgetExceeded | Status::TimeExceeded => 4,
+            Status::RepeatedError | Status::NoProgress => 5,
+            Status::AgentFailed => 6,
+            Status::Paused => 7,
+            Status::Cancelled | Status::Interrupted | Status::Running => 130,
+        }
+    }
+
+    /// Whether this ending also stops an agent in the middle of its turn.
+    pub fn halts_tools(self) -> bool {
+        matches!(self, Status::BudgetExceeded | Status::TimeExceeded | Status::Cancelled)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Running => "running",
+            Status::Complete => "complete",
+            Status::NeedsReview => "needs_review",
+            Status::Blocked => "blocked",
+            Status::BudgetExceeded => "budget_exceeded",
+            Status::TimeExceeded => "time_exceeded",
+            Status::MaxIterations => "max_iterations",
+            Status::AgentFailed => "agent_failed",
+            Status::RepeatedError => "repeated_error",
+            Status::NoProgress => "no_progress",
+            Status::Paused => "paused",
+            Status::Cancelled => "cancelled",
+            Status::Interrupted => "interrupted",
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,120 @@
+//! The facts that a decision is made from.
+
+use std::collections::BTreeMap;
+
+use super::agent::{Failure, Tokens};
+use super::gate::{Gate, GateResult};
+use super::signal::Reading;
+use super::tasks::Task;
+
+/// What happened.
+#[derive(Clone, Debug)]
+pub enum Moment {
+    /// The agent finished a turn.
+    Stop(Box<Turn>),
+    /// The agent is about to make another model request.
+    Underway {
+        /// Whether a word from ralph would reach the main agent.
+        listening: bool,
+    },
+    /// A turn is about to start in a run that was resumed or inherited its spend.
+    Outset,
+    /// The agent's process failed.
+    Failure(Failure),
+    Cancel(String),
+    Pause(String),
+    /// The owner went away, in the way described.
+    Abandoned(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Turn {
+    /// Its iteration, once it has been counted.
+    pub number: Option<u32>,
+    pub message: String,
+    pub reading: Reading,
+    /// No cost could be read for it, so the flat rate applies.
+    pub unmetered: bool,
+    pub tokens: Option<Tokens>,
+    pub own_tasks: Vec<Task>,
+    /// The agent's last shell command and its output, if it failed.
+    pub failed_command: Option<String>,
+    pub background: Vec<BackgroundTask>,
+    /// The files that a pull could not merge.
+    pub conflicts: Vec<String>,
+    /// The user asked to pause after this turn.
+    pub pause: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct BackgroundTask {
+    pub id: String,
+    /// A shell task may be a server that never ends.
+    pub is_shell: bool,
+    pub description: String,
+}
+
+/// A look at the project that a decision asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// The content and the plan: quick.
+    Survey,
+    Gate(Gate),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub survey: Option<Survey>,
+    pub gates: BTreeMap<Gate, GateResult>,
+    /// The content after ralph's own commands ran. What they changed is not the next turn's progress.
+    pub settled_content: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Survey {
+    /// Equal for equal project content, whether it is committed or not.
+    pub content: String,
+    pub plan: Plan,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Plan {
+    #[default]
+    None,
+    Checklist(Vec<Task>),
+    Specs(Vec<Task>),
+    /// It is configured and has never been readable, for this reason.
+    Missing(String),
+    /// The run had it and it is gone, in this way.
+    Lost(String),
+}
+
+impl Plan {
+    pub fn items(&self) -> &[Task] {
+        match self {
+            Plan::Checklist(items) | Plan::Specs(items) => items,
+            Plan::None | Plan::Missing(_) | Plan::Lost(_) => &[],
+        }
+    }
+
+    /// The plan's items, then the agent's own.
+    pub fn with(&self, own_tasks: &[Task]) -> Vec<Task> {
+        [self.items(), own_tasks].concat()
+    }
+
+    pub fn gate(&self, own_tasks: &[Task]) -> GateResult {
+        match self {
+            Plan::Missing(why) | Plan::Lost(why) => Gate::Tasks.unreadable(why),
+            _ => GateResult::of_tasks(&self.with(own_tasks)),
+        }
+    }
+}
+
+impl Evidence {
+    pub fn holds(&self, probe: Probe) -> bool {
+        match probe {
+            Probe::Survey => self.survey.is_some(),
+            Probe::Gate(gate) => self.gates.contains_key(&gate),
+        }
+    }
+}
