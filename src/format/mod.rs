@@ -2,7 +2,9 @@
 
 pub mod agent;
 pub mod claude_settings;
+pub mod git;
 pub mod gitignore;
+pub mod hook;
 pub mod json_edit;
 pub mod markdown;
 pub mod plan;

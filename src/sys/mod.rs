@@ -2,11 +2,17 @@
 
 pub mod changes;
 pub mod claude_settings;
+pub mod command_log;
 pub mod files;
 pub mod git;
+pub mod interrupt;
+pub mod own_files;
+pub mod owner;
 pub mod process;
 pub mod project;
 pub mod settings;
+pub mod store;
 pub mod test_runner;
 pub mod transcript;
+pub mod tree;
 pub mod user_file;

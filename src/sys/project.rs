@@ -40,6 +40,24 @@ impl Project {
         self.git_dir.as_ref().map(|_| Git::at(&self.root))
     }
 
+    /// Every working tree of this repository, this one included.
+    pub fn worktrees(&self) -> Vec<Project> {
+        let Some(common) = self.common_dir() else { return Vec::new() };
+        let linked =
+            fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().filter_map(|entry| {
+                Some(entry.path().join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim_end()))
+            });
+        let tree_of = |dot_git: PathBuf| {
+            let root = fs::canonicalize(dot_git.parent()?).ok()?;
+            Some(Project { git_dir: Some(git_dir_of(&root)?), root })
+        };
+        [common].into_iter().chain(linked).filter_map(tree_of).collect()
+    }
+
+    pub fn name(&self) -> String {
+        self.root.file_name().unwrap_or(self.root.as_os_str()).to_string_lossy().into_owned()
+    }
+
     /// The git directory that all worktrees of the repository share.
     pub fn common_dir(&self) -> Option<PathBuf> {
         let git_dir = self.git_dir.as_ref()?;

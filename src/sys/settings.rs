@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::files::read_typed;
-use crate::config::{LOCAL_SETTINGS_FILE, PROJECT_FILE, SETTINGS_FILE, SourceFile, Sources};
+use crate::config::{
+    self, Config, Flag, LOCAL_SETTINGS_FILE, PROJECT_FILE, SETTINGS_FILE, SourceFile, Sources,
+};
 
 /// Every layer but the flags, for the project at `root`.
 pub fn sources(root: &Path) -> Result<Sources> {
@@ -23,6 +25,11 @@ pub fn sources(root: &Path) -> Result<Sources> {
         variables: variables(),
         flags: Vec::new(),
     })
+}
+
+/// The project's settings, with these flags on top.
+pub fn load(root: &Path, flags: Vec<Flag>) -> Result<Config> {
+    config::resolve(&Sources { flags, ..sources(root)? })
 }
 
 fn read(path: &Path, name: &str) -> Result<Option<SourceFile>> {

@@ -12,7 +12,6 @@ use std::time::{Duration, Instant};
 use walkdir::WalkDir;
 
 pub use self::cursor::Cursor;
-pub use crate::format::transcript::Prompt;
 use crate::format::transcript::{Row, compaction};
 
 /// The client writes its rows in batches, some tens of milliseconds after it calls a hook.

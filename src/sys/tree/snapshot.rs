@@ -1,0 +1,63 @@
+//! Saves uncommitted work as a commit, touching neither the working tree nor the index.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::Tree;
+use crate::format::git::Change;
+use crate::sys::git::{Call, Git};
+use crate::sys::project::Project;
+
+const LARGEST_SAVED: u64 = 100 << 20;
+
+/// Points `name` at a commit of the tree as it is, and returns that commit. As in a stash, its first
+/// parent is HEAD and its second holds what was staged.
+pub fn save(project: &Project, tree: &Tree, name: &str, message: &str) -> Result<String> {
+    let git_dir = project.git_dir.as_ref().context("there is no git repository")?;
+    let git = Git::at(&project.root);
+    let scratch =
+        tempfile::tempdir_in(git_dir).with_context(|| format!("cannot write in {}", git_dir.display()))?;
+    let index = scratch.path().join("index");
+    let in_scratch = |args: &[&str]| git.call(args).env("GIT_INDEX_FILE", &index);
+
+    let mut parents = Vec::from_iter(tree.head.clone());
+    if tree.dirty.values().any(|file| file.change == Change::Staged)
+        && fs::copy(git_dir.join("index"), &index).is_ok()
+    {
+        // An index with conflicts has no tree. Its files are still saved below.
+        if let Ok(staged) = in_scratch(&["write-tree"]).text() {
+            parents.push(commit(&git, &staged, &parents, "What was staged")?);
+        }
+    }
+
+    in_scratch(&["read-tree", tree.head.as_deref().unwrap_or("--empty")]).bytes()?;
+    let paths = tree.dirty.values().filter(|file| can_save(&project.root.join(&file.path)));
+    let list: Vec<u8> =
+        paths.flat_map(|file| [file.path.as_os_str().as_encoded_bytes(), b"\0"].concat()).collect();
+    in_scratch(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]).input(list).bytes()?;
+    let saved = commit(&git, &in_scratch(&["write-tree"]).text()?, &parents, message)?;
+    git.call(["update-ref", name, &saved]).bytes()?;
+    Ok(saved)
+}
+
+/// A deletion can be saved; a nested repository, or a file that is huge or unreadable, cannot.
+fn can_save(path: &Path) -> bool {
+    path.symlink_metadata().map_or(true, |metadata| {
+        metadata.is_symlink()
+            || metadata.is_file() && metadata.len() <= LARGEST_SAVED && fs::File::open(path).is_ok()
+    })
+}
+
+fn commit(git: &Git, tree: &str, parents: &[String], message: &str) -> Result<String> {
+    let parents = parents.iter().flat_map(|parent| ["-p", parent]);
+    as_ralph(git.call(["commit-tree", "--no-gpg-sign", "-m", message, tree].into_iter().chain(parents)))
+        .text()
+}
+
+/// Works where the user has no git identity.
+fn as_ralph(call: Call) -> Call {
+    let call = call.env("GIT_AUTHOR_NAME", "ralph").env("GIT_AUTHOR_EMAIL", "ralph@localhost");
+    call.env("GIT_COMMITTER_NAME", "ralph").env("GIT_COMMITTER_EMAIL", "ralph@localhost")
+}
