@@ -6,6 +6,7 @@
 mod cli;
 mod config;
 mod format;
+mod judge;
 mod policy;
 mod sys;
 

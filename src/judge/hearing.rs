@@ -1,0 +1,203 @@
+//! One decision, from the moment to the verdict. The lock is released for every probe.
+
+use anyhow::Result;
+use chrono::Utc;
+
+use super::Judge;
+use super::probe::Prober;
+use crate::policy::decide::decide;
+use crate::policy::event::{Dollars, Event, Standing};
+use crate::policy::gate::{Gate, GateResult};
+use crate::policy::run::{Check, Mark, Run};
+use crate::policy::tasks::{self, Task};
+use crate::policy::turn::{Evidence, Moment, Probe, Turn};
+use crate::policy::verdict::{Decision, Step, Verdict};
+use crate::policy::{summary, text};
+use crate::sys::store::State;
+
+const LAST_WORDS_KEPT: usize = 2_000;
+
+pub struct Ruling {
+    pub verdict: Verdict,
+    pub run: Run,
+    pub gates: Vec<GateResult>,
+}
+
+pub struct Hearing<'a> {
+    judge: &'a Judge,
+    pub moment: Moment,
+    pub evidence: Evidence,
+    /// The run as last stored, with what the probes have learned since.
+    pub run: Run,
+    next: Next,
+}
+
+enum Next {
+    Probe(Probe),
+    Ruled(Verdict, Vec<GateResult>),
+}
+
+impl Judge {
+    /// Lets `prepare` update the run and say what happened, then decides. `None` if it declined, the run
+    /// was replaced, or a signal cut the checks short.
+    pub fn rule(
+        &self,
+        id: &str,
+        prepare: impl FnOnce(&mut State, &mut Vec<Event>) -> Option<Moment>,
+    ) -> Result<Option<Ruling>> {
+        self.hear(id, prepare)?.map_or(Ok(None), Hearing::close)
+    }
+
+    /// The first half of `rule`: the turn is counted and stored, and no probe has run.
+    pub fn hear(
+        &self,
+        id: &str,
+        prepare: impl FnOnce(&mut State, &mut Vec<Event>) -> Option<Moment>,
+    ) -> Result<Option<Hearing<'_>>> {
+        let opened = self.update(id, |state, events| {
+            let (mut moment, evidence) = (prepare(state, events)?, Evidence::default());
+            let next = self.step(state, &mut moment, &evidence, events);
+            Some(Hearing { judge: self, moment, evidence, run: state.run.clone(), next })
+        });
+        Ok(opened?.flatten())
+    }
+
+    /// Takes the project as it is now for seen, so that only later changes are progress.
+    pub fn take_stock(&self, id: &str) -> Result<Option<Run>> {
+        let Some(State { mut run, .. }) = self.store.peek()? else { return Ok(None) };
+        let mut evidence = Evidence::default();
+        self.probe(&mut run, Probe::Survey, &mut evidence);
+        let survey = evidence.survey.unwrap_or_default();
+        self.update(id, |state, _| {
+            state.run.ledger.see(&survey.content);
+            state.run.ledger.see_tasks(&survey.plan.with(&state.transcript.tasks()));
+            state.run.clone()
+        })
+    }
+
+    /// Returns false if the probe was told to stop.
+    fn probe(&self, run: &mut Run, probe: Probe, evidence: &mut Evidence) -> bool {
+        let told = Run { id: run.id.clone(), ..Run::default() };
+        let mut prober = Prober {
+            project: &self.project,
+            logs: self.store.log_folder(&told.id),
+            output_chars: self.output_chars,
+            hook_limit: self.hook_limit.as_ref(),
+            watchdog: &mut self.watchdog(&told.id),
+            on_command: &|gate, command| {
+                self.tell(&told, vec![Event::Checking { gate, command: command.to_owned() }])
+            },
+            run,
+        };
+        prober.probe(probe, evidence).is_ok()
+    }
+
+    fn step(
+        &self,
+        state: &mut State,
+        moment: &mut Moment,
+        evidence: &Evidence,
+        events: &mut Vec<Event>,
+    ) -> Next {
+        // Nobody knows how long an owner has been gone, and that time was not the run's.
+        if !matches!(moment, Moment::Abandoned(_)) {
+            state.run.advance_clock(Utc::now());
+        }
+        if let Moment::Stop(turn) = moment {
+            turn.pause |= state.run.pause_requested;
+        }
+        loop {
+            match decide(&state.run.rules, &state.run.ledger, moment, evidence) {
+                Step::Probe(probe) => return Next::Probe(probe),
+                Step::Count(ledger) => {
+                    state.run.ledger = *ledger;
+                    if let Moment::Stop(turn) = moment {
+                        turn.number = Some(state.run.ledger.iteration);
+                        state.run.last_words = text::plain(&text::tail(&turn.message, LAST_WORDS_KEPT));
+                    }
+                }
+                Step::Rule(decision) => return self.record(state, *decision, moment, evidence, events),
+            }
+        }
+    }
+
+    fn record(
+        &self,
+        state: &mut State,
+        decision: Decision,
+        moment: &Moment,
+        evidence: &Evidence,
+        events: &mut Vec<Event>,
+    ) -> Next {
+        let Decision { verdict, ledger, gates } = decision;
+        state.run.ledger = ledger;
+        if let Some(amend) = self.before_ending.as_ref().filter(|_| verdict == Verdict::End) {
+            amend(state);
+        }
+        let run = &mut state.run;
+        if let (Moment::Stop(turn), Some(survey), Verdict::Continue(_) | Verdict::End) =
+            (moment, &evidence.survey, &verdict)
+        {
+            events.extend(record_iteration(run, turn, survey.plan.with(&turn.own_tasks), &gates));
+        }
+        if verdict == Verdict::End {
+            run.pause_requested = false;
+            let (reason, summary) = (run.ledger.reason.clone(), summary::ending(run));
+            events.push(Event::Ended { reason, summary, standing: Standing::of(run) });
+        }
+        Next::Ruled(verdict, gates)
+    }
+}
+
+fn record_iteration(run: &mut Run, turn: &Turn, tasks: Vec<Task>, gates: &[GateResult]) -> Option<Event> {
+    let iteration = turn.number?;
+    let claimed = turn.reading.claims_completion || gates.iter().any(|gate| gate.name == Gate::Tests);
+    // Guardrails alone do not take the place of a claim's whole picture.
+    if claimed || !gates.is_empty() && run.gates().len() <= gates.len() {
+        let commit = run.last_commit_hash.clone();
+        run.last_check = Some(Check { iteration, commit, gates: gates.to_vec() });
+    }
+    run.next_task = tasks::next(&tasks).map(|task| task.title.clone());
+    let now = Mark { cost: run.ledger.spend.total(), elapsed: run.ledger.elapsed };
+    let before = std::mem::replace(&mut run.last_mark, now);
+    Some(Event::Iteration {
+        claimed,
+        cost: Dollars(now.cost - before.cost),
+        tokens: turn.tokens,
+        seconds: now.elapsed.saturating_sub(before.elapsed).as_secs_f64(),
+        gates: gates.to_vec(),
+        standing: Standing { iteration, ..Standing::of(run) },
+        tasks,
+    })
+}
+
+impl Hearing<'_> {
+    /// Runs a probe now, ahead of the decision. Returns false if it was told to stop.
+    pub fn probe(&mut self, probe: Probe) -> bool {
+        self.judge.probe(&mut self.run, probe, &mut self.evidence)
+    }
+
+    /// Runs whatever else the decision asks for, and stores the verdict.
+    pub fn close(mut self) -> Result<Option<Ruling>> {
+        loop {
+            let probe = match self.next {
+                Next::Probe(probe) => probe,
+                Next::Ruled(verdict, gates) => return Ok(Some(Ruling { verdict, run: self.run, gates })),
+            };
+            if !self.evidence.holds(probe) && !self.probe(probe) && self.judge.interrupt.is_raised() {
+                return Ok(None);
+            }
+            let Hearing { judge, moment, evidence, run, .. } = &mut self;
+            let next = judge.update(&run.id.clone(), |state, events| {
+                state.run.observed = std::mem::take(&mut run.observed);
+                (state.run.branch, state.run.last_commit_hash) =
+                    (run.branch.take(), run.last_commit_hash.take());
+                let next = judge.step(state, moment, evidence, events);
+                *run = state.run.clone();
+                next
+            })?;
+            let Some(next) = next else { return Ok(None) };
+            self.next = next;
+        }
+    }
+}

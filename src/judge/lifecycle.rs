@@ -1,0 +1,230 @@
+//! Starting a run, and reviving one.
+
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, bail};
+use chrono::{DateTime, Utc};
+
+use super::{Judge, plans, safeguards};
+use crate::config::Config;
+use crate::policy::decide::decide;
+use crate::policy::event::{Event, Standing};
+use crate::policy::ledger::Ledger;
+use crate::policy::rules::{Gates, Goal, Rules};
+use crate::policy::run::{Committed, Mark, Owner, Phase, Run, RunFiles};
+use crate::policy::status::Status;
+use crate::policy::turn::{Evidence, Moment};
+use crate::policy::verdict::{Step, Verdict};
+use crate::policy::{summary, tasks};
+use crate::sys::own_files::{self, OwnFiles};
+use crate::sys::store::State;
+use crate::sys::test_runner;
+use crate::sys::tree::{Tree, snapshot};
+
+/// Who is to own a run.
+#[derive(Clone)]
+pub struct Seat {
+    pub session_id: String,
+    pub owner: Owner,
+}
+
+pub struct Opening {
+    pub seat: Seat,
+    pub task: String,
+    pub phase: Option<Phase>,
+    pub plan: plans::Choice,
+    pub late: Option<Late>,
+    /// The phase before this one, whose spend and time it shares.
+    pub after: Option<Ledger>,
+}
+
+/// The run starts at a stop, with one turn already behind it.
+pub struct Late {
+    pub turn_began: Option<DateTime<Utc>>,
+}
+
+pub enum Revival {
+    Revived {
+        run: Run,
+        changes: Vec<String>,
+    },
+    /// Nothing was changed. The run is as it would end again at once.
+    LimitStillSpent(Run),
+}
+
+impl Judge {
+    /// Pins the project and starts a run. The inner error is the run that is active already.
+    pub fn begin(
+        &self,
+        config: &Config,
+        opening: Opening,
+        adjust: impl FnOnce(&mut State),
+    ) -> Result<Result<Run, Box<Run>>> {
+        let (run, tree) = self.pin(config, opening);
+        own_files::hide(&self.project, &[&run.files.state, &run.files.progress])?;
+        let mut state = State { run, ..State::default() };
+        adjust(&mut state);
+        let run = &mut state.run;
+        if self.project.git_dir.is_some() && !run.pins.dirty.is_empty() {
+            let saved = snapshot::save(
+                &self.project,
+                &tree,
+                &Run::snapshot_ref(&run.id),
+                "Uncommitted work at the start of a run",
+            );
+            run.pins.snapshot =
+                Some(saved.context("cannot save your uncommitted work before the run; commit or stash it")?);
+        }
+
+        let mut transaction = self.store.lock()?;
+        let previous = transaction.load()?.map(|loaded| loaded.state);
+        if let Some(active) = previous.as_ref().filter(|previous| previous.run.ledger.is_running()) {
+            return Ok(Err(Box::new(active.run.clone())));
+        }
+        transaction.replace(previous.as_ref(), &state)?;
+        self.tell(&state.run, vec![self.started(&state.run, false, summary::announcement(&state.run))]);
+        Ok(Ok(state.run))
+    }
+
+    /// Revives the run for the user, with the limits and commands as they are now.
+    pub fn revive(
+        &self,
+        id: &str,
+        config: &Config,
+        seat: Seat,
+        adjust: impl FnOnce(&mut State),
+    ) -> Result<Revival> {
+        let revival = self.update(id, |state, events| {
+            let before = &state.run;
+            if before.ledger.status == Status::Complete {
+                bail!("the last run is complete, so there is nothing to resume; start a new one");
+            }
+            if before.ledger.is_running() && before.session_id != seat.session_id {
+                bail!(summary::taken(before));
+            }
+            let mut revived = state.clone();
+            adjust(&mut revived);
+            let run = &mut revived.run;
+            if safeguards::edited_since(&self.project.root, before.updated_at) {
+                run.pins.safeguards = safeguards::read(&self.project.root);
+            }
+            run.rules = reread(&before.rules, &config.rules);
+            (run.session_id, run.owner, run.updated_at) = (seat.session_id, seat.owner, Utc::now());
+            run.ledger.revive();
+            if let Step::Rule(decision) =
+                decide(&run.rules, &run.ledger, &Moment::Outset, &Evidence::default())
+                && decision.verdict == Verdict::End
+            {
+                return Ok(Revival::LimitStillSpent(Run { ledger: decision.ledger, ..revived.run }));
+            }
+            let mut changes = vec![format!("It was {}", before.ledger.status)];
+            changes.extend(summary::changes(&before.rules, &run.rules));
+            events.push(self.started(run, true, changes.clone()));
+            *state = revived;
+            Ok(Revival::Revived { run: state.run.clone(), changes })
+        })?;
+        revival.context("another run has just taken its place; see `ralph status`")?
+    }
+
+    /// Makes an earlier run the latest again, unless one is active. Returns whether it did.
+    pub fn restore(&self, earlier: &State) -> Result<bool> {
+        let mut transaction = self.store.lock()?;
+        let latest = transaction.load()?.map(|loaded| loaded.state);
+        let vacant = latest.as_ref().is_none_or(|latest| !latest.run.ledger.is_running());
+        if vacant {
+            transaction.replace(latest.as_ref(), earlier)?;
+        }
+        Ok(vacant)
+    }
+
+    pub fn started(&self, run: &Run, resumed: bool, announcement: Vec<String>) -> Event {
+        let tasks = plans::current(&self.project.root, &mut run.clone()).items().to_vec();
+        let (project, standing) = (run.project.clone(), Standing::of(run));
+        Event::Started {
+            run: run.id.clone(),
+            project,
+            phase: run.phase,
+            resumed,
+            announcement,
+            standing,
+            tasks,
+        }
+    }
+
+    fn pin(&self, config: &Config, opening: Opening) -> (Run, Tree) {
+        let Opening { seat, task, phase, plan, late, after } = opening;
+        let (root, now) = (&self.project.root, Utc::now());
+        let defaults = if config.rules.goal == Goal::Trusted { RunFiles::v1() } else { RunFiles::default() };
+        let mut run = Run {
+            id: self.store.new_run_id(now, &seat.session_id),
+            session_id: seat.session_id,
+            owner: seat.owner,
+            project: config.project_name.clone().unwrap_or_else(|| self.project.name()),
+            phase,
+            task,
+            started_at: now,
+            updated_at: now,
+            root: root.to_string_lossy().into_owned(),
+            files: RunFiles {
+                state: config.files.state.clone().unwrap_or(defaults.state),
+                progress: config.files.progress.clone().unwrap_or(defaults.progress),
+            },
+            rules: config.rules.clone(),
+            ..Run::default()
+        };
+        if let Some(Ledger { spend, elapsed, .. }) = after {
+            run.last_mark = Mark { cost: spend.total(), elapsed };
+            (run.ledger.spend, run.ledger.elapsed) = (spend, elapsed);
+        }
+        let turn_began = late.as_ref().and_then(|late| late.turn_began);
+        if run.rules.goal.has_gates() {
+            run.rules.gates.test_command =
+                run.rules.gates.test_command.take().or_else(|| test_runner::detect(root));
+            run.pins.safeguards = safeguards::read(root);
+            plans::pin(root, plan, turn_began.map(SystemTime::from), &mut run);
+        }
+        let items = run.observed.plan.as_ref().map_or(&[][..], |plan| &plan.items);
+        run.next_task = tasks::next(items).map(|task| task.title.clone());
+        run.ledger.see_tasks(items);
+
+        // If git cannot be asked now, the git gate says why when it matters.
+        let tree = Tree::read(&self.project, &OwnFiles::of(root, &run.files)).unwrap_or_default();
+        (run.branch, run.last_commit_hash, run.pins.commit) =
+            (tree.branch.clone(), tree.head.clone(), tree.head.clone());
+        run.observed.committed = Committed { head: tree.head.clone(), ..Committed::default() };
+        run.pins.content = tree.digest(&run.observed.committed, |_| false);
+        run.observed.content = run.pins.content.clone();
+        run.pins.late = late.is_some();
+        if late.is_none() && self.project.git_dir.is_some() {
+            run.pins.dirty = tree.contents();
+        }
+        if !turn_began.is_some_and(|began| self.changed_since(&tree, began)) {
+            run.ledger.see(&run.pins.content);
+        }
+        if let Some(began) = turn_began.filter(|began| *began < now) {
+            run.started_at = began;
+        }
+        (run, tree)
+    }
+
+    /// Whether the turn before a late start left anything, so that it earns no strike.
+    fn changed_since(&self, tree: &Tree, began: DateTime<Utc>) -> bool {
+        let modified =
+            |path| self.project.root.join(path).symlink_metadata().and_then(|file| file.modified());
+        let committed_at =
+            || self.project.git()?.call(["log", "-1", "--format=%ct"]).text().ok()?.parse::<i64>().ok();
+        tree.dirty.values().any(|file| modified(&file.path).is_ok_and(|time| time >= began.into()))
+            || committed_at().is_some_and(|time| time >= began.timestamp())
+    }
+}
+
+/// Signals and the choice of gates stay pinned.
+fn reread(pinned: &Rules, now: &Rules) -> Rules {
+    let gates = Gates {
+        test_command: now.gates.test_command.clone().or_else(|| pinned.gates.test_command.clone()),
+        timeout: now.gates.timeout,
+        test_retries: now.gates.test_retries,
+        ..pinned.gates.clone()
+    };
+    Rules { goal: pinned.goal, signals: pinned.signals.clone(), gates, ..now.clone() }
+}

@@ -1,0 +1,62 @@
+//! Runs one of the user's commands, and keeps its log.
+
+use super::{Prober, Stopped};
+use crate::policy::excerpt::excerpt;
+use crate::policy::fingerprint::fingerprint;
+use crate::policy::gate::{CommandRun, Gate, Trouble};
+use crate::sys::command_log::CommandLog;
+use crate::sys::git::LOCATION_VARIABLES;
+use crate::sys::own_files;
+use crate::sys::process::{Activity, Control, Exit, Job};
+
+impl Prober<'_> {
+    pub(super) fn run_command(
+        &mut self,
+        gate: Gate,
+        line: &str,
+        log_name: &str,
+    ) -> Result<CommandRun, Stopped> {
+        (self.on_command)(gate, line);
+        let timeout = self.run.rules.gates.timeout;
+        let hook_limit = self.hook_limit.filter(|limit| limit.time_left() < timeout);
+        let folder = self.work_tree().root;
+        // Test runners take CI as the sign to run once and not to watch.
+        let job = Job::shell(line, &folder, hook_limit.map_or(timeout, |limit| limit.time_left()))
+            .env("CI", "true");
+
+        let mut log = CommandLog::create(&self.logs, &format!("{:03}-{log_name}", self.run.ledger.iteration));
+        let exit = LOCATION_VARIABLES.iter().fold(job, Job::env_remove).watch(|activity| match activity {
+            Activity::Stdout(bytes) | Activity::Stderr(bytes) => {
+                log.write(bytes);
+                Control::Continue
+            }
+            Activity::Tick => (self.watchdog)(),
+        });
+        let (exit_code, trouble) = match (exit, hook_limit) {
+            (Ok(Exit::Stopped), _) => return Err(Stopped),
+            // The signal that ends ralph may have reached the command first.
+            _ if (self.watchdog)() != Control::Continue => return Err(Stopped),
+            (Ok(Exit::Code(code)), _) => (Some(code), None),
+            (Ok(Exit::Killed), _) => (None, Some(Trouble::Killed)),
+            (Ok(Exit::TimedOut), None) => (None, Some(Trouble::TimedOut(timeout))),
+            (Ok(Exit::TimedOut), Some(limit)) => {
+                (None, Some(Trouble::HookTimeout { timeout: limit.timeout, file: limit.file.clone() }))
+            }
+            (Err(error), _) => (None, Some(Trouble::NotStarted(error.to_string()))),
+        };
+        let (output, path) = log.finish();
+        let failing_output = if exit_code == Some(0) { "" } else { &output };
+        Ok(CommandRun {
+            command: line.to_owned(),
+            exit_code,
+            output: excerpt(failing_output, self.output_chars),
+            // How far a command got before its deadline differs from one time to the next.
+            fingerprint: fingerprint(if trouble.is_some() { "" } else { failing_output }),
+            trouble,
+            log: path
+                .map(|path| own_files::within(&folder, &path).unwrap_or_else(|| path.display().to_string())),
+            hint: None,
+            fail_action: Default::default(),
+        })
+    }
+}

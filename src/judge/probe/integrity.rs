@@ -1,0 +1,79 @@
+//! The integrity gate: the tests, the plan and ralph's own settings, against what the run pinned.
+
+use super::Prober;
+use crate::judge::safeguards;
+use crate::policy::gate::{Gate, GateResult};
+use crate::policy::integrity::{Finding, Review, lost_plan_items};
+use crate::policy::rules::IntegrityMode;
+use crate::policy::text;
+use crate::policy::turn::Plan;
+use crate::sys::changes::{self, Baseline};
+use crate::sys::test_runner;
+
+impl Prober<'_> {
+    pub(super) fn integrity(&mut self) -> GateResult {
+        let mode = self.run.rules.gates.integrity;
+        if mode == IntegrityMode::Off {
+            return Gate::Integrity.switched_off();
+        }
+        let git = self.work_tree().git();
+        let reviewed = git
+            .as_ref()
+            .map(|git| changes::review(git, &self.baseline(), &self.run.rules.gates.integrity_ignore));
+        let mut review = match reviewed.unwrap_or_else(|| Ok(Review::default())) {
+            Ok(review) => review,
+            Err(error) if mode == IntegrityMode::Warn => {
+                return Gate::Integrity.skip(format!("could not be checked: {error:#}"));
+            }
+            Err(error) => return Gate::Integrity.unreadable(error),
+        };
+        review.findings.extend(self.lost_plan_items());
+        review.findings.extend(self.weakened_safeguards());
+        let findings: Vec<String> = review.findings.iter().map(Finding::to_string).collect();
+        self.run.observed.review = review;
+
+        let found = text::count(findings.len(), "finding");
+        match mode {
+            _ if findings.is_empty() && git.is_none() => {
+                Gate::Integrity.skip("outside git, tests cannot be compared")
+            }
+            _ if findings.is_empty() => Gate::Integrity.pass("no test, test command or plan was weakened"),
+            IntegrityMode::Warn => {
+                let findings = Gate::Integrity.fail("", findings).findings;
+                GateResult {
+                    findings,
+                    ..Gate::Integrity.pass(format!("{found}, allowed by gates.integrity = \"warn\""))
+                }
+            }
+            _ => Gate::Integrity.fail(found, findings),
+        }
+    }
+
+    fn baseline(&self) -> Baseline {
+        let pins = &self.run.pins;
+        Baseline {
+            start_commit: pins.commit.clone(),
+            // A worktree starts without the uncommitted work of the tree that it came from.
+            snapshot: pins.snapshot.clone().filter(|_| self.run.observed.work_tree.is_none()),
+            // A check that belongs to no run judges every commit, whoever made it.
+            started_at: (!self.run.id.is_empty()).then_some(self.run.started_at),
+        }
+    }
+
+    fn lost_plan_items(&mut self) -> Vec<Finding> {
+        match (self.plan(), &self.run.observed.plan) {
+            (Plan::Missing(_), _) | (_, None) => Vec::new(),
+            (now, Some(pinned)) => lost_plan_items(&pinned.file, &pinned.items, now.items()),
+        }
+    }
+
+    fn weakened_safeguards(&self) -> Vec<Finding> {
+        let root = &self.project.root;
+        let Some((before, now)) = self.run.pins.safeguards.as_ref().zip(safeguards::read(root)) else {
+            return Vec::new();
+        };
+        let command_changed = before.gates.test_command != now.gates.test_command;
+        let detected = command_changed.then(|| test_runner::detect(root)).flatten();
+        now.weakened_since(before, detected.as_deref())
+    }
+}
