@@ -5,6 +5,7 @@
 
 mod cli;
 mod config;
+mod drive;
 mod format;
 mod judge;
 mod policy;

@@ -1,9 +1,12 @@
 //! Arguments and wiring, a file per command.
 
+mod cancel;
 mod checklist;
 mod config;
 mod doctor;
+mod hook;
 mod init;
+mod status;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -26,6 +29,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Judge one event from the agent's client; `ralph init` registers this
+    Hook(hook::Args),
+    /// Show how the latest run stands, and why
+    Status(status::Args),
+    /// End the active run, from any terminal
+    Cancel,
     /// Show each setting's value and where it came from
     Config(config::Args),
     /// Set this project up for Claude Code
@@ -36,7 +45,17 @@ enum Command {
 
 /// The `ralph` program.
 pub fn ralph() -> ExitCode {
-    finish(match Cli::parse().command {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "hook") => {
+            return hook::bad_usage(&error);
+        }
+        Err(error) => error.exit(),
+    };
+    finish(match cli.command {
+        Command::Hook(args) => Ok(hook::run(args)),
+        Command::Status(args) => status::run(args),
+        Command::Cancel => cancel::run(),
         Command::Config(args) => config::run(args),
         Command::Init(args) => init::run(args),
         Command::Doctor(args) => doctor::run(args),

@@ -1,0 +1,95 @@
+//! `ralph hook`. Whatever goes wrong, it exits 0 and says why: a client reads exit code 2 as "block",
+//! and hides most other failures.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read, Write};
+use std::process::ExitCode;
+use std::time::Instant;
+use std::{env, panic};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::drive::UNDER_LOOP;
+use crate::drive::hook::{self, Setting};
+use crate::format::hook::Answer;
+use crate::policy::text;
+use crate::sys::owner;
+
+const LARGEST_INPUT_MEGABYTES: u64 = 64;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  echo '{\"session_id\":\"a\",\"last_assistant_message\":\"working\"}' | ralph hook"
+)]
+pub struct Args {
+    /// Leave ordinary chats alone: only `/ralph TASK`, or a prompt that asks for the exit signal, starts a run
+    #[arg(long)]
+    on_request: bool,
+    /// Trust the exit signal and check no gate
+    #[arg(long)]
+    v1: bool,
+}
+
+pub fn run(args: Args) -> ExitCode {
+    let started = Instant::now();
+    let answer = panic::catch_unwind(|| answer(args, started)).unwrap_or_else(|panic| {
+        let message =
+            panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        Err(anyhow!("it crashed ({}), which is a bug; please report it", message.unwrap_or("no message")))
+    });
+    print(answer.unwrap_or_else(|error| let_go(&format!("{error:#}"))))
+}
+
+pub fn bad_usage(error: &clap::Error) -> ExitCode {
+    let rendered = error.to_string();
+    let what = rendered.lines().next().unwrap_or_default().trim_start_matches("error: ");
+    print(let_go(&format!(
+        "{what}; `ralph hook` takes only --on-request and --v1, so mend the registered command"
+    )))
+}
+
+fn let_go(why: &str) -> Answer {
+    Answer::say(vec![format!("ralph is not supervising and lets the agent stop: {why}")])
+}
+
+fn answer(args: Args, started: Instant) -> Result<Answer> {
+    let stdin = read_stdin()?;
+    if variable(UNDER_LOOP).is_some() {
+        return Ok(Answer::default());
+    }
+    let identity: Vec<OsString> = env::args_os().chain(variable("CLAUDE_PLUGIN_ROOT")).collect();
+    let setting = Setting {
+        on_request: args.on_request,
+        trusts_the_signal: args.v1,
+        registration: text::short_hash(format!("{identity:?}")),
+        started,
+        project_dir: variable("CLAUDE_PROJECT_DIR").map(Into::into),
+        // If it is gone, the event's own folder is still there to go by.
+        working_dir: env::current_dir().unwrap_or_default(),
+        owner: owner::of_hook(),
+    };
+    hook::answer(&stdin, &setting)
+}
+
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn read_stdin() -> Result<Vec<u8>> {
+    ensure!(
+        !io::stdin().is_terminal(),
+        "the hook reads the client's JSON on stdin; `ralph init` registers it"
+    );
+    let (mut bytes, largest) = (Vec::new(), LARGEST_INPUT_MEGABYTES << 20);
+    io::stdin().take(largest + 1).read_to_end(&mut bytes).context("cannot read the hook's stdin")?;
+    ensure!(bytes.len() as u64 <= largest, "the hook's input is over {LARGEST_INPUT_MEGABYTES} MB");
+    Ok(bytes)
+}
+
+fn print(answer: Answer) -> ExitCode {
+    if let Some(json) = answer.render() {
+        // A client that has stopped listening cannot be told.
+        let _ = writeln!(io::stdout(), "{json}");
+    }
+    ExitCode::SUCCESS
+}

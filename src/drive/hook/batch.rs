@@ -1,0 +1,41 @@
+//! A round of tools has ended, and another model request is about to start.
+
+use anyhow::Result;
+
+use super::{Call, from_ralph, meter};
+use crate::format::hook::{Action, Answer, EventName};
+use crate::policy::event::{Dollars, Event};
+use crate::policy::turn::Moment;
+use crate::policy::verdict::Verdict;
+use crate::policy::{brief, summary};
+
+pub fn handle(call: &mut Call) -> Result<Answer> {
+    let prompt_id = call.input.prompt_id.as_deref();
+    let Some(run) = call.live_run().or_else(|| call.own.clone().filter(|run| run.halts(prompt_id))) else {
+        return Ok(Answer::default());
+    };
+    if run.rules.limits.cost_budget.is_some() {
+        call.await_usage();
+    }
+    let ruling = call.judge.rule(&run.id, |state, events| {
+        call.check_in(state, events);
+        events.extend(call.input.tool_activity().map(|activity| Event::Agent { activity }));
+        if meter::catch_up(state, call.transcript()) {
+            events.push(Event::Spent { cost: Dollars(state.run.ledger.spend.total()) });
+        }
+        Some(Moment::Underway { listening: call.input.agent_id.is_none() })
+    })?;
+    Ok(match ruling {
+        Some(ruling) if ruling.run.halts(prompt_id) => Answer {
+            action: Some(Action::Halt(format!("ralph ended the run ({}).", ruling.run.ledger.status))),
+            message: from_ralph(summary::ending(&ruling.run)),
+        },
+        Some(ruling) if ruling.verdict == (Verdict::Proceed { wrap_up: true }) => Answer {
+            action: Some(Action::Inform(EventName::PostToolBatch, brief::WRAP_UP.into())),
+            message: from_ralph(vec![
+                "80% of the budget is spent; the agent was told to commit and wrap up.".into(),
+            ]),
+        },
+        _ => Answer::default(),
+    })
+}

@@ -1,0 +1,42 @@
+//! Finds a session's run, wherever the agent has wandered.
+
+use anyhow::Result;
+
+use super::Setting;
+use crate::format::hook::Input;
+use crate::policy::run::Run;
+use crate::sys::project::Project;
+use crate::sys::store::Store;
+
+/// The git top level above the event's folder; outside git, the client's project, else that folder.
+pub fn tree_of(input: &Input, setting: &Setting) -> Project {
+    let cwd = input.cwd.as_ref().map(|cwd| setting.working_dir.join(cwd));
+    let folder = cwd.as_deref().unwrap_or(&setting.working_dir);
+    Project::repository_above(folder).unwrap_or_else(|| {
+        let existing =
+            setting.project_dir.as_deref().into_iter().chain([folder]).find(|folder| folder.is_dir());
+        Project::around(existing.unwrap_or(&setting.working_dir))
+    })
+}
+
+/// The tree whose latest run this session owns, and that run; else `here`.
+///
+/// The agent may have entered a worktree, a submodule or a nested repository since its run began.
+pub fn run_of(session_id: &str, here: &Project, setting: &Setting) -> Result<(Project, Option<Run>)> {
+    let owned = |run: &Run| run.is_owned_by(session_id);
+    let at_hand = Store::of(here).peek()?.map(|state| state.run).filter(owned);
+    if at_hand.as_ref().is_some_and(|run| run.ledger.is_running()) {
+        return Ok((here.clone(), at_hand));
+    }
+    let mut others = here.worktrees();
+    others.extend(setting.project_dir.as_deref().filter(|dir| *dir != here.root).map(Project::around));
+    others.extend(here.root.parent().and_then(Project::repository_above));
+    // Another tree's damaged state is not this session's concern.
+    let elsewhere = others.into_iter().filter(|other| other != here).filter_map(|other| {
+        let run = Store::of(&other).peek().ok()??.run;
+        owned(&run).then_some((other, run))
+    });
+    let found = at_hand.map(|run| (here.clone(), run)).into_iter().chain(elsewhere);
+    let best = found.max_by_key(|(_, run)| (run.ledger.is_running(), run.updated_at));
+    Ok(best.map_or((here.clone(), None), |(project, run)| (project, Some(run))))
+}

@@ -1,0 +1,165 @@
+//! The driver inside a live agent: one process for each event that the client reports.
+
+mod batch;
+mod locate;
+mod meter;
+mod prompt;
+mod session;
+mod stop;
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use chrono::Utc;
+
+use crate::config::Config;
+use crate::format::hook::{Answer, EventName, Input};
+use crate::judge::{Judge, Late, Opening, Seat, plans};
+use crate::policy::event::Event;
+use crate::policy::rules::Goal;
+use crate::policy::run::{Owner, Run};
+use crate::policy::status::Status;
+use crate::policy::text;
+use crate::sys::project::Project;
+use crate::sys::settings;
+use crate::sys::store::State;
+use crate::sys::transcript::Cursor;
+
+/// How the hook was registered and started.
+pub struct Setting {
+    /// Only a request starts a run. Otherwise each new session gets one.
+    pub on_request: bool,
+    pub trusts_the_signal: bool,
+    /// Differs between two registrations of the hook.
+    pub registration: String,
+    pub started: Instant,
+    /// The folder that the client was started in, if it says.
+    pub project_dir: Option<PathBuf>,
+    pub working_dir: PathBuf,
+    pub owner: Owner,
+}
+
+/// One event, with the run that it concerns.
+struct Call<'a> {
+    input: &'a Input,
+    setting: &'a Setting,
+    /// Equal for the same event through any registration.
+    digest: String,
+    /// The working tree that the agent is in.
+    here: Project,
+    judge: Judge,
+    /// The latest run of the judge's tree, if this session owns it.
+    own: Option<Run>,
+}
+
+pub fn answer(stdin: &[u8], setting: &Setting) -> Result<Answer> {
+    let input = Input::parse(stdin)?;
+    let handle = match input.event {
+        EventName::PostToolBatch => batch::handle,
+        _ if input.agent_id.is_some() => return Ok(Answer::default()),
+        EventName::Stop => stop::handle,
+        EventName::StopFailure => session::failed,
+        EventName::UserPromptSubmit => prompt::handle,
+        EventName::SessionStart => session::started,
+        EventName::SessionEnd => session::ended,
+        EventName::Other => return Ok(Answer::default()),
+    };
+    let here = locate::tree_of(&input, setting);
+    let (project, own) = locate::run_of(&input.session_id, &here, setting)?;
+    let digest =
+        if input.event == EventName::PostToolBatch { String::new() } else { text::short_hash(stdin) };
+    let mut call = Call { input: &input, setting, digest, here, judge: Judge::new(project), own };
+    let mut answer = handle(&mut call)?;
+    answer.message.extend(call.judge.take_warnings().into_iter().map(|warning| format!("ralph: {warning}")));
+    Ok(answer)
+}
+
+impl Call<'_> {
+    fn transcript(&self) -> Option<&Path> {
+        self.input.transcript_path.as_deref()
+    }
+
+    fn seat(&self) -> Seat {
+        Seat { session_id: self.input.session_id.clone(), owner: self.setting.owner.clone() }
+    }
+
+    fn config(&self) -> Result<Config> {
+        let mut config = settings::load(&self.judge.project.root, Vec::new())?;
+        if self.setting.trusts_the_signal {
+            config.rules.goal = Goal::Trusted;
+        }
+        Ok(config)
+    }
+
+    /// The session's run, if an event from the session concerns it.
+    fn live_run(&self) -> Option<Run> {
+        self.own.clone().filter(|run| matches!(run.ledger.status, Status::Running | Status::Interrupted))
+    }
+
+    /// Notes that the owner is there, which brings an interrupted run back.
+    fn check_in(&self, state: &mut State, events: &mut Vec<Event>) {
+        let run = &mut state.run;
+        if !run.is_owned_by(&self.input.session_id) {
+            return;
+        }
+        run.owner = self.setting.owner.clone();
+        if run.ledger.status == Status::Interrupted {
+            run.ledger.reopen();
+            run.updated_at = Utc::now();
+            events.push(self.judge.started(run, true, vec!["Its session is back".into()]));
+        }
+        if run.ledger.is_running() {
+            run.session.adopt(self.input.prompt_id.as_deref());
+        }
+    }
+
+    fn is_duplicate(&self, state: &mut State) -> bool {
+        state.run.session.is_duplicate(&self.digest, &self.setting.registration)
+    }
+
+    /// Starts a run for this session. The inner error is the run that is in the way.
+    fn begin(&self, task: &str, cursor: Cursor, late: Option<Late>) -> Result<Result<Run, Box<Run>>> {
+        if let Some(active) = self.judge.latest()?.filter(|run| run.ledger.is_running()) {
+            return Ok(Err(Box::new(active)));
+        }
+        let config = self.config()?;
+        let plan = plans::Choice::for_task(config.files.plan.as_deref(), task);
+        let at_a_prompt = late.is_none();
+        let opening =
+            Opening { seat: self.seat(), task: task.to_owned(), phase: None, plan, late, after: None };
+        self.judge.begin(&config, opening, |state| {
+            state.transcript = cursor;
+            state.run.session.adopt(self.input.prompt_id.as_deref());
+            if at_a_prompt {
+                self.is_duplicate(state);
+            }
+        })
+    }
+
+    /// Whether the session is owed the one run that a hook without `--on-request` gives it.
+    fn is_owed_a_run(&self) -> bool {
+        !self.setting.on_request
+            && self.own.is_none()
+            && self.judge.store.earlier_run_of(&self.input.session_id).is_none()
+    }
+
+    /// Brings back the session's interrupted run after later ones took its place.
+    fn restore_interrupted_run(&mut self) -> Result<()> {
+        let earlier =
+            self.own.is_none().then(|| self.judge.store.earlier_run_of(&self.input.session_id)).flatten();
+        if let Some(state) = earlier.filter(|state| state.run.ledger.status == Status::Interrupted) {
+            self.judge.latest()?;
+            self.own = self.judge.restore(&state)?.then_some(state.run);
+        }
+        Ok(())
+    }
+}
+
+/// Lines for the user, the first of which says who speaks.
+fn from_ralph(mut lines: Vec<String>) -> Vec<String> {
+    if let Some(first) = lines.first_mut() {
+        first.insert_str(0, "ralph: ");
+    }
+    lines
+}

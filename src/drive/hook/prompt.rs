@@ -1,0 +1,178 @@
+//! The user typed something: a request for a run, a word to ralph, or a word to the agent.
+
+use anyhow::{Result, bail};
+use chrono::Utc;
+
+use super::{Call, from_ralph, meter};
+use crate::format::hook::{Action, Answer, EventName, Prompt};
+use crate::judge::Revival;
+use crate::policy::event::Event;
+use crate::policy::request::asks_for_signal;
+use crate::policy::rules::Signals;
+use crate::policy::run::Run;
+use crate::policy::status::Status;
+use crate::policy::turn::Moment;
+use crate::policy::{brief, summary, text};
+use crate::sys::transcript::Cursor;
+
+const LONGEST_TASK_MEGABYTES: usize = 8;
+
+const HELP: &str = "/ralph TASK    work until the task is verifiably done\n\
+    /ralph status  how the run stands\n\
+    /ralph cancel  end it\n\
+    /ralph resume  go on with a run that ended short";
+
+pub fn handle(call: &mut Call) -> Result<Answer> {
+    let answered = match Prompt::parse(&call.input.prompt) {
+        Prompt::Plain(words) => return plain(call, words),
+        Prompt::Notification => return woken(call),
+        Prompt::Help => Ok(reply(vec![HELP.into()])),
+        Prompt::Status => status(call),
+        Prompt::Cancel => cancel(call),
+        Prompt::Resume => resume(call),
+        Prompt::Start(task) => start(call, task),
+    };
+    Ok(answered.unwrap_or_else(refusal))
+}
+
+/// Answers the user with no model call.
+fn reply(lines: Vec<String>) -> Answer {
+    Answer { action: Some(Action::Halt(lines.join("\n"))), message: Vec::new() }
+}
+
+/// A request that cannot be supervised is not passed on: the user would walk away trusting it.
+fn refusal(error: anyhow::Error) -> Answer {
+    let why = from_ralph(vec![format!("{error:#}")]);
+    // Each mode of the client shows only one of the two.
+    Answer { message: why.clone(), ..reply(why) }
+}
+
+fn supervised(run: &Run, restate_task: bool, message: Vec<String>) -> Answer {
+    let context = brief::context(run, restate_task);
+    Answer {
+        action: Some(Action::Inform(EventName::UserPromptSubmit, context)),
+        message: from_ralph(message),
+    }
+}
+
+fn status(call: &Call) -> Result<Answer> {
+    let lines = call.judge.latest()?.map(|run| summary::status(&run, Utc::now()));
+    Ok(reply(lines.unwrap_or_else(|| vec!["No run has been started here. `/ralph TASK` starts one.".into()])))
+}
+
+fn cancel(call: &Call) -> Result<Answer> {
+    Ok(reply(from_ralph(call.judge.cancel()?)))
+}
+
+fn start(call: &mut Call, task: &str) -> Result<Answer> {
+    if task.len() > LONGEST_TASK_MEGABYTES << 20 {
+        bail!("the task is over {LONGEST_TASK_MEGABYTES} MB; put it in a file and name the file");
+    }
+    let mut message = vec!["supervising this task".to_owned()];
+    if let Some(run) = call.own.take().filter(|run| run.ledger.is_running()) {
+        // Bad settings must not cost the user the run that they have.
+        call.config()?;
+        let replace = || Moment::Cancel("the user started a new run in its place".into());
+        if call.judge.rule(&run.id, |state, _| (!call.is_duplicate(state)).then(replace))?.is_none() {
+            return Ok(Answer::default());
+        }
+        message[0] += ", in place of the run that was active";
+    }
+    call.judge = crate::judge::Judge::new(call.here.clone());
+    match call.begin(task, Cursor::at_end(call.transcript(), Utc::now()), None)? {
+        Ok(run) => Ok(supervised(&run, false, [message, summary::announcement(&run)].concat())),
+        Err(active) if active.is_owned_by(&call.input.session_id) => Ok(Answer::default()),
+        Err(active) => bail!(summary::taken(&active)),
+    }
+}
+
+fn resume(call: &Call) -> Result<Answer> {
+    let Some(run) = call.judge.latest()? else {
+        bail!("there is no run to resume here; `/ralph TASK` starts one")
+    };
+    if run.rules.goal.is_a_document() {
+        bail!("the last run was writing a plan or requirements; run the command that started it again");
+    }
+    let revival = call.judge.revive(&run.id, &call.config()?, call.seat(), |state| {
+        match call.transcript() {
+            _ if !state.run.is_owned_by(&call.input.session_id) => {
+                state.transcript = Cursor::at_end(call.transcript(), Utc::now())
+            }
+            // What was spent in chat since the ending is not the run's.
+            Some(path) if !matches!(state.run.ledger.status, Status::Running | Status::Interrupted) => {
+                state.transcript.advance(path, &state.run.rules.prices);
+            }
+            _ => {}
+        }
+        state.run.session.adopt(call.input.prompt_id.as_deref());
+    })?;
+    match revival {
+        Revival::Revived { run, changes } => Ok(supervised(
+            &run,
+            true,
+            [vec![format!("the run is resumed. {}.", changes.join("; "))]].concat(),
+        )),
+        Revival::LimitStillSpent(run) => bail!(summary::still_spent(&run)),
+    }
+}
+
+fn plain(call: &mut Call, words: &str) -> Result<Answer> {
+    match call.own.as_ref().map(|run| (run.id.clone(), run.ledger.status)) {
+        Some((id, Status::Running | Status::Blocked | Status::Interrupted)) => {
+            return steer(call, &id, words);
+        }
+        Some((id, status)) if status.halts_tools() => {
+            call.judge.update(&id, |state, _| state.run.session.release())?;
+        }
+        _ => {}
+    }
+    let is_a_request = match call.config() {
+        Ok(config) => asks_for_signal(words, config.rules.signals.marker()),
+        Err(_) if asks_for_signal(words, Signals::default().marker()) => true,
+        Err(error) => return Err(error),
+    };
+    if is_a_request {
+        return Ok(start(call, words).unwrap_or_else(refusal));
+    }
+    if call.is_owed_a_run() && !call.judge.latest()?.is_some_and(|run| run.ledger.is_running()) {
+        return start(call, words);
+    }
+    Ok(Answer::default())
+}
+
+fn steer(call: &Call, id: &str, words: &str) -> Result<Answer> {
+    let steered = call.judge.update(id, |state, events| {
+        if call.is_duplicate(state) {
+            return None;
+        }
+        call.check_in(state, events);
+        let run = &mut state.run;
+        if !matches!(run.ledger.status, Status::Running | Status::Blocked) {
+            return None;
+        }
+        run.ledger.steer();
+        // The time that the session waited for the user was not the run's.
+        run.updated_at = Utc::now();
+        run.session.adopt(call.input.prompt_id.as_deref());
+        run.steer(words);
+        events.push(Event::Steered { text: text::one_line(words, 500) });
+        meter::catch_up(state, call.transcript());
+        Some(())
+    })?;
+    if steered.flatten().is_none() {
+        return Ok(Answer::default());
+    }
+    // Only what changes from here on tells work from a chat.
+    let run = call.judge.take_stock(id)?;
+    Ok(run.map(|run| supervised(&run, false, Vec::new())).unwrap_or_default())
+}
+
+/// Work that a halted run left in the background must not start the spending again.
+fn woken(call: &Call) -> Result<Answer> {
+    let belongs =
+        |run: &&Run| run.ledger.is_running() || run.ledger.status.halts_tools() && !run.session.is_released();
+    if let Some(run) = call.own.as_ref().filter(belongs) {
+        call.judge.update(&run.id, |state, _| state.run.session.adopt(call.input.prompt_id.as_deref()))?;
+    }
+    Ok(Answer::default())
+}

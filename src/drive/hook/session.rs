@@ -1,0 +1,65 @@
+//! A session starts, is compacted, fails or ends.
+
+use anyhow::Result;
+
+use super::{Call, from_ralph, meter};
+use crate::format::hook::{Action, Answer, EventName};
+use crate::policy::event::Standing;
+use crate::policy::status::Status;
+use crate::policy::turn::Moment;
+use crate::policy::{brief, text};
+
+pub fn started(call: &mut Call) -> Result<Answer> {
+    call.restore_interrupted_run()?;
+    let Some(before) = call.live_run() else {
+        let displaced =
+            call.own.is_none().then(|| call.judge.store.earlier_run_of(&call.input.session_id)).flatten();
+        let note = displaced.filter(|state| state.run.ledger.status == Status::Interrupted).map(|_| {
+            "this session's interrupted run cannot go on while another run is active here, so the session is not supervised."
+        });
+        return Ok(Answer::say(from_ralph(note.map(String::from).into_iter().collect())));
+    };
+    let updated = call.judge.update(&before.id, |state, events| {
+        call.check_in(state, events);
+        // A client that was killed never said that it had gone, and the time since was not the run's.
+        if call.input.source != "compact" {
+            state.run.updated_at = chrono::Utc::now();
+        }
+        state.run.clone()
+    })?;
+    let Some(run) = updated.filter(|run| run.ledger.is_running()) else { return Ok(Answer::default()) };
+    let resumed = (call.input.source != "compact").then(|| {
+        format!("this session's run goes on ({}). `/ralph cancel` ends it.", Standing::of(&run).line())
+    });
+    Ok(Answer {
+        action: Some(Action::Inform(EventName::SessionStart, brief::context(&run, true))),
+        message: from_ralph(resumed.into_iter().collect()),
+    })
+}
+
+pub fn ended(call: &mut Call) -> Result<Answer> {
+    interrupt(call, "the agent's session ended before the work was verified".into())?;
+    Ok(Answer::default())
+}
+
+pub fn failed(call: &mut Call) -> Result<Answer> {
+    cut_off(call, call.input.last_assistant_message.as_deref().unwrap_or("an API error"))
+}
+
+/// The client could not get a reply. That is no iteration, and blocking would only ask again.
+pub fn cut_off(call: &Call, notice: &str) -> Result<Answer> {
+    let why = format!("the agent was cut off ({})", text::one_line(notice, 300));
+    let said = interrupt(call, why.clone())?.then(|| {
+        format!("{why}. Nothing is counted, and the run goes on at your next prompt in this session.")
+    });
+    Ok(Answer::say(from_ralph(said.into_iter().collect())))
+}
+
+fn interrupt(call: &Call, how: String) -> Result<bool> {
+    let Some(run) = call.live_run() else { return Ok(false) };
+    let ruling = call.judge.rule(&run.id, |state, _| {
+        meter::catch_up(state, call.transcript());
+        Some(Moment::Abandoned(how))
+    });
+    Ok(ruling?.is_some())
+}

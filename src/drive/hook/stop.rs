@@ -1,0 +1,159 @@
+//! The agent wants to stop.
+
+use anyhow::Result;
+
+use super::{Call, from_ralph, meter, session};
+use crate::format::hook::{self, Action, Answer};
+use crate::judge::probe::HookLimit;
+use crate::judge::{Late, Ruling};
+use crate::policy::event::{Event, Standing};
+use crate::policy::run::Run;
+use crate::policy::turn::{Moment, Turn};
+use crate::policy::verdict::{Shortfall, Verdict};
+use crate::policy::{brief, signal, summary, text};
+use crate::sys::claude_settings;
+use crate::sys::interrupt::Interrupt;
+use crate::sys::transcript::{self, Cursor};
+
+pub fn handle(call: &mut Call) -> Result<Answer> {
+    let mut announcement = Vec::new();
+    if !call.setting.on_request {
+        call.restore_interrupted_run()?;
+    }
+    if call.is_owed_a_run() {
+        announcement = begin_late(call)?;
+    }
+    let Some(run) = call.live_run() else { return after_the_end(call) };
+    let message =
+        call.input.last_assistant_message.clone().or_else(|| transcript::last_reply(call.transcript()?));
+    let message = message.unwrap_or_default();
+    if hook::is_limit_notice(&message) {
+        return session::cut_off(call, &message);
+    }
+    let last_brief = brief::next_turn(&run, Shortfall { claim_rejected: true, wrap_up: false }, run.gates());
+    let reading = signal::read(&message, &run.rules.signals, &last_brief);
+    if reading.claims_completion || !run.rules.guardrails.is_empty() {
+        prepare_for_checks(call)?;
+    }
+    // At the first stop, a reply that is still on its way would look like nothing to meter.
+    if run.rules.limits.cost_budget.is_some()
+        || run.ledger.iteration == 0 && run.ledger.spend.metered.is_empty()
+    {
+        call.await_usage();
+    } else {
+        call.meter_last_reply_at_the_end();
+    }
+
+    let ruling = call.judge.rule(&run.id, |state, events| {
+        if call.is_duplicate(state) {
+            return None;
+        }
+        call.check_in(state, events);
+        follow_into_worktree(call, &mut state.run);
+        let unmetered = !meter::catch_up(state, call.transcript());
+        let failed_command = state.transcript.last_failed_command().map(str::to_owned);
+        state.transcript.begin_turn();
+        let (own_tasks, background) = (state.transcript.tasks(), call.input.running_tasks());
+        let turn =
+            Turn { message, reading, unmetered, own_tasks, failed_command, background, ..Turn::default() };
+        Some(Moment::Stop(Box::new(turn)))
+    })?;
+    if call.judge.interrupt.is_raised() {
+        let cut_short =
+            "The checks were cut short by Esc or by the hook's timeout, so that turn is unverified.";
+        call.judge.tell(&run, vec![Event::warning(cut_short)]);
+    }
+    let Some(mut ruling) = ruling else { return Ok(Answer::default()) };
+    if matches!(ruling.verdict, Verdict::Continue(_)) && !ruling.run.notes.is_empty() {
+        ruling.run =
+            call.judge.update(&run.id, |state, _| state.run.hand_over_notes().clone())?.unwrap_or(ruling.run);
+    }
+    let mut answer = answer(call, &ruling);
+    if matches!(answer.action, Some(Action::Block(_))) {
+        answer.message.splice(..0, announcement);
+    }
+    Ok(answer)
+}
+
+fn answer(call: &Call, Ruling { verdict, run, gates }: &Ruling) -> Answer {
+    match verdict {
+        Verdict::Continue(shortfall) => Answer {
+            action: Some(Action::Block(brief::next_turn(run, *shortfall, gates))),
+            message: from_ralph(summary::hook_timeout(gates).into_iter().collect()),
+        },
+        Verdict::AskIfWaiting(tasks) => {
+            Answer { action: Some(Action::Block(brief::ask_if_waiting(tasks))), message: Vec::new() }
+        }
+        Verdict::Wait => {
+            let names: Vec<_> = call.input.running_tasks().into_iter().map(|task| task.description).collect();
+            let why = format!("waiting for background work ({})", text::one_line(&names.join(", "), 200));
+            call.judge.tell(run, vec![Event::Waiting { why: why.clone(), until: None }]);
+            Answer::say(from_ralph(vec![format!(
+                "{why}. This stop is not counted, and the run stays active."
+            )]))
+        }
+        Verdict::Chat => Answer::say(from_ralph(vec![format!(
+            "that was a chat and is not counted. The run is still {} ({}): tell the agent to go on, or type `/ralph cancel`.",
+            run.ledger.status,
+            Standing::of(run).line()
+        )])),
+        Verdict::End | Verdict::Over => Answer::say(from_ralph(summary::ending(run))),
+        Verdict::Proceed { .. } | Verdict::Retry { .. } => Answer::default(),
+    }
+}
+
+/// Starts the run that a hook without `--on-request` gives each session. Returns what to announce.
+fn begin_late(call: &mut Call) -> Result<Vec<String>> {
+    if call
+        .judge
+        .latest()?
+        .is_some_and(|run| run.ledger.is_running() && !run.is_owned_by(&call.input.session_id))
+    {
+        return Ok(Vec::new());
+    }
+    let (cursor, prompt) = Cursor::at_last_prompt(call.transcript());
+    let late = Late { turn_began: prompt.as_ref().and_then(|prompt| prompt.at) };
+    let (run, announcement) =
+        match call.begin(&prompt.map(|prompt| prompt.text).unwrap_or_default(), cursor, Some(late))? {
+            Ok(run) => {
+                let lines =
+                    [vec!["supervising this session from this stop on".into()], summary::announcement(&run)]
+                        .concat();
+                (run, from_ralph(lines))
+            }
+            // A call that ran beside this one was first.
+            Err(active) => (*active, Vec::new()),
+        };
+    call.own = Some(run).filter(|run| run.is_owned_by(&call.input.session_id));
+    Ok(announcement)
+}
+
+/// The last request of a turn that a limit cut off still belongs to the run's cost.
+fn after_the_end(call: &Call) -> Result<Answer> {
+    if let Some(run) = call.own.as_ref().filter(|run| run.halts(call.input.prompt_id.as_deref())) {
+        call.await_usage();
+        call.judge.update(&run.id, |state, _| meter::catch_up(state, call.transcript()))?;
+    }
+    Ok(Answer::default())
+}
+
+fn prepare_for_checks(call: &mut Call) -> Result<()> {
+    call.judge.interrupt = Interrupt::on_signals()?;
+    let project_dir = call.setting.project_dir.as_ref().unwrap_or(&call.judge.project.root);
+    call.judge.hook_limit = claude_settings::stop_timeout(project_dir).map(|registered| HookLimit {
+        started: call.setting.started,
+        timeout: registered.timeout,
+        file: registered.file.display().to_string(),
+    });
+    Ok(())
+}
+
+/// The work is checked where the agent does it, if that is a worktree of the run's repository.
+fn follow_into_worktree(call: &Call, run: &mut Run) {
+    let (here, home) = (&call.here, &call.judge.project);
+    if here == home {
+        run.observed.work_tree = None;
+    } else if here.git_dir.is_some() && here.common_dir() == home.common_dir() {
+        run.observed.work_tree = Some(here.root.clone());
+    }
+}
