@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
+use crate::format::transcript::Prompt;
 use crate::policy::money::Money;
 use crate::policy::price::{Charge, Overrides};
 use crate::policy::tasks::{Task, TaskState};
