@@ -2,6 +2,7 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
+mod doctor;
 mod init;
 mod install;
 mod support;

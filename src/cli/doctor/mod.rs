@@ -12,12 +12,15 @@ use std::{env, fs};
 
 use anyhow::Result;
 
+pub use self::tools::{bad_config, no_repository, no_tests};
 pub use self::wiring::Wiring;
 use super::checklist::{BOLD, Item, Mark};
 use crate::policy::text;
+use crate::sys::interrupt::Interrupt;
 use crate::sys::project::Project;
 
 const SUBJECT_WIDTH: usize = "block cap".len();
+const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub struct Args {}
@@ -55,14 +58,16 @@ pub fn run(_: Args) -> Result<ExitCode> {
     findings.add([tools::client(&project.root)])?;
     findings.add([tools::git(&project)])?;
     match wiring.config(&project.root) {
-        Err(error) => {
-            findings.add([Item::failure("config", format!("{error:#}"), "mend it, or no run can start")])?;
-        }
+        Err(error) => findings.add([tools::bad_config(&error)])?,
         Ok(config) => {
             findings.add([limits::summary(&config.rules.limits)])?;
             findings.add(limits::timeouts(&wiring, &config.rules))?;
             findings.add([limits::block_cap(&wiring, &config.rules.limits)])?;
-            findings.add([tools::tests(&project.root, &config.rules.gates, &wiring.env())])?;
+            let interrupt = Interrupt::on_signals()?;
+            findings.add([tools::tests(&project.root, &config.rules.gates, &wiring.env(), &interrupt)])?;
+            if interrupt.is_raised() {
+                return Ok(ExitCode::from(INTERRUPTED));
+            }
         }
     }
 

@@ -7,8 +7,10 @@ use std::time::{Duration, Instant};
 use crate::cli::checklist::Item;
 use crate::policy::rules::Gates;
 use crate::policy::text;
+use crate::sys::command_log::CommandLog;
 use crate::sys::git::Git;
-use crate::sys::process::{Exit, Job};
+use crate::sys::interrupt::Interrupt;
+use crate::sys::process::{Activity, Exit, Job};
 use crate::sys::project::Project;
 use crate::sys::test_runner;
 
@@ -53,11 +55,7 @@ pub fn git(project: &Project) -> Item {
         return Item::failure("git", "not on PATH", "install git");
     }
     if project.git_dir.is_none() {
-        return Item::warning(
-            "git",
-            "this is not a git repository, so ralph cannot check commits",
-            "run `git init`",
-        );
+        return no_repository();
     }
     if let Err(error) = git.call(["status", "--porcelain"]).bytes() {
         return Item::failure("git", format!("{error:#}"), "make `git status` work here");
@@ -75,39 +73,51 @@ pub fn git(project: &Project) -> Item {
     }
 }
 
-pub fn tests(root: &Path, gates: &Gates, env: &BTreeMap<String, String>) -> Item {
+pub fn tests(root: &Path, gates: &Gates, env: &BTreeMap<String, String>, interrupt: &Interrupt) -> Item {
     let Some(command) = gates.test_command.clone().or_else(|| test_runner::detect(root)) else {
-        let text = "no test command found, so a run can complete with no tests run";
-        return Item::warning("tests", text, SET_TEST_COMMAND);
+        return no_tests();
     };
     let job = Job::shell(&command, root, gates.timeout).env("CI", "true");
-    let started = Instant::now();
-    let output = match env.iter().fold(job, |job, (name, value)| job.env(name, value)).capture() {
-        Ok(output) => output,
-        Err(error) => {
-            return Item::failure("tests", format!("`{command}` cannot start: {error}"), SET_TEST_COMMAND);
+    let (started, mut log) = (Instant::now(), CommandLog::default());
+    let exit = env.iter().fold(job, |job, (name, value)| job.env(name, value)).watch(|activity| {
+        if let Activity::Stdout(bytes) | Activity::Stderr(bytes) = activity {
+            log.write(bytes);
         }
+        interrupt.control()
+    });
+    let cannot_run = |why: &str| {
+        let fix = format!("install what is missing, or {SET_TEST_COMMAND}");
+        Item::failure("tests", format!("`{command}` cannot run: {}", text::one_line(why, 200)), fix)
     };
-    let last_words = text::tail(&text::one_line(&String::from_utf8_lossy(&output.stderr), usize::MAX), 200);
-    match output.exit {
-        Exit::Code(0) => {
+    match exit {
+        Ok(Exit::Code(0)) => {
             Item::good("tests", format!("`{command}` passed in {}", text::duration(started.elapsed())))
         }
         // The shell's codes for a program that it cannot find or run.
-        Exit::Code(126 | 127) => Item::failure(
-            "tests",
-            format!("`{command}` cannot run: {last_words}"),
-            format!("install what is missing, or {SET_TEST_COMMAND}"),
-        ),
-        Exit::TimedOut => Item::failure(
+        Ok(Exit::Code(126 | 127)) => cannot_run(log.finish().0.trim_end().lines().last().unwrap_or_default()),
+        Err(error) => cannot_run(&error.to_string()),
+        Ok(Exit::Stopped) => Item::neutral("tests", format!("`{command}` was interrupted")),
+        Ok(Exit::TimedOut) => Item::failure(
             "tests",
             format!("`{command}` did not finish in {}", text::duration(gates.timeout)),
             "raise `gates.timeout`, or use a command that does not watch or wait",
         ),
-        _ => Item::warning(
+        Ok(Exit::Code(_) | Exit::Killed) => Item::warning(
             "tests",
             format!("`{command}` fails already"),
             "no run completes until it passes: mend the tests, or make that part of the task",
         ),
     }
+}
+
+pub fn no_tests() -> Item {
+    Item::warning("tests", "no test command found, so a run can complete with no tests run", SET_TEST_COMMAND)
+}
+
+pub fn no_repository() -> Item {
+    Item::warning("git", "this is not a git repository, so ralph cannot check commits", "run `git init`")
+}
+
+pub fn bad_config(error: &anyhow::Error) -> Item {
+    Item::failure("config", format!("{error:#}"), "mend it, or no run can start")
 }

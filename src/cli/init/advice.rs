@@ -6,7 +6,7 @@ use std::{env, fs};
 use super::Args;
 use super::program::Program;
 use crate::cli::checklist::Item;
-use crate::cli::doctor::Wiring;
+use crate::cli::doctor::{self, Wiring};
 use crate::sys::project::Project;
 use crate::sys::test_runner;
 
@@ -24,9 +24,7 @@ const WORKSPACE_MARKS: [(&str, &str); 8] = [
 
 pub fn all(project: &Project, args: &Args, program: &Program) -> Vec<Item> {
     let wiring = Wiring::load(&project.root);
-    let outside_git = project.git_dir.is_none().then(|| {
-        Item::warning("git", "this is not a git repository, so ralph cannot check commits", "run `git init`")
-    });
+    let outside_git = project.git_dir.is_none().then(doctor::no_repository);
     let reach = if args.local { None } else { monorepo(&project.root) };
     let items = [Some(tests(&project.root, &wiring)), outside_git, full_path(program, args.local), reach];
     items.into_iter().flatten().chain(wiring.obstacles()).collect()
@@ -35,18 +33,14 @@ pub fn all(project: &Project, args: &Args, program: &Program) -> Vec<Item> {
 fn tests(root: &Path, wiring: &Wiring) -> Item {
     let configured = match wiring.config(root) {
         Ok(config) => config.rules.gates.test_command,
-        Err(error) => return Item::failure("config", format!("{error:#}"), "mend it, or no run can start"),
+        Err(error) => return doctor::bad_config(&error),
     };
     let origin = if configured.is_some() { "configured" } else { "detected" };
     match configured.or_else(|| test_runner::detect(root)) {
         Some(command) => {
             Item::good("tests", format!("`{command}` ({origin}) must pass before a run is complete"))
         }
-        None => Item::warning(
-            "tests",
-            "no test command found, so a run can complete with no tests run",
-            "set `test_command` under [gates] in ralph.toml",
-        ),
+        None => doctor::no_tests(),
     }
 }
 
