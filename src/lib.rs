@@ -10,5 +10,6 @@ mod format;
 mod judge;
 mod policy;
 mod sys;
+mod ui;
 
 pub use cli::ralph;

@@ -1,0 +1,6 @@
+//! Views of a run's events. They make no decisions.
+
+pub mod plain;
+#[cfg(test)]
+mod samples;
+mod wording;
