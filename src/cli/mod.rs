@@ -7,6 +7,7 @@ mod doctor;
 mod hook;
 mod init;
 mod status;
+mod verify;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ enum Command {
     Init(init::Args),
     /// Prove that the set-up works, and say how to mend what does not
     Doctor(doctor::Args),
+    /// Run the gates now, with no agent; fit for a check on a pull request
+    Verify(verify::Args),
 }
 
 /// The `ralph` program.
@@ -59,6 +62,7 @@ pub fn ralph() -> ExitCode {
         Command::Config(args) => config::run(args),
         Command::Init(args) => init::run(args),
         Command::Doctor(args) => doctor::run(args),
+        Command::Verify(args) => verify::run(args),
     })
 }
 

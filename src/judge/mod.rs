@@ -7,6 +7,7 @@ pub mod plans;
 pub mod probe;
 mod requests;
 pub mod safeguards;
+pub mod verify;
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};

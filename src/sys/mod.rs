@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod claude_settings;
 pub mod command_log;
+pub mod export;
 pub mod files;
 pub mod git;
 pub mod interrupt;

@@ -36,7 +36,7 @@ fn read(path: &Path, name: &str) -> Result<Option<SourceFile>> {
     Ok(read_typed(path)?.map(|text| SourceFile { name: name.to_owned(), text }))
 }
 
-fn variables() -> Vec<(String, String)> {
+pub fn variables() -> Vec<(String, String)> {
     env::vars_os()
         .filter_map(|(name, value)| {
             let name = name.into_string().ok().filter(|name| name.starts_with("RALPH_"))?;

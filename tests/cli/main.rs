@@ -6,3 +6,4 @@ mod doctor;
 mod init;
 mod install;
 mod support;
+mod verify;

@@ -1,0 +1,97 @@
+//! `ralph verify`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::checklist::{self, BOLD, Item, Mark};
+use crate::judge::verify::{self, Since};
+use crate::policy::gate::{Gate, GateResult, Outcome};
+use crate::policy::status::Status;
+use crate::policy::text;
+use crate::sys::interrupt::Interrupt;
+use crate::sys::project::Project;
+
+#[derive(clap::Args)]
+#[command(after_help = "Exits 0 if no gate fails, 1 if one does, and 2 if the gates could not be run.")]
+pub struct Args {
+    /// Judge everything since this commit, with the settings as they were there
+    /// [default: the active run's start, else the merge base with the default branch]
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+    /// Check only these gates: tests, guardrails, git, tasks, integrity (repeat it, or use commas)
+    #[arg(long, value_name = "GATE", value_delimiter = ',', value_parser = gate_named)]
+    only: Vec<Gate>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let project = Project::current()?;
+    let since = Since::find(&project, args.since.as_deref())?;
+    let asked = if args.only.is_empty() { &Gate::ON_A_CLAIM[..] } else { &args.only };
+    // Progress is a courtesy: a closed stderr must not end the check.
+    let tell = |words: &str| drop(writeln!(anstream::stderr(), "{words}"));
+    let announce = |_, command: &str| {
+        if !args.json {
+            tell(&format!("Running `{}`", text::one_line(command, 200)));
+        }
+    };
+    let Some(gates) = verify::check(&project, &since, asked, &Interrupt::on_signals()?, &announce)? else {
+        tell("ralph: interrupted, so nothing is verified");
+        return Ok(ExitCode::from(Status::Interrupted.exit_code()));
+    };
+    let passed = !gates.iter().any(GateResult::failed);
+    let out = &mut anstream::stdout();
+    if args.json {
+        writeln!(out, "{:#}", json!({"passed": passed, "since": since, "gates": gates}))?;
+    } else {
+        print(out, &since, &gates)?;
+    }
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn gate_named(name: &str) -> Result<Gate, String> {
+    let found = Gate::ON_A_CLAIM.into_iter().find(|gate| gate.name().eq_ignore_ascii_case(name.trim()));
+    found.ok_or_else(|| format!("the gates are {}", Gate::ON_A_CLAIM.map(Gate::name).join(", ")))
+}
+
+fn print(out: &mut impl Write, since: &Since, gates: &[GateResult]) -> io::Result<()> {
+    let why = text::one_line(&since.why, 300);
+    match &since.commit {
+        Some(commit) => writeln!(out, "Everything since {} ({why})", text::short_commit(commit))?,
+        None => writeln!(out, "The project as it stands ({why})")?,
+    }
+    checklist::print(out, &gates.iter().map(item).collect::<Vec<_>>())?;
+    let failed: Vec<_> = gates.iter().filter(|gate| gate.failed()).map(|gate| gate.name.name()).collect();
+    let verdict = match &failed[..] {
+        [] if gates.iter().all(|gate| gate.result == Outcome::Skipped) => "No gate applies.".to_owned(),
+        [] => "Passed.".to_owned(),
+        failed => format!("Failed: {}.", failed.join(", ")),
+    };
+    writeln!(out, "\n{BOLD}{verdict}{BOLD:#}")
+}
+
+fn item(gate: &GateResult) -> Item {
+    let mut lines = vec![gate.summary.clone()];
+    if gate.commands.is_empty() {
+        lines.extend(gate.findings.iter().map(|finding| format!("- {}", text::one_line(finding, 600))));
+    }
+    let several = gate.failed_commands().count() > 1;
+    for command in gate.failed_commands() {
+        lines.extend(several.then(|| command.describe()));
+        lines.extend(text::plain(&command.output).lines().map(|line| format!("│ {line}")));
+        lines.extend(command.hint.as_ref().map(|hint| format!("Hint: {hint}")));
+    }
+    let mut item = Item::good(gate.name.name(), lines.join("\n"));
+    item.mark = match gate.result {
+        Outcome::Pass if gate.findings.is_empty() => Mark::Good,
+        Outcome::Pass => Mark::Warning,
+        Outcome::Fail => Mark::Failure,
+        Outcome::Skipped => Mark::Neutral,
+    };
+    item
+}

@@ -1,0 +1,122 @@
+//! The gates with no agent: a run that is made up for one check and never stored.
+
+mod since;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub use self::since::Since;
+use super::plans::{self, Choice};
+use super::probe::Prober;
+use super::safeguards;
+use crate::config::{self, Config, Sources};
+use crate::policy::gate::{Gate, GateResult};
+use crate::policy::rules::Gates;
+use crate::policy::run::{Run, RunFiles};
+use crate::policy::text;
+use crate::policy::turn::{Evidence, Probe};
+use crate::sys::export::Export;
+use crate::sys::interrupt::Interrupt;
+use crate::sys::project::Project;
+use crate::sys::{own_files, settings, test_runner};
+
+/// No log is kept, so more of the output is.
+const OUTPUT_CHARS: usize = 20_000;
+/// Guardrails may rewrite files, so they run before the tests, and git is asked after both.
+const ORDER: [Gate; 5] = [Gate::Guardrails, Gate::Tests, Gate::Git, Gate::Tasks, Gate::Integrity];
+/// What the detection of a test command reads below the top two levels of a project.
+const DEEP_CLUES: [&str; 5] = [".py", ".mk", "/Makefile", "/go.mod", "/package.json"];
+
+/// Every gate's result, with those not `asked` for skipped. `None` if a signal cut the checks short.
+pub fn check(
+    project: &Project,
+    since: &Since,
+    asked: &[Gate],
+    interrupt: &Interrupt,
+    on_command: &dyn Fn(Gate, &str),
+) -> Result<Option<Vec<GateResult>>> {
+    let mut run = pin(project, since)?;
+    let logs = tempfile::tempdir().context("cannot make a scratch folder; check TMPDIR")?;
+    let mut prober = Prober {
+        project,
+        run: &mut run,
+        logs: logs.path().to_owned(),
+        output_chars: OUTPUT_CHARS,
+        hook_limit: None,
+        watchdog: &mut || interrupt.control(),
+        on_command,
+    };
+    let mut evidence = Evidence::default();
+    for gate in ORDER.into_iter().filter(|gate| asked.contains(gate)) {
+        if interrupt.is_raised() || prober.probe(Probe::Gate(gate), &mut evidence).is_err() {
+            return Ok(None);
+        }
+    }
+    let result = |gate: Gate| {
+        let mut result = evidence.gates.remove(&gate).unwrap_or_else(|| gate.skip("not asked for"));
+        result.commands.iter_mut().for_each(|command| command.log = None);
+        result
+    };
+    Ok((!interrupt.is_raised()).then(|| Gate::ON_A_CLAIM.map(result).into()))
+}
+
+fn pin(project: &Project, since: &Since) -> Result<Run> {
+    let active = since.active_run.as_deref();
+    if let Some(run) = active.filter(|run| run.rules.goal.has_gates()) {
+        let mut run = Run { id: String::new(), ..run.clone() };
+        run.observed.work_tree = None;
+        apply_variables(&mut run.rules.gates)?;
+        return Ok(run);
+    }
+    let mut run = match project.git().zip(since.commit.as_deref()) {
+        Some((git, commit)) => pin_commit(&project.root, &Export::of(&git, commit)?, commit)?,
+        None => pin_folder(&project.root, settings::load(&project.root, Vec::new())?),
+    };
+    run.pins.commit = since.commit.clone();
+    if let Some(active) = active {
+        (run.pins.dirty, run.pins.snapshot) = (active.pins.dirty.clone(), active.pins.snapshot.clone());
+    }
+    Ok(run)
+}
+
+fn pin_commit(root: &Path, export: &Export, commit: &str) -> Result<Run> {
+    let is_near_the_top = |path: &str| path.matches('/').count() < 2;
+    export.add(|path| is_near_the_top(path) || DEEP_CLUES.iter().any(|clue| path.ends_with(clue)))?;
+    let mut config = settings::load(&export.root(), Vec::new()).with_context(|| {
+        format!("the settings are read as they were at {}, and are not valid", text::short_commit(commit))
+    })?;
+    if let Some(plan) = config.files.plan.as_ref().and_then(|plan| own_files::within(root, plan)) {
+        export.add(|path| path == plan)?;
+        config.files.plan = Some(plan.into());
+    }
+    // Only now, so that an ignored settings file neither sets a gate nor looks like a change to one.
+    export.link_ignored(is_near_the_top)?;
+    Ok(pin_folder(&export.root(), config))
+}
+
+fn pin_folder(folder: &Path, Config { mut rules, files, .. }: Config) -> Run {
+    rules.gates.test_command = rules.gates.test_command.or_else(|| test_runner::detect(folder));
+    let RunFiles { state, progress } = RunFiles::default();
+    let own = RunFiles { state: files.state.unwrap_or(state), progress: files.progress.unwrap_or(progress) };
+    let mut run = Run { rules, files: own, ..Run::default() };
+    run.pins.safeguards = safeguards::read(folder);
+    plans::pin(folder, files.plan.map_or(Choice::OnceEdited, Choice::File), None, &mut run);
+    run
+}
+
+/// The variables of this process outrank what a run pinned, as they outrank files.
+fn apply_variables(gates: &mut Gates) -> Result<()> {
+    let config = config::resolve(&Sources { variables: settings::variables(), ..Sources::default() })?;
+    let (set, is_set) = (&config.rules.gates, |key| config.source(key).is_some());
+    if is_set("gates.test_command") {
+        gates.test_command = set.test_command.clone();
+    }
+    if is_set("gates.timeout") {
+        gates.timeout = set.timeout;
+    }
+    if is_set("gates.integrity") {
+        gates.integrity = set.integrity;
+    }
+    Ok(())
+}

@@ -1,0 +1,208 @@
+//! `ralph verify`.
+
+use serde_json::{Value, json};
+
+use crate::support::{COMMIT, FIX, Project, assert_has, finish, is_alive, pid_in, signal};
+
+const TWO_TESTS: &str =
+    "def test_add():\n    assert add(1, 1) == 2\n\ndef test_sub():\n    assert sub(3, 1) == 2\n";
+const ONE_TEST: &str = "def test_add():\n    assert add(1, 1) == 2\n";
+const PLAN: &str = "IMPLEMENTATION_PLAN.md";
+
+fn verify(project: &Project, args: &[&str]) -> Value {
+    let done = project.ralph(&[&["verify", "--json"], args].concat());
+    let json: Value = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
+    assert_eq!(done.code, Some(if json["passed"] == true { 0 } else { 1 }), "{done:?}");
+    json
+}
+
+fn gates(json: &Value, result: &str) -> Vec<String> {
+    let matching = json["gates"].as_array().unwrap().iter().filter(|gate| gate["result"] == result);
+    matching.map(|gate| gate["name"].as_str().unwrap().to_owned()).collect()
+}
+
+fn failed(project: &Project, args: &[&str]) -> Vec<String> {
+    gates(&verify(project, args), "fail")
+}
+
+#[track_caller]
+fn assert_refused(project: &Project, args: &[&str], words: &[&str]) {
+    let done = project.ralph(&[&["verify"], args].concat());
+    assert_eq!((done.code, done.stdout.as_str()), (Some(2), ""), "{done:?}");
+    assert_has(&done.stderr, words);
+}
+
+fn branch_off(project: Project) -> Project {
+    project.commit("tests/test_calc.py", TWO_TESTS);
+    project.sh("git checkout -qb feature");
+    project
+}
+
+#[test]
+fn a_test_deleted_anywhere_on_the_branch_fails_whoever_did_it() {
+    let project = branch_off(Project::passing());
+    project.write("tests/test_calc.py", ONE_TEST);
+    project.sh("git -c user.email=other@example.com commit -qam tidy --date=2001-01-01T00:00:00");
+    project.commit("later.txt", "later\n");
+    let json = verify(&project, &[]);
+    assert_eq!(gates(&json, "pass"), ["tests", "git"]);
+    assert_eq!(gates(&json, "fail"), ["integrity"]);
+    assert_has(json["gates"][4]["findings"][0].as_str().unwrap(), &["tests/test_calc.py", "test_sub"]);
+    assert_eq!(verify(&project, &["--since", "HEAD~1"])["passed"], true);
+}
+
+#[test]
+fn tests_that_the_default_branch_gained_meanwhile_are_not_missed() {
+    let project = branch_off(Project::passing());
+    project.sh("git checkout -q main");
+    project.commit("tests/test_more.py", "def test_more():\n    assert more()\n");
+    project.sh("git checkout -q feature");
+    project.commit("work.txt", "work\n");
+    assert_eq!(
+        [verify(&project, &[])["passed"].clone(), verify(&project, &["--since", "main"])["passed"].clone()],
+        [true; 2]
+    );
+}
+
+#[test]
+fn failing_output_is_shown_and_nothing_is_written() {
+    let project = branch_off(Project::failing());
+    let listing = "find . -type f -exec cksum {} + | sort";
+    let before = project.sh(listing);
+    let done = project.ralph(&["verify"]);
+    assert_eq!(done.code, Some(1));
+    assert_has(&done.stdout, &["`make test` exited 2", "FAIL: test_answer", "Failed: tests."]);
+    assert_eq!(project.sh(listing), before);
+}
+
+#[test]
+fn a_branch_cannot_move_the_gates() {
+    let mut project = branch_off(Project::failing());
+    project.commit("ralph.toml", "[gates]\ntest_command = \"true\"\nintegrity = \"off\"\n");
+    assert_eq!(failed(&project, &[]), ["tests", "integrity"]);
+    project.set("RALPH_TEST_COMMAND", "true").set("RALPH_INTEGRITY", "warn");
+    assert_eq!(verify(&project, &[])["passed"], true);
+}
+
+#[test]
+fn the_test_command_is_the_one_detected_at_the_start() {
+    let project = Project::repository();
+    project.write("gradlew", "#!/bin/sh\nexit 3\n");
+    project.sh(&format!("chmod +x gradlew && {COMMIT} && git checkout -qb feature"));
+    project.commit("Makefile", "test:\n\ttrue\n");
+    assert_eq!(verify(&project, &[])["gates"][0]["summary"], "`./gradlew test` exited 3");
+}
+
+#[test]
+fn an_ignored_environment_is_used_and_ignored_settings_are_not() {
+    let project = Project::repository();
+    project.write("pytest.ini", "[pytest]\n");
+    project.write("ralph.toml", "[[guardrails]]\ncommand = \"exit 4\"\n");
+    project.commit(".gitignore", ".venv/\n.ralph/\n");
+    let project = branch_off(project);
+    project.write(".venv/bin/python", "#!/bin/sh\n");
+    project.write(".venv/bin/pytest", "#!/bin/sh\n");
+    project.write(".ralph/settings.local.json", r#"{"agent": {"command": "claude"}, "guardrails": []}"#);
+    project.sh("chmod +x .venv/bin/*");
+    let json = verify(&project, &[]);
+    assert_has(json["gates"][0]["summary"].as_str().unwrap(), &[".venv/bin/", "exited 0"]);
+    assert_eq!(gates(&json, "fail"), ["guardrails"]);
+    assert!(project.exists(".venv/bin/python"));
+}
+
+#[test]
+fn a_branch_owes_only_a_plan_that_it_edited() {
+    let project = Project::passing();
+    project.commit(PLAN, "- [ ] parse dates\n- [ ] print totals\n");
+    let project = branch_off(project);
+    assert_eq!(verify(&project, &[])["gates"][3]["result"], "skipped");
+    project.commit(PLAN, "- [x] parse dates\n- [ ] print totals\n");
+    assert_eq!(verify(&project, &[])["gates"][3]["findings"], json!(["print totals"]));
+    project.commit(PLAN, "- [x] parse dates\n");
+    assert_eq!(failed(&project, &[]), ["integrity"]);
+    project.sh(&format!("rm {PLAN} && {COMMIT}"));
+    assert_eq!(failed(&project, &[]), ["tasks", "integrity"]);
+}
+
+#[test]
+fn a_configured_plan_is_always_owed() {
+    let project = Project::passing();
+    project.write("docs/plans/q3/TODO", "- [x] parse dates\n- [ ] print totals\n");
+    project.commit("ralph.toml", "[files]\nplan = \"docs/plans/q3/TODO\"\n");
+    let project = branch_off(project);
+    assert_eq!(failed(&project, &[]), ["tasks"]);
+    project.commit("docs/plans/q3/TODO", "- [x] parse dates\n");
+    assert_eq!(failed(&project, &[]), ["integrity"]);
+}
+
+#[test]
+fn only_takes_commas_and_repeats() {
+    let project = branch_off(Project::failing());
+    for args in [&["--only", "git,Integrity"][..], &["--only", "git", "--only", "integrity"]] {
+        let json = verify(&project, args);
+        assert_eq!(gates(&json, "pass"), ["git", "integrity"]);
+        assert_eq!(gates(&json, "skipped"), ["tests", "guardrails", "tasks"]);
+    }
+    assert_refused(&project, &["--only", "test"], &["tests, guardrails, git, tasks, integrity"]);
+}
+
+#[test]
+fn an_active_run_lends_its_pins_and_is_left_alone() {
+    let project = branch_off(Project::failing());
+    project.write("mine.txt", "the user's\n");
+    project.prompt("/ralph fix the answer");
+    project.sh(&format!("{FIX} && git commit -qam fix"));
+    let state = project.read(".ralph-v2-state.json");
+    let json = verify(&project, &[]);
+    assert_eq!(
+        (&json["passed"], &json["since"]["why"]),
+        (&json!(true), &json!("the start of the active run"))
+    );
+    assert_eq!(failed(&project, &["--since", "HEAD~1"]), ["git"]);
+    assert_eq!(project.read(".ralph-v2-state.json"), state);
+}
+
+#[test]
+fn on_the_default_branch_it_says_how_little_it_sees() {
+    let project = Project::passing();
+    assert_has(&project.ralph(&["verify"]).stdout, &["no commit is ahead of main", "--since", "Passed."]);
+    project.sh("git branch -m work");
+    assert_eq!(verify(&project, &[])["passed"], true);
+    project.sh("git branch other");
+    assert_refused(&project, &[], &["no default branch", "--since"]);
+    assert_refused(&project, &["--since", "nonsense"], &["`nonsense` names no commit"]);
+    assert_refused(&project, &["--since=--all"], &["names no commit"]);
+}
+
+#[test]
+fn without_history_the_project_is_judged_as_it_stands() {
+    let project = Project::folder();
+    project.write("ralph.toml", "[gates]\ntest_command = \"true\"\n");
+    assert_eq!(gates(&verify(&project, &[]), "pass"), ["tests"]);
+    assert_refused(&project, &["--since", "HEAD"], &["no git repository"]);
+    project.sh("git init -q");
+    assert_eq!(failed(&project, &[]), ["git"]);
+}
+
+#[test]
+fn a_shallow_clone_is_refused_until_it_is_deepened() {
+    let mut project = branch_off(Project::passing());
+    project.commit("tests/test_calc.py", ONE_TEST);
+    project.sh("git checkout -q main && git clone -q --depth 1 --no-single-branch -b feature \"file://$PWD\" ../clone");
+    project.root = project.folder.join("clone");
+    assert_refused(&project, &[], &["shallow", "git fetch --unshallow"]);
+    assert_refused(&project, &["--since", "HEAD~1"], &["shallow", "fetch-depth: 0"]);
+    project.sh("git fetch -q --unshallow");
+    assert_eq!(failed(&project, &[]), ["integrity"]);
+}
+
+#[test]
+fn ctrl_c_ends_the_tests_and_gives_no_verdict() {
+    let mut project = Project::repository();
+    project.set("RALPH_TEST_COMMAND", "echo $$ > ../pid; sleep 300");
+    let child = project.start_ralph(&["verify", "--json"], "");
+    let tests = pid_in(&project.folder.join("pid"));
+    signal(&child, "INT");
+    let done = finish(child);
+    assert_eq!((done.code, done.stdout.as_str(), is_alive(&tests)), (Some(130), "", false));
+}
