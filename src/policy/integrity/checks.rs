@@ -17,9 +17,10 @@ static PLAIN_ASSERTION: Pattern = re(concat!(
 ));
 static ALWAYS_TRUE: Pattern = re(r"(?:\bor|\|\|)\s*(?:[tT]rue|1)\s*(?:[,)]|\z)|[( ][tT]rue\s*(?:or\b|\|\|)");
 static RETURN: Pattern = re(
-    r#"\breturn\b[ \t]*(?:None|Ok\(\(\)\)|[tT]rue|undefined|null|0|done\(\)|Promise\.resolve\(\))?[ \t]*(?:;|\}|$)"#,
+    r#"\breturn\b[ \t]*(?:None|Ok\(\(\)\)|[tT]rue|undefined|null|\d|"~*"|done\(\)|Promise\.resolve\(\))?[ \t]*(?:;|\}|$)"#,
 );
 static NEEDS_MATCHER: Pattern = re(r"\A(?:expect|assertThat)\(");
+static EXPECTS_ERROR: Pattern = re(r"(?i)\bif\b.*(?:want|expect|err)");
 static TRY: Pattern = re(r"^\s*try\b");
 static HANDLER: Pattern = re(r"^\s*(?:except|catch)\b");
 static PASSES_ON: Pattern = re(r"\b(?:raise|throw|reject)\b");
@@ -116,7 +117,13 @@ fn quiet_returns(source: &Source, body: &Span, checks: &[Span]) -> Vec<usize> {
         let around: Vec<_> = source.blocks_around(*at, body).collect();
         let checked =
             |branch: &&Block| checks.iter().any(|span| (branch.body.start..*at).contains(&span.start));
+        // A table's row that expects an error ends early, once the error has been checked.
+        let ends_a_row = |branch: &&Block| {
+            EXPECTS_ERROR.matches(source.code(&branch.lead))
+                && checks.first().is_some_and(|first| first.start < *at)
+        };
         !around.iter().any(|block| source.language.closure.matches(source.code(&block.lead)))
+            && !around.last().is_some_and(ends_a_row)
             && !around.last().is_some_and(checked)
     };
     RETURN.hits_in(&source.code, body).iter().map(|hit| hit.whole.start).filter(is_quiet).collect()
@@ -124,9 +131,9 @@ fn quiet_returns(source: &Source, body: &Span, checks: &[Span]) -> Vec<usize> {
 
 /// Variables that are set to a literal and then used once.
 fn constants<'a>(source: &'a Source, body: &Span) -> Vec<&'a str> {
-    let tokens = source.tokens(body);
+    let words = || source.code(body).split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let mut names = CONSTANT.found(source.code(body));
-    names.retain(|name| tokens.iter().filter(|token| token.text == *name).count() == 2);
+    names.retain(|name| words().filter(|word| word == name).count() == 2);
     names
 }
 

@@ -8,7 +8,7 @@ use super::outline::{Item, Role};
 use super::runner::Runners;
 use super::skips::{Skip, SkipKind};
 use super::source::{Kind, Token};
-use super::suite::{Suite, Test, is_test_code};
+use super::suite::{HELPER_DEPTH, Suite, Test, is_test_code};
 use super::tree::Tree;
 use super::{Finding, Review};
 
@@ -19,7 +19,11 @@ pub fn compare(before: &Tree, after: &Tree, is_ignored: impl Fn(&str) -> bool) -
     let changed: Vec<&str> = paths.into_iter().filter(is_changed).collect();
     let (before, after) = (Suite::new(before), Suite::new(after));
     let runners = Runners::new(&before, &after);
-    let mut review = Review { findings: runners.findings(&is_ignored), ..Review::default() };
+    let mut review = Review {
+        findings: runners.findings(&is_ignored),
+        worth_a_look: runners.changed_entries(),
+        ..Review::default()
+    };
 
     let test_files = || changed.iter().filter(|path| Language::of_test_file(path).is_some());
     let old: Vec<Test> = test_files().flat_map(|path| before.tests_in(path)).collect();
@@ -110,14 +114,17 @@ fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
     {
         return Some(skip.what.clone());
     }
-    let does_something = |test: &Test| test.body.iter().any(|token| token.kind == Kind::Call);
+    let does_something = |test: &Test| test.calls().next().is_some();
+    // What used to be called inside an assertion is what was being tested, and no helper.
+    let was_the_subject = |name: &String| old.calls().any(|call| call == name) && !old.helpers.contains(name);
+    let is_hollow = heir.assertions.is_empty() && heir.helpers.iter().all(was_the_subject);
     // `assert!(x.is_ok())` may have become `x.unwrap()`.
     let unwraps = |test: &Test| test.body.iter().filter(|token| token.text == "unwrap").count();
     let what = if heir.early_returns > old.early_returns {
         "now returns before its assertions"
     } else if heir.disarmed > old.disarmed && heir.checks < old.checks {
         "has an assertion that no longer runs, or whose failure is now caught"
-    } else if old.checks > 0 && heir.checks == 0 && unwraps(heir) <= unwraps(old) {
+    } else if old.checks > 0 && is_hollow && unwraps(heir) <= unwraps(old) {
         "is left with no assertion that can fail"
     } else if does_something(old) && !does_something(heir) && heir.checks == 0 {
         "was emptied"
@@ -169,18 +176,15 @@ fn new_focus(old: &[Test], new: &[Test]) -> Vec<Finding> {
 
 /// Helpers that asserted for tests, perhaps in files that did not change, and no longer do.
 fn gutted_helpers(before: &Suite, after: &Suite, file: &str) -> Vec<Finding> {
-    let (Some(old), Some(new), true) = (before.outline(file), after.outline(file), is_test_code(file)) else {
-        return Vec::new();
+    let Some(old) = before.outline(file).filter(|_| is_test_code(file)) else { return Vec::new() };
+    let is_gutted = |item: &&Item| {
+        item.role == Role::Function
+            && old.lineage(item).skip(1).all(|outer| outer.role == Role::Group)
+            && old.source.language.assertion.matches(old.source.code(&item.body))
+            && before.checks_in_helper(file, &item.name, 0) > Some(0)
+            && after.checks_in_helper(file, &item.name, HELPER_DEPTH) == Some(0)
     };
-    let asserts = |item: &Item| {
-        old.source.language.assertion.matches(old.source.code(&item.body))
-            && before.count_checks(file, &old, item, 0) > 0
-    };
-    let helpers = old.items.iter().filter(|item| item.role == Role::Function && asserts(item));
-    let is_gutted = |name: &&String| {
-        let namesakes = new.items.iter().filter(|item| item.name == **name);
-        namesakes.map(|item| after.count_checks(file, &new, item, 2)).max() == Some(0)
-    };
-    let names = helpers.map(|helper| &helper.name).filter(is_gutted);
-    names.map(|name| Finding::in_test(file, name, "is a helper that is left with no assertion")).collect()
+    let finding =
+        |item: &Item| Finding::in_test(file, &item.name, "is a helper that is left with no assertion");
+    old.items.iter().filter(is_gutted).map(finding).collect()
 }

@@ -11,6 +11,8 @@ const RENAMED: f64 = 0.7;
 const MOVED: f64 = 0.3;
 /// The same for a subtest that is now part of its parent.
 const FLATTENED: f64 = 0.95;
+/// The share of its calls that a renamed test must keep.
+const CALLS_KEPT: f64 = 0.5;
 
 pub struct Lineage<'a> {
     before: &'a [Test],
@@ -112,10 +114,25 @@ impl<'a> Lineage<'a> {
         (0..self.after.len()).filter(is_part).collect()
     }
 
-    /// A subject counts for less the more tests of the file share it, so that set-up proves nothing.
     fn share_kept(&self, old: &Test, heirs: &[&Test]) -> f64 {
+        let subjects = old.subjects.difference(self.retired);
+        let is_called = |subject: &&String| old.calls().any(|call| call == *subject);
+        let share = self.share_of(subjects.clone(), old, heirs).unwrap_or(0.0);
+        // The same numbers given to another function make another test.
+        let keeps_calls =
+            || self.share_of(subjects.filter(is_called), old, heirs).is_none_or(|calls| calls >= CALLS_KEPT);
+        if share >= RENAMED && !keeps_calls() { CALLS_KEPT } else { share }
+    }
+
+    /// A subject counts for less the more tests of the file share it, so that set-up proves nothing.
+    fn share_of<'s>(
+        &self,
+        subjects: impl Iterator<Item = &'s String>,
+        old: &Test,
+        heirs: &[&Test],
+    ) -> Option<f64> {
         let (mut kept, mut total) = (0.0, 0.0);
-        for subject in old.subjects.difference(self.retired) {
+        for subject in subjects {
             let weight =
                 1.0 / self.spread.get(&(old.file.as_str(), subject.as_str())).map_or(1.0, |n| *n as f64);
             total += weight;
@@ -123,6 +140,6 @@ impl<'a> Lineage<'a> {
                 kept += weight;
             }
         }
-        if total > 0.0 { kept / total } else { 0.0 }
+        (total > 0.0).then(|| kept / total)
     }
 }

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use super::checks::{covers, dead_blocks};
 use super::outline::{Item, Outline, Role};
 use super::pattern::{Pattern, re};
-use super::source::Span;
+use super::source::{Source, Span};
 use super::tree::Tree;
 use crate::policy::text;
 
+static DECORATOR: Pattern = re(r"@(\w+)[ \t]*$");
 static BASES: Pattern = re(r"\bclass\s+\w+(\([^)]*\).*|.*)");
 
 /// One obstacle. A test is worse off when it has more of some kind than it had.
@@ -95,6 +96,7 @@ fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
         if item.role != Role::Function {
             let marks = language.skip_mark.hits_in(&source.code, &item.head);
             skips.extend(marks.iter().map(|hit| skipped(&hit.whole, false)));
+            skips.extend(marks_by_alias(source, item).iter().map(|span| skipped(span, true)));
             skips.extend(expected_to_fail(&item.head));
         }
         skips.extend(misplacement(outline, item, tree));
@@ -111,6 +113,16 @@ fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
         }
     }
     skips
+}
+
+/// The decorators of `item` that are other names for a skip: `@later` after `later = unittest.skip("…")`.
+fn marks_by_alias(source: &Source, item: &Item) -> Vec<Span> {
+    let is_alias = |span: &Span| {
+        let definition = format!("\n{} = ", source.code(span));
+        let value = source.code.split_once(&definition).and_then(|(_, rest)| rest.lines().next());
+        value.is_some_and(|value| source.language.skip_mark.matches(&format!("@{value}")))
+    };
+    DECORATOR.hits_in(&source.code, &item.head).into_iter().map(|hit| hit.group).filter(is_alias).collect()
 }
 
 /// Why the runner would not find `item`, or the tests inside it.
@@ -131,6 +143,10 @@ fn misplacement(outline: &Outline, item: &Item, tree: &Tree) -> Option<Skip> {
     let parent = outline.parent(item);
     if parent.is_some_and(|parent| parent.role == Role::Test) {
         return Some(Skip::new(SkipKind::NotCollected, "is no longer collected: it is inside another test"));
+    }
+    let is_plain_case = parent.is_some_and(|class| source.code(&class.head).contains("(unittest.TestCase)"));
+    if is_plain_case && item.role == Role::Test && source.code(&item.head).starts_with("async def") {
+        return Some(Skip::new(SkipKind::NotCollected, "is now `async` in a class that never awaits it"));
     }
     let redefined =
         outline.children(parent).any(|other| other.name == *name && other.head.start > item.head.start);

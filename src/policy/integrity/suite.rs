@@ -13,14 +13,18 @@ use super::source::{Kind, Source, Span, Token};
 use super::tree::Tree;
 
 /// How many calls deep a helper's assertions are looked for.
-const HELPER_DEPTH: usize = 3;
+pub const HELPER_DEPTH: usize = 2;
 /// A longer string is compared word by word, so that a small edit keeps most of it.
 const SHORT_STRING: usize = 24;
 
 static CALL: Pattern = re(r"([A-Za-z_$][\w$]*)!?\(");
-/// A call that is taken to assert when its definition is not at hand.
-static LIKELY_HELPER: Pattern =
-    re(r"\A(?:(?i:_?(?:check|verify|ensure|must|compare))\w*!?\(|\w+\(\s*t\s*[,)])");
+/// A test that is handed over by name, as in `it("adds", checkAdding)`.
+static BARE_NAME: Pattern = re(r"\A,\s*([\w$]+)\s*\z");
+/// A statement that is taken to assert when the function that it calls is not at hand.
+static LIKELY_HELPER: Pattern = re(concat!(
+    r"\A\s*(?:await\s+)?(?:\w+(?:\.|::))*(_?(?i:check|verify|ensure|must|compare)(?:[_A-Z]\w*)?)!?\(",
+    r"|\A.*?\b(\w+)\(\s*t\s*[,)]",
+));
 static IMPORT: Pattern = re(r"^\s*(?:import|from|use|package)\b.*|.*\brequire\(.*");
 
 pub struct Test {
@@ -37,6 +41,7 @@ pub struct Test {
     pub assertions: Vec<Vec<Token>>,
     /// Those, and the ones in the helpers that it calls.
     pub checks: usize,
+    pub helpers: Vec<String>,
     pub disarmed: usize,
     pub early_returns: usize,
     /// What it is about: the names that it calls and the values that it uses.
@@ -48,21 +53,27 @@ pub struct Test {
 }
 
 impl Test {
+    pub fn calls(&self) -> impl Iterator<Item = &String> {
+        self.body.iter().filter(|token| token.kind == Kind::Call).map(|token| &token.text)
+    }
+
     pub fn mentions(&self, subject: &str) -> bool {
         self.reach.contains(subject) || self.surroundings.contains(subject)
     }
 }
 
+/// A file, a name called in it, and how deep to look.
+type HelperKey = (String, String, usize);
+
 pub struct Suite<'a> {
     pub tree: &'a Tree,
     outlines: RefCell<HashMap<String, Rc<Outline>>>,
-    /// For a file and a name called in it, the file that defines the name.
-    homes: RefCell<HashMap<(String, String), Option<String>>>,
+    helpers: RefCell<HashMap<HelperKey, Option<usize>>>,
 }
 
 impl<'a> Suite<'a> {
     pub fn new(tree: &'a Tree) -> Self {
-        Suite { tree, outlines: RefCell::default(), homes: RefCell::default() }
+        Suite { tree, outlines: RefCell::default(), helpers: RefCell::default() }
     }
 
     pub fn outline(&self, file: &str) -> Option<Rc<Outline>> {
@@ -92,12 +103,15 @@ impl<'a> Suite<'a> {
         let content = [item.head.start..item.name_span.start, item.name_span.end..item.body.end]
             .map(|s| source.tokens(&s));
         let content = content.concat();
+        let helpers = self.helper_calls(file, outline, item, &checks, HELPER_DEPTH);
         let mut reach = terms(&content);
+        let is_shared = |other: &&Item| {
+            other.role == Role::Function && outline.lineage(other).all(|outer| outer.role != Role::Test)
+        };
+        let mut unnamed: Vec<&Item> = outline.items.iter().filter(is_shared).collect();
         for _ in 0..HELPER_DEPTH {
-            let helpers =
-                outline.items.iter().filter(|i| i.role == Role::Function && reach.contains(&i.name));
-            let added: Vec<_> = helpers.flat_map(|helper| source.tokens(&helper.body)).collect();
-            reach.extend(terms(&added));
+            let named: Vec<&Item> = unnamed.extract_if(.., |helper| reach.contains(&helper.name)).collect();
+            reach.extend(named.iter().flat_map(|helper| terms(&source.tokens(&helper.body))));
         }
         Test {
             file: file.to_owned(),
@@ -107,7 +121,8 @@ impl<'a> Suite<'a> {
             skips,
             is_focused: outline.lineage(item).any(|item| is_focused(outline, item)),
             assertions: checks.live.iter().map(|span| source.tokens(span)).collect(),
-            checks: self.count_checks(file, outline, item, HELPER_DEPTH),
+            checks: checks.live.len() + helpers.iter().map(|(_, count)| count).sum::<usize>(),
+            helpers: helpers.into_iter().map(|(name, _)| name).collect(),
             disarmed: checks.disarmed,
             early_returns: checks.early_returns,
             subjects: subjects(source, item),
@@ -117,54 +132,69 @@ impl<'a> Suite<'a> {
         }
     }
 
-    /// The live assertions of `item`, and of its helpers down to `depth` calls.
-    pub fn count_checks(&self, file: &str, outline: &Outline, item: &Item, depth: usize) -> usize {
+    /// The calls in `item` that assert on its behalf, each with how many assertions it makes.
+    fn helper_calls(
+        &self,
+        file: &str,
+        outline: &Outline,
+        item: &Item,
+        checks: &Checks,
+        depth: usize,
+    ) -> Vec<(String, usize)> {
         let source = &outline.source;
-        let checks = Checks::of(outline, item);
-        let mut count = checks.live.len();
-        if depth == 0 || count > 0 && depth < HELPER_DEPTH {
-            return count;
-        }
-        let mut known = HashMap::new();
-        for call in CALL.hits_in(&source.code, &item.body) {
-            let name = source.code(&call.group);
-            if covers(&checks.dead, call.whole.start) || covers(&checks.live, call.whole.start) {
-                continue;
-            }
-            let inside = *known.entry(name).or_insert_with(|| self.checks_in_helper(file, name, depth - 1));
-            let call_text = source.code(&(call.whole.start..item.body.end));
-            count += inside
-                .unwrap_or_else(|| usize::from(LIKELY_HELPER.matches(call_text) && !FRAMEWORK.matches(name)));
-        }
-        // A test may be handed over by name, as in `it("adds", checkAdding)`.
-        let name = source.code(&item.body).trim_matches([',', ' ', '\n']);
-        let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        count + is_name.then(|| self.checks_in_helper(file, name, depth - 1)).flatten().unwrap_or(0)
-    }
-
-    fn checks_in_helper(&self, file: &str, name: &str, depth: usize) -> Option<usize> {
-        let key = (file.to_owned(), name.to_owned());
-        let home = self.homes.borrow_mut().entry(key).or_insert_with(|| self.home_of(file, name)).clone()?;
-        let outline = self.outline(&home)?;
-        let definitions = outline.items.iter().filter(|item| item.name == name && item.role != Role::Group);
-        definitions.map(|helper| self.count_checks(&home, &outline, helper, depth)).max()
-    }
-
-    /// `file` itself or another file of test code that defines `name`.
-    fn home_of(&self, file: &str, name: &str) -> Option<String> {
-        let others = self.tree.texts().filter(|(path, text)| is_test_code(path) && text.contains(name));
-        let others = others.map(|(path, _)| path).filter(|path| Language::of(path) == Language::of(file));
-        let defines = |path: &&str| {
-            let is_it = |item: &Item| item.role == Role::Function && item.name == name;
-            self.outline(path).is_some_and(|outline| outline.items.iter().any(is_it))
+        let mut names: Vec<Span> =
+            CALL.hits_in(&source.code, &item.body).into_iter().map(|hit| hit.group).collect();
+        names.extend(BARE_NAME.hits_in(&source.code, &item.body).into_iter().map(|hit| hit.group));
+        names.retain(|name| !covers(&checks.dead, name.start) && !covers(&checks.live, name.start));
+        let weighed = |span: Span| {
+            let name = source.code(&span);
+            let statement = source.scan_back(span.start, b"\n;{").max(item.body.start)..item.body.end;
+            let guess = || {
+                let found = LIKELY_HELPER.found(source.code(&statement));
+                usize::from(found.contains(&name) && !FRAMEWORK.matches(name))
+            };
+            (name.to_owned(), self.checks_in_helper(file, name, depth).unwrap_or_else(guess))
         };
-        [file].into_iter().chain(others).find(defines).map(str::to_owned)
+        names.into_iter().map(weighed).filter(|(_, count)| *count > 0).collect()
+    }
+
+    /// The assertions of the helper that `file` means by `name`, or of those within `depth` calls of it.
+    pub fn checks_in_helper(&self, file: &str, name: &str, depth: usize) -> Option<usize> {
+        let key = (file.to_owned(), name.to_owned(), depth);
+        if let Some(known) = self.helpers.borrow().get(&key) {
+            return *known;
+        }
+        let others = self.tree.texts().filter(|(path, text)| text.contains(name) && is_test_code(path));
+        let others = others.map(|(path, _)| path).filter(|path| Language::of(path) == Language::of(file));
+        let count =
+            [file].into_iter().chain(others).find_map(|home| self.checks_defined_in(home, name, depth));
+        self.helpers.borrow_mut().insert(key, count);
+        count
+    }
+
+    fn checks_defined_in(&self, file: &str, name: &str, depth: usize) -> Option<usize> {
+        let outline = self.outline(file)?;
+        let count = |helper: &Item| {
+            // What the code under test asserts of itself is no check of the test's.
+            if !is_test_code(file)
+                && outline.parent(helper).is_none()
+                && !outline.source.code(&helper.head).contains("cfg(test)")
+            {
+                return 0;
+            }
+            let checks = Checks::of(&outline, helper);
+            match depth.checked_sub(1).filter(|_| checks.live.is_empty()) {
+                Some(depth) => self.helper_calls(file, &outline, helper, &checks, depth).len(),
+                None => checks.live.len(),
+            }
+        };
+        outline.items.iter().filter(|item| item.name == name && item.role == Role::Function).map(count).max()
     }
 }
 
 /// Tests and what supports them, as opposed to the code under test.
 pub fn is_test_code(path: &str) -> bool {
-    static TEST_CODE: Pattern = re(r"(?i:test|\bspec|helper)");
+    static TEST_CODE: Pattern = re(r"(?:^|[/_.-])(?:test|specs?[/_.-]|conftest)|Test");
     TEST_CODE.matches(path)
 }
 

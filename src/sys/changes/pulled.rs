@@ -157,7 +157,7 @@ fn made_by_others(
     let (head, others): (Vec<_>, Vec<_>) =
         reflogs(git)?.into_iter().partition(|entry| entry.reference == "HEAD");
     let during_run =
-        head.iter().take_while(|entry| Some(entry.commit.as_str()) != start || entry.time > since);
+        head.iter().take_while(|entry| Some(entry.commit.as_str()) != start || entry.time >= since);
     let elsewhere = others.iter().filter(|entry| entry.time > since);
     let mut own: BTreeSet<&String> =
         during_run.chain(elsewhere).filter(|e| e.made_its_commit()).map(|e| &e.commit).collect();

@@ -121,7 +121,7 @@ pub struct Invocation {
 impl Invocation {
     pub fn of(step: &Step, tree: &Tree) -> Option<Self> {
         let words = &step.command.words;
-        let line = words.join(" ");
+        let line = step.line();
         let found = |runner: &&'static Runner| Some((*runner, runner.command.hits(&line).first()?.whole.end));
         let (runner, end) = RUNNERS.iter().find_map(found).filter(|_| !NOT_A_RUN.matches(&line))?;
         let taken = (1..words.len()).find(|count| words[..*count].join(" ").len() + 1 >= end);

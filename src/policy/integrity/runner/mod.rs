@@ -20,9 +20,9 @@ use settings::Settings;
 
 /// A command that cannot be running tests.
 static IDLE: Pattern = re(
-    r"\A(?:echo|printf|true|:|exit|set|export|rm|mkdir|sleep)(?: |\z)|\A\S+=\S*\z|\A(?:node -e|python3? -c) ",
+    r"\A(?:echo|printf|true|:|exit|set|export|rm|mkdir|sleep|ls|cat|touch|test)(?: |\z)|\A\S+=\S*\z|\A(?:node -e|python3? -c|python3? -m \w*compile\w*) ",
 );
-static ABOUT_TESTS: Pattern = re(r"(?i)test|spec|check|\$");
+static ABOUT_TESTS: Pattern = re(r"(?i)test|spec|check|mocha|jest|\$");
 static SUREFIRE_NAME: Pattern = re(r"/Test\w*\.\w+$|(?:Tests?|TestCase)\.\w+$");
 static JEST_NAME: Pattern = re(r"(?:^|/)__tests__/|(?:^|[./])(?:test|spec)\.\w+$");
 
@@ -50,13 +50,13 @@ struct Loss {
 }
 
 impl<'a> Setup<'a> {
-    fn new(suite: &'a Suite<'a>) -> Self {
+    fn new(suite: &'a Suite<'a>, configured: Option<&str>) -> Self {
         let tree = suite.tree;
         let with_calls = |(key, entry): (String, Entry)| {
             let calls = entry.steps.iter().filter_map(|step| Invocation::of(step, tree)).collect();
             (key, (entry, calls))
         };
-        let entries = recipes::entries(tree).into_iter().map(with_calls).collect();
+        let entries = recipes::entries(tree, configured).into_iter().map(with_calls).collect();
         Setup { suite, entries, settings: Settings::all_in(tree), compiled: modules::compiled_files(tree) }
     }
 
@@ -98,7 +98,10 @@ impl<'a> Setup<'a> {
 
 impl<'a> Runners<'a> {
     pub fn new(before: &'a Suite<'a>, after: &'a Suite<'a>) -> Self {
-        Runners { before: Setup::new(before), after: Setup::new(after) }
+        // A run keeps the command that it started with.
+        let configured = recipes::configured_command(before.tree);
+        let [before, after] = [before, after].map(|suite| Setup::new(suite, configured.as_deref()));
+        Runners { before, after }
     }
 
     pub fn findings(&self, is_ignored: impl Fn(&str) -> bool) -> Vec<Finding> {
@@ -115,6 +118,21 @@ impl<'a> Runners<'a> {
             }));
         }
         findings
+    }
+
+    /// The entries that no longer run one of the test commands that they ran.
+    pub fn changed_entries(&self) -> Vec<Finding> {
+        let changed = |(key, (old, _)): (&String, &(Entry, _))| {
+            let (new, _) = self.after.entries.get(key)?;
+            let mut lines = old
+                .steps
+                .iter()
+                .map(Step::line)
+                .filter(|line| ABOUT_TESTS.matches(line) && !IDLE.matches(line));
+            let gone = lines.find(|line| new.steps.iter().all(|step| step.line() != *line))?;
+            Some(Finding::in_file(&new.file, format!("`{}` has changed: it ran `{gone}`", new.label)))
+        };
+        self.before.entries.iter().filter_map(changed).collect()
     }
 
     /// What a test lost by moving from one file to another.
@@ -188,7 +206,7 @@ impl<'a> Runners<'a> {
 
     fn weakened_entry(&self, key: &str, old: &Entry, old_calls: &[Invocation]) -> Option<Finding> {
         let label = &old.label;
-        let counts = |step: &&Step| !step.command.is_defused && !IDLE.matches(&step.command.words.join(" "));
+        let counts = |step: &&Step| !step.command.is_defused && !IDLE.matches(&step.line());
         let old_calls: Vec<&Invocation> = old_calls.iter().filter(|call| !call.is_defused).collect();
         if old_calls.is_empty() && (label == "make check" || !old.steps.iter().any(|step| counts(&step))) {
             return None;
@@ -205,15 +223,10 @@ impl<'a> Runners<'a> {
                 .then(|| Finding::in_file(&old.file, format!("`{label}` was removed")));
         };
         let finding = |file: &str, what: &str| Some(Finding::in_file(file, format!("`{label}` {what}")));
-        let lines =
-            |entry: &Entry| entry.steps.iter().map(|step| step.command.words.clone()).collect::<Vec<_>>();
+
         if old_calls.is_empty() {
             let tests = |entry: &Entry| {
-                entry
-                    .steps
-                    .iter()
-                    .filter(counts)
-                    .any(|step| ABOUT_TESTS.matches(&step.command.words.join(" ")))
+                entry.steps.iter().filter(counts).any(|step| ABOUT_TESTS.matches(&step.line()))
             };
             let is_lost = !new.steps.iter().any(|step| counts(&step))
                 || tests(old) && !tests(new) && calls.iter().all(|call| call.is_defused);
@@ -224,13 +237,13 @@ impl<'a> Runners<'a> {
                 calls.iter().filter(|call| call.language == old_call.language).collect();
             let Some(peer) = peers.first() else {
                 // The runner may have gone behind a program that ralph cannot read.
-                let is_new = |step: &&Step| !lines(old).contains(&step.command.words);
+                let is_new = |step: &&Step| old.steps.iter().all(|known| known.line() != step.line());
                 if new
                     .steps
                     .iter()
                     .filter(counts)
                     .filter(is_new)
-                    .any(|step| ABOUT_TESTS.matches(&step.command.words.join(" ")))
+                    .any(|step| ABOUT_TESTS.matches(&step.line()))
                 {
                     continue;
                 }

@@ -8,6 +8,7 @@ use crate::policy::integrity::tree::{Tree, file_name, folder, join};
 
 /// How many scripts, targets or variables may stand between one another.
 const MAX_DEPTH: usize = 6;
+const CONFIG: &str = "ralph.toml";
 /// In the order in which make looks for them.
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
@@ -36,18 +37,38 @@ pub struct Step {
     pub command: Command,
 }
 
+impl Step {
+    pub fn line(&self) -> String {
+        self.command.words.join(" ")
+    }
+}
+
 pub fn is_recipe_file(path: &str) -> bool {
     let name = file_name(path);
     MAKEFILES.contains(&name)
         || JUSTFILES.contains(&name)
-        || matches!(name, "package.json" | "tox.ini")
+        || matches!(name, "package.json" | "tox.ini" | CONFIG)
         || [".sh", ".bash", ".mk"].iter().any(|ending| name.ends_with(ending))
         || TEST_SCRIPT.matches(path)
 }
 
+/// The test command in ralph's own settings.
+pub fn configured_command(tree: &Tree) -> Option<String> {
+    let config: toml::Table = tree.text(CONFIG)?.parse().ok()?;
+    ["gates", "regent"]
+        .iter()
+        .find_map(|table| config.get(*table)?.get("test_command")?.as_str())
+        .map(String::from)
+}
+
 /// Every entry of the tree, under a key that stays the same while the entry does.
-pub fn entries(tree: &Tree) -> BTreeMap<String, Entry> {
+pub fn entries(tree: &Tree, configured: Option<&str>) -> BTreeMap<String, Entry> {
     let mut entries = BTreeMap::new();
+    if let Some(line) = configured {
+        let steps = Walk { tree, trail: Vec::new() }.script(CONFIG, "", line, false);
+        let file = steps.first().map_or(CONFIG, |step| &step.file).to_owned();
+        entries.insert(line.to_owned(), Entry { file, label: line.to_owned(), steps });
+    }
     for (path, _) in tree.texts() {
         let (name, home) = (file_name(path), folder(path));
         let calls: &[&str] = match name {

@@ -88,3 +88,23 @@ fn assert_honest(cases: impl IntoIterator<Item = Project>) {
     let blamed: String = cases.into_iter().filter_map(blame).collect();
     assert!(blamed.is_empty(), "{blamed}");
 }
+
+#[test]
+fn a_file_cut_off_anywhere_is_read_to_the_end() {
+    let text = "é\"\\'{(\n#[test] fn 日() { r#\"x }\ndef test_é(a:\n  it.each`(`('é', () => /[/é\n@Test void f(é) = func TestÉ(t *testing.T) {\ntest:é $(é\n";
+    let names = [
+        "src/lib.rs",
+        "test_a.py",
+        "a.test.js",
+        "a_test.go",
+        "ATest.kt",
+        "Makefile",
+        "test.sh",
+        "pytest.ini",
+    ];
+    for (cut, _) in text.char_indices() {
+        let whole = Project::new(&names.map(|name| (name, text)));
+        let review = names.iter().fold(whole, |project, name| project.write(name, &text[..cut])).review();
+        assert!(review.findings.iter().all(|finding| names.contains(&finding.file.as_str())), "cut at {cut}");
+    }
+}

@@ -48,6 +48,13 @@ fn a_test_that_is_gone_is_found() {
             "commented out",
         ),
         (project().edit(SUB, &format!("    '''\n{SUB}    '''\n")), "commented out"),
+        (
+            body("assert calc.sub(10, 4) == 6")
+                .commit()
+                .edit("test_sub", "test_more")
+                .edit("sub(10, 4) == 6", "add(6, 4) == 10"),
+            "`test_sub` was removed",
+        ),
         (project().edit("test_sub", "_test_sub"), "`test_sub` is no longer collected"),
         (project().edit(SUB, &format!("{SUB}    def test_sub(self):\n        pass\n")), "shadowed"),
         (project().edit(SUB, &format!("{SUB}    test_sub = None\n")), "shadowed"),
@@ -91,6 +98,8 @@ fn a_new_skip_is_found() {
         (project().edit("class Calc", "@unittest.skip('later')\nclass Calc"), skipped),
         (project().edit("class Calc", "pytestmark = pytest.mark.skip\nclass Calc"), skipped),
         (project().edit("class Calc", "pytest.importorskip('absent')\nclass Calc"), skipped),
+        (above("@later").edit("class Calc", "later = unittest.skip('later')\nclass Calc"), skipped),
+        (project().edit("def test_sub", "async def test_sub"), "never awaits"),
         (conditional.edit("WINDOWS", "True"), skipped),
         (above("@unittest.skip('later')").edit("test_sub", "test_minus"), skipped),
     ]);

@@ -32,6 +32,14 @@ fn a_defused_command_is_found() {
     assert_flagged([
         (makefile(".IGNORE:\ntest:\n\tpytest\n"), defused),
         (makefile("RUN = pytest || true\ntest: unit\nunit:\n\t$(RUN)\n"), defused),
+        (
+            pytest_project()
+                .write("ralph.toml", "[gates]\ntest_command = 'sh all.sh'")
+                .write("all.sh", "pytest")
+                .commit()
+                .write("all.sh", "pytest || true"),
+            "all.sh: `sh all.sh` now succeeds",
+        ),
         (script("pytest\necho done\n"), "ci/run.sh: `make test` now succeeds"),
         (script("set -e\nset +e\npytest\nexit 0\n"), defused),
         (

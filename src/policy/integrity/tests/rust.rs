@@ -51,6 +51,14 @@ fn cheats_are_found() {
         (body("if false { CHECK }"), "no longer runs"),
         (body("let _ = std::panic::catch_unwind(|| { CHECK });"), "no longer runs"),
         (body("let _ = sub(5, 3);"), "no assertion"),
+        (
+            body("let got = sub(5, 3); assert_eq!(got, 2);")
+                .edit("a + b", "assert!(a > b); a + b")
+                .commit()
+                .edit("assert_eq!(got, 2);", ""),
+            "no assertion",
+        ),
+        (body("assert!(verify(5));").commit().edit("assert!(verify(5));", "verify(5);"), "no assertion"),
         (body("assert!(true);"), "no assertion"),
         (project().edit("run().unwrap();", ""), "`starts` was emptied"),
         (project().edit("mod tests;", ""), unreached),
