@@ -1,12 +1,13 @@
 //! Runs the `git` program, so that the user's own configuration applies.
 
 use std::ffi::OsStr;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::process::{Exit, Job};
+use super::process::{Activity, Control, Exit, Job, Output};
 use crate::policy::text;
 
 const DEADLINE: Duration = Duration::from_secs(300);
@@ -14,6 +15,15 @@ const DEADLINE: Duration = Duration::from_secs(300);
 /// Set inside git's own hooks, and would point every command at another repository.
 pub const LOCATION_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+
+/// Makes git, ssh and credential helpers fail where they would ask a person.
+const NO_PROMPTS: [(&str, &str); 5] = [
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_ASKPASS", ""),
+    ("SSH_ASKPASS", "false"),
+    ("SSH_ASKPASS_REQUIRE", "force"),
+    ("GCM_INTERACTIVE", "never"),
+];
 
 #[derive(Clone)]
 pub struct Git {
@@ -44,11 +54,11 @@ impl Git {
     /// A command that may run hooks, sign or reach a remote. It cannot ask for a password.
     pub fn call_with_hooks(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
         let args: Vec<_> = args.into_iter().map(|arg| arg.as_ref().to_owned()).collect();
-        let name = format!("git {}", args.first().map(|arg| arg.to_string_lossy()).unwrap_or_default());
-        let job = Job::new("git", &self.root, DEADLINE)
-            .args(["--no-optional-locks"])
-            .args(args)
-            .env("GIT_TERMINAL_PROMPT", "0");
+        let mut words = args.iter().map(|arg| arg.to_string_lossy());
+        let name =
+            format!("git {}", words.find(|word| word != "-c" && !word.contains('=')).unwrap_or_default());
+        let job = Job::new("git", &self.root, DEADLINE).args(["--no-optional-locks"]).args(args);
+        let job = NO_PROMPTS.iter().fold(job, |job, (name, value)| job.env(name, value));
         Call { job: LOCATION_VARIABLES.iter().fold(job, Job::env_remove), name }
     }
 
@@ -57,6 +67,15 @@ impl Git {
         self.call(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
             .text()
             .ok()
+    }
+
+    /// The value of a setting, unless it is unset or empty.
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.call(["config", "--get", key]).text().ok().filter(|value| !value.is_empty())
+    }
+
+    pub fn is_ancestor(&self, ancestor: &str, of: &str) -> bool {
+        self.call(["merge-base", "--is-ancestor", ancestor, of]).bytes().is_ok()
     }
 }
 
@@ -71,19 +90,39 @@ impl Call {
 
     /// Its stdout. Any exit code but 0 is an error that carries git's own words.
     pub fn bytes(self) -> Result<Vec<u8>> {
-        let output = self.job.capture().context("cannot run git; install it and put it on PATH")?;
-        match output.exit {
-            Exit::Code(0) => Ok(output.stdout),
-            Exit::TimedOut => bail!("`{}` did not finish in {}", self.name, text::duration(DEADLINE)),
-            _ => {
-                let words = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
-                bail!("`{}` failed: {}", self.name, text::one_line(&String::from_utf8_lossy(words), 600))
+        stdout_of(&self.name, self.job.capture())
+    }
+
+    /// Like `text`, for a command that may be slow: the watchdog can end it.
+    pub fn watched(self, watchdog: &mut dyn FnMut() -> Control) -> Result<String> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let exit = self.job.watch(|activity| {
+            match activity {
+                Activity::Stdout(bytes) => stdout.extend_from_slice(bytes),
+                Activity::Stderr(bytes) => stderr.extend_from_slice(bytes),
+                Activity::Tick => return watchdog(),
             }
-        }
+            Control::Continue
+        });
+        let stdout = stdout_of(&self.name, exit.map(|exit| Output { exit, stdout, stderr }))?;
+        Ok(String::from_utf8_lossy(&stdout).trim_end().to_owned())
     }
 
     /// Its stdout without the final newline.
     pub fn text(self) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.bytes()?).trim_end().to_owned())
+    }
+}
+
+fn stdout_of(name: &str, output: io::Result<Output>) -> Result<Vec<u8>> {
+    let output = output.context("cannot run git; install it and put it on PATH")?;
+    match output.exit {
+        Exit::Code(0) => Ok(output.stdout),
+        Exit::TimedOut => bail!("`{name}` did not finish in {}", text::duration(DEADLINE)),
+        Exit::Stopped => bail!("`{name}` was stopped"),
+        _ => {
+            let words = [output.stderr, output.stdout].join(&b'\n');
+            bail!("`{name}` failed: {}", text::one_line(&String::from_utf8_lossy(&words), 600))
+        }
     }
 }

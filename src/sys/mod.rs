@@ -11,6 +11,7 @@ pub mod own_files;
 pub mod owner;
 pub mod process;
 pub mod project;
+pub mod scm;
 pub mod settings;
 pub mod store;
 pub mod test_runner;

@@ -14,6 +14,7 @@ pub const PLANNER_STATE: &str = ".ralph-planner-state.json";
 pub const REQUIREMENTS: &str = ".ralph-requirements.md";
 pub const PLANNER_PLAN: &str = ".ralph-plan.md";
 pub const STORE_OUTSIDE_GIT: &str = ".ralph/runs";
+pub const WORKTREES: &str = ".ralph/worktrees";
 /// Claude Code keeps its linked worktrees inside the main one.
 const CLIENT_WORKTREES: &str = ".claude/worktrees";
 
@@ -23,8 +24,9 @@ pub struct OwnFiles(Vec<String>);
 
 impl OwnFiles {
     pub fn of(root: &Path, files: &RunFiles) -> OwnFiles {
-        let fixed = [PLANNER_STATE, REQUIREMENTS, PLANNER_PLAN, STORE_OUTSIDE_GIT, CLIENT_WORKTREES]
-            .map(String::from);
+        let fixed =
+            [PLANNER_STATE, REQUIREMENTS, PLANNER_PLAN, STORE_OUTSIDE_GIT, WORKTREES, CLIENT_WORKTREES]
+                .map(String::from);
         let sets = [files, &RunFiles::default(), &RunFiles::v1()];
         let named = sets
             .iter()

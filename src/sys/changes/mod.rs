@@ -19,6 +19,7 @@ use super::git::Git;
 use crate::policy::integrity::{self, Review, Tree};
 use objects::fields;
 use pulled::Pulled;
+pub use pulled::from_remotes;
 
 /// What the working tree is compared with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

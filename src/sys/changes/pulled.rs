@@ -106,6 +106,15 @@ impl Pulled {
     }
 }
 
+/// The commits since `start` that came from a remote and were not made here, oldest first, without merges.
+pub fn from_remotes(git: &Git, start: Option<&str>, since: DateTime<Utc>) -> Result<Vec<String>> {
+    let new = commits(git, ["HEAD".to_owned()], start)?;
+    let theirs = made_by_others(git, &new, start, since)?;
+    let remotes = git.call(["rev-parse", "--remotes"]).text()?;
+    let published = commits(git, remotes.lines().map(String::from), start)?.into_iter().rev();
+    Ok(published.filter(|c| theirs.contains(&c.id) && c.parents.len() < 2).map(|c| c.id).collect())
+}
+
 /// Merges ours, the base and theirs. A conflict keeps both sides, so that it loses no test.
 /// Git refuses a file that it takes for binary.
 fn merge(git: &Git, versions: [&[u8]; 3]) -> Result<Option<Vec<u8>>> {

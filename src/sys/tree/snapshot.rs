@@ -11,6 +11,7 @@ use crate::sys::git::{Call, Git};
 use crate::sys::project::Project;
 
 const LARGEST_SAVED: u64 = 100 << 20;
+const STAGED: &str = "What was staged";
 
 /// Points `name` at a commit of the tree as it is, and returns that commit. As in a stash, its first
 /// parent is HEAD and its second holds what was staged.
@@ -28,7 +29,7 @@ pub fn save(project: &Project, tree: &Tree, name: &str, message: &str) -> Result
     {
         // An index with conflicts has no tree. Its files are still saved below.
         if let Ok(staged) = in_scratch(&["write-tree"]).text() {
-            parents.push(commit(&git, &staged, &parents, "What was staged")?);
+            parents.push(commit(&git, &staged, &parents, STAGED)?);
         }
     }
 
@@ -42,15 +43,23 @@ pub fn save(project: &Project, tree: &Tree, name: &str, message: &str) -> Result
     Ok(saved)
 }
 
+/// What HEAD was when `snapshot` was saved. `None` if there were no commits yet.
+pub fn head_of(git: &Git, snapshot: &str) -> Option<String> {
+    let parent = git.commit_id(&format!("{snapshot}^"))?;
+    let subject = git.call(["log", "-1", "--no-show-signature", "--format=%s", &parent]).text().ok()?;
+    (subject != STAGED).then_some(parent)
+}
+
 /// A deletion can be saved; a nested repository, or a file that is huge or unreadable, cannot.
-fn can_save(path: &Path) -> bool {
+pub fn can_save(path: &Path) -> bool {
     path.symlink_metadata().map_or(true, |metadata| {
         metadata.is_symlink()
             || metadata.is_file() && metadata.len() <= LARGEST_SAVED && fs::File::open(path).is_ok()
     })
 }
 
-fn commit(git: &Git, tree: &str, parents: &[String], message: &str) -> Result<String> {
+/// A commit of ralph's own, on no branch.
+pub fn commit(git: &Git, tree: &str, parents: &[String], message: &str) -> Result<String> {
     let parents = parents.iter().flat_map(|parent| ["-p", parent]);
     as_ralph(git.call(["commit-tree", "--no-gpg-sign", "-m", message, tree].into_iter().chain(parents)))
         .text()

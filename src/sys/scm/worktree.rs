@@ -1,0 +1,78 @@
+//! A linked worktree with a branch of its own, so that loops can go side by side.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{git_of, records};
+use crate::sys::git::Git;
+use crate::sys::own_files::{self, PLANNER_PLAN, REQUIREMENTS, WORKTREES};
+use crate::sys::project::Project;
+use crate::sys::tree::path_of;
+
+const LONGEST_NAME: usize = 100;
+
+/// What a loop reads and a checkout lacks unless it is committed, as git pathspecs.
+const INPUTS: [&str; 5] = ["ralph.toml", ".ralph/settings*.json", "PROMPT*.md", PLANNER_PLAN, REQUIREMENTS];
+
+/// The worktree `.ralph/worktrees/NAME` on the branch `ralph/NAME`, and whether this call created it.
+pub fn open_worktree(project: &Project, name: &str) -> Result<(Project, bool)> {
+    let git = git_of(project)?;
+    let (branch, reference) = (format!("ralph/{name}"), format!("refs/heads/ralph/{name}"));
+    ensure!(
+        name.len() <= LONGEST_NAME
+            && name.starts_with(char::is_alphanumeric)
+            && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+            && git.call(["check-ref-format", &reference]).bytes().is_ok(),
+        "`{name}` cannot name a worktree; use letters, digits, `-` and `_`, as in `fix-login`"
+    );
+    let _one_at_a_time = lock(project)?;
+    let main = project.worktrees().into_iter().next().unwrap_or_else(|| project.clone());
+    own_files::hide(&main, &[Path::new(WORKTREES)])?;
+    let folder = main.root.join(WORKTREES).join(name);
+    if let Some(existing) = worktree_at(&folder) {
+        return Ok((existing, false));
+    }
+
+    // git still lists a worktree whose folder was deleted, and would refuse its place and its branch.
+    if !folder.exists() {
+        drop(git.call([OsStr::new("worktree"), OsStr::new("remove"), folder.as_os_str()]).bytes());
+    }
+    if git.commit_id(&reference).is_none() {
+        let head = git.commit_id("HEAD").context("a worktree starts from a commit; make a first one")?;
+        git.call(["branch", "--no-track", &branch, &head]).bytes()?;
+    }
+    let add = ["worktree", "add", "--quiet"].map(OsStr::new);
+    git.call_with_hooks(add.into_iter().chain([folder.as_os_str(), OsStr::new(&branch)])).bytes()?;
+    let worktree =
+        worktree_at(&folder).with_context(|| format!("git made no worktree at {}", folder.display()))?;
+    copy_inputs(&git, &worktree.root)?;
+    Ok((worktree, true))
+}
+
+fn worktree_at(folder: &Path) -> Option<Project> {
+    let folder = fs::canonicalize(folder).ok()?;
+    Project::repository_above(&folder).filter(|found| found.root == folder)
+}
+
+/// Held until the file is dropped.
+fn lock(project: &Project) -> Result<File> {
+    let path = project.common_dir().unwrap_or_default().join("ralph-worktrees.lock");
+    let file = File::create(&path).and_then(|file| file.lock().map(|()| file));
+    file.with_context(|| format!("cannot lock {}", path.display()))
+}
+
+fn copy_inputs(git: &Git, worktree: &Path) -> Result<()> {
+    let untracked = git.call(["ls-files", "-z", "--others", "--"].into_iter().chain(INPUTS)).bytes()?;
+    for file in records(&untracked).map(path_of) {
+        let (source, copy) = (git.root().join(&file), worktree.join(&file));
+        if source.is_file() && copy.symlink_metadata().is_err() {
+            fs::create_dir_all(copy.parent().unwrap_or(worktree))
+                .and_then(|()| fs::copy(&source, &copy))
+                .with_context(|| format!("cannot copy {} into the worktree", file.display()))?;
+        }
+    }
+    Ok(())
+}
