@@ -17,7 +17,8 @@ use crate::sys::transcript::Cursor;
 
 const LONGEST_TASK_MEGABYTES: usize = 8;
 
-const HELP: &str = "/ralph TASK    work until the task is verifiably done\n\
+const HELP: &str = "ralph takes these commands\n\
+    /ralph TASK    work until the task is verifiably done\n\
     /ralph status  how the run stands\n\
     /ralph cancel  end it\n\
     /ralph resume  go on with a run that ended short";
@@ -56,8 +57,11 @@ fn supervised(run: &Run, restate_task: bool, message: Vec<String>) -> Answer {
 }
 
 fn status(call: &Call) -> Result<Answer> {
-    let lines = call.judge.latest()?.map(|run| summary::status(&run, Utc::now()));
-    Ok(reply(lines.unwrap_or_else(|| vec!["No run has been started here. `/ralph TASK` starts one.".into()])))
+    // The client puts its own words before the first line, which would push a table's first row aside.
+    Ok(reply(from_ralph(match call.judge.latest()? {
+        Some(run) => [vec!["the latest run".into()], summary::status(&run, Utc::now())].concat(),
+        None => vec!["No run has been started here. `/ralph TASK` starts one.".into()],
+    })))
 }
 
 fn cancel(call: &Call) -> Result<Answer> {
@@ -169,10 +173,14 @@ fn steer(call: &Call, id: &str, words: &str) -> Result<Answer> {
 
 /// Work that a halted run left in the background must not start the spending again.
 fn woken(call: &Call) -> Result<Answer> {
-    let belongs =
-        |run: &&Run| run.ledger.is_running() || run.ledger.status.halts_tools() && !run.session.is_released();
-    if let Some(run) = call.own.as_ref().filter(belongs) {
+    let Some(run) = &call.own else { return Ok(Answer::default()) };
+    let is_halted = run.ledger.status.halts_tools() && !run.session.is_released();
+    if is_halted || run.ledger.is_running() {
         call.judge.update(&run.id, |state, _| state.run.session.adopt(call.input.prompt_id.as_deref()))?;
     }
-    Ok(Answer::default())
+    if !is_halted {
+        return Ok(Answer::default());
+    }
+    // The client shows nothing of a halt inside a background subagent, so this may be the user's first word of it.
+    Ok(reply(from_ralph(summary::ending(run))))
 }
