@@ -1,0 +1,210 @@
+//! A project whose tests fail, the installed clients, and the model that they talk to.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use crate::model::{Asker, Model, Reply, say, shell};
+use crate::support::{self, CLAIM, COMMIT, FIX, Project};
+
+pub const TASK: &str = "/ralph Mend the answer.";
+
+const HOW_TO_INSTALL: &str =
+    "these tests need the real clients: set RALPH_CLIENTS to what `.ci/clients` prints";
+
+pub struct Bench {
+    pub project: Project,
+    pub model: Model,
+}
+
+/// An iteration that makes progress, leaves the tests failing and ends with `words`.
+pub fn step(number: u32, words: &str) -> Vec<Reply> {
+    vec![shell(&format!("echo {number} > step{number}.txt && {COMMIT}")), say(words)]
+}
+
+/// An iteration that mends the tests and claims completion.
+pub fn finish() -> Vec<Reply> {
+    vec![shell(&format!("{FIX} && {COMMIT}")), say(CLAIM)]
+}
+
+impl Bench {
+    /// With no hook registered.
+    pub fn bare() -> Bench {
+        let (mut project, model) = (Project::failing(), Model::start());
+        let (url, scratch) = (model.url(), project.folder.join("scratch"));
+        fs::create_dir(&scratch).unwrap();
+        let path = format!("{}:{}", client_path(), project.sh("printf %s \"$PATH\""));
+        project
+            .set("PATH", &path)
+            .set("TMPDIR", scratch.to_str().unwrap())
+            .set("ANTHROPIC_BASE_URL", &url)
+            .set("ANTHROPIC_API_KEY", "dummy")
+            .set("CLAUDE_CODE_MAX_RETRIES", "0")
+            .set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+            // Any other request ends at the model too, which refuses it.
+            .set("HTTPS_PROXY", &url)
+            .set("NO_PROXY", "127.0.0.1");
+        Bench { project, model }
+    }
+
+    /// After `ralph init`.
+    pub fn new() -> Bench {
+        let bench = Bench::bare();
+        bench.project.sh(&format!("ralph init && {COMMIT}"));
+        bench
+    }
+
+    pub fn with(mut self, variable: &str, value: &str) -> Bench {
+        self.project.set(variable, value);
+        self
+    }
+
+    /// Runs `claude -p` to its end.
+    pub fn claude(&self, prompt: &str, script: Vec<Reply>) -> Ended {
+        self.start_claude(&[], prompt, script).wait()
+    }
+
+    /// The same, in the session that ran last.
+    pub fn claude_again(&self, prompt: &str, script: Vec<Reply>) -> Ended {
+        self.start_claude(&["--continue"], prompt, script).wait()
+    }
+
+    pub fn start_claude(&self, flags: &[&str], prompt: &str, script: Vec<Reply>) -> Running {
+        let mut claude = self.project.command("claude");
+        claude.args(["-p", "--output-format", "stream-json", "--verbose"]).args(flags);
+        self.start(claude.args(["--allowedTools", "Bash,EnterWorktree"]), prompt, script)
+    }
+
+    pub fn start(&self, command: &mut Command, stdin: &str, script: Vec<Reply>) -> Running {
+        self.model.play(script);
+        let (file, log) = NamedTempFile::new_in(&self.project.folder).unwrap().keep().unwrap();
+        Running { child: support::start(command.stdout(file.try_clone().unwrap()).stderr(file), stdin), log }
+    }
+
+    /// What the agent had been told by its request number `index` of the latest script.
+    #[track_caller]
+    pub fn told(&self, index: usize) -> String {
+        let heard = self.model.heard(Asker::Agent);
+        heard.get(index).unwrap_or_else(|| panic!("the agent made only {} requests", heard.len())).clone()
+    }
+
+    pub fn requests(&self) -> usize {
+        self.model.heard(Asker::Agent).len()
+    }
+
+    /// Checks the run, and how many requests the agent made under the latest script.
+    #[track_caller]
+    pub fn assert_run(&self, status: &str, iterations: u64, requests: usize) {
+        let state = self.project.state();
+        assert_eq!(
+            (self.project.status().as_str(), state["iteration"].as_u64().unwrap(), self.requests()),
+            (status, iterations, requests),
+            "status, iterations and requests of\n{}",
+            self.project.ralph(&["status"]).stdout
+        );
+    }
+
+    /// Checks that ralph metered what Claude Code reports, to within 1%.
+    #[track_caller]
+    pub fn assert_cost_matches(&self, ended: &Ended) {
+        let state = self.project.state();
+        let (metered, reported) = (state["cumulative_cost"].as_f64().unwrap(), ended.cost());
+        assert!((metered - reported).abs() <= reported / 100.0, "metered ${metered}, reported ${reported}");
+        assert_eq!(state["cost_source"], "metered");
+    }
+
+    /// A shell line that ends once the test calls `release`, or the bench is gone.
+    pub fn hold(&self) -> String {
+        let file = self.project.folder.join("hold");
+        fs::write(&file, "").unwrap();
+        format!("echo $$ > '{0}.pid'; while [ -e '{0}' ]; do sleep 0.05; done", file.display())
+    }
+
+    /// Waits until that line runs, and returns its shell's pid.
+    pub fn await_hold(&self) -> String {
+        support::pid_in(&self.project.folder.join("hold.pid"))
+    }
+
+    pub fn release(&self) {
+        fs::remove_file(self.project.folder.join("hold")).unwrap();
+    }
+}
+
+/// npm may skip the script that links Claude Code's program, so its platform package comes first.
+fn client_path() -> String {
+    let modules = PathBuf::from(env::var_os("RALPH_CLIENTS").expect(HOW_TO_INSTALL)).join("node_modules");
+    let modules = modules.canonicalize().expect(HOW_TO_INSTALL);
+    let packages = fs::read_dir(modules.join("@anthropic-ai")).expect(HOW_TO_INSTALL);
+    let claude = packages.map(|entry| entry.unwrap().path()).find(|package| package.join("claude").is_file());
+    assert!(modules.join(".bin/codex").exists(), "{HOW_TO_INSTALL}");
+    format!("{}:{}", claude.expect(HOW_TO_INSTALL).display(), modules.join(".bin").display())
+}
+
+/// A program that is killed if its test fails first.
+pub struct Running {
+    pub child: Child,
+    log: PathBuf,
+}
+
+impl Running {
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.log).unwrap()).into_owned()
+    }
+
+    #[track_caller]
+    pub fn await_output(&self, words: &str) {
+        support::until(words, || self.output().contains(words));
+    }
+
+    pub fn wait(mut self) -> Ended {
+        let deadline = Instant::now() + Duration::from_secs(120);
+        loop {
+            if let Some(status) = self.child.try_wait().unwrap() {
+                return Ended { code: status.code(), output: self.output() };
+            }
+            assert!(Instant::now() < deadline, "the program did not end");
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        // The test runner shows this only for a test that fails.
+        println!("{}", self.output());
+    }
+}
+
+pub struct Ended {
+    pub code: Option<i32>,
+    /// Both streams.
+    pub output: String,
+}
+
+impl Ended {
+    /// Claude Code's notices to the user, and its results.
+    pub fn shown(&self) -> String {
+        let words = |event: Value| match event["type"].as_str()? {
+            "system" => event["content"].as_str().map(str::to_owned),
+            "result" => event["result"].as_str().map(str::to_owned),
+            _ => None,
+        };
+        self.events().filter_map(words).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Claude Code's own total, in dollars.
+    pub fn cost(&self) -> f64 {
+        self.events().filter_map(|event| event["total_cost_usd"].as_f64()).last().unwrap()
+    }
+
+    fn events(&self) -> impl Iterator<Item = Value> {
+        self.output.lines().filter_map(|line| serde_json::from_str(line).ok())
+    }
+}

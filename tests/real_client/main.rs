@@ -1,0 +1,15 @@
+//! Drives the real Claude Code and Codex against a scripted model on loopback.
+//!
+//!     RALPH_CLIENTS=$(.ci/clients) cargo test --test real_client
+//!
+//! Each client gets an empty environment, a throwaway home and a dummy key.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+mod bench;
+mod hook;
+mod limits;
+mod model;
+mod sessions;
+#[path = "../cli/support.rs"]
+pub mod support;
