@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 use self::http::{Request, Response};
 pub use self::reply::{Reply, SUBAGENT_PROMPT, Usage, delegate, overloaded, say, shell, tool};
 
-/// Claude Code asks for a summary with its tools still on offer, and wants this tag in the answer.
-const COMPACTION_CUE: &str = "<analysis>";
+/// Claude Code asks for a summary with its tools still on offer.
+const COMPACTION_CUE: &str = "summary of the conversation so far";
 
 /// Who asks. A subagent may run beside its parent, so each has a script of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
