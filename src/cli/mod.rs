@@ -6,6 +6,7 @@ mod config;
 mod doctor;
 mod hook;
 mod init;
+mod spec;
 mod status;
 mod verify;
 
@@ -36,6 +37,8 @@ enum Command {
     Status(status::Args),
     /// End the active run, from any terminal
     Cancel,
+    /// Start a spec, or list the specs and how each stands
+    Spec(spec::Args),
     /// Show each setting's value and where it came from
     Config(config::Args),
     /// Set this project up for Claude Code
@@ -59,6 +62,7 @@ pub fn ralph() -> ExitCode {
         Command::Hook(args) => Ok(hook::run(args)),
         Command::Status(args) => status::run(args),
         Command::Cancel => cancel::run(),
+        Command::Spec(args) => spec::run(args),
         Command::Config(args) => config::run(args),
         Command::Init(args) => init::run(args),
         Command::Doctor(args) => doctor::run(args),

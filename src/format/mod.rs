@@ -9,5 +9,6 @@ pub mod json_edit;
 pub mod markdown;
 pub mod plan;
 pub mod spec_table;
+pub mod specs;
 pub mod transcript;
 pub mod typed;

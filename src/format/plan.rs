@@ -42,7 +42,8 @@ pub fn checklist(markdown: &str) -> Vec<Task> {
     tasks
 }
 
-fn heading<'a>(line: &'a str, next: &str) -> Option<(usize, &'a str)> {
+/// Its level and title, if `line` is a heading.
+pub fn heading<'a>(line: &'a str, next: &str) -> Option<(usize, &'a str)> {
     // Indented this far, `# optional` is a comment in a code sample.
     if line.starts_with("    ") || line.starts_with('\t') {
         return None;
@@ -85,7 +86,7 @@ fn task(line: &str, below: &[&str]) -> Option<Task> {
     (!title.is_empty()).then(|| Task::new(title, state))
 }
 
-fn checkbox(line: &str) -> Option<(TaskState, &str)> {
+pub fn checkbox(line: &str) -> Option<(TaskState, &str)> {
     let content = list_item(line).unwrap_or(unquoted(line));
     let (mark, rest) = content.trim_start_matches('\\').strip_prefix('[')?.split_once(']')?;
     // `[x](url)`, `[x]: url` and `[]string` are no boxes.
@@ -102,7 +103,7 @@ fn checkbox(line: &str) -> Option<(TaskState, &str)> {
     Some((state, rest))
 }
 
-fn continues_an_item(line: &str) -> bool {
+pub fn continues_an_item(line: &str) -> bool {
     line.starts_with(char::is_whitespace)
         && !unquoted(line).is_empty()
         && !unquoted(line).starts_with(['#', '|'])

@@ -17,34 +17,66 @@ struct Columns {
     status: usize,
 }
 
+struct Table<'a> {
+    header: &'a str,
+    columns: Columns,
+    rows: Vec<SpecRow>,
+    last_line: &'a str,
+}
+
 /// The rows of every status table in the document. `None` if it has no such table.
 pub fn rows(markdown: &str) -> Option<Vec<SpecRow>> {
     let markdown = text::plain(markdown);
-    let lines = prose_lines(&markdown);
-    let mut rows: Option<Vec<SpecRow>> = None;
-    let mut columns = None;
+    let tables = tables(&markdown);
+    (!tables.is_empty()).then(|| tables.into_iter().flat_map(|table| table.rows).collect())
+}
+
+/// A row that lists `spec` as Ready, and the number of the line that it goes below: the end of the first
+/// status table.
+pub fn new_row(markdown: &str, spec: &str) -> Option<(usize, String)> {
+    let markdown = text::plain(markdown);
+    let Table { header, columns, last_line, .. } = tables(&markdown).into_iter().next()?;
+    let cell = |column| match column {
+        _ if column == columns.spec => spec,
+        _ if column == columns.status => "Ready",
+        _ => "",
+    };
+    let width = cells(header.trim_end_matches('|')).len();
+    let row = (0..width).map(cell).collect::<Vec<_>>().join(" | ");
+    let above = markdown.get(..last_line.as_ptr().addr() - markdown.as_ptr().addr())?;
+    let margin = above.rsplit('\n').next().filter(|margin| unquoted(margin).is_empty()).unwrap_or_default();
+    Some((above.matches('\n').count() + 1, format!("{margin}| {row} |")))
+}
+
+fn tables(markdown: &str) -> Vec<Table<'_>> {
+    let mut tables = Vec::new();
+    let mut open: Option<Table> = None;
     // A stray blank line must not cut off the rows below it.
-    let mut lines = lines.into_iter().map(unquoted).filter(|line| !line.is_empty()).peekable();
+    let mut lines =
+        prose_lines(markdown).into_iter().map(unquoted).filter(|line| !line.is_empty()).peekable();
     while let Some(line) = lines.next() {
-        let cells = cells(line);
         if !line.contains('|') {
-            columns = None;
-        } else if lines.next_if(|next| is_rule(next)).is_some() {
-            // Under a row with a known status, a rule only sets groups of rows apart.
-            match columns.filter(|columns: &Columns| status(&cells, columns.status).is_some()) {
-                Some(columns) => rows.get_or_insert_default().extend(row(&cells, columns)),
-                None => columns = header(&cells),
-            }
-        } else if let Some(found) = header(&cells) {
-            columns = Some(found);
-        } else if let Some(columns) = columns {
-            rows.get_or_insert_default().extend(row(&cells, columns));
+            tables.extend(open.take());
+            continue;
         }
-        if columns.is_some() {
-            rows.get_or_insert_default();
+        let cells = cells(line);
+        let rule = lines.next_if(|next| is_rule(next));
+        let last_line = rule.unwrap_or(line);
+        let is_a_row = |table: &&mut Table| match rule {
+            // Under a row with a known status, a rule only sets groups of rows apart.
+            Some(_) => status(&cells, table.columns.status).is_some(),
+            None => header(&cells).is_none(),
+        };
+        if let Some(table) = open.as_mut().filter(is_a_row) {
+            table.rows.extend(row(&cells, table.columns));
+            table.last_line = last_line;
+        } else {
+            tables.extend(open.take());
+            open = header(&cells).map(|columns| Table { header: line, columns, rows: Vec::new(), last_line });
         }
     }
-    rows
+    tables.extend(open);
+    tables
 }
 
 fn is_rule(line: &str) -> bool {
@@ -160,6 +192,16 @@ mod tests {
         let tables = "| Spec | Status |\n|-|-|\n| a | Done |\n\n| Status | Meaning |\n|-|-|\n| Ready | Can start |\n\
             ## More\n| Status | Spec |\n|-|-|\n| Blocked | b |";
         assert_eq!(states(tables), [Done, Blocked]);
+    }
+
+    #[test]
+    fn a_new_row_fits_the_end_of_the_first_table() {
+        let sample = "```\n| Spec | Status |\n```\n";
+        let tables =
+            "> Status | Owner | Spec\n> -|-|-\n> Done | me | a\n\n## Old\n| Spec | Status |\n|-|-|\n";
+        assert_eq!(new_row(&format!("{sample}{tables}"), "b"), Some((6, "> | Ready |  | b |".into())));
+        assert_eq!(new_row("| Spec | Status |\n|-|-|", "b"), Some((2, "| b | Ready |".into())));
+        assert_eq!(new_row(sample, "b"), None);
     }
 
     #[test]

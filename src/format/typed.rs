@@ -10,6 +10,36 @@ pub fn decode(bytes: &[u8]) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
+/// The file with `line` below its line number `above`, in the file's own encoding and line endings.
+pub fn insert_line(bytes: &[u8], above: usize, line: &str) -> Vec<u8> {
+    let encode = |text: &str| -> Vec<u8> {
+        let latin1 = || text.chars().map(|c| u8::try_from(c).ok()).collect::<Option<_>>();
+        match bytes {
+            [0xff, 0xfe, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            [0xfe, 0xff, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => str::from_utf8(bytes).is_err().then(latin1).flatten().unwrap_or_else(|| text.into()),
+        }
+    };
+    let endings = ["\r\n", "\n", "\r"].map(encode);
+    let [_, newline, _] = &endings;
+    let (mut rest, mut ending, mut lines) = (bytes, newline, 0);
+    let mut position = bytes.len();
+    while let Some(after_one_unit) = rest.get(newline.len()..) {
+        let Some(found) = endings.iter().find(|ending| rest.starts_with(ending)) else {
+            rest = after_one_unit;
+            continue;
+        };
+        (ending, lines) = (found, lines + 1);
+        if lines == above {
+            position -= rest.len();
+            break;
+        }
+        rest = &rest[found.len()..];
+    }
+    let (before, after) = bytes.split_at(position);
+    [before, ending, &encode(line), after].concat()
+}
+
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
     let (pairs, _odd_byte) = bytes.as_chunks();
     char::decode_utf16(pairs.iter().copied().map(unit))
@@ -43,6 +73,23 @@ mod tests {
         ];
         for bytes in saved {
             assert_eq!(decode(&bytes), "café\nb\nc\n", "{bytes:?}");
+        }
+    }
+
+    #[test]
+    fn an_inserted_line_is_written_like_the_rest() {
+        let encodings: [fn(&str) -> Vec<u8>; 4] = [
+            |text| text.into(),
+            |text| text.chars().map(|c| c as u8).collect(),
+            |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        ];
+        for encode in encodings {
+            for ending in ["\n", "\r\n", "\r"] {
+                let saved = |text: &str| encode(&text.replace('/', ending));
+                assert_eq!(insert_line(&saved("é//b/c/"), 3, "ü"), saved("é//b/ü/c/"));
+                assert_eq!(insert_line(&saved("é/b"), 2, "ü"), saved("é/b/ü"));
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod claude_settings;
 pub mod command_log;
+pub mod editor;
 pub mod export;
 pub mod files;
 pub mod git;
@@ -13,6 +14,7 @@ pub mod process;
 pub mod project;
 pub mod scm;
 pub mod settings;
+pub mod specs;
 pub mod store;
 pub mod test_runner;
 pub mod transcript;

@@ -5,5 +5,6 @@
 mod doctor;
 mod init;
 mod install;
+mod spec;
 mod support;
 mod verify;

@@ -15,7 +15,14 @@ use crate::sys::tree::path_of;
 const LONGEST_NAME: usize = 100;
 
 /// What a loop reads and a checkout lacks unless it is committed, as git pathspecs.
-const INPUTS: [&str; 5] = ["ralph.toml", ".ralph/settings*.json", "PROMPT*.md", PLANNER_PLAN, REQUIREMENTS];
+const INPUTS: [&str; 6] = [
+    "ralph.toml",
+    ".ralph/settings*.json",
+    "PROMPT*.md",
+    "IMPLEMENTATION_PLAN.md",
+    PLANNER_PLAN,
+    REQUIREMENTS,
+];
 
 /// The worktree `.ralph/worktrees/NAME` on the branch `ralph/NAME`, and whether this call created it.
 pub fn open_worktree(project: &Project, name: &str) -> Result<(Project, bool)> {
