@@ -10,7 +10,9 @@ use crate::policy::text;
 use crate::sys::project::Project;
 
 pub fn run() -> Result<ExitCode> {
-    let lines = Judge::new(Project::current()?).cancel()?;
+    let judge = Judge::new(Project::current()?);
+    let mut lines = judge.cancel()?;
+    lines.extend(judge.take_warnings().into_iter().map(|warning| format!("Warning: {warning}")));
     writeln!(anstream::stdout(), "{}", text::plain(&lines.join("\n")))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -4,9 +4,11 @@ mod cancel;
 mod checklist;
 mod config;
 mod doctor;
+mod history;
 mod hook;
 mod init;
 mod spec;
+mod report;
 mod status;
 mod verify;
 
@@ -47,6 +49,10 @@ enum Command {
     Doctor(doctor::Args),
     /// Run the gates now, with no agent; fit for a check on a pull request
     Verify(verify::Args),
+    /// Print a run's evidence, as Markdown fit for a pull request
+    Report(report::Args),
+    /// List this working tree's runs
+    History(history::Args),
 }
 
 /// The `ralph` program.
@@ -67,6 +73,8 @@ pub fn ralph() -> ExitCode {
         Command::Init(args) => init::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::Report(args) => report::run(args),
+        Command::History(args) => history::run(args),
     })
 }
 

@@ -130,6 +130,10 @@ impl Judge {
         events: &mut Vec<Event>,
     ) -> Next {
         let Decision { verdict, ledger, gates } = decision;
+        // A turn that is cut off is never surveyed, and what it committed is still the run's.
+        if verdict == Verdict::End && evidence.survey.is_none() && state.run.ledger.is_running() {
+            state.run.last_commit_hash = self.head_of(&state.run);
+        }
         state.run.ledger = ledger;
         if let Some(amend) = self.before_ending.as_ref().filter(|_| verdict == Verdict::End) {
             amend(state);
@@ -182,7 +186,12 @@ impl Hearing<'_> {
         loop {
             let probe = match self.next {
                 Next::Probe(probe) => probe,
-                Next::Ruled(verdict, gates) => return Ok(Some(Ruling { verdict, run: self.run, gates })),
+                Next::Ruled(verdict, gates) => {
+                    if verdict == Verdict::End {
+                        self.judge.notify(&self.run);
+                    }
+                    return Ok(Some(Ruling { verdict, run: self.run, gates }));
+                }
             };
             if !self.evidence.holds(probe) && !self.probe(probe) && self.judge.interrupt.is_raised() {
                 return Ok(None);

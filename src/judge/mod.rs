@@ -3,8 +3,10 @@
 
 mod hearing;
 mod lifecycle;
+mod notify;
 pub mod plans;
 pub mod probe;
+mod report;
 mod requests;
 pub mod safeguards;
 pub mod verify;
@@ -44,6 +46,8 @@ pub struct Judge {
     pub hook_limit: Option<HookLimit>,
     /// How much of a failed command's output is kept.
     pub output_chars: usize,
+    /// Another phase starts when this run is complete, so that ending is not worth a notification.
+    pub more_phases_follow: bool,
     /// What the user should know besides the verdict.
     warnings: RefCell<Vec<String>>,
 }
@@ -58,6 +62,7 @@ impl Judge {
             interrupt: Interrupt::default(),
             hook_limit: None,
             output_chars: probe::OUTPUT_CHARS,
+            more_phases_follow: false,
             warnings: RefCell::default(),
         }
     }

@@ -12,6 +12,7 @@ pub mod ledger;
 pub mod money;
 pub mod price;
 pub mod prose;
+pub mod report;
 pub mod request;
 pub mod rules;
 pub mod run;

@@ -6,5 +6,7 @@ mod doctor;
 mod init;
 mod install;
 mod spec;
+mod notify;
+mod report;
 mod support;
 mod verify;

@@ -32,7 +32,7 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
     }
     let last_brief = brief::next_turn(&run, Shortfall { claim_rejected: true, wrap_up: false }, run.gates());
     let reading = signal::read(&message, &run.rules.signals, &last_brief);
-    if reading.claims_completion || !run.rules.guardrails.is_empty() {
+    if reading.claims_completion || !run.rules.guardrails.is_empty() || run.rules.notify_command.is_some() {
         prepare_for_checks(call)?;
     }
     // At the first stop, a reply that is still on its way would look like nothing to meter.

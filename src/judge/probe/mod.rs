@@ -65,7 +65,7 @@ impl Prober<'_> {
 
 impl HookLimit {
     /// What is left once enough is set aside to end the command, ask git and answer.
-    fn time_left(&self) -> Duration {
+    pub(super) fn time_left(&self) -> Duration {
         let margin = (self.timeout / 10).clamp(Duration::from_millis(1500), Duration::from_secs(10));
         (self.timeout - margin.min(self.timeout / 2)).saturating_sub(self.started.elapsed())
     }

@@ -1,0 +1,31 @@
+//! `ralph history`.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use chrono::Utc;
+
+use crate::judge::Judge;
+use crate::policy::report::Overview;
+use crate::sys::project::Project;
+use crate::ui;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print one JSON array, the latest run first
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let runs = Judge::new(Project::current()?).history()?;
+    let runs: Vec<_> = runs.iter().map(|run| Overview::of(run, Utc::now())).collect();
+    let output = match &runs[..] {
+        _ if args.json => serde_json::to_string_pretty(&runs)?,
+        [] => "No run has been started here.".into(),
+        _ => ui::report::history(&runs),
+    };
+    writeln!(anstream::stdout(), "{output}")?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,247 @@
+//! A run's report as Markdown for a pull request, and the list of runs.
+
+use std::time::Duration;
+
+use chrono::Local;
+
+use super::markdown::{block, code, prose, table};
+use crate::policy::excerpt::excerpt;
+use crate::policy::gate::{Gate, Outcome};
+use crate::policy::money::Money;
+use crate::policy::report::{CheckedGate, FileChange, Iteration, ModelCost, Overview, Report};
+use crate::policy::spend::CostSource;
+use crate::policy::tasks::{Task, TaskState};
+use crate::policy::text;
+
+/// These keep a usual page within the 65,536 characters of a pull request's description.
+const MOST_ROWS: usize = 50;
+const QUOTED_CHARS: usize = 3_000;
+
+/// Paragraphs. A section without any is left out.
+type Section = Vec<String>;
+
+pub fn markdown(report: &Report) -> String {
+    let sections = [
+        ("Task", task(report)),
+        ("Gates", gates(report)),
+        ("Worth a look", list(report.worth_a_look.iter().map(|line| prose(line)))),
+        ("Changes", changes(report)),
+        ("Tests", tests(report)),
+        ("Tasks", tasks(&report.tasks)),
+        ("Cost", cost(report)),
+        ("The agent's last words", quoted(&report.last_words)),
+        ("Warnings", list(report.warnings.iter().map(|line| prose(line)))),
+    ];
+    let mut page = outcome(report);
+    for (title, paragraphs) in sections.into_iter().filter(|(_, paragraphs)| !paragraphs.is_empty()) {
+        page.push(format!("## {title}"));
+        page.extend(paragraphs);
+    }
+    page.join("\n\n")
+}
+
+/// A line for each run under a line of headings, numbered from the latest.
+pub fn history(runs: &[Overview]) -> String {
+    let heads = ["#", "Run", "Started", "Status", "Iterations", "Cost", "Time", "Task"].map(String::from);
+    let row = |(number, run): (usize, &Overview)| {
+        let standing = &run.standing;
+        let task = text::one_line(&run.task, 50);
+        [
+            number.to_string(),
+            run.run.clone(),
+            run.started_at.with_timezone(&Local).format("%F %R").to_string(),
+            standing.status.to_string(),
+            standing.iterations(),
+            standing.cumulative_cost.0.to_string(),
+            text::duration(Duration::from_secs(standing.elapsed_seconds)),
+            run.phase.filter(|_| task.is_empty()).map_or(task, |phase| format!("({})", phase.name())),
+        ]
+    };
+    let rows: Vec<_> = [heads].into_iter().chain((1..).zip(runs).map(row)).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0) + 2;
+    let widths: [usize; 8] = std::array::from_fn(width);
+    let line = |row: &[String; 8]| {
+        let padded: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        padded.trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+fn outcome(report: &Report) -> Section {
+    let Overview { run, project, standing, reason, started_at, .. } = &report.overview;
+    let on_branch = standing.branch.as_deref().map(|name| format!(", branch {}", code(name)));
+    let green = report.last_green_commit.as_deref().map_or("none that ralph saw".into(), commit);
+    let facts = [
+        format!("Run {} in {}{}", code(run), prose(project), on_branch.unwrap_or_default()),
+        format!("Started {}, ran {}", started_at.format("%F %R UTC"), standing.time()),
+        format!("Iterations {}, cost {}", standing.iterations(), standing.cost()),
+        format!("Last commit at which the tests passed: {green}"),
+    ];
+    let mut page = vec![format!("# ralph: {}", standing.status)];
+    page.extend((!reason.is_empty()).then(|| format!("**Why:** {}", prose(reason))));
+    page.push(format!("**Next:** {}", prose(&report.next)));
+    page.extend(list(facts));
+    page.extend(report.notes.iter().map(|note| format!("> {}", prose(note))));
+    page
+}
+
+fn task(report: &Report) -> Section {
+    let added = list(report.steering.iter().map(|words| format!("The user added: {}", prose(words))));
+    [quoted(&report.overview.task), added].concat()
+}
+
+fn gates(report: &Report) -> Section {
+    let Some(first) = report.gates.first() else { return vec!["No gate was checked.".into()] };
+    let mut section = Vec::new();
+    let last = report.overview.standing.iteration;
+    if first.iteration != last {
+        section.push(format!("Last checked in iteration {} of {last}.", first.iteration));
+    }
+    let heads = ["Gate", "Result", "Command or summary", "Exit code", "Checked on"];
+    section.push(table(heads, report.gates.iter().flat_map(gate_rows)));
+    for CheckedGate { gate, .. } in &report.gates {
+        if gate.commands.is_empty() && !gate.findings.is_empty() {
+            section.push(format!("**{}** found:", gate.name));
+            section.extend(list(gate.findings.iter().map(|finding| prose(finding))));
+        }
+        for command in gate.failed_commands() {
+            section.push(format!("**{}:** {}", gate.name, prose(&command.describe())));
+            section.extend(quoted(&excerpt(&command.output, QUOTED_CHARS)));
+        }
+    }
+    let tests = report.gates.iter().map(|checked| &checked.gate).filter(|gate| gate.name == Gate::Tests);
+    // A summary says more than its command's row when the pass took a retry.
+    let remarks = tests.filter(|gate| gate.commands.iter().any(|run| run.describe() != gate.summary));
+    section.extend(remarks.map(|gate| format!("**{}:** {}", gate.name, prose(&gate.summary))));
+    section
+}
+
+/// A row for each command of the gate, or one for its summary.
+fn gate_rows(CheckedGate { gate, commit: checked_on, .. }: &CheckedGate) -> Vec<[String; 5]> {
+    let row = |result: Outcome, what: String, exit_code: String| {
+        let shown = match result {
+            Outcome::Pass => "✓ pass",
+            Outcome::Fail => "✗ **fail**",
+            Outcome::Skipped => "skipped",
+        };
+        let checked_on = checked_on.as_deref().filter(|_| result != Outcome::Skipped);
+        [gate.name.to_string(), shown.into(), what, exit_code, checked_on.map(commit).unwrap_or_default()]
+    };
+    if gate.commands.is_empty() {
+        return vec![row(gate.result, prose(&gate.summary), String::new())];
+    }
+    let rows = gate.commands.iter().map(|run| {
+        let result = if run.passed() { Outcome::Pass } else { Outcome::Fail };
+        row(result, code(&run.command), run.exit_code.map_or("none".into(), |code| code.to_string()))
+    });
+    rows.collect()
+}
+
+fn changes(report: &Report) -> Section {
+    let (commits, files) = (&report.commits, &report.files);
+    if commits.is_empty() && files.is_empty() {
+        return vec!["No commits to show.".into()];
+    }
+    let since = report.start_commit.as_deref().map(|start| format!(" since {}", commit(start)));
+    let file = |file: &FileChange| match file.added.zip(file.removed) {
+        Some((added, removed)) => format!("{} +{added} −{removed}", code(&file.path)),
+        None => format!("{} (binary)", code(&file.path)),
+    };
+    [
+        vec![format!("{}{}:", text::count(commits.len(), "commit"), since.unwrap_or_default())],
+        list(commits.iter().map(|made| format!("{} {}", commit(&made.id), prose(&made.subject)))),
+        vec![format!(
+            "{} changed{}",
+            text::count(files.len(), "file"),
+            if files.is_empty() { '.' } else { ':' }
+        )],
+        list(files.iter().map(file)),
+    ]
+    .concat()
+}
+
+fn tests(report: &Report) -> Section {
+    let (added, changed) = (&report.tests_added, &report.tests_changed);
+    if !report.tests_compared {
+        return vec!["Not compared with the start: the integrity gate did not run.".into()];
+    }
+    let named = [("Added", added), ("Changed", changed)]
+        .into_iter()
+        .flat_map(|(how, tests)| tests.iter().map(move |test| format!("{how}: {}", code(test))));
+    [vec![format!("{} added, {} changed.", added.len(), changed.len())], list(named)].concat()
+}
+
+fn tasks(tasks: &[Task]) -> Section {
+    if tasks.is_empty() {
+        return Vec::new();
+    }
+    let item = |task: &Task| {
+        let (tick, remark) = match task.state {
+            TaskState::Done => ('x', ""),
+            TaskState::Open => (' ', ""),
+            TaskState::InProgress => (' ', " (in progress)"),
+            TaskState::Blocked => (' ', " (blocked)"),
+        };
+        format!("[{tick}] {}{remark}", prose(&task.title))
+    };
+    let done = tasks.iter().filter(|task| task.is_done()).count();
+    [vec![format!("{done} of {} done.", tasks.len())], list(tasks.iter().map(item))].concat()
+}
+
+fn cost(report: &Report) -> Section {
+    let mut section = vec![format!("{} in all.", report.overview.standing.cost())];
+    let left_out = report.iterations.len().saturating_sub(MOST_ROWS);
+    if !report.iterations.is_empty() {
+        let rows = report.iterations.iter().skip(left_out).map(iteration_row);
+        section.push(table(["Iteration", "Cost", "Time", "Commit", "Outcome"], rows));
+    }
+    section.extend((left_out > 0).then(|| format!("The first {left_out} are in `ralph report --json`.")));
+    let outside = report.cost_outside_iterations();
+    if outside > Money::ZERO {
+        section.push(format!("{outside} was spent outside a finished iteration."));
+    }
+    if !report.cost_by_model.is_empty() {
+        section.push(table(["Model", "Cost", "Source"], report.cost_by_model.iter().map(model_row)));
+    }
+    section
+}
+
+fn iteration_row(turn: &Iteration) -> [String; 5] {
+    let failed = turn.failed_gates.iter().map(|gate| gate.name()).collect::<Vec<_>>().join(", ");
+    let outcome = match (turn.claimed, failed.is_empty()) {
+        (true, true) => "claimed, and no gate failed".to_owned(),
+        (true, false) => format!("claim rejected: {failed}"),
+        (false, true) => "no claim".to_owned(),
+        (false, false) => format!("no claim; failed: {failed}"),
+    };
+    let time = text::duration(Duration::try_from_secs_f64(turn.seconds).unwrap_or_default());
+    let at = turn.commit.as_deref().map(commit).unwrap_or_default();
+    [turn.iteration.to_string(), turn.cost.0.to_string(), time, at, outcome]
+}
+
+fn model_row(part: &ModelCost) -> [String; 3] {
+    let model = match (&part.model, part.source) {
+        (Some(model), _) => code(model),
+        (None, CostSource::Reported) => "the agent's own total".into(),
+        (None, _) => "flat rate for each iteration".into(),
+    };
+    [model, part.cost.0.to_string(), part.source.to_string()]
+}
+
+/// Bare, so that a forge links it.
+fn commit(id: &str) -> String {
+    prose(text::short_commit(id))
+}
+
+fn quoted(words: &str) -> Section {
+    (!words.trim().is_empty()).then(|| block(&text::head(words, QUOTED_CHARS))).into_iter().collect()
+}
+
+/// The items are Markdown already.
+fn list(items: impl IntoIterator<Item = String>) -> Section {
+    let mut items = items.into_iter();
+    let mut lines: Vec<_> = items.by_ref().take(MOST_ROWS).map(|item| format!("- {item}")).collect();
+    let more = items.count();
+    lines.extend((more > 0).then(|| format!("- and {more} more, in `ralph report --json`")));
+    (!lines.is_empty()).then(|| lines.join("\n")).into_iter().collect()
+}

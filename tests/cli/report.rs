@@ -1,0 +1,190 @@
+//! `ralph report` and `ralph history`.
+
+use std::fs;
+
+use pulldown_cmark::{Event, Options, Parser, Tag};
+use serde_json::{Value, json};
+
+use crate::support::{CLAIM, COMMIT, FIX, Project, assert_has};
+
+const TESTS: &str =
+    "def test_add():\n    assert add(1, 1) == 2\n\ndef test_sub():\n    assert sub(3, 1) == 2\n";
+
+fn json_of(project: &Project, args: &[&str]) -> Value {
+    let done = project.ralph(&[args, &["--json"]].concat());
+    serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"))
+}
+
+fn column(rows: &Value, key: &str) -> Vec<Value> {
+    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+}
+
+fn head(project: &Project) -> String {
+    project.sh("git rev-parse HEAD").trim().to_owned()
+}
+
+#[test]
+fn a_complete_run_shows_its_evidence_and_not_later_work() {
+    let project = Project::failing();
+    project.write("IMPLEMENTATION_PLAN.md", "- [ ] fix the answer\n");
+    project.commit("tests/test_calc.py", TESTS);
+    project.prompt("/ralph work through the plan");
+    project.stop(CLAIM);
+    project.write("IMPLEMENTATION_PLAN.md", "- [x] fix the answer\n");
+    let more = TESTS.replace("1) == 2\n\n", "1) == 3\n\n") + "\ndef test_mul():\n    assert mul(2, 3) == 6\n";
+    project.write("tests/test_calc.py", more);
+    project.sh(&format!("{FIX} && git commit -qam 'Mend the answer'"));
+    project.stop(CLAIM);
+    let end = head(&project);
+    project.commit("later.txt", "not the run's\n");
+
+    let page = project.ralph(&["report"]).stdout;
+    let short = &end[..7];
+    assert_has(
+        &page,
+        &[
+            "# ralph: complete",
+            "**Next:** review",
+            &format!("| tests | ✓ pass | `make test` | 0 | {short} |"),
+            &format!("tests passed: {short}"),
+            &format!("- {short} Mend the answer"),
+            "`answer.txt` +1 −1",
+            "Added: `tests/test_calc.py: test_mul`",
+            "## Worth a look\n\n- tests/test_calc.py: `test_add`",
+            "- [x] fix the answer",
+            "claim rejected: tests, tasks",
+            "Finished.",
+        ],
+    );
+    assert!(!page.contains("later.txt"));
+    let report = json_of(&project, &["report"]);
+    assert_eq!(column(&report["commits"], "id"), [end.as_str()]);
+    assert_eq!(column(&report["gates"], "commit"), [end.as_str(); 5]);
+    assert_eq!(column(&report["iterations"], "cost"), [0.5, 0.5]);
+    assert_eq!(report["cost_by_model"], json!([{"model": null, "cost": 1.0, "source": "estimated"}]));
+}
+
+#[test]
+fn findings_stand_beside_the_agents_explanation() {
+    let project = Project::passing();
+    project.commit("tests/test_calc.py", TESTS);
+    project.prompt("/ralph tidy up");
+    project.sh(&format!("rm -r tests && {COMMIT}"));
+    project.stop(CLAIM);
+    project.stop("Those tests were obsolete.\nRALPH_COMPLETE");
+    let parts =
+        ["# ralph: needs_review", "**integrity** found:", "test_sub", "were obsolete", "in this report"];
+    assert_has(&project.ralph(&["report"]).stdout, &parts);
+}
+
+#[test]
+fn a_turn_that_is_cut_off_keeps_its_commits_and_its_cost() {
+    let mut project = Project::folder();
+    project.set("RALPH_COST_BUDGET", "1").sh("git init -q && touch ../chat.jsonl");
+    let transcript = project.folder.join("chat.jsonl");
+    let event = |name: &str| json!({"hook_event_name": name, "prompt": "/ralph begin", "transcript_path": transcript});
+    project.hook(&["--on-request"], event("UserPromptSubmit"));
+    project.commit("first.txt", "one\n");
+    assert_eq!(column(&json_of(&project, &["report"])["files"], "path"), ["first.txt"]);
+    let usage = json!({"input_tokens": 0, "output_tokens": 1_000_000});
+    let message = json!({"id": "m1", "model": "claude-sonnet-4-5", "usage": usage, "content": []});
+    fs::write(&transcript, format!("{}\n", json!({"type": "assistant", "message": message}))).unwrap();
+    project.hook(&["--on-request"], event("PostToolBatch"));
+    project.commit("later.txt", "not the run's\n");
+
+    let report = json_of(&project, &["report"]);
+    assert_eq!(column(&report["files"], "path"), ["first.txt"]);
+    let parts = [
+        "budget_exceeded",
+        "| `claude-sonnet-4-5` | $15.00 | metered |",
+        "$15.00 was spent outside",
+        "no tests ran",
+    ];
+    assert_has(&project.ralph(&["report"]).stdout, &parts);
+}
+
+#[test]
+fn a_run_whose_owner_died_is_not_given_later_commits() {
+    let mut project = Project::repository();
+    let mut owner = project.command("cat").spawn().unwrap();
+    project.set("CLAUDE_PID", &owner.id().to_string()).prompt("/ralph begin");
+    project.commit("first.txt", "");
+    project.hook(&["--on-request"], json!({"hook_event_name": "PostToolBatch"}));
+    owner.wait().unwrap();
+    project.set("GIT_COMMITTER_DATE", "2099-01-01T00:00:00Z").commit("later.txt", "");
+    let report = json_of(&project, &["report"]);
+    assert_eq!(report["status"], "interrupted");
+    assert_eq!(column(&report["files"], "path"), ["first.txt"]);
+}
+
+#[test]
+fn other_peoples_text_cannot_break_the_page() {
+    let awkward = "```\n# Fake \x1b[31m<!-- | ![x](y)\n````\n## Fake";
+    let mut project = Project::repository();
+    project.set("RALPH_TEST_COMMAND", "cat output.txt | cat; exit 1");
+    project.prompt(&format!("/ralph {awkward}"));
+    project.write("output.txt", awkward);
+    project.write("IMPLEMENTATION_PLAN.md", "- [ ] \\<!-- \\!\\[x](y)\n");
+    project.write("`a`\n# Fake \x1b[2J<b>", "");
+    project.sh("git add -A && git commit -qm '<details> **x** `'");
+    project.write("<i>\n# Fake", "");
+    project.stop(&format!("RALPH_COMPLETE\n\n{awkward}\n\nRALPH_COMPLETE"));
+    project.stop(&format!("BLOCKER: <!-- ![x](y) `\n{awkward}"));
+
+    let page = project.ralph(&["report"]).stdout;
+    assert_has(&page, &["# ralph: blocked", "exited 1", "**git** found"]);
+    let mut headings = Vec::new();
+    for (event, range) in Parser::new_ext(&page, Options::ENABLE_TABLES).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Heading { .. }) => headings.push(page[range].trim_matches(['#', ' ', '\n'])),
+            Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }) => panic!("{page}"),
+            _ => {}
+        }
+    }
+    let expected = ["Task", "Gates", "Changes", "Tests", "Tasks", "Cost", "The agent's last words"];
+    assert_eq!(headings[1..], expected, "{page}");
+    project.set("CLICOLOR_FORCE", "1");
+    assert!(["report", "history"].iter().all(|command| !project.ralph(&[command]).stdout.contains('\x1b')));
+}
+
+#[test]
+fn a_run_is_named_by_number_id_or_prefix() {
+    let project = Project::repository();
+    assert_eq!(json_of(&project, &["history"]), json!([]));
+    assert_has(&project.ralph(&["report"]).stderr, &["no run has been started"]);
+    project.prompt("/ralph the first");
+    project.commit("first.txt", "");
+    project.prompt("/ralph the second");
+    project.commit("second.txt", "");
+
+    let history = json_of(&project, &["history"]);
+    assert_eq!(column(&history, "status"), ["running", "cancelled"]);
+    let id = history[1]["run"].as_str().unwrap();
+    assert_has(&project.ralph(&["history"]).stdout, &[&format!("\n2  {id}"), "the first"]);
+    for name in ["2", id, &id[..16]] {
+        let report = json_of(&project, &["report", name]);
+        assert_eq!(column(&report["files"], "path"), ["first.txt"]);
+        assert_has(report["next"].as_str().unwrap(), &["a later run"]);
+    }
+    for (name, words) in
+        [("3", "lists 2 runs"), ("0", "from 1"), (&id[..4], "2 runs start"), ("../x", "no run's id")]
+    {
+        let done = project.ralph(&["report", name]);
+        assert_eq!(done.code, Some(2));
+        assert_has(&done.stderr, &[words]);
+    }
+}
+
+#[test]
+fn only_the_last_twenty_runs_keep_their_logs() {
+    let mut project = Project::folder();
+    project.set("RALPH_TEST_COMMAND", "true");
+    for _ in 0..21 {
+        project.prompt("/ralph again");
+        project.stop(CLAIM);
+    }
+    let ids = column(&json_of(&project, &["history"]), "run");
+    let has_logs = |id: &Value| project.exists(&format!(".ralph/runs/runs/{}/logs", id.as_str().unwrap()));
+    assert_eq!(ids.iter().map(has_logs).collect::<Vec<_>>(), [&[true; 20][..], &[false]].concat());
+    assert_has(&project.ralph(&["report", "21"]).stdout, &["| tests | ✓ pass | `true` | 0 |"]);
+}
