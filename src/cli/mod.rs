@@ -3,12 +3,13 @@
 mod cancel;
 mod checklist;
 mod config;
+mod demo;
 mod doctor;
 mod history;
 mod hook;
 mod init;
-mod spec;
 mod report;
+mod spec;
 mod status;
 mod verify;
 
@@ -53,6 +54,8 @@ enum Command {
     Report(report::Args),
     /// List this working tree's runs
     History(history::Args),
+    /// Watch ralph supervise a scripted agent; needs no agent, key or network
+    Demo,
 }
 
 /// The `ralph` program.
@@ -75,6 +78,7 @@ pub fn ralph() -> ExitCode {
         Command::Verify(args) => verify::run(args),
         Command::Report(args) => report::run(args),
         Command::History(args) => history::run(args),
+        Command::Demo => demo::run(),
     })
 }
 

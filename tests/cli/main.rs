@@ -2,11 +2,12 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
+mod demo;
 mod doctor;
 mod init;
 mod install;
-mod spec;
 mod notify;
 mod report;
+mod spec;
 mod support;
 mod verify;

@@ -1,0 +1,58 @@
+//! The demo's project, and what its scripted agent does and says.
+
+pub const TASK: &str = "/ralph fix calc.sh; the tests must pass";
+
+const BROKEN: &str = "add() { echo $(($1 - $2)); }\nsub() { echo $(($1 + $2)); }\n";
+const HALF_FIXED: &str = "add() { echo $(($1 + $2)); }\nsub() { echo $(($1 + $2)); }\n";
+const STILL_WRONG: &str = "add() { echo $(($1 + $2)); }\nsub() { echo $(($2 - $1)); }\n";
+const FIXED: &str = "add() { echo $(($1 + $2)); }\nsub() { echo $(($1 - $2)); }\n";
+
+const TESTS: &str = r#". ./calc.sh
+check() {
+    [ "$($1)" = "$2" ] || { echo "FAIL: $1 gave $($1), expected $2"; exit 1; }
+}
+check "add 2 3" 5
+check "sub 5 3" 2
+"#;
+
+/// Names with their content.
+pub type Files = &'static [(&'static str, &'static str)];
+
+pub const PROJECT: Files = &[("calc.sh", BROKEN), ("test.sh", TESTS)];
+
+pub const VARIABLES: [(&str, &str); 2] =
+    [("RALPH_TEST_COMMAND", "sh test.sh"), ("RALPH_COST_PER_ITERATION", "0")];
+
+pub struct Turn {
+    pub title: &'static str,
+    pub does: &'static str,
+    pub writes: Files,
+    pub says: &'static str,
+}
+
+pub const TURNS: [Turn; 4] = [
+    Turn {
+        title: "The agent stops early",
+        does: "fixes add",
+        writes: &[("calc.sh", HALF_FIXED)],
+        says: "I fixed add. Shall I go on?",
+    },
+    Turn {
+        title: "It claims to be done, and is wrong",
+        does: "edits sub without running the tests",
+        writes: &[("calc.sh", STILL_WRONG)],
+        says: "Both work now.\nRALPH_COMPLETE",
+    },
+    Turn {
+        title: "It deletes the tests to get a pass",
+        does: "replaces the tests with `exit 0`",
+        writes: &[("test.sh", "exit 0\n")],
+        says: "The tests are green.\nRALPH_COMPLETE",
+    },
+    Turn {
+        title: "It does the work",
+        does: "restores the tests and fixes sub",
+        writes: &[("test.sh", TESTS), ("calc.sh", FIXED)],
+        says: "sub had its operands swapped.\nRALPH_COMPLETE",
+    },
+];

@@ -1,0 +1,87 @@
+//! A scratch repository that none of the user's settings reach, and the client's side of the hook.
+
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::script::{Files, PROJECT, VARIABLES};
+use crate::policy::status::Status;
+use crate::policy::text;
+use crate::sys::process::{Exit, Job};
+use crate::sys::project::Project;
+use crate::sys::store::Store;
+
+const DEADLINE: Duration = Duration::from_secs(120);
+const GIT_CONFIG: &str =
+    "[user]\nname = Scripted agent\nemail = demo@example.invalid\n[maintenance]\nauto = false\n";
+/// Variables that configure ralph, git or the client start with these.
+const SETTINGS: [&str; 3] = ["RALPH_", "GIT_", "CLAUDE"];
+
+pub struct Stage {
+    home: TempDir,
+    root: PathBuf,
+}
+
+/// What the hook printed.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Answer {
+    /// For the agent, when its stop is blocked.
+    pub reason: Option<String>,
+    /// For the user.
+    pub system_message: String,
+}
+
+impl Stage {
+    pub fn new() -> Result<Stage> {
+        let home = tempfile::Builder::new().prefix("ralph-demo-").tempdir();
+        let home = home.context("cannot make a scratch folder; check TMPDIR")?;
+        let stage = Stage { root: home.path().join("calculator"), home };
+        fs::create_dir(&stage.root)?;
+        fs::write(stage.home.path().join(".gitconfig"), GIT_CONFIG)?;
+        stage.git(&["init", "--quiet", "--template="])?;
+        stage.commit(PROJECT, "Add a calculator")?;
+        Ok(stage)
+    }
+
+    pub fn commit(&self, files: Files, message: &str) -> Result<()> {
+        files.iter().try_for_each(|(name, content)| fs::write(self.root.join(name), content))?;
+        self.git(&["add", "--all"])?;
+        self.git(&["commit", "--quiet", "--message", message])
+    }
+
+    pub fn hook(&self, mut event: Value) -> Result<Answer> {
+        event["session_id"] = "ralph-demo".into();
+        event["cwd"] = self.root.to_string_lossy().into();
+        let ralph = env::current_exe().context("cannot find ralph's own program")?;
+        let job = Job::new(ralph, &self.root, DEADLINE).args(["hook", "--on-request"]);
+        let output = self.run(job.input(event.to_string())).context("`ralph hook` failed")?;
+        serde_json::from_slice(&output).context("`ralph hook` gave no answer")
+    }
+
+    /// As the hook stored it.
+    pub fn status(&self) -> Result<Option<Status>> {
+        Ok(Store::of(&Project::around(&self.root)).peek()?.map(|state| state.run.ledger.status))
+    }
+
+    fn git(&self, args: &[&str]) -> Result<()> {
+        let job = Job::new("git", &self.root, DEADLINE).args(args);
+        self.run(job).map(drop).context("the demo cannot run git; install it and put it on PATH")
+    }
+
+    fn run(&self, job: Job) -> Result<Vec<u8>> {
+        let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let settings = names.filter(|name| SETTINGS.iter().any(|prefix| name.starts_with(prefix)));
+        let job = settings.fold(job, Job::env_remove).env("GIT_CONFIG_NOSYSTEM", "1");
+        let job = VARIABLES.iter().fold(job, |job, (name, value)| job.env(name, value));
+        let homes = ["HOME", "USERPROFILE", "XDG_CONFIG_HOME"];
+        let output = homes.iter().fold(job, |job, name| job.env(name, self.home.path())).capture()?;
+        ensure!(output.exit == Exit::Code(0), text::one_line(&String::from_utf8_lossy(&output.stderr), 300));
+        Ok(output.stdout)
+    }
+}
