@@ -5,4 +5,5 @@ pub mod plain;
 pub mod report;
 #[cfg(test)]
 mod samples;
+pub mod tui;
 mod wording;

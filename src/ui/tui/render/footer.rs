@@ -1,0 +1,62 @@
+//! Source control and the keys, or the question that the view is asking.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::text::Line;
+use ratatui::widgets::Paragraph;
+
+use super::{dotted, heading, toned};
+use crate::policy::event::{SourceAction, Standing};
+use crate::policy::text;
+use crate::ui::tui::keys::Mode;
+use crate::ui::tui::model::{Model, RunView};
+use crate::ui::wording::{self, Tone};
+
+pub fn draw(frame: &mut Frame, area: Rect, model: &Model, standing: &Standing) {
+    let rows = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]);
+    let [upper, lower] = rows.areas(area.inner(Margin::new(1, 0)));
+    match &model.mode {
+        Mode::Log | Mode::Help => {
+            frame.render_widget(source_control(&model.run, standing), upper);
+            frame.render_widget(keys(&model.offers()), lower);
+        }
+        Mode::ConfirmCancel => {
+            let question = "Cancel this run? It can be resumed only from where it was started.";
+            frame.render_widget(toned(question, Tone::Warning), upper);
+            frame.render_widget(keys(&[("y", "Cancel the run"), ("n", "Leave it running")]), lower);
+        }
+        Mode::Note(note) => {
+            frame.render_widget(keys(&[("Enter", "Add to the next prompt"), ("Esc", "Discard")]), upper);
+            draw_note(frame, lower, note);
+        }
+    }
+}
+
+fn source_control(run: &RunView, standing: &Standing) -> Line<'static> {
+    let commit = standing
+        .short_commit()
+        .map(|commit| toned(format!("last commit {}", text::plain(commit)), Tone::Quiet));
+    let result = |(action, ok): (SourceAction, Option<bool>)| {
+        let (icon, name) = wording::source_action(action);
+        let (word, tone) = if ok? { ("ok", Tone::Good) } else { ("failed", Tone::Error) };
+        Some(toned(format!("{icon} {} {word}", name.to_lowercase()), tone))
+    };
+    let results = [(SourceAction::Pull, run.pulled), (SourceAction::Push, run.pushed)].map(result);
+    dotted(commit.into_iter().chain(results.into_iter().flatten()))
+}
+
+fn keys(offers: &[(&str, &str)]) -> Line<'static> {
+    offers
+        .iter()
+        .flat_map(|(key, label)| [heading(&format!("[{key}]")), format!(" {label}  ").into()])
+        .collect()
+}
+
+/// Keeps the end of a long note, and the cursor, in sight.
+fn draw_note(frame: &mut Frame, area: Rect, note: &str) {
+    let line = Line::from(vec![heading("Note: "), text::tail(note, area.width.into()).into()]);
+    let width = u16::try_from(line.width()).unwrap_or(u16::MAX);
+    let hidden = width.saturating_sub(area.width.saturating_sub(1));
+    frame.render_widget(Paragraph::new(line).scroll((0, hidden)), area);
+    frame.set_cursor_position((area.x + (width - hidden), area.y));
+}

@@ -1,0 +1,75 @@
+//! Which run this is, what it is doing, and its counters.
+
+use chrono::{DateTime, Utc};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span, Text};
+
+use super::{dotted, nearness, spread, toned};
+use crate::policy::event::Standing;
+use crate::policy::status::Status;
+use crate::policy::text;
+use crate::ui::tui::model::{Model, State};
+use crate::ui::wording::{self, Tone};
+
+pub fn draw(frame: &mut Frame, area: Rect, model: &Model, standing: &Standing, now: DateTime<Utc>) {
+    let run = &model.run;
+    let mut names = vec![toned(text::one_line(&run.project, 100), Tone::Accent).bold()];
+    names.extend(run.phase.map(|phase| wording::phase_name(phase).into()));
+    names.extend(standing.branch.as_deref().map(|branch| text::one_line(branch, 100).into()));
+    let title = [badge("ralph", Tone::Accent), " ".into()].into_iter().chain(dotted(names)).collect();
+    let (state, tone) = state(model, now);
+    let mut rows = vec![spread(title, badge(&state, tone).into(), area.width)];
+    if run.state != State::Starting {
+        let pausing = if model.pausing { "pausing " } else { "" };
+        rows.push(spread(counters(standing), toned(pausing, Tone::Warning).into(), area.width));
+    }
+    frame.render_widget(Text::from(rows), area);
+}
+
+/// Reversed, so that it stands out without colour too.
+fn badge(words: &str, tone: Tone) -> Span<'static> {
+    toned(format!(" {words} "), tone).reversed().bold()
+}
+
+fn state(model: &Model, now: DateTime<Utc>) -> (String, Tone) {
+    let (name, tone) = match model.run.state {
+        _ if model.stopping => ("STOPPING", Tone::Warning),
+        State::Starting => ("STARTING", Tone::Normal),
+        State::Running => ("RUNNING", Tone::Good),
+        State::Verifying(_) => ("VERIFYING", Tone::Accent),
+        State::Waiting(None) => ("WAITING", Tone::Warning),
+        State::Waiting(Some(until)) => {
+            return (format!("WAITING {}", countdown((until - now).as_seconds_f64())), Tone::Warning);
+        }
+        State::Ended(Status::Paused) => ("IDLE", Tone::Normal),
+        State::Ended(Status::AgentFailed) => ("ERROR", Tone::Error),
+        State::Ended(status) => {
+            return (status.name().replace('_', " ").to_uppercase(), wording::status_look(status).1);
+        }
+    };
+    (name.into(), tone)
+}
+
+/// "0:42", "2:05:00".
+fn countdown(seconds: f64) -> String {
+    let left = seconds.ceil() as u64;
+    match (left / 3600, left / 60 % 60, left % 60) {
+        (0, minutes, seconds) => format!("{minutes}:{seconds:02}"),
+        (hours, minutes, seconds) => format!("{hours}:{minutes:02}:{seconds:02}"),
+    }
+}
+
+fn counters(standing: &Standing) -> Line<'static> {
+    let budget = standing.cost_budget.map(|budget| budget.0.micros());
+    let mut parts = vec![
+        format!(" iter {}", standing.iterations()).into(),
+        toned(standing.cost(), nearness(standing.cumulative_cost.0.micros(), budget)),
+        toned(standing.time(), nearness(standing.elapsed_seconds, standing.max_seconds)),
+    ];
+    if standing.total_tasks > 0 {
+        parts.push(format!("tasks {}/{}", standing.completed_tasks, standing.total_tasks).into());
+    }
+    dotted(parts)
+}

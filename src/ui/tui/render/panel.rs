@@ -1,0 +1,158 @@
+//! The side panel: tasks, gates, cost and limits.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::symbols::bar;
+use ratatui::text::{Line, Text};
+
+use super::{boxed, heading, nearness, spread, toned};
+use crate::policy::event::Standing;
+use crate::policy::gate::{Gate, Outcome};
+use crate::policy::money::Money;
+use crate::policy::tasks::{self, Task, TaskState};
+use crate::policy::text;
+use crate::ui::tui::model::{RunView, State};
+use crate::ui::tui::wrap::cut;
+use crate::ui::wording::{self, Tone};
+
+type Rows = Vec<Line<'static>>;
+
+const HEIGHTS: [&str; 8] = [
+    bar::ONE_EIGHTH,
+    bar::ONE_QUARTER,
+    bar::THREE_EIGHTHS,
+    bar::HALF,
+    bar::FIVE_EIGHTHS,
+    bar::THREE_QUARTERS,
+    bar::SEVEN_EIGHTHS,
+    bar::FULL,
+];
+
+pub fn draw(frame: &mut Frame, area: Rect, run: &RunView, standing: &Standing) {
+    let inner = boxed().inner(area);
+    let (width, height) = (inner.width, usize::from(inner.height));
+    let others = [gates(run, width), costs(run, width), limits(standing, width)];
+    // The task list gets what the other sections leave. On a low screen, the gaps go first.
+    let needed = others.iter().map(Vec::len).sum::<usize>() + task_list(&run.tasks, width, 1).len();
+    let gap = usize::from(needed + others.len() <= height);
+    let titles = (height + 1).saturating_sub(needed + gap * others.len());
+    let sections = [task_list(&run.tasks, width, titles)].into_iter().chain(others);
+    let sections: Vec<_> = sections.filter(|rows| !rows.is_empty()).collect();
+    frame.render_widget(boxed(), area);
+    frame.render_widget(Text::from(sections.join(&vec![Line::default(); gap][..])), inner);
+}
+
+fn title(name: &str, figure: String, width: u16) -> Line<'static> {
+    spread(heading(name).into(), toned(figure, Tone::Quiet).into(), width)
+}
+
+/// At most `titles` of them, from just before the next one to do.
+fn task_list(all: &[Task], width: u16, titles: usize) -> Rows {
+    if all.is_empty() {
+        return Rows::new();
+    }
+    let done = all.iter().filter(|task| task.is_done()).count();
+    let mut rows = vec![
+        title("Tasks", format!("{done}/{}", all.len()), width),
+        meter(done as u64, all.len() as u64, width.into(), Tone::Good),
+    ];
+    let next = tasks::next(all).and_then(|next| all.element_offset(next));
+    let first = next.unwrap_or(all.len()).saturating_sub(titles / 3).min(all.len().saturating_sub(titles));
+    for (index, task) in all.iter().enumerate().skip(first).take(titles) {
+        let name = |tone| toned(text::one_line(&task.title, 200), tone);
+        let row = match task.state {
+            TaskState::Done => [toned("✓ ", Tone::Good), name(Tone::Quiet)],
+            TaskState::Blocked => [toned("✗ ", Tone::Error), name(Tone::Normal)],
+            _ if next == Some(index) => [toned("▸ ", Tone::Accent), name(Tone::Normal).bold()],
+            _ => [toned("○ ", Tone::Quiet), name(Tone::Normal)],
+        };
+        rows.push(cut(row.into_iter().collect(), width.into()));
+    }
+    rows
+}
+
+fn gates(run: &RunView, width: u16) -> Rows {
+    let row = |gate: Gate, mark: &str, tone, words: &str| {
+        let name = format!(" {gate:<11}").into();
+        cut(
+            vec![toned(mark, tone), name, toned(text::one_line(words, 200), Tone::Quiet)].into(),
+            width.into(),
+        )
+    };
+    let mut rows: std::collections::BTreeMap<_, _> = (run.gates.values())
+        .map(|gate| {
+            let (mark, tone) = match gate.result {
+                Outcome::Pass => ("✓", Tone::Good),
+                Outcome::Fail => ("✗", Tone::Error),
+                Outcome::Skipped => ("–", Tone::Quiet),
+            };
+            (gate.name, row(gate.name, mark, tone, &gate.summary))
+        })
+        .collect();
+    if let State::Verifying(gate) = run.state {
+        rows.insert(gate, row(gate, "?", Tone::Accent, "checking…"));
+    }
+    let note = if rows.is_empty() { "not checked yet" } else { "" };
+    [title("Gates", note.into(), width)].into_iter().chain(rows.into_values()).collect()
+}
+
+fn costs(run: &RunView, width: u16) -> Rows {
+    let Some(last) = run.costs.back() else { return Rows::new() };
+    let width_of_each = (usize::from(width) / run.costs.len()).clamp(1, 3);
+    let shown = run.costs.iter().skip(run.costs.len().saturating_sub(width.into()));
+    let dearest = shown.clone().max().map_or(0, |cost| cost.micros()).max(1);
+    let column = |cost: &Money| {
+        let height = share(cost.micros(), dearest, HEIGHTS.len() - 1);
+        format!("{:width_of_each$}", HEIGHTS[height].repeat((width_of_each - 1).max(1)))
+    };
+    let sparkline: String = shown.map(column).collect();
+    vec![title("Cost per iteration", last.to_string(), width), toned(sparkline, Tone::Accent).into()]
+}
+
+fn limits(standing: &Standing, width: u16) -> Rows {
+    let row = |name: &str, used: u64, limit: u64, tone, figure: String| {
+        let room = usize::from(width).saturating_sub(12 + 8);
+        let meter = meter(used, limit, room, if tone == Tone::Normal { Tone::Accent } else { tone });
+        [format!("{name:<12}").into()]
+            .into_iter()
+            .chain(meter)
+            .chain([toned(format!("{figure:>8}"), tone)])
+            .collect()
+    };
+    let amount =
+        |name, used, limit: Option<u64>, figure| Some(row(name, used, limit?, nearness(used, limit), figure));
+    // A breaker counts to two or three, so it is near when one more would trip it.
+    let breaker = |name, count: u32, limit: Option<u32>| {
+        let (count, limit) = (u64::from(count), u64::from(limit?));
+        let tone = if count > 0 && count + 1 == limit { Tone::Warning } else { nearness(count, Some(limit)) };
+        Some(row(name, count, limit, tone, format!("{count}/{limit}")))
+    };
+    let (cost, budget) = (standing.cumulative_cost.0, standing.cost_budget.map(|budget| budget.0.micros()));
+    let seconds = standing.elapsed_seconds;
+    let rows = [
+        amount(
+            "iterations",
+            standing.iteration.into(),
+            standing.max_iterations.map(u64::from),
+            standing.iterations(),
+        ),
+        amount("budget", cost.micros(), budget, cost.to_string()),
+        amount("time", seconds, standing.max_seconds, wording::span(seconds as f64)),
+        breaker("no progress", standing.no_progress_count, standing.no_progress_limit),
+        breaker("same error", standing.error_repeat_count, standing.error_repeat_limit),
+    ];
+    let note = if rows.iter().all(Option::is_none) { "none" } else { "" };
+    [title("Limits", note.into(), width)].into_iter().chain(rows.into_iter().flatten()).collect()
+}
+
+/// The two parts differ in shape, so that the meter reads without colour.
+fn meter(used: u64, whole: u64, width: usize, tone: Tone) -> Line<'static> {
+    let filled = share(used, whole, width);
+    vec![toned("━".repeat(filled), tone), toned("┄".repeat(width - filled), Tone::Quiet)].into()
+}
+
+/// `part / whole` of `steps`, to the nearest and never more.
+fn share(part: u64, whole: u64, steps: usize) -> usize {
+    ((part as f64 / whole as f64 * steps as f64).round() as usize).min(steps)
+}

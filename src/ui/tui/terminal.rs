@@ -1,0 +1,90 @@
+//! Takes the terminal over, and gives it back whatever happens.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, Once};
+
+use anstream::{AutoStream, ColorChoice};
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
+use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute};
+
+use super::lock;
+use super::theme::Theme;
+
+/// Whether the view has the terminal. Locked while a frame is written, so that none follows `give_back`.
+static TAKEN: Mutex<bool> = Mutex::new(false);
+
+/// Collects a frame and writes it in one piece.
+#[derive(Default)]
+pub struct Frames(Vec<u8>);
+
+/// Whether there is a terminal that can show the view and send it keys.
+pub fn is_available() -> bool {
+    is_connected() && env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
+/// False once the terminal has hung up, or a panic has restored it.
+pub fn is_ours() -> bool {
+    is_connected() && *lock(&TAKEN)
+}
+
+fn is_connected() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+pub fn theme(accent: (u8, u8, u8)) -> Theme {
+    if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
+        Theme::Colourless
+    } else if env::var_os("TERM_PROGRAM").is_some_and(|name| name == "Apple_Terminal") {
+        // It misreads 24-bit colours, where other terminals show the nearest that they have.
+        Theme::of_256_colours(accent)
+    } else {
+        Theme::of_true_colour(accent)
+    }
+}
+
+pub fn take() -> io::Result<()> {
+    static ON_PANIC: Once = Once::new();
+    ON_PANIC.call_once(|| {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            give_back();
+            report(panic);
+        }));
+    });
+    terminal::enable_raw_mode()?;
+    *lock(&TAKEN) = true;
+    execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture).inspect_err(|_| give_back())?;
+    // Keeps pasted text from being taken for keys. The old Windows console does without.
+    let _ = execute!(io::stdout(), EnableBracketedPaste);
+    Ok(())
+}
+
+pub fn give_back() {
+    let mut taken = lock(&TAKEN);
+    if std::mem::take(&mut *taken) {
+        // Each step is worth trying even if another fails, and a dead terminal has nobody to tell.
+        let _ = execute!(io::stdout(), DisableBracketedPaste);
+        let _ = execute!(io::stdout(), DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// Never fails: ratatui would report that on stderr, and panic when stderr is the same dead terminal.
+impl Write for Frames {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let (frame, taken) = (std::mem::take(&mut self.0), lock(&TAKEN));
+        if *taken {
+            let mut out = io::stdout().lock();
+            let _ = out.write_all(&frame).and_then(|()| out.flush());
+        }
+        Ok(())
+    }
+}
