@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::objects::{Edit, Objects, Version};
+use super::objects::{Edit, IN_CONFLICT, Objects, Version};
 use super::{Contents, Scm};
 use crate::format::git::Change;
 use crate::policy::text;
@@ -21,8 +21,10 @@ impl Scm<'_> {
     pub fn uncommitted(&mut self, leave_out: &Contents) -> Result<Option<String>> {
         let objects = Objects::of(self.project)?;
         let Some(Proposal { from, to }) = self.propose(&objects, leave_out)? else { return Ok(None) };
+        // A file over the threshold is named and not shown.
+        let command = ["-c", "core.bigFileThreshold=1m", "diff-tree", "-r"];
         let format = ["--stat=100", "--stat-count=60", "--patch", "--find-renames"];
-        let diff = objects.git.call(["diff-tree", "-r"].into_iter().chain(format).chain([&*from, &to]));
+        let diff = objects.git.call(command.into_iter().chain(format).chain([&*from, &to]));
         Ok(Some(text::plain(&text::head(&diff.text()?, LONGEST_DESCRIPTION))))
     }
 
@@ -32,7 +34,7 @@ impl Scm<'_> {
         let objects = Objects::of(self.project)?;
         let Some(Proposal { from, to }) = self.propose(&objects, leave_out)? else { return Ok(None) };
         let (git, staged) = (&objects.git, objects.staged()?);
-        objects.load(&to)?;
+        objects.stage(&to)?;
         let call = git.call_with_hooks(["commit", "--quiet", "--cleanup=whitespace", "--file=-"]);
         let outcome = objects.in_scratch(call).input(message.replace('\0', "")).watched(self.watchdog);
 
@@ -57,10 +59,7 @@ impl Scm<'_> {
     fn propose(&self, objects: &Objects, leave_out: &Contents) -> Result<Option<Proposal>> {
         self.ensure_no_open_operation()?;
         let tree = Tree::read(self.project, self.own)?;
-        ensure!(
-            tree.dirty.values().all(|file| file.change != Change::Conflicted),
-            "files are in conflict; resolve them and `git add` them"
-        );
+        ensure!(tree.dirty.values().all(|file| file.change != Change::Conflicted), IN_CONFLICT);
         let changed = tree.dirty.iter().filter(|(name, file)| {
             [leave_out, self.users_files].iter().all(|known| known.get(*name) != Some(&file.content))
         });

@@ -1,6 +1,6 @@
 //! Builds and compares git trees in an index of its own, away from the user's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,8 @@ use crate::format::git::Change;
 use crate::sys::git::{Call, Git};
 use crate::sys::project::Project;
 use crate::sys::tree::{DirtyFile, path_of};
+
+pub const IN_CONFLICT: &str = "files are in conflict; resolve them and `git add` them";
 
 /// A file as a tree holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,18 +81,33 @@ impl Objects {
         }
     }
 
-    /// Makes the scratch index hold `tree`.
-    pub fn load(&self, tree: &str) -> Result<()> {
+    /// Makes the scratch index hold `tree`, and know nothing of the files on disk.
+    fn load(&self, tree: &str) -> Result<()> {
         self.call(&["read-tree", tree]).bytes().map(drop)
+    }
+
+    /// Makes the scratch index hold `tree`, with the file times and sparse marks of the user's index, so
+    /// that `git commit` need not read every file.
+    pub fn stage(&self, tree: &str) -> Result<()> {
+        self.copy_users_index()?;
+        self.call(&["read-tree", "--reset", tree]).bytes().map(drop)
     }
 
     /// What the user's index holds. An index with conflicts has no tree.
     pub fn staged(&self) -> Result<String> {
-        if !self.users_index.exists() {
-            return Ok(self.empty_tree.clone());
-        }
-        fs::copy(&self.users_index, self.scratch.path().join("index")).context("cannot copy git's index")?;
-        self.call(&["write-tree"]).text().context("files are in conflict; resolve them and `git add` them")
+        self.copy_users_index()?;
+        self.call(&["write-tree"]).text().context(IN_CONFLICT)
+    }
+
+    fn copy_users_index(&self) -> Result<()> {
+        let Ok(written) = self.users_index.metadata().and_then(|index| index.modified()) else {
+            return self.load(&self.empty_tree);
+        };
+        // By the index's own time, git tells which file times it cannot trust.
+        let copy = self.scratch.path().join("index");
+        fs::copy(&self.users_index, &copy)
+            .and_then(|_| fs::File::options().write(true).open(&copy)?.set_modified(written))
+            .context("cannot copy git's index")
     }
 
     /// `base` with these files as they are on disk.
@@ -168,14 +185,15 @@ impl Objects {
         onto: &str,
         on_conflict: fn(Version, Version) -> Version,
     ) -> Result<Vec<Edit>> {
-        let differences = self.diff(from, onto)?;
+        let differing: BTreeMap<PathBuf, Version> =
+            self.diff(from, onto)?.into_iter().map(|edit| (edit.path, edit.after)).collect();
         let carried = |edit: &Edit| {
-            let Some(other) = differences.iter().find(|other| other.path == edit.path) else {
+            let Some(other) = differing.get(&edit.path) else {
                 return Ok(edit.clone());
             };
-            let merged = self.apply(&other.after, [&edit.before, &edit.after])?;
-            let after = merged.unwrap_or_else(|| on_conflict(other.after.clone(), edit.after.clone()));
-            Ok(Edit { path: edit.path.clone(), before: other.after.clone(), after })
+            let merged = self.apply(other, [&edit.before, &edit.after])?;
+            let after = merged.unwrap_or_else(|| on_conflict(other.clone(), edit.after.clone()));
+            Ok(Edit { path: edit.path.clone(), before: other.clone(), after })
         };
         edits.iter().map(carried).collect()
     }

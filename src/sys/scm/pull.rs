@@ -89,7 +89,12 @@ impl Scm<'_> {
         ensure!((self.watchdog)() == Control::Continue, "the pull was stopped");
         self.ensure_no_open_operation()?;
         let message = format!("Merge {name}");
-        let files = self.attempt(git, &["merge", "--quiet", "--ff", "--commit", "-m", &message, theirs])?;
+        let merged = self.attempt(git, &["merge", "--quiet", "--ff", "--commit", "-m", &message, theirs]);
+        if merged.is_err() {
+            // A merge that is stopped in its first hook has changed the files, yet is not marked as open.
+            without_hooks(git, &["reset", "--quiet", "--merge"])?;
+        }
+        let files = merged?;
         Ok(if files.is_empty() {
             Pull::Pulled { how: format!("merged {name}") }
         } else {

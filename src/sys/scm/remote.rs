@@ -41,16 +41,27 @@ impl RemoteBranch {
 pub fn call(git: &Git, args: &[&str]) -> Call {
     let settings = ["-c", "credential.interactive=false", "-c", "advice.pushUpdateRejected=false"];
     let call = git.call_with_hooks(settings.iter().chain(args)).env("LANGUAGE", "en");
-    match batch_ssh(git) {
+    let ssh = env::var("GIT_SSH_COMMAND").ok().or_else(|| git.config("core.sshCommand"));
+    let ssh = ssh.or_else(|| env::var_os("GIT_SSH").is_none().then(|| "ssh".to_owned()));
+    match ssh.as_deref().and_then(in_batch_mode) {
         Some(command) => call.env("GIT_SSH_COMMAND", command),
         None => call,
     }
 }
 
 /// The user's ssh command, told never to ask. `None` for another program, which may not know the option.
-fn batch_ssh(git: &Git) -> Option<String> {
-    let command = env::var("GIT_SSH_COMMAND").ok().or_else(|| git.config("core.sshCommand"));
-    let command = command.or_else(|| env::var_os("GIT_SSH").is_none().then(|| "ssh".to_owned()))?;
-    let program = shlex::Shlex::new(&command).next()?;
+fn in_batch_mode(command: &str) -> Option<String> {
+    let program = shlex::Shlex::new(command).next()?;
     (Path::new(&program).file_stem()? == "ssh").then(|| format!("{command} -o BatchMode=yes"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_ssh_itself_gets_its_option() {
+        assert_eq!(in_batch_mode("'/a b/ssh' -i key").unwrap(), "'/a b/ssh' -i key -o BatchMode=yes");
+        assert_eq!(in_batch_mode("plink -ssh"), None);
+    }
 }

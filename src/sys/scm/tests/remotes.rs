@@ -1,3 +1,7 @@
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::thread;
+
 use chrono::Utc;
 
 use super::*;
@@ -64,8 +68,11 @@ fn published_commits_are_merged_and_not_rewritten() {
 
 #[test]
 fn a_stopped_pull_leaves_everything_as_it_was() {
-    for hook in ["pre-rebase", "post-checkout", "prepare-commit-msg"] {
+    for hook in ["pre-rebase", "post-checkout", "prepare-commit-msg", "pre-merge-commit", "commit-msg"] {
         let repo = Repo::shared();
+        if matches!(hook, "pre-merge-commit" | "commit-msg") {
+            repo.sh("hook pre-rebase 'exit 1'");
+        }
         repo.mate_pushes("edit b 1 theirs");
         repo.sh(&format!("edit b 9 ours; commit ours; {USERS_WORK}; hook {hook} 'touch ../stop; sleep 300'"));
         let before = (repo.uncommitted(), repo.sh("git symbolic-ref HEAD; git rev-parse HEAD"));
@@ -112,6 +119,26 @@ fn a_new_branch_is_pushed_under_its_own_name_and_then_tracks_it() {
             "origin/topic\nfirst"
         );
     }
+}
+
+#[test]
+fn nobody_is_asked_for_a_password() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = server.local_addr().unwrap();
+    thread::spawn(move || {
+        for mut client in server.incoming().flatten() {
+            BufReader::new(&client).lines().map_while(Result::ok).find(String::is_empty);
+            let refusal = "HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"git\"\r\n\r\n";
+            client.write_all(refusal.as_bytes()).unwrap();
+        }
+    });
+    let repo = Repo::shared();
+    repo.sh(&format!(
+        "hook ask 'touch ../asked'; git config core.askPass .git/hooks/ask; git config credential.helper ''
+         git config http.proxy ''; git remote set-url origin http://{address}/repo"
+    ));
+    assert!(matches!((pull(&repo), push(&repo)), (Pull::Failed { .. }, Push::Failed { .. })));
+    assert!(!repo.project.root.join("../asked").exists());
 }
 
 #[test]
