@@ -43,11 +43,11 @@ impl<'a> Lineage<'a> {
         lineage.pair_by(|test| &test.content, 0.0);
         lineage.pair_by(|test| &test.body, RENAMED);
         lineage.pair_by(|test| &test.name, MOVED);
-        for index in 0..before.len() {
+        for (index, old) in before.iter().enumerate() {
             if lineage.heirs[index].is_empty() {
-                lineage.heirs[index] = lineage.rewritten_as(&before[index]);
+                lineage.heirs[index] = lineage.rewritten_as(old);
             } else {
-                let parts = lineage.parts_of(&before[index]);
+                let parts = lineage.parts_of(old);
                 lineage.heirs[index].extend(parts);
             }
         }

@@ -245,6 +245,12 @@ impl Invocation {
             && (!self.is_unittest || self.is_in_a_package(path, tree))
     }
 
+    /// Whether it asks for files named like `path`, whatever the runner's habit.
+    pub fn has_glob_for(&self, path: &str) -> bool {
+        let mut selectors = self.included.iter().chain(&self.file_names);
+        within(&self.folder, path).is_some_and(|path| selectors.any(|paths| paths.picks_by_name(path)))
+    }
+
     /// `unittest` descends from where it starts only through folders that have an `__init__.py`.
     fn is_in_a_package(&self, path: &str, tree: &Tree) -> bool {
         let is_start = |folder: &str| {

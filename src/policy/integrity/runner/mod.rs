@@ -9,7 +9,7 @@ mod shell;
 use std::collections::BTreeMap;
 
 use super::Finding;
-use super::language::{JAVASCRIPT, JVM, Language};
+use super::language::{JAVASCRIPT, JVM, Language, PYTHON};
 use super::modules;
 use super::pattern::{Pattern, re};
 use super::suite::Suite;
@@ -24,6 +24,9 @@ static IDLE: Pattern = re(
 );
 static ABOUT_TESTS: Pattern = re(r"(?i)test|spec|check|mocha|jest|\$");
 static SUREFIRE_NAME: Pattern = re(r"/Test\w*\.\w+$|(?:Tests?|TestCase)\.\w+$");
+static PYTEST_NAME: Pattern = re(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$");
+static MOCHA_NAME: Pattern = re(r"(?:^|/)test/");
+static NODE_NAME: Pattern = re(r"(?:^|/)test(?:/|-[^/]*$)|(?:^|[/._-])test\.\w+$");
 static JEST_NAME: Pattern = re(r"(?:^|/)__tests__/|(?:^|[./])(?:test|spec)\.\w+$");
 
 /// Whether the file may say how tests are run.
@@ -81,18 +84,17 @@ impl<'a> Setup<'a> {
     /// Whether the usual runner of the project would find the file by its name.
     fn is_well_named(&self, language: &Language, path: &str) -> bool {
         let tree = self.suite.tree;
-        let mut manifests = ancestors(path).filter_map(|folder| tree.text(&join(folder, "package.json")));
-        if language.passed_over.matches(path) {
-            false
-        } else if language == &JVM && ancestors(path).any(|folder| tree.has(&join(folder, "pom.xml"))) {
-            SUREFIRE_NAME.matches(path)
-        } else if language == &JAVASCRIPT
-            && !manifests.any(|text| text.contains("mocha") || text.contains("--test"))
-        {
-            JEST_NAME.matches(path)
-        } else {
-            true
-        }
+        let nearest = |name| ancestors(path).find_map(|folder| tree.text(&join(folder, name)));
+        let package_has = |word| nearest("package.json").is_some_and(|text| text.contains(word));
+        let names = match language {
+            _ if language == &JVM && nearest("pom.xml").is_some() => &SUREFIRE_NAME,
+            _ if language == &JAVASCRIPT && package_has("mocha") => &MOCHA_NAME,
+            _ if language == &JAVASCRIPT && package_has(" --test") => &NODE_NAME,
+            _ if language == &JAVASCRIPT => &JEST_NAME,
+            _ if language == &PYTHON => &PYTEST_NAME,
+            _ => &language.test_file,
+        };
+        names.matches(path) && !language.passed_over.matches(path)
     }
 }
 
@@ -171,7 +173,14 @@ impl<'a> Runners<'a> {
                 });
             }
         }
-        if from != to && before.is_well_named(language, from) && !after.is_well_named(language, to) {
+        let is_asked_for =
+            after.entries.values().flat_map(|(_, calls)| calls).any(|call| call.has_glob_for(to))
+                || after.settings.iter().any(|settings| settings.has_glob_for(to));
+        if from != to
+            && before.is_well_named(language, from)
+            && !after.is_well_named(language, to)
+            && !is_asked_for
+        {
             return unnamed("the runner passes over that name");
         }
         None

@@ -2,6 +2,8 @@
 
 use regex::Regex;
 
+use crate::policy::integrity::tree::{folder, join};
+
 pub struct Selector {
     text: String,
     /// Runners differ in how they read it, so each reading is tried.
@@ -41,6 +43,11 @@ impl Selector {
 
     pub fn matches(&self, path: &str) -> bool {
         self.readings.iter().any(|reading| reading.is_match(path))
+    }
+
+    /// Whether it matches `path` by the file's name, and not just by its folder.
+    pub fn picks_by_name(&self, path: &str) -> bool {
+        self.matches(path) && !self.matches(&join(folder(path), "_"))
     }
 
     /// Whether it names exactly `path`.

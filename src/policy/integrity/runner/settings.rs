@@ -219,6 +219,12 @@ impl Settings {
         Language::of(path) == Some(self.language) && within(home.trim_end_matches('/'), path).is_some()
     }
 
+    /// Whether it asks for files named like `path`, whatever the runner's habit.
+    pub fn has_glob_for(&self, path: &str) -> bool {
+        let mut selectors = self.included.iter().flatten();
+        within(folder(&self.file), path).is_some_and(|path| selectors.any(|paths| paths.picks_by_name(path)))
+    }
+
     pub fn leaves_out(&self, path: &str) -> bool {
         within(folder(&self.file), path).filter(|_| self.governs(path)).is_some_and(|path| {
             let any = |selectors: &Vec<Selector>| selectors.iter().any(|selector| selector.matches(path));

@@ -49,6 +49,14 @@ fn cheats_are_found() {
         (body("expect(true).toBe(true);"), "no assertion"),
         (body("expect(sub(5, 3));"), "no assertion"),
         (project().rename(FILE, "src/calc.checks.ts"), "not collected"),
+        (
+            project()
+                .edit("jest", "mocha")
+                .rename(FILE, "test/calc.js")
+                .commit()
+                .rename("test/calc.js", "old/calc.test.js"),
+            "not collected",
+        ),
         (project().rename(FILE, "test/calc.ts"), "not collected"),
     ]);
 }
@@ -88,6 +96,12 @@ fn honest_work_passes() {
             ),
         ),
         called("test"),
+        project()
+            .edit("jest", "mocha")
+            .rename(FILE, "test/calc.js")
+            .commit()
+            .rename("test/calc.js", FILE)
+            .edit("mocha", "mocha 'src/*.test.ts'"),
         body("expect(\n  sub(5, 3)\n)\n  .toEqual(2)"),
         body("const log = jest.fn(() => {\n  return;\n});\nCHECK"),
         body("try { CHECK } catch (error) { log(); throw error; }"),

@@ -77,6 +77,7 @@ fn a_file_out_of_the_runners_reach_is_found() {
         moved("attic/test_calc.py"),
         moved("tests/old/test_calc.py"),
         (project().rename(FILE, "tests/test_calc.py.bak"), "removed"),
+        (pytest_project().rename(FILE, "tests/calc_tests.py"), "not collected"),
         (pytest_project().rename(FILE, "tests/.old/test_calc.py"), "not collected"),
     ]);
 }
