@@ -10,9 +10,9 @@ use crate::policy::event::{Dollars, Event, Standing};
 use crate::policy::gate::{Gate, GateResult};
 use crate::policy::run::{Check, Mark, Run};
 use crate::policy::tasks::{self, Task};
+use crate::policy::text;
 use crate::policy::turn::{Evidence, Moment, Probe, Turn};
 use crate::policy::verdict::{Decision, Step, Verdict};
-use crate::policy::{summary, text};
 use crate::sys::store::State;
 
 const LAST_WORDS_KEPT: usize = 2_000;
@@ -75,15 +75,34 @@ impl Judge {
         })
     }
 
+    /// Checks one gate with no turn to judge. `None` if the check was told to stop.
+    pub fn check_between_turns(&self, run: &mut Run, gate: Gate) -> Result<Option<GateResult>> {
+        let mut evidence = Evidence::default();
+        self.probe(run, Probe::Gate(gate), &mut evidence);
+        self.update(&run.id, |state, _| {
+            state.run.observed = run.observed.clone();
+            evidence.settled_content.iter().for_each(|content| state.run.ledger.see(content));
+        })?;
+        Ok(evidence.gates.remove(&gate))
+    }
+
+    /// Whether the budget or the time would end the run if it were judged now. Nothing is stored.
+    pub fn limit_is_reached(&self, run: &Run) -> bool {
+        let mut ledger = run.ledger.clone();
+        ledger.elapsed = run.elapsed_at(Utc::now());
+        let step = decide(&run.rules, &ledger, &Moment::Underway { listening: false }, &Evidence::default());
+        matches!(step, Step::Rule(decision) if decision.verdict == Verdict::End)
+    }
+
     /// Returns false if the probe was told to stop.
     fn probe(&self, run: &mut Run, probe: Probe, evidence: &mut Evidence) -> bool {
-        let told = Run { id: run.id.clone(), ..Run::default() };
+        let told = Run { id: run.id.clone(), session_id: run.session_id.clone(), ..Run::default() };
         let mut prober = Prober {
             project: &self.project,
             logs: self.store.log_folder(&told.id),
             output_chars: self.output_chars,
             hook_limit: self.hook_limit.as_ref(),
-            watchdog: &mut self.watchdog(&told.id),
+            watchdog: &mut self.watchdog(&told),
             on_command: &|gate, command| {
                 self.tell(&told, vec![Event::Checking { gate, command: command.to_owned() }])
             },
@@ -146,8 +165,7 @@ impl Judge {
         }
         if verdict == Verdict::End {
             run.pause_requested = false;
-            let (reason, summary) = (run.ledger.reason.clone(), summary::ending(run));
-            events.push(Event::Ended { reason, summary, standing: Standing::of(run) });
+            events.push(Event::ended(run));
         }
         Next::Ruled(verdict, gates)
     }
@@ -179,6 +197,17 @@ impl Hearing<'_> {
     /// Runs a probe now, ahead of the decision. Returns false if it was told to stop.
     pub fn probe(&mut self, probe: Probe) -> bool {
         self.judge.probe(&mut self.run, probe, &mut self.evidence)
+    }
+
+    /// Runs every probe that the decision needs, and stores no verdict yet. Returns false if told to stop.
+    pub fn gather(&mut self) -> bool {
+        while let Step::Probe(probe) = decide(&self.run.rules, &self.run.ledger, &self.moment, &self.evidence)
+        {
+            if !self.probe(probe) {
+                return false;
+            }
+        }
+        true
     }
 
     /// Runs whatever else the decision asks for, and stores the verdict.

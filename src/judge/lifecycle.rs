@@ -10,7 +10,7 @@ use crate::config::Config;
 use crate::policy::decide::decide;
 use crate::policy::event::{Event, Standing};
 use crate::policy::ledger::Ledger;
-use crate::policy::rules::{Gates, Goal, Rules};
+use crate::policy::rules::Goal;
 use crate::policy::run::{Committed, Mark, Owner, Phase, Run, RunFiles};
 use crate::policy::status::Status;
 use crate::policy::turn::{Evidence, Moment};
@@ -65,7 +65,9 @@ impl Judge {
         let mut state = State { run, ..State::default() };
         adjust(&mut state);
         let run = &mut state.run;
-        if self.project.git_dir.is_some() && !run.pins.dirty.is_empty() {
+        if let Some((git, inherited)) = self.project.git().zip(run.pins.snapshot.as_ref()) {
+            git.call(["update-ref", &Run::snapshot_ref(&run.id), inherited]).bytes()?;
+        } else if self.project.git_dir.is_some() && !run.pins.dirty.is_empty() {
             let saved = snapshot::save(
                 &self.project,
                 &tree,
@@ -84,6 +86,11 @@ impl Judge {
         transaction.replace(previous.as_ref(), &state)?;
         self.tell(&state.run, vec![self.started(&state.run, false, summary::announcement(&state.run))]);
         Ok(Ok(state.run))
+    }
+
+    /// The run that `begin` would start.
+    pub fn preview(&self, config: &Config, opening: Opening) -> Run {
+        self.pin(config, opening).0
     }
 
     /// Revives the run for the user, with the limits and commands as they are now.
@@ -108,7 +115,7 @@ impl Judge {
             if safeguards::edited_since(&self.project.root, before.updated_at) {
                 run.pins.safeguards = safeguards::read(&self.project.root);
             }
-            run.rules = reread(&before.rules, &config.rules);
+            run.rules = before.rules.reread(&config.rules);
             (run.session_id, run.owner, run.updated_at) = (seat.session_id, seat.owner, Utc::now());
             run.ledger.revive();
             if let Step::Rule(decision) =
@@ -216,15 +223,4 @@ impl Judge {
         tree.dirty.values().any(|file| modified(&file.path).is_ok_and(|time| time >= began.into()))
             || committed_at().is_some_and(|time| time >= began.timestamp())
     }
-}
-
-/// Signals and the choice of gates stay pinned.
-fn reread(pinned: &Rules, now: &Rules) -> Rules {
-    let gates = Gates {
-        test_command: now.gates.test_command.clone().or_else(|| pinned.gates.test_command.clone()),
-        timeout: now.gates.timeout,
-        test_retries: now.gates.test_retries,
-        ..pinned.gates.clone()
-    };
-    Rules { goal: pinned.goal, signals: pinned.signals.clone(), gates, ..now.clone() }
 }

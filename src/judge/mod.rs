@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use chrono::{SecondsFormat, Utc};
 
-pub use self::hearing::Ruling;
+pub use self::hearing::{Hearing, Ruling};
 pub use self::lifecycle::{Late, Opening, Revival, Seat};
 use self::probe::HookLimit;
 use crate::policy::event::{Event, Record, Standing};
@@ -135,13 +135,22 @@ impl Judge {
         self.warnings.take()
     }
 
+    /// Shows an event that belongs in no journal, or that another process has put there.
+    pub fn show(&self, event: Event) {
+        if let Some(listener) = &self.listener {
+            listener(&Record { time: Utc::now(), event });
+        }
+    }
+
     /// Says whether a slow command should stop: on a signal, or because the run was ended elsewhere.
-    pub fn watchdog<'a>(&'a self, id: &'a str) -> impl FnMut() -> Control + 'a {
+    pub fn watchdog<'a>(&'a self, ours: &'a Run) -> impl FnMut() -> Control + 'a {
+        let goes_on =
+            |run: &Run| run.id == ours.id && run.session_id == ours.session_id && run.ledger.is_running();
         let (mut looked, mut ended) = (Instant::now(), false);
         move || {
             if !ended && looked.elapsed() >= LOOK_FOR_CANCEL_EVERY {
                 looked = Instant::now();
-                ended = matches!(self.store.peek(), Ok(Some(State { run, .. })) if run.id != id || !run.ledger.is_running());
+                ended = matches!(self.store.peek(), Ok(Some(state)) if !goes_on(&state.run));
             }
             self.interrupt.control().max(if ended { Control::Stop } else { Control::Continue })
         }
@@ -150,9 +159,7 @@ impl Judge {
     fn warn(&self, warning: String) {
         let mut warnings = self.warnings.borrow_mut();
         if !warnings.contains(&warning) {
-            if let Some(listener) = &self.listener {
-                listener(&Record { time: Utc::now(), event: Event::warning(&warning) });
-            }
+            self.show(Event::warning(&warning));
             warnings.push(warning);
         }
     }

@@ -20,6 +20,9 @@ const CANDIDATES: [&str; 3] = [PLANNER_PLAN, DEFAULT_PLAN, SPEC_TABLE];
 
 pub enum Choice {
     File(PathBuf),
+    /// One that has been read already.
+    Pinned(PlanPin),
+    Nothing,
     /// Whichever the project has.
     Discover,
     /// One that the agent edits, and no other: "fix this typo" does not owe forty items.
@@ -50,6 +53,8 @@ pub fn pin(root: &Path, choice: Choice, turn_began: Option<SystemTime>, run: &mu
     };
     match choice {
         Choice::File(file) => run.observed.plan = Some(read_or_absent(root, &file.to_string_lossy())),
+        Choice::Pinned(plan) => run.observed.plan = Some(plan),
+        Choice::Nothing => {}
         Choice::Discover => {
             run.pins.plans = candidates();
             run.observed.plan = best(run.pins.plans.iter().cloned());

@@ -25,14 +25,19 @@ pub struct Room {
 /// The two signals and the rules of honest work.
 pub fn protocol(rules: &Rules) -> String {
     let marker = rules.signals.marker();
-    let finish = if rules.goal == Goal::Trusted {
-        format!("- When the whole task is done, end your reply with {marker} on a line of its own.")
-    } else {
-        let committed = if rules.gates.git_clean { " and committed" } else { "" };
-        format!(
-            "- When the whole task is done{committed}, end your reply with {marker} on a line of its own. \
-             ralph then checks the claim itself."
-        )
+    let say = format!("end your reply with {marker} on a line of its own");
+    let finish = match rules.goal {
+        Goal::Trusted => format!("- When the whole task is done, {say}."),
+        Goal::Planned => format!("- When the plan is written, {say}. ralph then reads the plan itself."),
+        Goal::Documented => {
+            "- ralph reads the document after your turn, and sends back whatever is missing.".into()
+        }
+        Goal::Verified | Goal::Built | Goal::Tested => {
+            let committed = if rules.gates.git_clean { " and committed" } else { "" };
+            format!(
+                "- When the whole task is done{committed}, and not before, {say}. ralph then checks the claim itself."
+            )
+        }
     };
     format!(
         "{finish}\n\

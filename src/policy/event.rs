@@ -13,7 +13,7 @@ use super::run::{Phase, Run};
 use super::spend::CostSource;
 use super::status::Status;
 use super::tasks::Task;
-use super::text;
+use super::{summary, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -154,6 +154,19 @@ impl Event {
         Event::Notice { level: Level::Info, text: text.into() }
     }
 
+    pub fn error(text: impl Into<String>) -> Event {
+        Event::Notice { level: Level::Error, text: text.into() }
+    }
+
+    /// The event for a run that has ended.
+    pub fn ended(run: &Run) -> Event {
+        Event::Ended {
+            reason: run.ledger.reason.clone(),
+            summary: summary::ending(run),
+            standing: Standing::of(run),
+        }
+    }
+
     pub fn warning(text: impl Into<String>) -> Event {
         Event::Notice { level: Level::Warning, text: text.into() }
     }
@@ -186,9 +199,7 @@ impl Standing {
 
     /// With the clock of a running run brought up to `now`.
     pub fn at(run: &Run, now: DateTime<Utc>) -> Standing {
-        let mut run = run.clone();
-        run.advance_clock(now);
-        Standing::of(&run)
+        Standing { elapsed_seconds: run.elapsed_at(now).as_secs(), ..Standing::of(run) }
     }
 
     /// "3/15", or "3" without a cap.

@@ -11,6 +11,7 @@ pub mod integrity;
 pub mod ledger;
 pub mod money;
 pub mod price;
+pub mod prompt;
 pub mod prose;
 pub mod report;
 pub mod request;

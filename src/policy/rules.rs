@@ -21,6 +21,19 @@ pub struct Rules {
     pub notify_command: Option<String>,
 }
 
+impl Rules {
+    /// With the limits and commands of `now`. The goal, the signals and the choice of gates stay pinned.
+    pub fn reread(&self, now: &Rules) -> Rules {
+        let gates = Gates {
+            test_command: now.gates.test_command.clone().or_else(|| self.gates.test_command.clone()),
+            timeout: now.gates.timeout,
+            test_retries: now.gates.test_retries,
+            ..self.gates.clone()
+        };
+        Rules { goal: self.goal, signals: self.signals.clone(), gates, ..now.clone() }
+    }
+}
+
 /// What makes a run complete.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -34,6 +34,12 @@ pub struct Run {
     pub phase: Option<Phase>,
     /// Empty if the run started at a stop and no transcript told it.
     pub task: String,
+    /// The prompt that a loop feeds the agent, where that is not the task itself.
+    pub instructions: Option<String>,
+    /// A loop's flags, which a resume need not repeat.
+    pub flags: BTreeMap<String, String>,
+    /// A build follows when this run's plan is written.
+    pub then_build: bool,
     /// What the user added to the task while it ran.
     pub steering: Vec<String>,
     /// The user's notes that the agent has not been given yet.
@@ -223,8 +229,24 @@ impl Run {
     /// Adds the time since the owner was last heard from.
     pub fn advance_clock(&mut self, now: DateTime<Utc>) {
         if self.ledger.is_running() {
-            self.ledger.elapsed += (now - self.updated_at).to_std().unwrap_or_default();
-            self.updated_at = now;
+            (self.ledger.elapsed, self.updated_at) = (self.elapsed_at(now), now);
         }
+    }
+
+    pub fn elapsed_at(&self, now: DateTime<Utc>) -> Duration {
+        let since = (now - self.updated_at).to_std().ok().filter(|_| self.ledger.is_running());
+        self.ledger.elapsed + since.unwrap_or_default()
+    }
+
+    /// Whether the time limit alone is reached. A reply that crosses the budget is still heard out.
+    pub fn is_out_of_time(&self, now: DateTime<Utc>) -> bool {
+        self.rules.limits.max_time.is_some_and(|limit| self.elapsed_at(now) >= limit)
+    }
+
+    /// Holds this run against the project as `earlier` found it.
+    pub fn inherit_pins(&mut self, earlier: &Run) {
+        let Pins { commit, snapshot, dirty, safeguards, .. } = earlier.pins.clone();
+        self.pins = Pins { commit, snapshot, dirty, safeguards, ..std::mem::take(&mut self.pins) };
+        self.started_at = earlier.started_at;
     }
 }

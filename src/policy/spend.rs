@@ -19,6 +19,8 @@ pub struct Spend {
     pub unpriced_models: BTreeSet<String>,
     /// The flat rate of turns that had nothing to meter.
     pub flat: Money,
+    /// The running figure of an agent process that has not ended yet.
+    pub in_flight: Money,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,19 +34,27 @@ pub enum CostSource {
 
 impl Spend {
     pub fn total(&self) -> Money {
-        self.reported + self.metered.values().copied().sum() + self.flat
+        self.reported + self.metered.values().copied().sum() + self.flat + self.in_flight
     }
 
     /// The least certain source of any part.
     pub fn source(&self) -> CostSource {
         if self.flat > Money::ZERO || !self.unpriced_models.is_empty() {
             CostSource::Estimated
-        } else if !self.metered.is_empty() {
+        } else if !self.metered.is_empty() || self.in_flight > Money::ZERO {
             CostSource::Metered
         } else if self.reported > Money::ZERO {
             CostSource::Reported
         } else {
             CostSource::Estimated
+        }
+    }
+
+    /// A loop that was killed never replaced its running figure, and the money was spent all the same.
+    pub fn keep_in_flight(&mut self) {
+        let amount = std::mem::take(&mut self.in_flight);
+        if amount > Money::ZERO {
+            *self.metered.entry("an attempt that was cut off".into()).or_default() += amount;
         }
     }
 

@@ -34,6 +34,11 @@ impl Interrupt {
         self.count.fetch_add(1, SeqCst);
     }
 
+    /// Takes back one request, so that work can start again.
+    pub fn withdraw(&self) {
+        self.count.update(SeqCst, SeqCst, |count| count.saturating_sub(1));
+    }
+
     /// A second request leaves no grace period.
     pub fn control(&self) -> Control {
         if self.pending.swap(false, SeqCst) {

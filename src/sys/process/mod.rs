@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 #[cfg(unix)]
 pub use table::start_time;
 #[cfg(unix)]
+pub use unix::is_root;
+#[cfg(unix)]
 use unix::{Family, shell};
 
 /// How often a watcher is asked whether to go on.

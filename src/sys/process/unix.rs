@@ -32,6 +32,10 @@ pub fn shell(line: &str) -> Command {
     command
 }
 
+pub fn is_root() -> bool {
+    os::geteuid().is_root()
+}
+
 pub struct Family {
     child: Child,
     ending: Ending,
