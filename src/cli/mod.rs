@@ -4,12 +4,16 @@ mod cancel;
 mod checklist;
 mod config;
 mod demo;
+mod display;
 mod doctor;
 mod history;
 mod hook;
 mod init;
 mod report;
 mod spec;
+mod loop_options;
+mod note;
+mod run;
 mod status;
 mod verify;
 
@@ -36,6 +40,14 @@ struct Cli {
 enum Command {
     /// Judge one event from the agent's client; `ralph init` registers this
     Hook(hook::Args),
+    /// Loop on a task with a fresh agent each iteration; with no task, plan and then build
+    Run(run::RunArgs),
+    /// Have the agent write or refresh the plan
+    Plan(run::Args),
+    /// Have the agent work through the plan or the specs
+    Build(run::BuildArgs),
+    /// Add a note to the agent's next prompt, from any terminal
+    Note(note::Args),
     /// Show how the latest run stands, and why
     Status(status::Args),
     /// End the active run, from any terminal
@@ -62,13 +74,17 @@ enum Command {
 pub fn ralph() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "hook") => {
+        Err(error) if error.use_stderr() && calls_the_hook() => {
             return hook::bad_usage(&error);
         }
         Err(error) => error.exit(),
     };
     finish(match cli.command {
         Command::Hook(args) => Ok(hook::run(args)),
+        Command::Run(args) => run::run(args),
+        Command::Plan(args) => run::plan(args),
+        Command::Build(args) => run::build(args),
+        Command::Note(args) => note::run(args),
         Command::Status(args) => status::run(args),
         Command::Cancel => cancel::run(),
         Command::Spec(args) => spec::run(args),
@@ -80,6 +96,14 @@ pub fn ralph() -> ExitCode {
         Command::History(args) => history::run(args),
         Command::Demo => demo::run(),
     })
+}
+
+/// Also with a stray flag in front of the command.
+fn calls_the_hook() -> bool {
+    std::env::args_os()
+        .skip(1)
+        .find(|arg| !arg.as_encoded_bytes().starts_with(b"-"))
+        .is_some_and(|word| word == "hook")
 }
 
 /// The one place where errors are printed.

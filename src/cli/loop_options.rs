@@ -1,0 +1,101 @@
+//! The flags that every looping command shares.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use super::display::{self, Mode, Screen};
+use crate::drive::looping::{Flags, Loop, Rehearsal};
+use crate::judge::Judge;
+use crate::policy::status::Status;
+use crate::policy::text;
+use crate::sys::project::Project;
+use crate::sys::scm;
+
+#[derive(clap::Args)]
+pub struct LoopOptions {
+    /// The most iterations; 0 is unlimited
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    max: Option<String>,
+    /// The most to spend, in dollars
+    #[arg(long, value_name = "USD", allow_hyphen_values = true)]
+    budget: Option<String>,
+    /// The longest to run, such as 90m or 8h
+    #[arg(long, value_name = "TIME")]
+    max_time: Option<String>,
+    /// The test command, in place of the detected one
+    #[arg(long, value_name = "CMD")]
+    test: Option<String>,
+    /// claude, codex or amp
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// The model that the agent is to use
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Work in a worktree with its own branch and run, so that loops can go side by side
+    #[arg(long, value_name = "NAME")]
+    worktree: Option<String>,
+    /// Print the agent's command and the prompt, and start nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Print plain lines, also on a terminal
+    #[arg(long)]
+    no_tui: bool,
+    /// Print one JSON event a line
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl LoopOptions {
+    /// The working tree that the command is to work in.
+    pub fn project(&self) -> Result<Project> {
+        let here = Project::current()?;
+        let Some(name) = self.worktree.as_ref().filter(|_| !self.dry_run) else { return Ok(here) };
+        // Bad settings must not leave a worktree behind.
+        self.flags().load(&here.root)?;
+        Ok(scm::open_worktree(&here, name)?.0)
+    }
+
+    pub fn open(&self, project: Project) -> Loop {
+        Loop::new(Judge::new(project), self.flags())
+    }
+
+    /// Runs `work` under the chosen view. It is called again, with `true`, each time the user restarts.
+    pub fn drive(
+        &self,
+        looping: Loop,
+        work: impl FnMut(&mut Loop, bool, &Screen) -> Result<Status>,
+    ) -> Result<ExitCode> {
+        display::drive(Mode::choose(self.json, self.no_tui), looping, work)
+    }
+
+    pub fn show_rehearsal(&self, rehearsal: &Rehearsal) -> Result<ExitCode> {
+        let output = if self.json {
+            serde_json::to_string(rehearsal)?
+        } else {
+            let Rehearsal { announcement, command, prompt } = rehearsal;
+            let command = shlex::try_join(command.iter().map(String::as_str))
+                .context("the agent's command holds a NUL")?;
+            text::plain(&format!(
+                "{}\nCommand: {command}\n\nThe prompt, on its stdin:\n\n{}",
+                announcement.join("\n"),
+                prompt.trim_end()
+            ))
+        };
+        writeln!(anstream::stdout(), "{output}")?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn flags(&self) -> Flags {
+        let given = [
+            ("--max", &self.max),
+            ("--budget", &self.budget),
+            ("--max-time", &self.max_time),
+            ("--test", &self.test),
+            ("--agent", &self.agent),
+            ("--model", &self.model),
+        ];
+        Flags(given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?))).collect())
+    }
+}

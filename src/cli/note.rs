@@ -1,0 +1,25 @@
+//! `ralph note`.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::judge::Judge;
+use crate::sys::project::Project;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ralph note use the csv crate, not a hand-written parser")]
+pub struct Args {
+    /// What to tell the agent
+    #[arg(required = true, allow_hyphen_values = true)]
+    text: Vec<String>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let run = Judge::new(Project::current()?).note(&args.text.join(" "))?;
+    let when =
+        if run.ledger.is_running() { "its next turn" } else { "its first turn after the run is resumed" };
+    writeln!(anstream::stdout(), "The agent will get the note with {when}.")?;
+    Ok(ExitCode::SUCCESS)
+}

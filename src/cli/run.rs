@@ -1,0 +1,94 @@
+//! `ralph run`, `ralph plan` and `ralph build`.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+use super::loop_options::LoopOptions;
+use crate::drive::looping::jobs::Job;
+use crate::format::typed;
+
+const LONGEST_TASK_MEGABYTES: usize = 8;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ralph run -p \"make the importer handle CSV\" --budget 5\n  \
+    ralph run -f task.md --agent codex --worktree csv\n  ralph run --max-time 8h      # plan if there is no plan, then build\n  \
+    ralph run --resume --max 30")]
+pub struct RunArgs {
+    /// The task. Without one, plan if there is no plan yet, then build
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "file")]
+    prompt: Option<String>,
+    /// Read the task from a file, or with `-` from stdin
+    #[arg(short, long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    common: Args,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ralph build --budget 20\n  ralph build --spec login --worktree login")]
+pub struct BuildArgs {
+    #[command(flatten)]
+    common: Args,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Go on with the latest run, keeping its task, counters and spend
+    #[arg(long)]
+    resume: bool,
+    #[command(flatten)]
+    options: LoopOptions,
+}
+
+pub fn run(args: RunArgs) -> Result<ExitCode> {
+    let task = args.file.as_deref().map(read_task).transpose()?.or(args.prompt);
+    work(task.map_or(Job::PlanAndBuild, Job::Task), args.common)
+}
+
+pub fn plan(args: Args) -> Result<ExitCode> {
+    work(Job::Plan, args)
+}
+
+pub fn build(args: BuildArgs) -> Result<ExitCode> {
+    work(Job::Build, args.common)
+}
+
+fn work(job: Job, Args { resume, options }: Args) -> Result<ExitCode> {
+    let mut looping = options.open(options.project()?);
+    if resume {
+        looping.check_is_the_same_job(&job)?;
+    }
+    let first = if resume { &Job::Resume } else { &job };
+    if options.dry_run {
+        return options.show_rehearsal(&looping.rehearse_job(first)?);
+    }
+    options.drive(looping, |looping, again, _| looping.work(if again { &Job::Resume } else { first }))
+}
+
+pub fn read_task(file: &Path) -> Result<String> {
+    let longest = LONGEST_TASK_MEGABYTES << 20;
+    let mut bytes = Vec::new();
+    let mut read = |source: &mut dyn Read| source.take(longest as u64 + 1).read_to_end(&mut bytes);
+    let name = file.display();
+    if file == Path::new("-") {
+        read(&mut io::stdin()).context("cannot read the task from stdin")?;
+    } else {
+        std::fs::File::open(file)
+            .and_then(|mut file| read(&mut file))
+            .with_context(|| format!("cannot read the task from {name}"))?;
+    }
+    ensure!(
+        bytes.len() <= longest,
+        "the task is over {LONGEST_TASK_MEGABYTES} MB; leave it in a file and name the file in the task"
+    );
+    // UTF-8 is passed on as it is, line endings and all.
+    let task = match str::from_utf8(&bytes) {
+        Ok(text) => text.trim_start_matches('\u{feff}').to_owned(),
+        Err(_) => typed::decode(&bytes),
+    };
+    ensure!(!task.contains('\0'), "{name} is not text; save it as UTF-8");
+    Ok(task)
+}

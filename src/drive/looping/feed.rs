@@ -1,0 +1,71 @@
+//! Turns an agent's stdout into events, in bounded memory and at a rate that a journal can bear.
+
+use crate::format::agent::Reader;
+use crate::policy::agent::Activity;
+use crate::policy::event::Event;
+
+/// The rest of a longer line is dropped.
+const LONGEST_LINE: usize = 32 << 20;
+/// After this much of one attempt's text has been shown, the rest is sampled.
+const SHOWN_BYTES: usize = 4 << 20;
+/// What an event takes besides its text.
+const EVENT_BYTES: usize = 100;
+
+#[derive(Default)]
+pub struct Feed {
+    line: Vec<u8>,
+    shown: usize,
+    held_back: Option<Activity>,
+    was_active: bool,
+}
+
+#[derive(Default)]
+pub struct Heard {
+    pub events: Vec<Event>,
+    pub tools_returned: bool,
+}
+
+impl Feed {
+    pub fn push(&mut self, bytes: &[u8], reader: &mut dyn Reader) -> Heard {
+        let mut heard = Heard::default();
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+            let content = piece.strip_suffix(b"\n");
+            let kept = content.unwrap_or(piece);
+            self.line.extend_from_slice(&kept[..kept.len().min(LONGEST_LINE - self.line.len())]);
+            if content.is_some() {
+                let activities = reader.line(&String::from_utf8_lossy(&self.line));
+                self.line.clear();
+                activities.into_iter().for_each(|activity| self.admit(activity, &mut heard));
+            }
+        }
+        heard
+    }
+
+    /// The latest of what was held back since the last call.
+    pub fn sample(&mut self) -> Vec<Event> {
+        self.held_back.take().map(|activity| Event::Agent { activity }).into_iter().collect()
+    }
+
+    pub fn was_active(&self) -> bool {
+        self.was_active
+    }
+
+    fn admit(&mut self, activity: Activity, heard: &mut Heard) {
+        self.was_active |= matches!(activity, Activity::Text { .. } | Activity::ToolCall { .. });
+        heard.tools_returned |= matches!(activity, Activity::ToolResult { .. });
+        if self.shown > SHOWN_BYTES {
+            self.held_back = Some(activity);
+            return;
+        }
+        self.shown += EVENT_BYTES;
+        if let Activity::Text { text } | Activity::Warning { text } | Activity::Error { text } = &activity {
+            self.shown += text.len();
+        }
+        heard.events.push(Event::Agent { activity });
+        if self.shown > SHOWN_BYTES {
+            heard.events.push(Event::warning(
+                "The agent has printed a great deal; from here on only samples are shown.",
+            ));
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The command line's settings, which a run keeps so that a resume needs none repeated.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::config::{Config, Flag};
+use crate::policy::run::Run;
+use crate::policy::status::Status;
+use crate::sys::settings;
+
+const KEYS: [(&str, &str); 6] = [
+    ("--max", "limits.max_iterations"),
+    ("--budget", "limits.cost_budget"),
+    ("--max-time", "limits.max_time"),
+    ("--test", "gates.test_command"),
+    ("--agent", "agent.name"),
+    ("--model", "agent.model"),
+];
+
+/// Values by flag, such as `--max`.
+#[derive(Clone, Default)]
+pub struct Flags(pub BTreeMap<String, String>);
+
+impl Flags {
+    pub fn load(&self, root: &Path) -> Result<Config> {
+        let given =
+            KEYS.iter().filter_map(|&(name, key)| Some(Flag { name, key, value: self.0.get(name)?.clone() }));
+        settings::load(root, given.collect())
+    }
+
+    /// These flags over those that `run` was started with. The flag whose limit ended the run gives way
+    /// to the settings, unless that would leave no limit at all.
+    pub fn resuming(&self, run: &Run, root: &Path) -> Result<Flags> {
+        let limits = Flags::default().load(root)?.rules.limits;
+        let gives_way = match run.ledger.status {
+            Status::MaxIterations => limits.max_iterations.map(|_| "--max"),
+            Status::BudgetExceeded => limits.cost_budget.map(|_| "--budget"),
+            Status::TimeExceeded => limits.max_time.map(|_| "--max-time"),
+            _ => None,
+        };
+        let kept = run.flags.iter().filter(|(name, _)| Some(name.as_str()) != gives_way);
+        Ok(Flags(kept.chain(&self.0).map(|(name, value)| (name.clone(), value.clone())).collect()))
+    }
+}

@@ -1,0 +1,277 @@
+//! What the loop does with a turn's work: guardrails, commit, rollback and pull before the gates; push
+//! and the other tasks after them.
+
+use anyhow::Result;
+
+use super::attempt::Client;
+use crate::config::Config;
+use crate::judge::{Hearing, Judge};
+use crate::policy::event::{Event, SourceAction};
+use crate::policy::gate::{Gate, GateResult, Outcome};
+use crate::policy::rules::Goal;
+use crate::policy::run::Run;
+use crate::policy::turn::{Moment, Probe, Turn};
+use crate::policy::{prompt, text};
+use crate::sys::own_files::OwnFiles;
+use crate::sys::process::{Activity, Control, Exit, Job};
+use crate::sys::scm::{Mark, Pull, Push, Scm};
+
+const COMMIT_TASK: &str = "commit";
+
+pub struct Source<'a> {
+    judge: &'a Judge,
+    config: &'a Config,
+    client: &'a Client<'a>,
+    /// The content that the tests last ran on, and whether they passed.
+    tested: Option<(String, bool)>,
+    /// The tree before this iteration's first attempt, if its tests passed.
+    safe_point: Option<Mark>,
+    iteration_begun: Option<u32>,
+    advice: Vec<String>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(judge: &'a Judge, config: &'a Config, client: &'a Client) -> Self {
+        Source {
+            judge,
+            config,
+            client,
+            tested: None,
+            safe_point: None,
+            iteration_begun: None,
+            advice: Vec::new(),
+        }
+    }
+
+    /// What the agent must hear about the last turn's work.
+    pub fn take_advice(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.advice)
+    }
+
+    pub fn before_turn(&mut self, run: &mut Run) -> Result<()> {
+        let is_a_retry = self.iteration_begun.replace(run.ledger.iteration) == Some(run.ledger.iteration);
+        if is_a_retry || !self.rolls_back(run) {
+            return Ok(());
+        }
+        if self.tested.as_ref().is_none_or(|(content, _)| *content != run.observed.content) {
+            let passed = self
+                .judge
+                .check_between_turns(run, Gate::Tests)?
+                .is_some_and(|tests| tests.result == Outcome::Pass);
+            self.tested = Some((run.observed.content.clone(), passed));
+        }
+        let is_green = self.tested.as_ref().is_some_and(|(_, passed)| *passed);
+        self.safe_point = is_green.then(|| self.scm(run, |scm| scm.mark())).transpose()?;
+        Ok(())
+    }
+
+    pub fn before_the_gates(&mut self, hearing: &mut Hearing) -> Result<()> {
+        if hearing.run.rules.goal == Goal::Documented {
+            return Ok(());
+        }
+        if hearing.run.rules.goal.has_gates() && !hearing.probe(Probe::Gate(Gate::Guardrails)) {
+            return Ok(());
+        }
+        if self.tasks(hearing).any(|task| task == COMMIT_TASK) {
+            self.commit(hearing)?;
+        }
+        if self.rolls_back(&hearing.run) && !self.test_or_roll_back(hearing) {
+            return Ok(());
+        }
+        if self.config.git.auto_pull_rebase && self.judge.project.git_dir.is_some() {
+            self.pull(hearing);
+        }
+        Ok(())
+    }
+
+    pub fn after_the_gates(&mut self, hearing: &mut Hearing) {
+        let run = &hearing.run;
+        let has_conflicts = matches!(&hearing.moment, Moment::Stop(turn) if !turn.conflicts.is_empty());
+        if run.rules.goal == Goal::Documented || has_conflicts {
+            return;
+        }
+        if self.config.git.auto_push && self.judge.project.git_dir.is_some() {
+            let (ok, text) = match self.scm(run, |scm| scm.push()) {
+                Push::Pushed { to } => (true, format!("pushed to {to}")),
+                Push::UpToDate => (true, "nothing to push".into()),
+                Push::Skipped { why } | Push::Failed { why } => (false, why),
+            };
+            self.report(run, SourceAction::Push, ok, text);
+        }
+        for task in self.tasks(hearing).filter(|task| *task != COMMIT_TASK) {
+            let line = format!("{} {task}", self.config.scm.command);
+            self.run_task(
+                run,
+                SourceAction::Task,
+                &line,
+                Job::shell(&line, &self.judge.project.root, run.rules.gates.timeout),
+            );
+        }
+    }
+
+    /// None while a guardrail fails.
+    fn tasks(&self, hearing: &Hearing) -> impl Iterator<Item = &'a str> + use<'a> {
+        let held_back = hearing.evidence.gates.get(&Gate::Guardrails).is_some_and(GateResult::failed);
+        self.config.scm.tasks.iter().map(|task| task.trim()).filter(move |_| !held_back)
+    }
+
+    fn rolls_back(&self, run: &Run) -> bool {
+        self.config.regent.rollback_on_test_failure
+            && run.rules.goal.has_gates()
+            && self.judge.project.git_dir.is_some()
+    }
+
+    fn commit(&mut self, hearing: &mut Hearing) -> Result<()> {
+        let run = &hearing.run;
+        let command = self.config.scm.command.trim();
+        if command != "git" {
+            let message = self.commit_message(run, &run.last_words)?;
+            let words = shlex::split(command).unwrap_or_default();
+            let job = Job::new(
+                words.first().map_or(command, String::as_str),
+                &self.judge.project.root,
+                run.rules.gates.timeout,
+            );
+            let job = job.args(words.iter().skip(1)).args([COMMIT_TASK, "-m", &message]);
+            self.run_task(run, SourceAction::Commit, &format!("{command} {COMMIT_TASK}"), job);
+        } else if self.judge.project.git_dir.is_some() {
+            match self.commit_with_git(run) {
+                Ok(None) => return Ok(()),
+                Ok(Some(summary)) => self.report(run, SourceAction::Commit, true, summary),
+                Err(error) => {
+                    self.advice.push(format!("ralph could not commit the last turn's work: {error:#}"));
+                    self.report(run, SourceAction::Commit, false, format!("{error:#}"));
+                }
+            }
+        }
+        // A commit hook, or the agent that wrote the message, may have changed a file.
+        look_again(hearing);
+        Ok(())
+    }
+
+    fn commit_with_git(&self, run: &Run) -> Result<Option<String>> {
+        let byproducts = &run.observed.rewritten;
+        let Some(changes) = self.scm(run, |scm| scm.uncommitted(byproducts))? else { return Ok(None) };
+        let message = self.commit_message(run, &changes)?;
+        let commit = self.scm(run, |scm| scm.commit(byproducts, &message))?;
+        Ok(commit
+            .map(|id| format!("{} {}", text::short_commit(&id), message.lines().next().unwrap_or_default())))
+    }
+
+    /// The work is committed even if the agent cannot be asked.
+    fn commit_message(&self, run: &Run, changes: &str) -> Result<String> {
+        let fallback = format!("Save the work of iteration {}", run.ledger.iteration);
+        if self.judge.limit_is_reached(run) {
+            return Ok(fallback);
+        }
+        let log = format!("{:03}-commit-message", run.ledger.iteration);
+        let outcome = self.client.ask(self.judge, run, &prompt::for_commit_message(changes), &log);
+        self.judge.update(&run.id, |state, _| outcome.charge(&mut state.run, false))?;
+        Ok(outcome.attempt.outcome.ok().and_then(|reply| prompt::commit_message(&reply)).unwrap_or(fallback))
+    }
+
+    /// Returns false if the tests were told to stop.
+    fn test_or_roll_back(&mut self, hearing: &mut Hearing) -> bool {
+        if !hearing.probe(Probe::Gate(Gate::Tests)) {
+            return false;
+        }
+        let Some(tests) = hearing.evidence.gates.get(&Gate::Tests).cloned() else { return true };
+        self.tested = Some((hearing.run.observed.content.clone(), tests.result == Outcome::Pass));
+        let Some(safe_point) = self.safe_point.take().filter(|_| tests.failed()) else { return true };
+        let run = &hearing.run;
+        let kept = format!("refs/ralph/{}/iteration-{}", run.id, run.ledger.iteration);
+        match self.scm(run, |scm| scm.roll_back(&safe_point, &kept)) {
+            Err(error) => self.report(run, SourceAction::Rollback, false, format!("{error:#}")),
+            Ok(rollback) => {
+                let commits = text::count(rollback.reverted_commits, "commit");
+                self.report(
+                    run,
+                    SourceAction::Rollback,
+                    true,
+                    format!("the tests broke; reverted {commits}, and kept the work in {kept}"),
+                );
+                self.advice.push(prompt::rolled_back(&kept, &tests, self.config.output.truncate_chars));
+                // The claim and the progress were about work that is gone.
+                hearing.evidence = Default::default();
+                hearing.probe(Probe::Survey);
+                change_turn(hearing, |turn| {
+                    (turn.reading.claims_completion, turn.own_tasks) = (false, Vec::new())
+                });
+            }
+        }
+        true
+    }
+
+    fn pull(&mut self, hearing: &mut Hearing) {
+        let (ok, text) = match self.scm(&hearing.run, |scm| scm.pull()) {
+            Pull::UpToDate => (true, "up to date".into()),
+            Pull::Pulled { how } => {
+                look_again(hearing);
+                (true, how)
+            }
+            Pull::Conflict { files } => {
+                let text = format!("conflicts in {}; nothing was changed", files.join(", "));
+                change_turn(hearing, |turn| turn.conflicts = files);
+                (false, text)
+            }
+            Pull::Skipped { why } => (true, why),
+            Pull::Failed { why } => (false, why),
+        };
+        self.report(&hearing.run, SourceAction::Pull, ok, text);
+    }
+
+    fn run_task(&self, run: &Run, action: SourceAction, line: &str, job: Job) {
+        let (mut watchdog, mut output) = (self.judge.watchdog(run), String::new());
+        let exit = job.env("GIT_TERMINAL_PROMPT", "0").watch(|activity| match activity {
+            Activity::Stdout(bytes) | Activity::Stderr(bytes) => {
+                output = text::tail(&format!("{output}{}", String::from_utf8_lossy(bytes)), 400);
+                Control::Continue
+            }
+            Activity::Tick => watchdog(),
+        });
+        let failure = match exit {
+            Ok(Exit::Code(0)) => return self.report(run, action, true, format!("`{line}` exited 0")),
+            Ok(Exit::Code(code)) => format!("exited {code}: {output}"),
+            Ok(Exit::TimedOut) => "timed out".into(),
+            Ok(Exit::Killed | Exit::Stopped) => "was stopped".into(),
+            Err(error) => format!("could not start: {error}"),
+        };
+        self.report(run, action, false, format!("`{line}` {failure}"));
+    }
+
+    fn scm<T>(&self, run: &Run, act: impl FnOnce(&mut Scm) -> T) -> T {
+        let project = &self.judge.project;
+        act(&mut Scm {
+            project,
+            own: &OwnFiles::of(&project.root, &run.files),
+            users_files: &run.pins.dirty,
+            snapshot: run.pins.snapshot.as_deref(),
+            watchdog: &mut self.judge.watchdog(run),
+        })
+    }
+
+    fn report(&self, run: &Run, action: SourceAction, ok: bool, text: String) {
+        self.judge.tell(run, vec![Event::Source { action, ok, text: text::one_line(&text, 600) }]);
+    }
+}
+
+/// After ralph changed the tree. What was checked on other content is checked again, so that a run ends
+/// on the tree that was verified. Only the agent's own content counts as the turn's progress.
+fn look_again(hearing: &mut Hearing) {
+    let checked = hearing.run.observed.content.clone();
+    let agents = hearing.evidence.survey.take().map(|survey| survey.content);
+    hearing.probe(Probe::Survey);
+    let evidence = &mut hearing.evidence;
+    if hearing.run.observed.content != checked {
+        evidence.gates.clear();
+    }
+    if let Some((survey, agents)) = evidence.survey.as_mut().zip(agents) {
+        evidence.settled_content = Some(std::mem::replace(&mut survey.content, agents));
+    }
+}
+
+fn change_turn(hearing: &mut Hearing, change: impl FnOnce(&mut Turn)) {
+    if let Moment::Stop(turn) = &mut hearing.moment {
+        change(turn);
+    }
+}
