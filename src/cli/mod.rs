@@ -9,11 +9,11 @@ mod doctor;
 mod history;
 mod hook;
 mod init;
-mod report;
-mod spec;
 mod loop_options;
 mod note;
+mod report;
 mod run;
+mod spec;
 mod status;
 mod verify;
 

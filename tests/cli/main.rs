@@ -6,6 +6,7 @@ mod demo;
 mod doctor;
 mod init;
 mod install;
+mod looping;
 mod notify;
 mod report;
 mod spec;

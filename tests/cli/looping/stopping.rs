@@ -1,0 +1,80 @@
+use std::io::{BufRead, BufReader};
+use std::process::Child;
+
+use crate::support::{Project, finish, is_alive, pid_in, signal, until};
+
+/// Its child ignores every signal that can be ignored.
+const STUBBORN: &str = r#"sh -c 'trap "" INT TERM HUP; echo $$ > ../pid; while :; do sleep 1; done' & wait"#;
+
+fn under_way(project: &Project) -> (Child, String) {
+    let looping = project.start_ralph(&["run", "-p", "Go."], "");
+    (looping, pid_in(&project.folder.join("pid")))
+}
+
+#[test]
+fn a_signal_ends_every_descendant_and_saves_the_state() {
+    for name in ["INT", "TERM", "HUP"] {
+        let project = Project::passing();
+        project.agent(&[STUBBORN], "");
+        let (looping, descendant) = under_way(&project);
+        signal(&looping, name);
+        assert_eq!(
+            (finish(looping).code, is_alive(&descendant), project.calls()),
+            (Some(130), false, 1),
+            "{name}"
+        );
+        assert_eq!(project.status(), "interrupted");
+    }
+}
+
+#[test]
+fn cancel_reaches_the_agent_and_the_tests_alike() {
+    for (turn, settings) in
+        [(STUBBORN, ""), ("echo RALPH_COMPLETE", "gates.test_command = 'echo $$ > ../pid; exec sleep 300'")]
+    {
+        let project = Project::passing();
+        project.agent(&[turn], settings);
+        let (looping, descendant) = under_way(&project);
+        project.expect(0, &["cancel"]);
+        let done = finish(looping);
+        assert_eq!(
+            (done.code, is_alive(&descendant), &project.status()[..]),
+            (Some(130), false, "cancelled")
+        );
+        assert!(done.stdout.contains("cancelled"));
+    }
+}
+
+#[test]
+fn a_signal_during_the_tests_is_no_verdict() {
+    let project = Project::passing();
+    project.agent(
+        &["echo RALPH_COMPLETE"],
+        "gates.test_command = 'trap \"exit 0\" TERM; echo $$ > ../pid; sleep 300 & wait'",
+    );
+    let (looping, _) = under_way(&project);
+    signal(&looping, "INT");
+    assert_eq!((finish(looping).code, &project.status()[..]), (Some(130), "interrupted"));
+}
+
+#[test]
+fn a_closed_pipe_interrupts_the_run() {
+    let project = Project::passing();
+    project.agent(&["while :; do echo more; sleep 0.05; done"], "");
+    let mut looping = project.start_ralph(&["run", "-p", "Go."], "");
+    BufReader::new(looping.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let done = finish(looping);
+    assert_eq!((done.code, &done.stderr[..], &project.status()[..]), (Some(130), "", "interrupted"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_loop_that_is_killed_takes_its_agent_along_and_reads_as_interrupted() {
+    let project = Project::passing();
+    project.agent(&["echo $$ > ../pid; exec sleep 300"], "");
+    let (looping, agent) = under_way(&project);
+    signal(&looping, "KILL");
+    finish(looping);
+    until("the agent to end", || !is_alive(&agent));
+    assert!(project.expect(0, &["status"]).stdout.contains("interrupted"));
+}
