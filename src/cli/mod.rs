@@ -16,6 +16,7 @@ mod run;
 mod spec;
 mod status;
 mod verify;
+mod watch;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -50,6 +51,8 @@ enum Command {
     Note(note::Args),
     /// Show how the latest run stands, and why
     Status(status::Args),
+    /// Follow the active run live, from any terminal, or replay the last one
+    Watch(watch::Args),
     /// End the active run, from any terminal
     Cancel,
     /// Start a spec, or list the specs and how each stands
@@ -86,6 +89,7 @@ pub fn ralph() -> ExitCode {
         Command::Build(args) => run::build(args),
         Command::Note(args) => note::run(args),
         Command::Status(args) => status::run(args),
+        Command::Watch(args) => watch::run(args),
         Command::Cancel => cancel::run(),
         Command::Spec(args) => spec::run(args),
         Command::Config(args) => config::run(args),

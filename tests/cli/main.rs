@@ -11,4 +11,6 @@ mod notify;
 mod report;
 mod spec;
 mod support;
+mod terminal;
 mod verify;
+mod watch;

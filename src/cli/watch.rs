@@ -1,0 +1,174 @@
+//! `ralph watch`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use chrono::Utc;
+
+use crate::config::{Color, Config};
+use crate::judge::Judge;
+use crate::policy::event::{Event, Record, Standing};
+use crate::policy::run::Run;
+use crate::policy::status::Status;
+use crate::policy::{summary, text};
+use crate::sys::interrupt::Interrupt;
+use crate::sys::project::Project;
+use crate::sys::store::journal::Reader;
+use crate::sys::{owner, settings};
+use crate::ui::plain::Plain;
+use crate::ui::tui::{self, Options, Request, Tui};
+
+const READ_JOURNAL_EVERY: Duration = Duration::from_millis(100);
+/// The state costs more to read, and only says that the owner is gone or that another run has begun.
+const READ_STATE_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print plain lines until the run ends, as in a pipe
+    #[arg(long)]
+    no_tui: bool,
+    /// Print one JSON event a line until the run ends
+    #[arg(long)]
+    json: bool,
+}
+
+/// Reads the journal of whichever run is the latest.
+struct Follower {
+    judge: Judge,
+    run: Run,
+    journal: Reader,
+    state_read: Instant,
+    /// The run had ended before the watching began.
+    is_replay: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let project = Project::current()?;
+    // A run keeps its own rules, so a broken setting is no reason not to show it.
+    let config = settings::load(&project.root, Vec::new()).unwrap_or_else(|error| {
+        let _ = writeln!(anstream::stderr(), "ralph: warning: {}", text::plain(&format!("{error:#}")));
+        Config::default()
+    });
+    let follower = Follower::of(Judge::new(project))?;
+    if args.json {
+        print(follower, |record| writeln!(io::stdout(), "{}", serde_json::to_string(record)?))
+    } else if args.no_tui || !tui::is_available() {
+        let mut plain = Plain::new(config.output.stream_agent_output);
+        print(follower, |record| plain.write(&mut anstream::stdout(), record))
+    } else {
+        show(follower, &config)
+    }
+}
+
+fn print(mut follower: Follower, mut write: impl FnMut(&Record) -> io::Result<()>) -> Result<ExitCode> {
+    loop {
+        let mut written = Ok(());
+        follower.advance(|record| {
+            if written.is_ok() {
+                written = write(record);
+            }
+        })?;
+        written?;
+        if follower.is_over() {
+            return Ok(ExitCode::SUCCESS);
+        }
+        thread::sleep(READ_JOURNAL_EVERY);
+    }
+}
+
+fn show(mut follower: Follower, config: &Config) -> Result<ExitCode> {
+    let interrupt = Interrupt::on_signals()?;
+    let Color(red, green, blue) = config.tui.accent_color;
+    let options = Options {
+        accent: (red, green, blue),
+        attached: true,
+        show_agent_text: config.output.stream_agent_output,
+    };
+    let (ask, requests) = mpsc::channel();
+    let view = Tui::open(options, move |request| drop(ask.send(request)))?;
+    let tell = view.sender();
+    while !interrupt.is_raised() {
+        follower.advance(&tell)?;
+        if !follower.is_replay && follower.run.ledger.status == Status::Complete && follower.is_over() {
+            break;
+        }
+        let judge = &follower.judge;
+        let answer = match requests.recv_timeout(READ_JOURNAL_EVERY) {
+            Ok(Request::Quit) => break,
+            Ok(Request::Stop) => judge.cancel().map(drop),
+            Ok(Request::Pause(wanted)) => judge.request_pause(wanted).map(drop),
+            Ok(Request::Note(words)) => judge.note(&words).map(drop),
+            Ok(Request::Start) | Err(_) => Ok(()),
+        };
+        if let Err(error) = answer {
+            tell(&Record { time: Utc::now(), event: Event::warning(format!("{error:#}")) });
+        }
+    }
+    drop(view);
+    // The terminal may be gone, and then so is the reader.
+    let _ = writeln!(anstream::stdout(), "{}", text::plain(&parting_words(&latest(&follower.judge)?)));
+    Ok(if interrupt.is_raised() { Status::Interrupted.exit_code().into() } else { ExitCode::SUCCESS })
+}
+
+fn parting_words(run: &Run) -> String {
+    if run.ledger.is_running() {
+        format!("Detached. The run goes on: {}.", Standing::of(run).line())
+    } else {
+        summary::ending(run).join("\n")
+    }
+}
+
+fn latest(judge: &Judge) -> Result<Run> {
+    // In a tree that cannot be written, the run can still be shown.
+    let latest =
+        judge.latest().or_else(|_| judge.store.latest().map(|state| state.map(|state| state.run)))?;
+    latest.context(
+        "there is no run to watch here. Start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`",
+    )
+}
+
+impl Follower {
+    fn of(judge: Judge) -> Result<Follower> {
+        let run = latest(&judge)?;
+        let (journal, is_replay) = (judge.store.journal(&run.id), !run.ledger.is_running());
+        Ok(Follower { judge, run, journal, state_read: Instant::now(), is_replay })
+    }
+
+    /// Visits what has happened since the last call.
+    fn advance(&mut self, mut visit: impl FnMut(&Record)) -> Result<()> {
+        let mut began_or_ended = false;
+        self.journal.read(|record| {
+            began_or_ended |= matches!(record.event, Event::Started { .. } | Event::Ended { .. });
+            visit(&record);
+        });
+        if !began_or_ended && self.state_read.elapsed() < READ_STATE_EVERY {
+            return Ok(());
+        }
+        let run = latest(&self.judge)?;
+        if run.ledger.status != self.run.ledger.status {
+            // The state is written just before the journal, under one lock.
+            drop(self.judge.store.lock());
+        }
+        self.journal.read(|record| visit(&record));
+        if run.id != self.run.id {
+            self.journal = self.judge.store.journal(&run.id);
+            self.journal.read(|record| visit(&record));
+        }
+        self.is_replay &= run.id == self.run.id && run.ledger.status == self.run.ledger.status;
+        (self.run, self.state_read) = (run, Instant::now());
+        Ok(())
+    }
+
+    /// A loop that is still there after `complete` may go on to its next phase.
+    fn is_over(&self) -> bool {
+        match self.run.ledger.status {
+            Status::Running => false,
+            Status::Complete if self.run.owner.is_loop => owner::absence(&self.run, Utc::now()).is_some(),
+            _ => true,
+        }
+    }
+}
