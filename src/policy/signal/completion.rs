@@ -156,7 +156,9 @@ fn only_shows(lead_in: &Sentence, is_marker: bool) -> bool {
     } else if ANNOUNCING.affirmed(before) {
         CONDITION.within(earlier) || CONDITION.within(before)
     } else {
-        is_elsewhen || !SUMMING_UP.affirmed(before)
+        // A line that merely lacks its full stop does not take the marker's meaning away.
+        let presents = !is_marker || lead_in.tokens.last().is_some_and(|last| last.is(":"));
+        is_elsewhen || presents && !SUMMING_UP.affirmed(before)
     }
 }
 
