@@ -3,15 +3,28 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::rc::Rc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::config::Config;
+use crate::config::{Color, Config};
 use crate::drive::looping::Loop;
-use crate::judge::Listener;
+use crate::judge::{Judge, Listener};
+use crate::policy::event::{Event, Record};
+use crate::policy::run::Run;
 use crate::policy::status::Status;
 use crate::sys::interrupt::Interrupt;
 use crate::ui::plain::Plain;
+use crate::ui::tui::{Options, Request, Tui};
+
+const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(100);
+
+/// Empty until the view is open, which is after its keys are given their meaning.
+type SharedView = Arc<Mutex<Option<Box<dyn Fn(&Record) + Send>>>>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -21,7 +34,7 @@ pub enum Mode {
 }
 
 /// The terminal, for a command that must ask the user something.
-pub struct Screen;
+pub struct Screen(Option<Tui>);
 
 impl Mode {
     pub fn choose(json: bool, no_tui: bool) -> Mode {
@@ -36,6 +49,16 @@ impl Mode {
     }
 }
 
+impl Screen {
+    /// Gives `ask` the ordinary terminal.
+    pub fn borrow<T>(&self, ask: impl FnOnce() -> T) -> T {
+        match &self.0 {
+            Some(tui) => tui.suspend(ask),
+            None => ask(),
+        }
+    }
+}
+
 pub fn drive(
     mode: Mode,
     mut looping: Loop,
@@ -43,8 +66,12 @@ pub fn drive(
 ) -> Result<ExitCode> {
     let config = looping.config()?;
     looping.judge.interrupt = Interrupt::on_signals().context("cannot handle signals")?;
-    looping.judge.listener = Some(print(mode, &config, looping.judge.interrupt.clone()));
-    let status = work(&mut looping, false, &Screen)?;
+    let status = if mode == Mode::Tui {
+        in_the_tui(&config, looping, work)?
+    } else {
+        looping.judge.listener = Some(print(mode, &config, looping.judge.interrupt.clone()));
+        work(&mut looping, false, &Screen(None))?
+    };
     Ok(ExitCode::from(status.exit_code()))
 }
 
@@ -62,4 +89,94 @@ fn print(mode: Mode, config: &Config, interrupt: Interrupt) -> Listener {
             interrupt.raise();
         }
     })
+}
+
+fn in_the_tui(
+    config: &Config,
+    mut looping: Loop,
+    mut work: impl FnMut(&mut Loop, bool, &Screen) -> Result<Status>,
+) -> Result<Status> {
+    let Color(red, green, blue) = config.tui.accent_color;
+    let options = Options {
+        accent: (red, green, blue),
+        attached: false,
+        show_agent_text: config.output.stream_agent_output,
+    };
+    let view = SharedView::default();
+    let (on_request, starts) = keys(&looping, Arc::clone(&view));
+    let tui = Tui::open(options, on_request).context("cannot draw on this terminal; use --no-tui")?;
+    if let Ok(mut view) = view.lock() {
+        *view = Some(Box::new(tui.sender()));
+    }
+    let (show, ending) = (tui.sender(), Rc::new(RefCell::new(None::<Record>)));
+    let last_ending = Rc::clone(&ending);
+    looping.judge.listener = Some(Box::new(move |record| {
+        if matches!(record.event, Event::Ended { .. }) {
+            ending.replace(Some(record.clone()));
+        }
+        show(record);
+    }));
+
+    let screen = Screen(Some(tui));
+    let mut status = work(&mut looping, false, &screen)?;
+    // With no ending shown, the run never started, and there is nothing to stay for.
+    while status != Status::Complete && last_ending.borrow().is_some() && wait_for_start(&looping, &starts) {
+        match work(&mut looping, true, &screen) {
+            Ok(next) => status = next,
+            Err(error) => looping.judge.show(Event::error(format!("{error:#}"))),
+        }
+    }
+    drop(screen);
+    if let Some(record) = last_ending.take() {
+        // After a hang-up there is no terminal to leave the summary on.
+        let _ = Plain::new(false).write(&mut anstream::stdout(), &record);
+    }
+    Ok(status)
+}
+
+/// What the keys do, on the view's thread. A wish to start comes back through the channel.
+fn keys(looping: &Loop, view: SharedView) -> (impl Fn(Request) + Send + 'static, Receiver<()>) {
+    let (start, starts) = mpsc::channel();
+    let (project, interrupt) = (looping.judge.project.clone(), looping.judge.interrupt.clone());
+    let stopped_by_key = Arc::clone(&looping.stopped_by_key);
+    let ask = move |request: &dyn Fn(&Judge) -> Result<Run>| {
+        let (mut judge, view) = (Judge::new(project.clone()), Arc::clone(&view));
+        judge.listener = Some(Box::new(move |record| {
+            view.lock().iter().flat_map(|show| &**show).for_each(|show| show(record))
+        }));
+        if let Err(error) = request(&judge) {
+            judge.show(Event::error(format!("{error:#}")));
+        }
+    };
+    let on_request = move |request| match request {
+        Request::Stop if stopped_by_key.swap(true, SeqCst) => {}
+        Request::Stop | Request::Quit => interrupt.raise(),
+        // The loop is gone only while the view is closing.
+        Request::Start => start.send(()).unwrap_or_default(),
+        Request::Pause(wanted) => ask(&|judge| judge.request_pause(wanted)),
+        Request::Note(words) => ask(&|judge| judge.note(&words)),
+    };
+    (on_request, starts)
+}
+
+/// Returns false when the user quits.
+fn wait_for_start(looping: &Loop, starts: &Receiver<()>) -> bool {
+    let interrupt = &looping.judge.interrupt;
+    loop {
+        if looping.stopped_by_key.swap(false, SeqCst) {
+            interrupt.withdraw();
+        }
+        if interrupt.is_raised() {
+            return false;
+        }
+        match starts.recv_timeout(LOOK_FOR_SIGNALS_EVERY) {
+            Ok(()) => {
+                // A key that was pressed twice starts once.
+                starts.try_iter().for_each(drop);
+                return true;
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return false,
+        }
+    }
 }

@@ -30,6 +30,9 @@ pub struct RunArgs {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph build --budget 20\n  ralph build --spec login --worktree login")]
 pub struct BuildArgs {
+    /// Build this spec alone
+    #[arg(long, value_name = "NAME")]
+    spec: Option<String>,
     #[command(flatten)]
     common: Args,
 }
@@ -53,7 +56,7 @@ pub fn plan(args: Args) -> Result<ExitCode> {
 }
 
 pub fn build(args: BuildArgs) -> Result<ExitCode> {
-    work(Job::Build, args.common)
+    work(Job::Build { spec: args.spec }, args.common)
 }
 
 fn work(job: Job, Args { resume, options }: Args) -> Result<ExitCode> {

@@ -11,6 +11,7 @@ use crate::policy::rules::{Goal, Limits};
 use crate::policy::run::{Phase, PlanPin, Run};
 use crate::policy::text;
 use crate::sys::files::read_typed;
+use crate::sys::specs;
 
 /// A prompt that a file in the project may replace.
 pub struct PromptFile {
@@ -119,6 +120,36 @@ impl Assignment {
                 .map_or("Follow the build prompt".into(), |plan| format!("Build the plan {}", plan.file)),
             instructions: Some(prompt.unwrap_or_else(|| BUILD_PROMPT.built_in.to_owned())),
             plan: plan.map_or(Choice::Discover, Choice::Pinned),
+            then_build: false,
+        })
+    }
+
+    pub fn spec(root: &Path, config: &Config, name: &str) -> Result<Assignment> {
+        let spec = specs::find(root, name)?;
+        let prompt = BUILD_PROMPT.read(root, config.build.prompt_file.as_deref(), "build.prompt_file")?;
+        let tasks_file = spec.tasks_file.as_ref().map(|file| file.to_string_lossy().into_owned());
+        let plan = match (spec.row, &tasks_file) {
+            (Some(row), _) => {
+                let mut table = PlanPin { only: Some(row), ..plans::read_or_absent(root, plans::SPEC_TABLE) };
+                table.narrow();
+                Choice::Pinned(table)
+            }
+            (None, Some(file)) => Choice::File(file.into()),
+            (None, None) => Choice::Nothing,
+        };
+        let tasks = tasks_file.map(|file| format!(" Its tasks are in {file}.")).unwrap_or_default();
+        let instructions = format!(
+            "{}\n\nThis job is the spec {} and nothing else: leave other specs and plan items alone.{tasks}",
+            prompt.as_deref().unwrap_or(BUILD_PROMPT.built_in),
+            spec.file.display()
+        );
+        let task = format!("Build the spec {}", spec.name);
+        Ok(Assignment {
+            phase: Phase::Build,
+            goal: Goal::Built,
+            task,
+            instructions: Some(instructions),
+            plan,
             then_build: false,
         })
     }

@@ -14,7 +14,9 @@ use crate::policy::text;
 pub enum Job {
     Task(String),
     Plan,
-    Build,
+    Build {
+        spec: Option<String>,
+    },
     /// Plan first if there is no plan.
     PlanAndBuild,
     /// Go on with the latest run, whichever of these began it.
@@ -49,7 +51,7 @@ impl Loop {
         let is_the_same = match job {
             Job::Task(task) => run.task == *task,
             Job::Plan => run.phase == Some(Phase::Plan),
-            Job::Build => run.phase == Some(Phase::Build),
+            Job::Build { .. } => run.phase == Some(Phase::Build),
             Job::PlanAndBuild | Job::Resume => true,
         };
         let task = text::one_line(&run.task, 80);
@@ -81,7 +83,8 @@ impl Loop {
             Job::Resume => return Ok(None),
             Job::Task(task) => Assignment::task(config, task),
             Job::Plan => Assignment::plan(root, config, false),
-            Job::Build => Assignment::build(root, config, existing_plan(root, config)),
+            Job::Build { spec: Some(name) } => Assignment::spec(root, config, name),
+            Job::Build { spec: None } => Assignment::build(root, config, existing_plan(root, config)),
             Job::PlanAndBuild => match existing_plan(root, config) {
                 None => Assignment::plan(root, config, true),
                 plan => Assignment::build(root, config, plan),

@@ -162,6 +162,7 @@ impl Loop {
 
     fn drive(&mut self, config: &Config, run: Run, companion: &mut dyn Companion) -> Result<Run> {
         self.judge.output_chars = config.output.truncate_chars;
+        self.judge.more_phases_follow = run.then_build;
         let client = Client::new(config, &self.judge.project)?;
         let mut notices: Vec<_> = client.describe(&run).into_iter().map(Event::info).collect();
         if run.rules.limits.cost_budget.is_none() && run.rules.limits.max_time.is_none() {
@@ -171,14 +172,13 @@ impl Loop {
         }
         self.judge.tell(&run, notices);
         let id = run.id.clone();
-        let ended = Turns::new(self, config, &client, companion, run).take().inspect_err(|error| {
+        Turns::new(self, config, &client, companion, run).take().inspect_err(|error| {
             // If even this cannot be stored, the run is found to be interrupted once this process is gone.
             let _ = self.judge.rule(&id, |state, _| {
                 state.run.advance_clock(Utc::now());
                 Some(Moment::Abandoned(format!("ralph could not go on: {error:#}")))
             });
-        });
-        ended
+        })
     }
 
     fn interruption(&self) -> Moment {

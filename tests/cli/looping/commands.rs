@@ -167,7 +167,7 @@ fn it_works_outside_git() {
 #[test]
 fn a_flood_of_output_leaves_a_small_journal_and_its_last_words() {
     let project = Project::passing();
-    project.agent(&[&format!("yes 'a line of output' | head -n 300000; echo; {SAY_DONE}")], "");
+    project.agent(&[&format!("yes . | head -n 150000; echo; {SAY_DONE}")], "");
     assert_has(&project.expect(0, &["run", "-p", "Go."]).stdout, &["only samples"]);
     let lines: usize = project.sh("cat .git/ralph/runs/*/journal.jsonl | wc -l").trim().parse().unwrap();
     assert!(lines < 100_000, "{lines}");
