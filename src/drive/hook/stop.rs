@@ -155,5 +155,7 @@ fn follow_into_worktree(call: &Call, run: &mut Run) {
         run.observed.work_tree = None;
     } else if here.git_dir.is_some() && here.common_dir() == home.common_dir() {
         run.observed.work_tree = Some(here.root.clone());
+    } else {
+        run.observed.work_tree.take_if(|removed| !removed.exists());
     }
 }

@@ -29,7 +29,10 @@ impl Prober<'_> {
             return Gate::Git.switched_off();
         }
         if project.git_dir.is_none() {
-            return Gate::Git.skip("not a git repository");
+            return match (&self.run.pins.commit, &self.run.pins.snapshot) {
+                (None, None) => Gate::Git.skip("not a git repository"),
+                _ => Gate::Git.unreadable("the repository that the run started in is gone or damaged"),
+            };
         }
         let tree = match self.read_tree() {
             Ok(tree) => tree,
