@@ -57,7 +57,12 @@ pub fn pin(root: &Path, choice: Choice, turn_began: Option<SystemTime>, run: &mu
         Choice::Nothing => {}
         Choice::Discover => {
             run.pins.plans = candidates();
-            run.observed.plan = best(run.pins.plans.iter().cloned());
+            // One that cannot be read may hold open items, so the tasks gate must get to fail on it.
+            let unreadable =
+                || run.pins.plans.iter().find(|pin| pin.digest.is_none() && read(root, &pin.file).is_err());
+            let found = best(run.pins.plans.iter().cloned());
+            run.observed.plan =
+                found.clone().filter(has_open_items).or_else(|| unreadable().cloned()).or(found);
         }
         Choice::OnceEdited => {
             run.pins.plans = candidates();
