@@ -117,11 +117,11 @@ impl Prober<'_> {
         else {
             return Vec::new();
         };
-        let (Some(start), Some(head)) = (&pins.commit, &tree.head) else { return Vec::new() };
+        let since_start = pins.commit.as_ref().map_or("HEAD".into(), |start| format!("{start}..HEAD"));
         let listed =
             |args: &[&str]| String::from_utf8_lossy(&git.call(args).bytes().unwrap_or_default()).into_owned();
         let committed =
-            listed(&["log", "--format=", "--name-only", "--no-renames", "-z", &format!("{start}..{head}")]);
+            listed(&["log", "--format=", "--name-only", "--no-renames", "-z", &since_start, "--"]);
         let tracked = listed(&["ls-files", "-z"]);
         let is_in =
             |list: &str, name: &str| list.split('\0').any(|path| path.trim_start_matches('\n') == name);
