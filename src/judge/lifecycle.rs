@@ -210,6 +210,7 @@ impl Judge {
         }
         if let Some(began) = turn_began.filter(|began| *began < now) {
             run.started_at = began;
+            run.ledger.elapsed += (now - began).to_std().unwrap_or_default();
         }
         (run, tree)
     }

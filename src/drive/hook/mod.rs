@@ -103,6 +103,10 @@ impl Call<'_> {
         if !run.is_owned_by(&self.input.session_id) {
             return;
         }
+        // A client that was killed never said that it had gone, and the time since was not the run's.
+        if run.owner.pid.is_some() && run.owner != self.setting.owner {
+            run.updated_at = Utc::now();
+        }
         run.owner = self.setting.owner.clone();
         if run.ledger.status == Status::Interrupted {
             run.ledger.reopen();

@@ -21,7 +21,7 @@ pub fn started(call: &mut Call) -> Result<Answer> {
     };
     let updated = call.judge.update(&before.id, |state, events| {
         call.check_in(state, events);
-        // A client that was killed never said that it had gone, and the time since was not the run's.
+        // The time before a session starts is not the run's, even where no pid tells of a new client.
         if call.input.source != "compact" {
             state.run.updated_at = chrono::Utc::now();
         }
