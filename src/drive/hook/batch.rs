@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Call, from_ralph, meter};
 use crate::format::hook::{Action, Answer, EventName};
 use crate::policy::event::{Dollars, Event};
+use crate::policy::run::Run;
 use crate::policy::turn::Moment;
 use crate::policy::verdict::Verdict;
 use crate::policy::{brief, summary};
@@ -12,7 +13,10 @@ use crate::policy::{brief, summary};
 pub fn handle(call: &mut Call) -> Result<Answer> {
     let prompt_id = call.input.prompt_id.as_deref();
     let Some(run) = call.live_run().or_else(|| call.own.clone().filter(|run| run.halts(prompt_id))) else {
-        return Ok(Answer::default());
+        // A later run may have taken the place of the one that this prompt belongs to.
+        let displaced =
+            prompt_id.and_then(|_| call.displaced_run()).filter(|state| state.run.halts(prompt_id));
+        return Ok(displaced.map(|state| halt(&state.run)).unwrap_or_default());
     };
     if run.rules.limits.cost_budget.is_some() {
         call.await_usage();
@@ -26,10 +30,7 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
         Some(Moment::Underway { listening: call.input.agent_id.is_none() })
     })?;
     Ok(match ruling {
-        Some(ruling) if ruling.run.halts(prompt_id) => Answer {
-            action: Some(Action::Halt(format!("ralph ended the run ({}).", ruling.run.ledger.status))),
-            message: from_ralph(summary::ending(&ruling.run)),
-        },
+        Some(ruling) if ruling.run.halts(prompt_id) => halt(&ruling.run),
         Some(ruling) if ruling.verdict == (Verdict::Proceed { wrap_up: true }) => Answer {
             action: Some(Action::Inform(EventName::PostToolBatch, brief::WRAP_UP.into())),
             message: from_ralph(vec![
@@ -38,4 +39,11 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
         },
         _ => Answer::default(),
     })
+}
+
+fn halt(run: &Run) -> Answer {
+    Answer {
+        action: Some(Action::Halt(format!("ralph ended the run ({}).", run.ledger.status))),
+        message: from_ralph(summary::ending(run)),
+    }
 }

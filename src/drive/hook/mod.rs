@@ -148,15 +148,30 @@ impl Call<'_> {
             && self.judge.store.earlier_run_of(&self.input.session_id).is_none()
     }
 
-    /// Brings back the session's interrupted run after later ones took its place.
-    fn restore_interrupted_run(&mut self) -> Result<()> {
-        let earlier =
-            self.own.is_none().then(|| self.judge.store.earlier_run_of(&self.input.session_id)).flatten();
-        if let Some(state) = earlier.filter(|state| state.run.ledger.status == Status::Interrupted) {
-            self.judge.latest()?;
-            self.own = self.judge.restore(&state)?.then_some(state.run);
+    /// Brings back the session's displaced run. Returns what to tell the user if an active one is in the way.
+    fn restore_run(&mut self, is_wanted: impl Fn(Status) -> bool) -> Result<Option<String>> {
+        let Some(state) = self.displaced_run().filter(|state| is_wanted(state.run.ledger.status)) else {
+            return Ok(None);
+        };
+        // This frees the tree of a run whose owner is gone.
+        self.judge.latest()?;
+        if !self.judge.restore(&state)? {
+            let status = state.run.ledger.status;
+            return Ok(Some(format!(
+                "this session's {status} run cannot go on while another run is active here, so the session is not supervised."
+            )));
         }
-        Ok(())
+        self.own = Some(state.run);
+        Ok(None)
+    }
+
+    /// The session's last run, if later ones took its place.
+    fn displaced_run(&self) -> Option<State> {
+        let (store, session_id) = (&self.judge.store, &self.input.session_id);
+        let earlier = self.own.is_none().then(|| store.earlier_run_of(session_id))??;
+        // A run that came back and then changed hands left an outdated copy behind.
+        let is_outdated = store.peek().ok()?.is_some_and(|latest| latest.run.id == earlier.run.id);
+        (earlier.run.is_owned_by(session_id) && !is_outdated).then_some(earlier)
     }
 }
 

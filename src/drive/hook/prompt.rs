@@ -90,7 +90,8 @@ fn start(call: &mut Call, task: &str) -> Result<Answer> {
     }
 }
 
-fn resume(call: &Call) -> Result<Answer> {
+fn resume(call: &mut Call) -> Result<Answer> {
+    call.restore_run(|status| status != Status::Complete)?;
     let Some(run) = call.judge.latest()? else {
         bail!("there is no run to resume here; `/ralph TASK` starts one")
     };
@@ -111,16 +112,18 @@ fn resume(call: &Call) -> Result<Answer> {
         state.run.session.adopt(call.input.prompt_id.as_deref());
     })?;
     match revival {
-        Revival::Revived { run, changes } => Ok(supervised(
-            &run,
-            true,
-            [vec![format!("the run is resumed. {}.", changes.join("; "))]].concat(),
-        )),
+        Revival::Revived { run, changes } => {
+            let mut message = vec![format!("the run is resumed. {}.", changes.join("; "))];
+            message
+                .extend((!run.task.is_empty()).then(|| format!("Task: {}", text::one_line(&run.task, 200))));
+            Ok(supervised(&run, true, message))
+        }
         Revival::LimitStillSpent(run) => bail!(summary::still_spent(&run)),
     }
 }
 
 fn plain(call: &mut Call, words: &str) -> Result<Answer> {
+    let obstacle = call.restore_run(|status| matches!(status, Status::Blocked | Status::Interrupted))?;
     match call.own.as_ref().map(|run| (run.id.clone(), run.ledger.status)) {
         Some((id, Status::Running | Status::Blocked | Status::Interrupted)) => {
             return steer(call, &id, words);
@@ -141,7 +144,7 @@ fn plain(call: &mut Call, words: &str) -> Result<Answer> {
     if call.is_owed_a_run() && !call.judge.latest()?.is_some_and(|run| run.ledger.is_running()) {
         return start(call, words);
     }
-    Ok(Answer::default())
+    Ok(Answer::say(from_ralph(Vec::from_iter(obstacle))))
 }
 
 fn steer(call: &Call, id: &str, words: &str) -> Result<Answer> {

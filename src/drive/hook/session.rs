@@ -10,15 +10,8 @@ use crate::policy::turn::Moment;
 use crate::policy::{brief, text};
 
 pub fn started(call: &mut Call) -> Result<Answer> {
-    call.restore_interrupted_run()?;
-    let Some(before) = call.live_run() else {
-        let displaced =
-            call.own.is_none().then(|| call.judge.store.earlier_run_of(&call.input.session_id)).flatten();
-        let note = displaced.filter(|state| state.run.ledger.status == Status::Interrupted).map(|_| {
-            "this session's interrupted run cannot go on while another run is active here, so the session is not supervised."
-        });
-        return Ok(Answer::say(from_ralph(note.map(String::from).into_iter().collect())));
-    };
+    let obstacle = call.restore_run(|status| status == Status::Interrupted)?;
+    let Some(before) = call.live_run() else { return Ok(Answer::say(from_ralph(Vec::from_iter(obstacle)))) };
     let updated = call.judge.update(&before.id, |state, events| {
         call.check_in(state, events);
         // The time before a session starts is not the run's, even where no pid tells of a new client.

@@ -8,6 +8,7 @@ use crate::judge::probe::HookLimit;
 use crate::judge::{Late, Ruling};
 use crate::policy::event::{Event, Standing};
 use crate::policy::run::Run;
+use crate::policy::status::Status;
 use crate::policy::turn::{Moment, Turn};
 use crate::policy::verdict::{Shortfall, Verdict};
 use crate::policy::{brief, signal, summary, text};
@@ -18,7 +19,7 @@ use crate::sys::transcript::{self, Cursor};
 pub fn handle(call: &mut Call) -> Result<Answer> {
     let mut announcement = Vec::new();
     if !call.setting.on_request {
-        call.restore_interrupted_run()?;
+        call.restore_run(|status| status == Status::Interrupted)?;
     }
     if call.is_owed_a_run() {
         announcement = begin_late(call)?;
