@@ -98,6 +98,10 @@ fn resume(call: &mut Call) -> Result<Answer> {
     if run.rules.goal.is_a_document() {
         bail!("the last run was writing a plan or requirements; run the command that started it again");
     }
+    let may_touch = !run.ledger.is_running() || run.is_owned_by(&call.input.session_id);
+    if may_touch && call.judge.update(&run.id, |state, _| call.is_duplicate(state))? == Some(true) {
+        return Ok(Answer::default());
+    }
     let revival = call.judge.revive(&run.id, &call.config()?, call.seat(), |state| {
         match call.transcript() {
             _ if !state.run.is_owned_by(&call.input.session_id) => {
