@@ -66,7 +66,10 @@ pub fn answer(stdin: &[u8], setting: &Setting) -> Result<Answer> {
         EventName::Other => return Ok(Answer::default()),
     };
     let here = locate::tree_of(&input, setting);
-    let (project, own) = locate::run_of(&input.session_id, &here, setting)?;
+    let (project, own) = match locate::run_of(&input.session_id, &here, setting) {
+        Err(error) if prompt::is_for_ralph(&input.prompt) => return Ok(prompt::refusal(error)),
+        found => found?,
+    };
     let digest =
         if input.event == EventName::PostToolBatch { String::new() } else { text::short_hash(stdin) };
     let mut call = Call { input: &input, setting, digest, here, judge: Judge::new(project), own };

@@ -36,13 +36,21 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
     Ok(answered.unwrap_or_else(refusal))
 }
 
+/// As far as that can be told without the settings.
+pub fn is_for_ralph(prompt: &str) -> bool {
+    match Prompt::parse(prompt) {
+        Prompt::Plain(words) => asks_for_signal(words, Signals::default().marker()),
+        command => command != Prompt::Notification,
+    }
+}
+
 /// Answers the user with no model call.
 fn reply(lines: Vec<String>) -> Answer {
     Answer { action: Some(Action::Halt(lines.join("\n"))), message: Vec::new() }
 }
 
 /// A request that cannot be supervised is not passed on: the user would walk away trusting it.
-fn refusal(error: anyhow::Error) -> Answer {
+pub fn refusal(error: anyhow::Error) -> Answer {
     let why = from_ralph(vec![format!("{error:#}")]);
     // Each mode of the client shows only one of the two.
     Answer { message: why.clone(), ..reply(why) }
@@ -139,7 +147,7 @@ fn plain(call: &mut Call, words: &str) -> Result<Answer> {
     }
     let is_a_request = match call.config() {
         Ok(config) => asks_for_signal(words, config.rules.signals.marker()),
-        Err(_) if asks_for_signal(words, Signals::default().marker()) => true,
+        Err(_) if is_for_ralph(words) => true,
         Err(error) => return Err(error),
     };
     if is_a_request {
