@@ -182,8 +182,12 @@ fn steer(call: &Call, id: &str, words: &str) -> Result<Answer> {
         return Ok(Answer::default());
     }
     // Only what changes from here on tells work from a chat.
-    let run = call.judge.take_stock(id)?;
-    Ok(run.map(|run| supervised(&run, false, Vec::new())).unwrap_or_default())
+    let Some(run) = call.judge.take_stock(id)? else { return Ok(Answer::default()) };
+    // A blocker outranks the cap, so a blocked run may have used up its turns.
+    let is_past_the_cap = run.rules.limits.max_iterations.is_some_and(|cap| run.ledger.iteration >= cap);
+    let warning =
+        is_past_the_cap.then(|| "the run is at its iteration cap, so this turn is its last.".into());
+    Ok(supervised(&run, false, Vec::from_iter(warning)))
 }
 
 /// Work that a halted run left in the background must not start the spending again.
