@@ -191,6 +191,8 @@ pub fn hook_timeout(gates: &[GateResult]) -> Option<String> {
 pub fn next_step(run: &Run) -> Option<String> {
     let in_loop = run.owner.is_loop;
     let resume = match run.phase {
+        // A hook that is registered for Stop alone hears no prompt.
+        _ if run.pins.late && !in_loop => "type `/ralph resume` (which needs `ralph init`)",
         _ if !in_loop => "type `/ralph resume`",
         Some(Phase::Requirements) => "run `ralph-planner` again",
         Some(Phase::Plan) if run.rules.goal == Goal::Documented => "run `ralph-planner` again",
@@ -209,7 +211,7 @@ pub fn next_step(run: &Run) -> Option<String> {
             )
         }
         Status::NeedsReview => format!("see what is missing in `ralph report`, put it right, then {resume}"),
-        Status::Blocked if in_loop => format!("clear the blocker, then {resume}"),
+        Status::Blocked if in_loop || run.pins.late => format!("clear the blocker, then {resume}"),
         Status::Blocked => "answer in that session and the run goes on, or end it with `ralph cancel`".into(),
         Status::BudgetExceeded => raise("limits.cost_budget", "RALPH_COST_BUDGET", "--budget"),
         Status::TimeExceeded => raise("limits.max_time", "RALPH_MAX_TIME", "--max-time"),
