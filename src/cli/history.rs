@@ -8,7 +8,7 @@ use chrono::Utc;
 
 use crate::judge::Judge;
 use crate::policy::report::Overview;
-use crate::sys::project::Project;
+use crate::sys::store::place;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let runs = Judge::new(Project::current()?).history()?;
+    let runs = Judge::new(place::current_project()?).history()?;
     let runs: Vec<_> = runs.iter().map(|run| Overview::of(run, Utc::now())).collect();
     let output = match &runs[..] {
         _ if args.json => serde_json::to_string_pretty(&runs)?,

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::judge::Judge;
 use crate::policy::run::Run;
 use crate::policy::text;
-use crate::sys::project::Project;
+use crate::sys::store::place;
 use crate::ui;
 
 /// An id starts with its year, and far fewer runs than this are kept.
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let judge = Judge::new(Project::current()?);
+    let judge = Judge::new(place::current_project()?);
     let runs = judge.history()?;
     let latest = runs.first().context(
         "no run has been started here, so there is nothing to report; start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`",

@@ -13,8 +13,7 @@ use crate::policy::event::Standing;
 use crate::policy::gate::GateResult;
 use crate::policy::run::{Phase, Run};
 use crate::policy::{summary, text};
-use crate::sys::project::Project;
-use crate::sys::store::FORMAT_VERSION;
+use crate::sys::store::{FORMAT_VERSION, place};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +44,7 @@ struct Json<'a> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let judge = Judge::new(Project::current()?);
+    let judge = Judge::new(place::current_project()?);
     // In a tree that cannot be written, the run can still be shown.
     let latest =
         judge.latest().or_else(|_| judge.store.latest().map(|state| state.map(|state| state.run)))?;

@@ -6,7 +6,7 @@ use super::Setting;
 use crate::format::hook::Input;
 use crate::policy::run::Run;
 use crate::sys::project::Project;
-use crate::sys::store::Store;
+use crate::sys::store::{Store, place};
 
 /// The git top level above the event's folder; outside git, the client's project, else that folder.
 pub fn tree_of(input: &Input, setting: &Setting) -> Project {
@@ -31,6 +31,7 @@ pub fn run_of(session_id: &str, here: &Project, setting: &Setting) -> Result<(Pr
     let mut others = here.worktrees();
     others.extend(setting.project_dir.as_deref().filter(|dir| *dir != here.root).map(Project::around));
     others.extend(here.root.parent().and_then(Project::repository_above));
+    others.extend(place::folders_above(here));
     // Another tree's damaged state is not this session's concern.
     let elsewhere = others.into_iter().filter(|other| other != here).filter_map(|other| {
         let run = Store::of(&other).peek().ok()??.run;

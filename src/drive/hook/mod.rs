@@ -23,7 +23,7 @@ use crate::policy::status::Status;
 use crate::policy::text;
 use crate::sys::project::Project;
 use crate::sys::settings;
-use crate::sys::store::State;
+use crate::sys::store::{State, place};
 use crate::sys::transcript::Cursor;
 
 /// How the hook was registered and started.
@@ -70,6 +70,9 @@ pub fn answer(stdin: &[u8], setting: &Setting) -> Result<Answer> {
         Err(error) if prompt::is_for_ralph(&input.prompt) => return Ok(prompt::refusal(error)),
         found => found?,
     };
+    if let Some(run) = &own {
+        place::move_into_git(&project, run);
+    }
     let digest =
         if input.event == EventName::PostToolBatch { String::new() } else { text::short_hash(stdin) };
     let mut call = Call { input: &input, setting, digest, here, judge: Judge::new(project), own };

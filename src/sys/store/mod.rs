@@ -5,6 +5,7 @@
 
 mod history;
 pub mod journal;
+pub mod place;
 mod state;
 
 use std::fs::{self, File, OpenOptions};
@@ -20,6 +21,7 @@ use super::own_files::STORE_OUTSIDE_GIT;
 use super::project::Project;
 use crate::policy::run::RunFiles;
 
+const IN_GIT_DIR: &str = "ralph";
 const COPY: &str = "state.json";
 /// The lock is never held through a check, so a longer wait means that its holder is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_secs(15);
@@ -47,9 +49,9 @@ pub struct Loaded {
 impl Store {
     pub fn of(project: &Project) -> Store {
         let outside_git = project.root.join(STORE_OUTSIDE_GIT);
-        let folder = match project.git_dir.as_ref().map(|git_dir| git_dir.join("ralph")) {
-            // A run that began before `git init` stays where it is.
-            Some(folder) if folder.exists() || !outside_git.join(COPY).exists() => folder,
+        let folder = match project.git_dir.as_ref().map(|git_dir| git_dir.join(IN_GIT_DIR)) {
+            // A run that began before `git init` stays where it is, until it is moved.
+            Some(folder) if folder.join(COPY).exists() || !outside_git.join(COPY).exists() => folder,
             _ => outside_git,
         };
         Store { root: project.root.clone(), folder }
