@@ -15,7 +15,7 @@ use crate::policy::turn::BackgroundTask;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Input {
-    #[serde(rename = "hook_event_name")]
+    #[serde(rename = "hook_event_name", deserialize_with = "lenient")]
     pub event: EventName,
     #[serde(deserialize_with = "lenient")]
     pub session_id: String,
@@ -67,8 +67,10 @@ struct Background {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 struct ToolCall {
+    #[serde(deserialize_with = "lenient")]
     tool_name: String,
     tool_input: Value,
+    #[serde(deserialize_with = "lenient")]
     tool_use_id: String,
 }
 
@@ -112,13 +114,14 @@ impl Input {
             text.starts_with('{'),
             "the hook's stdin is not a JSON object; it expects the client's hook JSON"
         );
-        let input: Input = serde_json::from_str(text)
+        let mut input: Input = serde_json::from_str(text)
             .or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
             .context("the hook's stdin is not valid hook JSON")?;
         ensure!(
             !input.session_id.is_empty(),
             "the hook's input has no session_id; it expects the client's hook JSON"
         );
+        input.agent_id.take_if(|id| id.is_empty());
         Ok(input)
     }
 
