@@ -182,28 +182,6 @@ impl<'a> Prompt<'a> {
     }
 }
 
-/// Older clients end a turn with their own notice in place of the model's reply.
-pub fn is_limit_notice(message: &str) -> bool {
-    let notice = message.trim();
-    if notice.len() > 300 || notice.lines().count() > 2 {
-        return false;
-    }
-    let notice = notice.to_lowercase().replace('’', "'");
-    let opens_with = |openings: &[&str]| openings.iter().any(|opening| notice.starts_with(opening));
-    let is_addressed_to_the_user =
-        opens_with(&["you've hit your", "you have hit your", "you've reached your", "you have reached your"]);
-    let first_words: Vec<_> = notice.split_whitespace().take(6).collect();
-    is_addressed_to_the_user && notice.contains("limit")
-        || opens_with(&[
-            "you're out of extra usage",
-            "credit balance is too low",
-            "api error: rate limit",
-            "api error: 429",
-        ])
-        || first_words.join(" ").contains("limit reached")
-            && (notice.contains("reset") || opens_with(&["claude", "usage"]))
-}
-
 impl Answer {
     pub fn say(message: Vec<String>) -> Answer {
         Answer { action: None, message }
@@ -290,19 +268,5 @@ mod tests {
             Prompt::Notification,
         ];
         assert_eq!(prompts.map(Prompt::parse), expected);
-    }
-
-    #[test]
-    fn a_limit_notice_is_told_from_talk_about_limits() {
-        let notices = [
-            "You've hit your session limit · resets 7pm (UTC)",
-            "Claude AI usage limit reached|1798183357",
-            "5-hour limit reached ∙ resets 3am",
-        ];
-        let talk = [
-            "I added a \"limit reached\" banner.",
-            "The client now backs off when the usage limit is reached.",
-        ];
-        assert_eq!((notices.map(is_limit_notice), talk.map(is_limit_notice)), ([true; 3], [false; 2]));
     }
 }

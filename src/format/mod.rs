@@ -7,6 +7,7 @@ pub mod gitignore;
 pub mod hook;
 pub mod json_edit;
 pub mod markdown;
+pub mod notice;
 pub mod plan;
 pub mod spec_table;
 pub mod specs;

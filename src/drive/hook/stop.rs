@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::{Call, from_ralph, meter, session};
-use crate::format::hook::{self, Action, Answer};
+use crate::format::hook::{Action, Answer};
+use crate::format::notice::is_cut_off_notice;
 use crate::judge::probe::HookLimit;
 use crate::judge::{Late, Ruling};
 use crate::policy::event::{Event, Standing};
@@ -28,7 +29,7 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
     let message =
         call.input.last_assistant_message.clone().or_else(|| transcript::last_reply(call.transcript()?));
     let message = message.unwrap_or_default();
-    if hook::is_limit_notice(&message) {
+    if is_cut_off_notice(&message) {
         return session::cut_off(call, &message);
     }
     let last_brief = brief::next_turn(&run, Shortfall { claim_rejected: true, wrap_up: false }, run.gates());

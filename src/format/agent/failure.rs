@@ -114,19 +114,3 @@ pub fn how_it_ended(exit_code: Option<i32>, said: &str) -> String {
     };
     if said.is_empty() { ending } else { format!("{ending}: {said}") }
 }
-
-/// Whether a final message is nothing but a notice that the usage limit is reached.
-pub fn is_limit_notice(message: &str) -> bool {
-    const OPENINGS: &[&str] = &[
-        "you've hit your",
-        "you’ve hit your",
-        "claude ai usage limit",
-        "claude usage limit",
-        "usage limit reached",
-    ];
-    let message = message.trim();
-    message.len() < DETAIL_CHARS
-        && !message.contains('\n')
-        && OPENINGS.iter().any(|opening| message.to_lowercase().starts_with(opening))
-        && Cause::named_in(message) == Cause::UsageLimit
-}

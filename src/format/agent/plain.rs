@@ -5,6 +5,7 @@ use chrono::{DateTime, Local};
 use super::command::CommandLine;
 use super::failure::{self, Cause, Client};
 use super::{Agent, Launch, Reader, Setup, shown};
+use crate::format::notice::is_limit_notice;
 use crate::policy::agent::{Activity, Attempt};
 use crate::policy::money::Money;
 use crate::policy::price::Overrides;
@@ -84,7 +85,7 @@ impl Reader for Output {
 
     fn finish(self: Box<Self>, exit_code: Option<i32>, stderr: &str, now: DateTime<Local>) -> Attempt {
         let message = text::plain(self.text());
-        let outcome = if failure::is_limit_notice(&message) {
+        let outcome = if is_limit_notice(&message) {
             Err(CLIENT.failure(Cause::UsageLimit, &message, now))
         } else if exit_code == Some(0) {
             Ok(message)
@@ -93,7 +94,7 @@ impl Reader for Output {
             let said = failure::last_words(if stderr.trim().is_empty() { &message } else { stderr });
             let cause = if failure::could_not_start(exit_code) {
                 Cause::Program
-            } else if said.lines().last().is_some_and(failure::is_limit_notice) {
+            } else if said.lines().last().is_some_and(is_limit_notice) {
                 Cause::UsageLimit
             } else {
                 Cause::Unknown

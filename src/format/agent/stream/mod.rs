@@ -9,9 +9,10 @@ use chrono::{DateTime, Local};
 
 use self::event::{Event, RateLimit, Summary, System, words};
 use self::spend::Spend;
-use super::failure::{self, Cause, Client};
+use super::failure::{Cause, Client};
 use super::plain::Output;
 use super::{Reader, reset, shown};
+use crate::format::notice::is_limit_notice;
 use crate::format::transcript::message::{Block, BlockKind, Message, part};
 use crate::format::transcript::work::Work;
 use crate::policy::agent::{Activity, Attempt, FailureKind, INPUT_CHARS, describe_tool};
@@ -169,9 +170,7 @@ impl Stream {
                 Err((self.cause(summary, &words), words))
             }
             _ => match message.map(str::to_owned).or(closing_words).unwrap_or_default() {
-                notice if !self.replied && failure::is_limit_notice(&notice) => {
-                    Err((Cause::UsageLimit, notice))
-                }
+                notice if !self.replied && is_limit_notice(&notice) => Err((Cause::UsageLimit, notice)),
                 message => Ok(message),
             },
         };
