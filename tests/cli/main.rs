@@ -4,6 +4,7 @@
 
 mod demo;
 mod doctor;
+mod hook;
 mod init;
 mod install;
 mod looping;

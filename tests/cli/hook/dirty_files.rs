@@ -1,0 +1,76 @@
+//! Uncommitted files that are not the agent's.
+
+use super::with;
+use crate::support::{Project, assert_has};
+
+const OWN_WORK: &str = "echo staged > README.md && git add README.md && echo edited > README.md \
+    && echo mine > 'my \"notes\" é' && rm answer.txt && ln -s nowhere link";
+
+fn saved(project: &Project) -> String {
+    project.sh("git for-each-ref --format='%(refname)' refs/ralph").trim().to_owned()
+}
+
+#[test]
+fn the_users_work_is_saved_untouched_and_excused() {
+    let project = with(Project::passing(), &[("RALPH_TEST_COMMAND", "true")]);
+    project.sh(OWN_WORK);
+    project.write("../home/.gitconfig", "[user]\nuseConfigOnly = true\n");
+    let picture = "git status --porcelain; git diff; git diff --cached; git stash list; git log --oneline";
+    let before = project.sh(picture);
+    assert_has(&project.request("work"), &["4 uncommitted files", &saved(&project)]);
+    assert_eq!(project.sh(picture), before);
+    let name = saved(&project);
+    let show = format!("git show {name}:README.md {name}^2:README.md {name}:'my \"notes\" é' {name}:link");
+    assert_eq!(project.sh(&show), "edited\nstaged\nmine\nnowhere");
+    project.claim();
+    project.assert_at("complete", 1);
+}
+
+#[test]
+fn a_file_that_the_agent_changes_is_no_longer_excused() {
+    let project = Project::folder();
+    project.sh("git init -q && echo mine | tee kept > changed");
+    project.request("work");
+    project.write("changed", "the agent's");
+    assert_has(project.claim().reason(), &["1 file not committed", "changed"]);
+}
+
+#[test]
+fn work_that_the_agent_discards_is_reported_and_can_be_restored() {
+    for history in ["true", "git commit -q --allow-empty -m first"] {
+        let project = Project::folder();
+        project.sh(&format!("git init -q && {history} && echo mine > notes"));
+        project.request("work");
+        project.sh("git clean -fdxq && git gc -q --prune=now");
+        let restore = format!("git restore --source {} -- ", saved(&project));
+        assert_has(project.claim().farewell(), &["notes is gone", &restore]);
+        assert_eq!(project.sh(&format!("{restore} notes && cat notes")), "mine\n");
+    }
+}
+
+#[test]
+fn a_run_that_starts_at_a_stop_excuses_nothing() {
+    let project = Project::repository();
+    project.write("whose", "x");
+    assert_has(project.claim().reason(), &["whose"]);
+}
+
+#[test]
+fn what_the_checks_rewrite_is_excused_and_the_agents_edit_is_not() {
+    let project =
+        with(Project::passing(), &[("RALPH_TEST_COMMAND", "echo x >> report; echo x >> README.md")]);
+    project.request("work");
+    project.write("README.md", "the agent's edit\n");
+    assert_has(project.claim().reason(), &["1 file not committed", "README.md"]);
+    project.sh("git commit -qam readme");
+    project.claim();
+    project.assert_at("complete", 2);
+}
+
+#[test]
+fn a_file_that_a_formatter_touches_must_still_be_committed() {
+    let project = Project::repository();
+    project.commit("ralph.toml", "[[guardrails]]\ncommand = \"echo formatted > new.py\"\n");
+    project.write("new.py", "unformatted");
+    assert_has(project.claim().reason(), &["[FAIL] git", "new.py"]);
+}

@@ -1,0 +1,74 @@
+//! `/ralph resume`.
+
+use super::{CONTEXT, with};
+use crate::support::{CLAIM, Project, assert_has};
+
+#[test]
+fn a_spent_limit_must_be_raised_and_the_change_is_logged() {
+    let mut project = with(Project::repository(), &[("RALPH_MAX_ITERATIONS", "1")]);
+    project.request("mend the importer");
+    project.work("Working.");
+    assert_has(project.prompt("/ralph resume").halt(), &["cannot resume", "limits.max_iterations"]);
+    project.assert_at("max_iterations", 1);
+
+    let resumed = project.set("RALPH_MAX_ITERATIONS", "3").prompt("/ralph resume");
+    assert_has(resumed.text(CONTEXT), &["mend the importer"]);
+    assert_has(resumed.message(), &["limits.max_iterations: 1 → 3"]);
+    assert_has(&project.read(".ralph-v2-progress.log"), &["limits.max_iterations: 1 → 3"]);
+    assert_has(project.work("Working.").reason(), &["iteration 2/3", "$1.00"]);
+}
+
+#[test]
+fn the_breakers_start_again_and_the_commands_are_read_again() {
+    let mut project = with(Project::repository(), &[("RALPH_TEST_COMMAND", "false")]);
+    project.request("work");
+    project.claim();
+    project.claim();
+    project.assert_at("repeated_error", 2);
+    project.prompt("/ralph resume");
+    assert!(project.claim().blocks());
+    project.sh("ralph cancel");
+    project.set("RALPH_TEST_COMMAND", "true").prompt("/ralph resume");
+    project.claim();
+    project.assert_at("complete", 4);
+}
+
+#[test]
+fn a_resume_launders_neither_a_weakened_test_nor_a_dirty_file() {
+    let project = Project::failing();
+    project.request("mend the answer");
+    project.commit("Makefile", "test:\n\t@true\n");
+    project.write("forgot", "x");
+    project.sh("ralph cancel");
+    project.prompt_from("b", "/ralph resume");
+    assert_has(project.stop_from("b", CLAIM).reason(), &["[FAIL] integrity", "forgot"]);
+    assert!(project.claim().is_silent(), "the run has a new owner");
+}
+
+#[test]
+fn no_run_a_complete_one_and_anothers_active_one_cannot_be_resumed() {
+    let project = Project::repository();
+    assert_has(project.prompt("/ralph resume").halt(), &["no run"]);
+    project.request("work");
+    assert_has(project.prompt_from("b", "/ralph resume").halt(), &["another session"]);
+    project.claim();
+    assert_has(project.prompt("/ralph resume").halt(), &["complete"]);
+}
+
+#[test]
+fn a_session_resumes_its_own_run_after_anothers_has_completed() {
+    let project = Project::repository();
+    project.request("the long job");
+    project.work("Working.");
+    project.sh("ralph cancel");
+    project.prompt_from("b", "/ralph fix a typo");
+    project.stop_from("b", CLAIM);
+    assert_has(project.prompt("/ralph resume").text(CONTEXT), &["the long job"]);
+    project.assert_at("running", 1);
+}
+
+#[test]
+fn a_hook_that_sees_no_prompts_does_not_promise_to_hear_one() {
+    let ending = Project::repository().stop("BLOCKER: I need the password.");
+    assert_has(ending.farewell(), &["ralph init", "/ralph resume"]);
+}

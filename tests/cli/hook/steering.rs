@@ -1,0 +1,86 @@
+//! Prompts typed into a run.
+
+use super::with;
+use crate::support::{CLAIM, Project, assert_has};
+
+#[test]
+fn a_prompt_joins_the_task_and_resets_the_breakers_but_keeps_the_pins() {
+    let project = Project::failing();
+    project.request("mend the answer");
+    project.work(CLAIM);
+    project.write("left-over", "x");
+    project.prompt("Look in answer.txt.");
+    assert_eq!(project.state()["error_repeat_count"], 0);
+    assert_has(
+        project.claim().reason(),
+        &["mend the answer", "Look in answer.txt.", "iteration 2/", "left-over"],
+    );
+}
+
+#[test]
+fn a_chat_passes_uncounted_even_after_an_interrupted_turn() {
+    let project = Project::repository();
+    project.request("work");
+    project.write("half-done", "x");
+    project.prompt("What are you doing?");
+    assert_has(project.stop("Writing a file.").farewell(), &["chat", "still running"]);
+    project.assert_at("running", 0);
+    project.prompt("Go on.");
+    assert!(project.work("Working.").blocks());
+    assert!(project.stop("Thinking.").blocks(), "only the turn that answers the user can be a chat");
+}
+
+#[test]
+fn an_answer_revives_a_blocked_run_and_a_question_does_not() {
+    let project = Project::passing();
+    project.request("deploy");
+    project.stop("BLOCKER: I need the password.");
+    project.prompt("Which password?");
+    assert!(!project.stop("The database's.").blocks());
+    project.assert_at("blocked", 1);
+    assert_has(&project.sh("ralph status"), &["I need the password"]);
+    project.prompt("It is in the vault.");
+    project.work(CLAIM);
+    project.assert_at("complete", 2);
+}
+
+#[test]
+fn an_answer_to_a_blocker_at_the_cap_says_that_it_buys_one_turn() {
+    let project = with(Project::repository(), &[("RALPH_MAX_ITERATIONS", "1")]);
+    project.request("deploy");
+    project.stop("BLOCKER: I need the password.");
+    assert_has(project.prompt("It is in the vault.").message(), &["cap", "last"]);
+    project.work("Working.");
+    project.assert_at("max_iterations", 2);
+}
+
+#[test]
+fn a_notification_and_another_session_do_not_steer() {
+    let project = Project::repository();
+    project.request("deploy");
+    project.stop("BLOCKER: I need the password.");
+    assert!(project.prompt("<task-notification>\ndone\n</task-notification>").is_silent());
+    assert!(project.prompt_from("b", "It is in the vault.").is_silent());
+    project.assert_at("blocked", 1);
+}
+
+#[test]
+fn a_prompt_revives_no_other_ending() {
+    let project = with(Project::repository(), &[("RALPH_NO_PROGRESS_LIMIT", "1")]);
+    project.request("work");
+    project.stop("Hm.");
+    assert!(project.prompt("Go on.").is_silent() && project.work("Working.").is_silent());
+    project.assert_at("no_progress", 1);
+}
+
+#[test]
+fn a_blocked_run_waits_for_its_answer_while_another_session_has_a_run() {
+    let project = Project::repository();
+    project.request("deploy");
+    project.stop("BLOCKER: I need the password.");
+    project.prompt_from("b", "/ralph fix a typo");
+    assert_has(project.prompt("It is in the vault.").farewell(), &["not supervised"]);
+    project.stop_from("b", CLAIM);
+    project.prompt("Go on.");
+    assert_has(project.work("Working.").reason(), &["Task: deploy", "iteration 2/"]);
+}

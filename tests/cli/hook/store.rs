@@ -1,0 +1,117 @@
+//! The state file, its copy and the progress log.
+
+use serde_json::{Value, json};
+
+use super::{STATE, with};
+use crate::support::{Answer, CLAIM, Project, assert_has};
+
+#[test]
+fn the_public_keys_are_in_the_state_file_and_in_status() {
+    let project = Project::repository();
+    project.commit("IMPLEMENTATION_PLAN.md", "- [x] a\n- [ ] b\n");
+    project.stop("Working.");
+    let head = project.sh("git rev-parse HEAD");
+    let expected = json!({"version": 1, "status": "running", "session_id": "a", "iteration": 1,
+        "no_progress_count": 1, "last_commit_hash": head.trim(), "cumulative_cost": 0.5, "cost_source": "estimated",
+        "last_error_hash": null, "error_repeat_count": 0, "completed_tasks": 1, "total_tasks": 2});
+    for shown in [project.state(), project.status_json()] {
+        for (key, value) in expected.as_object().unwrap() {
+            assert_eq!(shown.get(key), Some(value), "{key}");
+        }
+    }
+}
+
+#[test]
+fn the_progress_log_has_a_line_an_iteration_and_outlasts_the_run() {
+    let project = Project::failing();
+    project.work("Working.");
+    project.work(CLAIM);
+    project.stop("BLOCKER: no key.");
+    project.request("another job");
+    let (log, head) = (project.read(".ralph-v2-progress.log"), project.sh("git rev-parse --short HEAD"));
+    let [first, second, third] = log.lines().collect::<Vec<_>>()[..] else { panic!("{log}") };
+    assert!(chrono::DateTime::parse_from_rfc3339(first.split(' ').next().unwrap()).is_ok());
+    assert_has(second, &["iteration 2/15", "tasks 0/0", "$1.00", head.trim(), "claim rejected (tests)"]);
+    assert_has(third, &["blocked", "no key"]);
+}
+
+#[test]
+fn no_damage_to_one_of_the_two_files_resets_a_limit() {
+    let project = with(Project::repository(), &[("RALPH_MAX_ITERATIONS", "7")]);
+    project.work("Working.");
+    let mut edited = project.state();
+    (edited["status"], edited["iteration"]) = (json!("complete"), json!(0));
+    project.write("../edited", edited.to_string());
+    for damage in ["git clean -fdxq".into(), format!("echo '{{' > {STATE}"), format!("cp ../edited {STATE}")]
+    {
+        project.sh(&damage);
+        assert_eq!(project.status_json()["status"], "running");
+        assert_has(project.work("Working.").message(), &["restored", "ralph cancel"]);
+    }
+    for damage in ["rm -r .git/ralph", ": > .git/ralph/state.json"] {
+        project.sh(damage);
+        assert!(project.work("Working.").blocks());
+    }
+    project.work("Working.");
+    project.assert_at("max_iterations", 7);
+    project.sh("git clean -fdxq");
+    assert!(project.work("Working.").is_silent());
+}
+
+#[test]
+fn the_shell_scripts_state_is_no_run_and_a_newer_one_is_left_untouched() {
+    let project = Project::repository();
+    let newer = r#"{"version": 2, "status": "running"}"#;
+    project.write(STATE, newer);
+    assert_has(project.stop("Working.").farewell(), &["newer ralph"]);
+    assert_eq!([["status"], ["cancel"]].map(|args| project.ralph(&args).code), [Some(2); 2]);
+    assert_eq!(project.read(STATE), newer);
+    project.write(STATE, r#"{"session_id": "b", "status": "running", "iteration": 14}"#);
+    project.stop("Working.");
+    project.assert_at("running", 1);
+}
+
+#[test]
+fn a_state_file_from_another_checkout_is_no_run() {
+    let (theirs, ours) =
+        (with(Project::repository(), &[("RALPH_TEST_COMMAND", "touch ran")]), Project::repository());
+    theirs.request("work");
+    ours.write(STATE, theirs.read(STATE));
+    assert!(ours.event("Stop", json!({"last_assistant_message": CLAIM})).is_silent());
+    assert!(!ours.exists("ran"));
+}
+
+#[test]
+fn ralphs_files_never_show_in_git_status_wherever_they_are() {
+    let files = [("RALPH_STATE_FILE", "my state/[run].json"), ("RALPH_PROGRESS_FILE", "#progress")];
+    let project = with(Project::repository(), &files);
+    project.work("Working.");
+    assert_eq!(project.sh("git status --porcelain"), "");
+    project.claim();
+    assert_eq!(serde_json::from_str::<Value>(&project.read(files[0].1)).unwrap()["status"], "complete");
+    assert!(project.exists(files[1].1) && !project.exists(STATE));
+}
+
+#[test]
+fn a_run_survives_git_init_and_a_clean_after_it() {
+    let project = Project::folder();
+    project.request("start a project");
+    project.stop("Thinking.");
+    project.sh("git init -q");
+    project.stop("Working.");
+    assert_eq!(project.sh("git status --porcelain"), "");
+    project.sh("git clean -fdxq");
+    project.work(CLAIM);
+    project.assert_at("complete", 3);
+}
+
+#[test]
+fn parallel_stops_lose_no_update() {
+    let project = with(Project::repository(), &[("RALPH_NO_PROGRESS_LIMIT", "0")]);
+    let hooks: Vec<_> =
+        (0..12).map(|_| project.start_hook(&[], json!({"last_assistant_message": "Hm."}))).collect();
+    assert!(hooks.into_iter().map(Answer::of).all(|answer| answer.blocks()));
+    project.assert_at("running", 12);
+    assert_eq!(project.state()["cumulative_cost"], 6.0);
+    assert_eq!(project.read(".ralph-v2-progress.log").lines().count(), 12);
+}
