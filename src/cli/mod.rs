@@ -70,7 +70,7 @@ enum Command {
     /// List this working tree's runs
     History(history::Args),
     /// Watch ralph supervise a scripted agent; needs no agent, key or network
-    Demo,
+    Demo(demo::Args),
 }
 
 /// The `ralph` program.
@@ -98,7 +98,7 @@ pub fn ralph() -> ExitCode {
         Command::Verify(args) => verify::run(args),
         Command::Report(args) => report::run(args),
         Command::History(args) => history::run(args),
-        Command::Demo => demo::run(),
+        Command::Demo(args) => demo::run(args),
     })
 }
 

@@ -36,6 +36,13 @@ pub struct Args {
     json: bool,
 }
 
+/// When the view closes, besides on `q`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Closing {
+    OnComplete,
+    Never,
+}
+
 /// Reads the journal of whichever run is the latest.
 struct Follower {
     judge: Judge,
@@ -53,18 +60,26 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let _ = writeln!(anstream::stderr(), "ralph: warning: {}", text::plain(&format!("{error:#}")));
         Config::default()
     });
-    let follower = Follower::of(Judge::new(project))?;
+    let judge = Judge::new(project);
     if args.json {
-        print(follower, |record| writeln!(io::stdout(), "{}", serde_json::to_string(record)?))
-    } else if args.no_tui || !tui::is_available() {
-        let mut plain = Plain::new(config.output.stream_agent_output);
-        print(follower, |record| plain.write(&mut anstream::stdout(), record))
-    } else {
-        show(follower, &config)
+        return print(judge, |record| writeln!(io::stdout(), "{}", serde_json::to_string(record)?));
     }
+    if args.no_tui || !tui::is_available() {
+        let mut plain = Plain::new(config.output.stream_agent_output);
+        return print(judge, |record| plain.write(&mut anstream::stdout(), record));
+    }
+    let interrupt = Interrupt::on_signals()?;
+    let run = show(judge, &config, &interrupt, Closing::OnComplete)?;
+    let words = if run.ledger.is_running() {
+        format!("Detached. The run goes on: {}.", Standing::of(&run).line())
+    } else {
+        summary::ending(&run).join("\n")
+    };
+    Ok(part_with(&words, &interrupt))
 }
 
-fn print(mut follower: Follower, mut write: impl FnMut(&Record) -> io::Result<()>) -> Result<ExitCode> {
+fn print(judge: Judge, mut write: impl FnMut(&Record) -> io::Result<()>) -> Result<ExitCode> {
+    let mut follower = Follower::of(judge)?;
     loop {
         let mut written = Ok(());
         follower.advance(|record| {
@@ -80,8 +95,9 @@ fn print(mut follower: Follower, mut write: impl FnMut(&Record) -> io::Result<()
     }
 }
 
-fn show(mut follower: Follower, config: &Config) -> Result<ExitCode> {
-    let interrupt = Interrupt::on_signals()?;
+/// Shows the latest run in the terminal view, and returns it as it stands when the view has closed.
+pub fn show(judge: Judge, config: &Config, interrupt: &Interrupt, closing: Closing) -> Result<Run> {
+    let mut follower = Follower::of(judge)?;
     let Color(red, green, blue) = config.tui.accent_color;
     let options = Options {
         accent: (red, green, blue),
@@ -93,7 +109,7 @@ fn show(mut follower: Follower, config: &Config) -> Result<ExitCode> {
     let tell = view.sender();
     while !interrupt.is_raised() {
         follower.advance(&tell)?;
-        if !follower.is_replay && follower.run.ledger.status == Status::Complete && follower.is_over() {
+        if closing == Closing::OnComplete && follower.saw_it_complete() {
             break;
         }
         let judge = &follower.judge;
@@ -109,17 +125,14 @@ fn show(mut follower: Follower, config: &Config) -> Result<ExitCode> {
         }
     }
     drop(view);
-    // The terminal may be gone, and then so is the reader.
-    let _ = writeln!(anstream::stdout(), "{}", text::plain(&parting_words(&latest(&follower.judge)?)));
-    Ok(if interrupt.is_raised() { Status::Interrupted.exit_code().into() } else { ExitCode::SUCCESS })
+    latest(&follower.judge)
 }
 
-fn parting_words(run: &Run) -> String {
-    if run.ledger.is_running() {
-        format!("Detached. The run goes on: {}.", Standing::of(run).line())
-    } else {
-        summary::ending(run).join("\n")
-    }
+/// Leaves `words` in the scrollback of a view that has closed.
+pub fn part_with(words: &str, interrupt: &Interrupt) -> ExitCode {
+    // The terminal may be gone, and then so is the reader.
+    let _ = writeln!(anstream::stdout(), "{}", text::plain(words));
+    if interrupt.is_raised() { Status::Interrupted.exit_code().into() } else { ExitCode::SUCCESS }
 }
 
 fn latest(judge: &Judge) -> Result<Run> {
@@ -161,6 +174,10 @@ impl Follower {
         self.is_replay &= run.id == self.run.id && run.ledger.status == self.run.ledger.status;
         (self.run, self.state_read) = (run, Instant::now());
         Ok(())
+    }
+
+    fn saw_it_complete(&self) -> bool {
+        !self.is_replay && self.run.ledger.status == Status::Complete && self.is_over()
     }
 
     /// A loop that is still there after `complete` may go on to its next phase.

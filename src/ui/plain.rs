@@ -22,7 +22,10 @@ pub struct Plain {
 
 impl Plain {
     pub fn new(show_agent_text: bool) -> Plain {
-        Plain { wording: Wording { show_agent_text, clock: Clock::LOCAL }, open_calls: VecDeque::new() }
+        Plain {
+            wording: Wording { show_agent_text, show_totals: true, clock: Clock::LOCAL },
+            open_calls: VecDeque::new(),
+        }
     }
 
     /// Writes colour codes, so `out` should be an `anstream` stream, which drops them where they are unwanted.

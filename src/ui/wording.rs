@@ -51,6 +51,8 @@ pub struct Clock(pub fn(DateTime<Utc>) -> DateTime<FixedOffset>);
 #[derive(Clone, Copy, Debug)]
 pub struct Wording {
     pub show_agent_text: bool,
+    /// After each iteration, for a view that has no header to keep them in.
+    pub show_totals: bool,
     pub clock: Clock,
 }
 
@@ -81,9 +83,10 @@ impl Wording {
             }
             Event::Iteration { claimed, cost, tokens, seconds, gates, standing, .. } => {
                 let title = format!("Iteration {} done", standing.iterations());
-                let totals =
-                    entry('■', Tone::Accent, &title).text(&totals(*cost, *tokens, *seconds, standing));
-                return failures(record.time, *claimed, gates).into_iter().chain([totals]).collect();
+                let mut figures = figures(*cost, *tokens, *seconds);
+                figures.extend(self.show_totals.then(|| totals(standing)).into_iter().flatten());
+                let done = entry('■', Tone::Accent, &title).text(&figures.join(" · "));
+                return failures(record.time, *claimed, gates).into_iter().chain([done]).collect();
             }
             Event::Waiting { why, until } => {
                 let end = until.map(|until| {
@@ -224,14 +227,18 @@ fn failures(time: DateTime<Utc>, claimed: bool, gates: &[GateResult]) -> Option<
     (!failed.is_empty()).then(|| entry.details(Tone::Error, &failed))
 }
 
-fn totals(cost: Dollars, tokens: Option<Tokens>, seconds: f64, standing: &Standing) -> String {
-    let mut parts = vec![format!("in {}", span(seconds)), cost.0.to_string()];
-    parts.extend(tokens.map(|used| format!("{} tokens in, {} out", short(used.input), short(used.output))));
-    if standing.total_tasks > 0 {
-        parts.push(format!("tasks {}/{}", standing.completed_tasks, standing.total_tasks));
-    }
-    parts.push(format!("total {}", standing.cost()));
-    parts.join(" · ")
+fn figures(cost: Dollars, tokens: Option<Tokens>, seconds: f64) -> Vec<String> {
+    let tokens = tokens.map(|used| format!("{} tokens in, {} out", short(used.input), short(used.output)));
+    [format!("in {}", span(seconds)), cost.0.to_string()].into_iter().chain(tokens).collect()
+}
+
+fn totals(standing: &Standing) -> impl Iterator<Item = String> {
+    tasks(standing).into_iter().chain([format!("total {}", standing.cost())])
+}
+
+/// "tasks 2/5", if there are any.
+pub fn tasks(standing: &Standing) -> Option<String> {
+    (standing.total_tasks > 0).then(|| format!("tasks {}/{}", standing.completed_tasks, standing.total_tasks))
 }
 
 /// "950", "12.3k", "1.2M".

@@ -9,6 +9,7 @@ mod init;
 mod install;
 mod looping;
 mod notify;
+mod picture;
 mod report;
 mod spec;
 mod support;

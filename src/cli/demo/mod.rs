@@ -3,6 +3,7 @@
 mod screen;
 mod script;
 mod stage;
+mod view;
 
 use std::process::ExitCode;
 
@@ -20,9 +21,19 @@ const INTRODUCTION: &str = "The agent is a built-in script, so nothing is spent.
     git repository are real. ralph's lines are its own, less the routine ones.\n";
 const INVITATION: &str = "In your own project: run `ralph init`, start `claude`, and type `/ralph TASK`.";
 
-pub fn run() -> Result<ExitCode> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show the run in the terminal view, as `ralph watch` would
+    #[arg(long)]
+    tui: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
     // Ctrl-C must not leave the scratch repository behind.
     let interrupt = Interrupt::on_signals()?;
+    if args.tui {
+        return view::run(&interrupt);
+    }
     let (stage, screen) = (Stage::new()?, Screen::new(interrupt.clone()));
     screen.narrate(BOLD, "ralph demo, with a scripted agent")?;
     screen.narrate(DIM, INTRODUCTION)?;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::script::{Files, PROJECT, VARIABLES};
+use super::script::{PROJECT, VARIABLES};
 use crate::policy::status::Status;
 use crate::policy::text;
 use crate::sys::process::{Exit, Job};
@@ -49,7 +49,7 @@ impl Stage {
         Ok(stage)
     }
 
-    pub fn commit(&self, files: Files, message: &str) -> Result<()> {
+    pub fn commit(&self, files: &[(&str, &str)], message: &str) -> Result<()> {
         files.iter().try_for_each(|(name, content)| fs::write(self.root.join(name), content))?;
         self.git(&["add", "--all"])?;
         self.git(&["commit", "--quiet", "--message", message])
@@ -66,7 +66,16 @@ impl Stage {
 
     /// As the hook stored it.
     pub fn status(&self) -> Result<Option<Status>> {
-        Ok(Store::of(&Project::around(&self.root)).peek()?.map(|state| state.run.ledger.status))
+        Ok(Store::of(&self.project()).peek()?.map(|state| state.run.ledger.status))
+    }
+
+    pub fn project(&self) -> Project {
+        Project::around(&self.root)
+    }
+
+    /// A place for the client's transcript, outside the repository.
+    pub fn transcript(&self) -> PathBuf {
+        self.home.path().join("transcript.jsonl")
     }
 
     fn git(&self, args: &[&str]) -> Result<()> {

@@ -49,7 +49,8 @@ pub struct Tui {
 impl Tui {
     /// `on_request` is called on the thread that reads the keys, so it should not take long.
     pub fn open(options: Options, on_request: impl Fn(Request) + Send + 'static) -> io::Result<Tui> {
-        let wording = Wording { show_agent_text: options.show_agent_text, clock: Clock::LOCAL };
+        let wording =
+            Wording { show_agent_text: options.show_agent_text, show_totals: false, clock: Clock::LOCAL };
         let model = Model::new(wording, options.attached);
         let shared = Arc::new(Shared::new(model, terminal::theme(options.accent), Box::new(on_request)));
         let session = Mutex::new(Some(Session::open(&shared)?));

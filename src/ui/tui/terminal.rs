@@ -88,3 +88,53 @@ impl Write for Frames {
         Ok(())
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Read;
+    use std::sync::mpsc;
+
+    use pty_process::Size;
+    use pty_process::blocking::Command;
+
+    use super::*;
+    use crate::ui::tui::{Options, Request, Tui};
+
+    const ON_TERMINAL: &str = "TEST_IS_ON_A_TERMINAL";
+
+    fn suspend_then_panic() {
+        let (ask, requests) = mpsc::channel();
+        let options = Options { accent: (0, 0, 0), attached: false, show_agent_text: true };
+        let view = Tui::open(options, move |request| ask.send(request).unwrap()).unwrap();
+        let answer = view.suspend(|| {
+            println!("Which one?");
+            io::stdin().lines().next().unwrap().unwrap()
+        });
+        assert!(is_ours());
+        std::thread::spawn(move || panic!("gave up on {answer}")).join().unwrap_err();
+        assert!(!is_ours() && !terminal::is_raw_mode_enabled().unwrap());
+        assert_eq!(requests.recv(), Ok(Request::Quit));
+    }
+
+    /// Runs itself again on a pseudo-terminal.
+    #[test]
+    fn a_question_and_a_panic_both_get_the_terminal_back() {
+        if env::var_os(ON_TERMINAL).is_some() {
+            return suspend_then_panic();
+        }
+        let (mut pty, program_side) = pty_process::blocking::open().unwrap();
+        pty.resize(Size::new(24, 80)).unwrap();
+        let again = Command::new(env::current_exe().unwrap()).args(["a_question_and_a_panic", "--nocapture"]);
+        let mut child = again.env(ON_TERMINAL, "1").env("RUST_BACKTRACE", "0").spawn(program_side).unwrap();
+        let (mut parser, mut bytes, mut answer) = (vt100::Parser::default(), [0; 4096], Some("squids\n"));
+        while let Ok(count @ 1..) = pty.read(&mut bytes) {
+            parser.process(&bytes[..count]);
+            if let Some(answer) = answer.take_if(|_| parser.screen().contents().contains("Which one?")) {
+                pty.write_all(answer.as_bytes()).unwrap();
+            }
+        }
+        let left = parser.screen().contents();
+        assert!(child.wait().unwrap().success() && !parser.screen().alternate_screen(), "{left}");
+        assert!(left.contains("Which one?\nsquids") && left.contains("gave up on squids"), "{left}");
+    }
+}

@@ -27,7 +27,7 @@ struct View {
 
 impl View {
     fn of(events: Vec<Event>) -> View {
-        let model = Model::new(Wording { show_agent_text: true, clock: UTC }, false);
+        let model = Model::new(Wording { show_agent_text: true, show_totals: false, clock: UTC }, false);
         let mut view = View { model, size: (80, 24), theme: Theme::Accented(ACCENT) };
         view.hear(events);
         view

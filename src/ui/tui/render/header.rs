@@ -68,8 +68,6 @@ fn counters(standing: &Standing) -> Line<'static> {
         toned(standing.cost(), nearness(standing.cumulative_cost.0.micros(), budget)),
         toned(standing.time(), nearness(standing.elapsed_seconds, standing.max_seconds)),
     ];
-    if standing.total_tasks > 0 {
-        parts.push(format!("tasks {}/{}", standing.completed_tasks, standing.total_tasks).into());
-    }
+    parts.extend(wording::tasks(standing).map(Span::raw));
     dotted(parts)
 }

@@ -1,5 +1,7 @@
 //! The side panel: tasks, gates, cost and limits.
 
+use std::collections::BTreeMap;
+
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
@@ -18,6 +20,9 @@ use crate::ui::wording::{self, Tone};
 
 type Rows = Vec<Line<'static>>;
 
+/// The columns on either side of a limit's meter.
+const NAME_WIDTH: usize = 12;
+const FIGURE_WIDTH: usize = 8;
 const HEIGHTS: [&str; 8] = [
     bar::ONE_EIGHTH,
     bar::ONE_QUARTER,
@@ -80,7 +85,7 @@ fn gates(run: &RunView, width: u16) -> Rows {
             width.into(),
         )
     };
-    let mut rows: std::collections::BTreeMap<_, _> = (run.gates.values())
+    let mut rows: BTreeMap<_, _> = (run.gates.values())
         .map(|gate| {
             let (mark, tone) = match gate.result {
                 Outcome::Pass => ("✓", Tone::Good),
@@ -112,12 +117,12 @@ fn costs(run: &RunView, width: u16) -> Rows {
 
 fn limits(standing: &Standing, width: u16) -> Rows {
     let row = |name: &str, used: u64, limit: u64, tone, figure: String| {
-        let room = usize::from(width).saturating_sub(12 + 8);
+        let room = usize::from(width).saturating_sub(NAME_WIDTH + FIGURE_WIDTH);
         let meter = meter(used, limit, room, if tone == Tone::Normal { Tone::Accent } else { tone });
-        [format!("{name:<12}").into()]
+        [format!("{name:<NAME_WIDTH$}").into()]
             .into_iter()
             .chain(meter)
-            .chain([toned(format!("{figure:>8}"), tone)])
+            .chain([toned(format!("{figure:>FIGURE_WIDTH$}"), tone)])
             .collect()
     };
     let amount =
