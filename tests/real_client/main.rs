@@ -9,6 +9,7 @@
 mod bench;
 mod hook;
 mod limits;
+mod looping;
 mod model;
 mod sessions;
 #[path = "../cli/support.rs"]

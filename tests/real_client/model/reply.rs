@@ -56,7 +56,7 @@ pub fn delegate(in_background: bool) -> Reply {
 }
 
 pub fn overloaded() -> Reply {
-    failure(529, "overloaded_error", "Overloaded")
+    failure(503, "overloaded_error", "Overloaded")
 }
 
 /// No client retries this, so a test that outruns its script ends at once.
