@@ -57,7 +57,7 @@ impl Model {
     }
 
     fn can_start(&self) -> bool {
-        !self.attached && !self.is_live() && self.can_go_on()
+        !self.attached && !self.is_live() && !self.starting && self.can_go_on()
     }
 
     fn can_go_on(&self) -> bool {
@@ -88,6 +88,7 @@ impl Model {
                 return Some(Request::Stop);
             }
             KeyCode::Char('s') if self.can_start() => {
+                self.starting = true;
                 self.log.follow();
                 return Some(Request::Start);
             }

@@ -38,6 +38,8 @@ pub struct Model {
     pub pausing: bool,
     /// Likewise for a stop.
     pub stopping: bool,
+    /// The user asked for a start, and nothing has been heard since.
+    pub starting: bool,
 }
 
 /// What is forgotten when another run starts.
@@ -62,11 +64,12 @@ pub struct RunView {
 impl Model {
     pub fn new(wording: Wording, attached: bool) -> Model {
         let (run, log, mode) = Default::default();
-        Model { wording, attached, run, log, mode, pausing: false, stopping: false }
+        Model { wording, attached, run, log, mode, pausing: false, stopping: false, starting: false }
     }
 
     pub fn hear(&mut self, record: &Record) {
         self.run.hear(record);
+        self.starting = false;
         let mut call = None;
         match &record.event {
             Event::Agent { activity: Activity::ToolCall { id, .. } } => call = Some(id.as_str()),

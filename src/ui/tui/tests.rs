@@ -194,7 +194,9 @@ fn s_stops_once_and_starts_what_can_go_on() {
     assert_eq!(view.types("ss"), [Request::Stop]);
     view.hear(vec![ended(Status::Paused), says("Late output.")]);
     view.shows(&["IDLE", "[s] Start"]);
-    assert_eq!(view.types("ps"), [Request::Start]);
+    assert_eq!(view.types("pss"), [Request::Start]);
+    view.hear(vec![Event::error("the run cannot resume")]);
+    assert_eq!(view.types("s"), [Request::Start]);
     view.hear(vec![samples::started(true)]);
     view.shows(&["RUNNING", "[s] Stop", "Resumed"]);
     view.hear(vec![ended(Status::Complete)]);

@@ -6,6 +6,7 @@ mod guardrails;
 mod regent;
 mod resume;
 mod stopping;
+mod view;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -36,6 +36,7 @@ fn badge(words: &str, tone: Tone) -> Span<'static> {
 fn state(model: &Model, now: DateTime<Utc>) -> (String, Tone) {
     let (name, tone) = match model.run.state {
         _ if model.stopping => ("STOPPING", Tone::Warning),
+        _ if model.starting => ("STARTING", Tone::Normal),
         State::Starting => ("STARTING", Tone::Normal),
         State::Running => ("RUNNING", Tone::Good),
         State::Verifying(_) => ("VERIFYING", Tone::Accent),
