@@ -5,6 +5,8 @@ mod commands;
 mod guardrails;
 mod regent;
 mod resume;
+mod source_control;
+mod specs;
 mod stopping;
 mod view;
 

@@ -1,0 +1,156 @@
+//! Commit, rollback, pull, push and worktrees, through `ralph run`.
+
+use serde_json::json;
+
+use super::SAY_DONE;
+use crate::support::{COMMIT, FIX, Project, assert_has, finish, is_alive, pid_in, signal};
+
+const RUN: &[&str] = &["run", "-p", "Go."];
+const BREAK: &str = "echo 0 > answer.txt";
+const ROLL_BACK: &str = "[regent]\nrollback_on_test_failure = true\n";
+const SYNC: &str = "[git]\nauto_pull_rebase = true\nauto_push = true\n";
+const GUARDED: &str = "[[guardrails]]\ncommand = 'make test'\n";
+
+fn with_tasks(project: &Project, command: &str, tasks: &[&str]) {
+    let agent = project.folder.join("agent");
+    let settings = json!({"agent": {"command": agent}, "scm": {"command": command, "tasks": tasks}});
+    project.commit(".ralph/settings.json", settings.to_string());
+}
+
+/// Gives the project a remote, to which a teammate has pushed this change.
+fn teammate_pushes(project: &Project, change: &str) {
+    project.sh("git clone -q --bare . ../remote && git remote add origin ../remote && git clone -q ../remote ../mate");
+    project.sh(&format!("cd ../mate && {change} && {COMMIT} && git push -q"));
+}
+
+#[test]
+fn the_commit_task_waits_for_the_guardrails_and_leaves_the_users_work() {
+    let project = Project::failing();
+    project.agent(&["echo x > new", &format!("{FIX}; {SAY_DONE}"), "echo Mend it"], GUARDED);
+    with_tasks(&project, "git", &["commit", "tag done"]);
+    project.sh("echo mine >> README.md; git add README.md; echo mine > notes");
+    project.expect(0, RUN);
+    assert_eq!(project.state()["iteration"], 2);
+    assert_has(&project.told(3), &["commit message", "answer.txt"]);
+    assert_eq!(project.sh("git show --format=%s --name-only done"), "Mend it\n\nanswer.txt\nnew\n");
+    assert_eq!(project.sh("git status --porcelain"), "M  README.md\n?? notes\n");
+}
+
+#[test]
+fn git_named_by_its_path_commits_new_files_too() {
+    let project = Project::passing();
+    project.agent(&[&format!("echo x > new; {SAY_DONE}"), "exit 1"], "");
+    with_tasks(&project, project.sh("command -v git").trim(), &["commit"]);
+    project.expect(0, RUN);
+    assert_eq!(project.sh("git show --format=%s --name-only"), "Save the work of iteration 1\n\nnew\n");
+}
+
+#[test]
+fn the_agent_hears_of_a_hook_that_refuses_the_commit() {
+    let project = Project::passing();
+    let turns = ["echo x > bad", "echo Add", &format!("mv bad good; {SAY_DONE}"), "echo Add"];
+    project.agent(&turns, "");
+    with_tasks(&project, "git", &["commit"]);
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\n[ ! -e bad ] || { echo no bad files; exit 1; }\n");
+    project.sh("chmod +x .git/hooks/pre-commit");
+    project.expect(0, RUN);
+    assert_has(&project.told(3), &["no bad files"]);
+}
+
+#[test]
+fn a_signal_ends_a_slow_commit_hook() {
+    let project = Project::passing();
+    project.agent(&["echo x > new", "echo Add"], SYNC);
+    with_tasks(&project, "git", &["commit", "tag late"]);
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\necho $$ > ../hook.pid\nexec sleep 300\n");
+    project.sh("chmod +x .git/hooks/pre-commit");
+    let ralph = project.start_ralph(RUN, "");
+    let hook = pid_in(&project.folder.join("hook.pid"));
+    signal(&ralph, "TERM");
+    assert_eq!((finish(ralph).code, is_alive(&hook)), (Some(130), false));
+    assert_eq!(project.sh("git status --porcelain; git tag"), "?? new\n");
+}
+
+#[test]
+fn an_iteration_that_breaks_the_tests_is_undone_with_its_claim() {
+    let project = Project::passing();
+    let turns = [&*format!("{BREAK}; {COMMIT}; echo x > loose; {SAY_DONE}"), SAY_DONE];
+    project.agent(&turns, ROLL_BACK);
+    project.sh("git tag start; echo mine > notes");
+    project.expect(0, RUN);
+    assert_eq!(project.sh("git diff start HEAD; git status --porcelain"), "?? notes\n");
+    let kept = project.sh("git for-each-ref --format='%(refname)' refs/ralph | grep iteration-1");
+    assert_has(&project.told(2), &[kept.trim(), "FAIL: test_answer"]);
+    assert_eq!(project.sh(&format!("git show {}:loose", kept.trim())), "x\n");
+}
+
+#[test]
+fn a_rollback_unticks_a_plan_that_git_does_not_see() {
+    let project = Project::passing();
+    project.agent(&[&format!("{BREAK}; echo '- [x] Mend it' > .ralph-plan.md")], ROLL_BACK);
+    project.write(".ralph-plan.md", "- [ ] Mend it\n");
+    project.expect(1, &["build", "--max", "1"]);
+    assert_eq!(project.read(".ralph-plan.md"), "- [ ] Mend it\n");
+}
+
+#[test]
+fn tests_that_already_failed_roll_nothing_back() {
+    let project = Project::failing();
+    project.agent(&[&format!("{BREAK}; {COMMIT}")], ROLL_BACK);
+    project.expect(1, &["run", "-p", "Go.", "--max", "1"]);
+    assert_eq!(project.read("answer.txt"), "0\n");
+}
+
+#[test]
+fn a_merge_left_open_costs_the_rollback_and_not_the_run() {
+    let project = Project::passing();
+    let open = format!(
+        "git switch -qc side; echo x > new; {COMMIT}; git switch -q main; git merge -q --no-ff --no-commit side"
+    );
+    project.agent(&[&open, &format!("{COMMIT}; {SAY_DONE}")], ROLL_BACK);
+    project.expect(0, RUN);
+}
+
+#[test]
+fn what_was_pulled_is_verified_before_the_run_is_complete() {
+    let project = Project::passing();
+    let turns = [&*format!("echo x > new; {COMMIT}; {SAY_DONE}"), &format!("{FIX}; {COMMIT}; {SAY_DONE}")];
+    project.agent(&turns, &format!("{SYNC}{ROLL_BACK}"));
+    teammate_pushes(&project, BREAK);
+    project.expect(0, RUN);
+    assert_has(&project.told(2), &["FAIL: test_answer"]);
+    assert_eq!(project.sh("git -C ../remote rev-parse main"), project.sh("git rev-parse HEAD"));
+}
+
+#[test]
+fn a_conflict_blocks_the_run_even_on_a_true_claim() {
+    let project = Project::failing();
+    project.agent(&[&format!("{FIX}; {COMMIT}; {SAY_DONE}")], SYNC);
+    teammate_pushes(&project, BREAK);
+    assert_has(&project.expect(3, RUN).stdout, &["answer.txt"]);
+    assert_eq!(project.status(), "blocked");
+    assert_eq!(project.sh("git status --porcelain --branch; cat answer.txt"), "## main\n42\n");
+}
+
+#[test]
+fn an_unreachable_remote_is_a_warning() {
+    let project = Project::failing();
+    project.agent(&[&format!("{FIX}; {COMMIT}; {SAY_DONE}")], SYNC);
+    project.sh("git remote add origin ../gone");
+    assert_has(&project.expect(0, RUN).stdout, &["`git fetch` failed", "`git push` failed"]);
+}
+
+#[test]
+fn a_worktree_has_its_own_branch_and_run() {
+    let project = Project::failing();
+    project
+        .agent(&[&format!("{FIX}; git commit -qam work; {SAY_DONE}")], "build.prompt_file = 'my/prompt.txt'");
+    project.write("my/prompt.txt", "Mend the answer.");
+    project.expect(0, &["build", "--worktree", "one"]);
+    assert_has(&project.told(1), &["Mend the answer."]);
+    assert_eq!(
+        project.sh("git show main:answer.txt ralph/one:answer.txt; git status --porcelain"),
+        "41\n42\n?? my/\n"
+    );
+    assert!(!project.exists(".ralph-v2-state.json"));
+}
