@@ -53,8 +53,9 @@ impl LoopOptions {
         let here = Project::current()?;
         let Some(name) = self.worktree.as_ref().filter(|_| !self.dry_run) else { return Ok(here) };
         // Bad settings must not leave a worktree behind.
-        self.flags().load(&here.root)?;
-        Ok(scm::open_worktree(&here, name)?.0)
+        let config = self.flags().load(&here.root)?;
+        let inputs = [config.plan.prompt_file, config.build.prompt_file, config.files.plan];
+        Ok(scm::open_worktree(&here, name, &Vec::from_iter(inputs.into_iter().flatten()))?.0)
     }
 
     pub fn open(&self, project: Project) -> Loop {

@@ -17,7 +17,7 @@ pub const LOCATION_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
 
 /// Makes git, ssh and credential helpers fail where they would ask a person.
-const NO_PROMPTS: [(&str, &str); 5] = [
+pub const NO_PROMPTS: [(&str, &str); 5] = [
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GIT_ASKPASS", ""),
     ("SSH_ASKPASS", "false"),
@@ -72,6 +72,11 @@ impl Git {
     /// The value of a setting, unless it is unset or empty.
     pub fn config(&self, key: &str) -> Option<String> {
         self.call(["config", "--get", key]).text().ok().filter(|value| !value.is_empty())
+    }
+
+    pub fn tracks(&self, file: &Path) -> bool {
+        let args = ["--literal-pathspecs", "ls-files", "--"].map(Path::new).into_iter().chain([file]);
+        self.call(args).bytes().is_ok_and(|listed| !listed.is_empty())
     }
 
     pub fn is_ancestor(&self, ancestor: &str, of: &str) -> bool {

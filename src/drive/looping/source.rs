@@ -1,6 +1,8 @@
 //! What the loop does with a turn's work: guardrails, commit, rollback and pull before the gates; push
 //! and the other tasks after them.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 
 use super::attempt::Client;
@@ -12,9 +14,11 @@ use crate::policy::rules::Goal;
 use crate::policy::run::Run;
 use crate::policy::turn::{Moment, Probe, Turn};
 use crate::policy::{prompt, text};
+use crate::sys::git::NO_PROMPTS;
 use crate::sys::own_files::OwnFiles;
 use crate::sys::process::{Activity, Control, Exit, Job};
-use crate::sys::scm::{Mark, Pull, Push, Scm};
+use crate::sys::scm::{Mark, Pull, Push, Rollback, Scm};
+use crate::sys::user_file::{self, Staged};
 
 const COMMIT_TASK: &str = "commit";
 
@@ -25,9 +29,15 @@ pub struct Source<'a> {
     /// The content that the tests last ran on, and whether they passed.
     tested: Option<(String, bool)>,
     /// The tree before this iteration's first attempt, if its tests passed.
-    safe_point: Option<Mark>,
+    safe_point: Option<SafePoint>,
     iteration_begun: Option<u32>,
     advice: Vec<String>,
+}
+
+struct SafePoint {
+    mark: Mark,
+    /// A plan that git does not track, with its content: its ticks must go with the work that earned them.
+    plan: Option<(PathBuf, Vec<u8>)>,
 }
 
 impl<'a> Source<'a> {
@@ -61,7 +71,11 @@ impl<'a> Source<'a> {
             self.tested = Some((run.observed.content.clone(), passed));
         }
         let is_green = self.tested.as_ref().is_some_and(|(_, passed)| *passed);
-        self.safe_point = is_green.then(|| self.scm(run, |scm| scm.mark())).transpose()?;
+        self.safe_point = is_green.then(|| self.mark(run)).transpose().unwrap_or_else(|error| {
+            self.judge
+                .tell(run, vec![Event::warning(format!("This iteration cannot be rolled back: {error:#}"))]);
+            None
+        });
         Ok(())
     }
 
@@ -78,7 +92,10 @@ impl<'a> Source<'a> {
         if self.rolls_back(&hearing.run) && !self.test_or_roll_back(hearing) {
             return Ok(());
         }
-        if self.config.git.auto_pull_rebase && self.judge.project.git_dir.is_some() {
+        if self.config.git.auto_pull_rebase
+            && self.judge.project.git_dir.is_some()
+            && !self.is_stopped(&hearing.run)
+        {
             self.pull(hearing);
         }
         Ok(())
@@ -87,7 +104,7 @@ impl<'a> Source<'a> {
     pub fn after_the_gates(&mut self, hearing: &mut Hearing) {
         let run = &hearing.run;
         let has_conflicts = matches!(&hearing.moment, Moment::Stop(turn) if !turn.conflicts.is_empty());
-        if run.rules.goal == Goal::Documented || has_conflicts {
+        if run.rules.goal == Goal::Documented || has_conflicts || self.is_stopped(run) {
             return;
         }
         if self.config.git.auto_push && self.judge.project.git_dir.is_some() {
@@ -99,6 +116,9 @@ impl<'a> Source<'a> {
             self.report(run, SourceAction::Push, ok, text);
         }
         for task in self.tasks(hearing).filter(|task| *task != COMMIT_TASK) {
+            if self.is_stopped(run) {
+                return;
+            }
             let line = format!("{} {task}", self.config.scm.command);
             self.run_task(
                 run,
@@ -107,6 +127,13 @@ impl<'a> Source<'a> {
                 Job::shell(&line, &self.judge.project.root, run.rules.gates.timeout),
             );
         }
+    }
+
+    /// Nothing is begun after a signal or a cancel: a quick command would be over before its watchdog looked.
+    fn is_stopped(&self, run: &Run) -> bool {
+        let is_over = |stored: &Run| stored.id != run.id || !stored.ledger.is_running();
+        self.judge.interrupt.is_raised()
+            || matches!(self.judge.store.peek(), Ok(Some(state)) if is_over(&state.run))
     }
 
     /// None while a guardrail fails.
@@ -124,7 +151,7 @@ impl<'a> Source<'a> {
     fn commit(&mut self, hearing: &mut Hearing) -> Result<()> {
         let run = &hearing.run;
         let command = self.config.scm.command.trim();
-        if command != "git" {
+        if Path::new(command).file_stem().is_none_or(|program| program != "git") {
             let message = self.commit_message(run, &run.last_words)?;
             let words = shlex::split(command).unwrap_or_default();
             let job = Job::new(
@@ -153,6 +180,9 @@ impl<'a> Source<'a> {
         let byproducts = &run.observed.rewritten;
         let Some(changes) = self.scm(run, |scm| scm.uncommitted(byproducts))? else { return Ok(None) };
         let message = self.commit_message(run, &changes)?;
+        if self.is_stopped(run) {
+            return Ok(None);
+        }
         let commit = self.scm(run, |scm| scm.commit(byproducts, &message))?;
         Ok(commit
             .map(|id| format!("{} {}", text::short_commit(&id), message.lines().next().unwrap_or_default())))
@@ -180,7 +210,7 @@ impl<'a> Source<'a> {
         let Some(safe_point) = self.safe_point.take().filter(|_| tests.failed()) else { return true };
         let run = &hearing.run;
         let kept = format!("refs/ralph/{}/iteration-{}", run.id, run.ledger.iteration);
-        match self.scm(run, |scm| scm.roll_back(&safe_point, &kept)) {
+        match self.roll_back(run, &safe_point, &kept) {
             Err(error) => self.report(run, SourceAction::Rollback, false, format!("{error:#}")),
             Ok(rollback) => {
                 let commits = text::count(rollback.reverted_commits, "commit");
@@ -200,6 +230,22 @@ impl<'a> Source<'a> {
             }
         }
         true
+    }
+
+    fn mark(&self, run: &Run) -> Result<SafePoint> {
+        let project = &self.judge.project;
+        let file = run.observed.plan.as_ref().map(|plan| project.root.join(&plan.file));
+        let untracked = file.filter(|file| !project.git().is_some_and(|git| git.tracks(file)));
+        let plan = untracked.and_then(|file| user_file::read(&file).ok()?.map(|content| (file, content)));
+        Ok(SafePoint { mark: self.scm(run, |scm| scm.mark())?, plan })
+    }
+
+    fn roll_back(&self, run: &Run, to: &SafePoint, keep_as: &str) -> Result<Rollback> {
+        let rollback = self.scm(run, |scm| scm.roll_back(&to.mark, keep_as))?;
+        if let Some((file, content)) = &to.plan {
+            Staged::new(file, content)?.commit()?;
+        }
+        Ok(rollback)
     }
 
     fn pull(&mut self, hearing: &mut Hearing) {
@@ -222,7 +268,8 @@ impl<'a> Source<'a> {
 
     fn run_task(&self, run: &Run, action: SourceAction, line: &str, job: Job) {
         let (mut watchdog, mut output) = (self.judge.watchdog(run), String::new());
-        let exit = job.env("GIT_TERMINAL_PROMPT", "0").watch(|activity| match activity {
+        let job = NO_PROMPTS.iter().fold(job, |job, (name, value)| job.env(name, value));
+        let exit = job.watch(|activity| match activity {
             Activity::Stdout(bytes) | Activity::Stderr(bytes) => {
                 output = text::tail(&format!("{output}{}", String::from_utf8_lossy(bytes)), 400);
                 Control::Continue

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -25,7 +25,8 @@ const INPUTS: [&str; 6] = [
 ];
 
 /// The worktree `.ralph/worktrees/NAME` on the branch `ralph/NAME`, and whether this call created it.
-pub fn open_worktree(project: &Project, name: &str) -> Result<(Project, bool)> {
+/// `inputs` are the prompt and plan files that the settings name.
+pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Result<(Project, bool)> {
     let git = git_of(project)?;
     let (branch, reference) = (format!("ralph/{name}"), format!("refs/heads/ralph/{name}"));
     ensure!(
@@ -55,7 +56,7 @@ pub fn open_worktree(project: &Project, name: &str) -> Result<(Project, bool)> {
     git.call_with_hooks(add.into_iter().chain([folder.as_os_str(), OsStr::new(&branch)])).bytes()?;
     let worktree =
         worktree_at(&folder).with_context(|| format!("git made no worktree at {}", folder.display()))?;
-    copy_inputs(&git, &worktree.root)?;
+    copy_inputs(&git, &worktree.root, inputs)?;
     Ok((worktree, true))
 }
 
@@ -71,9 +72,10 @@ fn lock(project: &Project) -> Result<File> {
     file.with_context(|| format!("cannot lock {}", path.display()))
 }
 
-fn copy_inputs(git: &Git, worktree: &Path) -> Result<()> {
+fn copy_inputs(git: &Git, worktree: &Path, named: &[PathBuf]) -> Result<()> {
     let untracked = git.call(["ls-files", "-z", "--others", "--"].into_iter().chain(INPUTS)).bytes()?;
-    for file in records(&untracked).map(path_of) {
+    let named = named.iter().filter_map(|file| own_files::within(git.root(), file)).map(PathBuf::from);
+    for file in records(&untracked).map(path_of).chain(named.filter(|file| !git.tracks(file))) {
         let (source, copy) = (git.root().join(&file), worktree.join(&file));
         if source.is_file() && copy.symlink_metadata().is_err() {
             fs::create_dir_all(copy.parent().unwrap_or(worktree))

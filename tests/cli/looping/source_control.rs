@@ -39,7 +39,7 @@ fn the_commit_task_waits_for_the_guardrails_and_leaves_the_users_work() {
 #[test]
 fn git_named_by_its_path_commits_new_files_too() {
     let project = Project::passing();
-    project.agent(&[&format!("echo x > new; {SAY_DONE}"), "exit 1"], "");
+    project.agent(&[&format!("echo x > new; {SAY_DONE}"), "exit 1"], "regent.max_retries = 0");
     with_tasks(&project, project.sh("command -v git").trim(), &["commit"]);
     project.expect(0, RUN);
     assert_eq!(project.sh("git show --format=%s --name-only"), "Save the work of iteration 1\n\nnew\n");
