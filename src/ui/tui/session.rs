@@ -20,7 +20,8 @@ use super::{Request, lock, render};
 
 /// However many records arrive, frames are this far apart.
 const FRAME_GAP: Duration = Duration::from_millis(30);
-const KEY_WAIT: Duration = Duration::from_millis(100);
+/// Just over a whole millisecond: crossterm rounds the time that is left down, and spins through the rest.
+const KEY_WAIT: Duration = Duration::from_micros(200_150);
 /// Half an escape sequence holds the key reader until the next key, which closing does not wait for.
 const CLOSING_PATIENCE: Duration = Duration::from_secs(1);
 
