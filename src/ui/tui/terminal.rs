@@ -89,7 +89,8 @@ impl Write for Frames {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::io::Read;
     use std::sync::mpsc;
