@@ -33,3 +33,18 @@ pub fn next(tasks: &[Task]) -> Option<&Task> {
     let first = |state| tasks.iter().find(|task| task.state == state);
     first(TaskState::InProgress).or_else(|| first(TaskState::Open))
 }
+
+/// An acceptance criterion, with the titles of the tasks that serve it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Criterion {
+    pub number: u32,
+    pub text: String,
+    pub tasks: Vec<String>,
+}
+
+impl Criterion {
+    pub fn id(&self) -> String {
+        format!("AC{}", self.number)
+    }
+}
