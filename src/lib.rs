@@ -12,4 +12,4 @@ mod policy;
 mod sys;
 mod ui;
 
-pub use cli::ralph;
+pub use cli::{ralph, ralph_planner};

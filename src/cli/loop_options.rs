@@ -41,7 +41,7 @@ pub struct LoopOptions {
     pub dry_run: bool,
     /// Print plain lines, also on a terminal
     #[arg(long)]
-    no_tui: bool,
+    pub no_tui: bool,
     /// Print one JSON event a line
     #[arg(long)]
     pub json: bool,

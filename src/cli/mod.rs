@@ -4,6 +4,7 @@ mod cancel;
 mod checklist;
 mod config;
 mod demo;
+mod dialogue;
 mod display;
 mod doctor;
 mod history;
@@ -11,6 +12,7 @@ mod hook;
 mod init;
 mod loop_options;
 mod note;
+mod planner;
 mod report;
 mod run;
 mod spec;
@@ -37,6 +39,14 @@ struct Cli {
     command: Command,
 }
 
+/// Takes a one-line goal through requirements and a plan to verified code.
+#[derive(Parser)]
+#[command(name = "ralph-planner", version)]
+struct PlannerCli {
+    #[command(flatten)]
+    args: planner::Args,
+}
+
 #[derive(Subcommand)]
 enum Command {
     /// Judge one event from the agent's client; `ralph init` registers this
@@ -47,6 +57,8 @@ enum Command {
     Plan(run::Args),
     /// Have the agent work through the plan or the specs
     Build(run::BuildArgs),
+    /// Take a goal through requirements, plan and build; the same as `ralph-planner`
+    Planner(planner::Args),
     /// Add a note to the agent's next prompt, from any terminal
     Note(note::Args),
     /// Show how the latest run stands, and why
@@ -87,6 +99,7 @@ pub fn ralph() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Plan(args) => run::plan(args),
         Command::Build(args) => run::build(args),
+        Command::Planner(args) => planner::run(args),
         Command::Note(args) => note::run(args),
         Command::Status(args) => status::run(args),
         Command::Watch(args) => watch::run(args),
@@ -100,6 +113,11 @@ pub fn ralph() -> ExitCode {
         Command::History(args) => history::run(args),
         Command::Demo(args) => demo::run(args),
     })
+}
+
+/// The `ralph-planner` program.
+pub fn ralph_planner() -> ExitCode {
+    finish(planner::run(PlannerCli::parse().args))
 }
 
 /// Also with a stray flag in front of the command.

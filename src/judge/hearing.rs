@@ -97,6 +97,14 @@ impl Judge {
     /// Returns false if the probe was told to stop.
     fn probe(&self, run: &mut Run, probe: Probe, evidence: &mut Evidence) -> bool {
         let told = Run { id: run.id.clone(), session_id: run.session_id.clone(), ..Run::default() };
+        for file in run.documents.iter().filter(|_| probe == Probe::Survey) {
+            match self.store.guard(file) {
+                Ok(false) => {}
+                Ok(true) => self
+                    .warn(format!("{} was missing, so ralph restored it from its own copy.", file.display())),
+                Err(error) => self.warn(format!("{error:#}")),
+            }
+        }
         let mut prober = Prober {
             project: &self.project,
             logs: self.store.log_folder(&told.id),

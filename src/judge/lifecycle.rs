@@ -18,14 +18,23 @@ use crate::policy::verdict::{Step, Verdict};
 use crate::policy::{summary, tasks};
 use crate::sys::own_files::{self, OwnFiles};
 use crate::sys::store::State;
-use crate::sys::test_runner;
 use crate::sys::tree::{Tree, snapshot};
+use crate::sys::{process, test_runner};
 
 /// Who is to own a run.
 #[derive(Clone)]
 pub struct Seat {
     pub session_id: String,
     pub owner: Owner,
+}
+
+impl Seat {
+    /// This process, as a loop.
+    pub fn of_loop() -> Seat {
+        let pid = std::process::id();
+        let owner = Owner { is_loop: true, pid: Some(pid), process_started: process::start_time(pid) };
+        Seat { session_id: format!("loop-{pid}"), owner }
+    }
 }
 
 pub struct Opening {

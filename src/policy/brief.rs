@@ -12,6 +12,9 @@ use super::verdict::Shortfall;
 /// Claude Code replaces a longer text with a preview. It counts UTF-16 units.
 const HOOK_LIMIT: usize = 9_800;
 
+/// What the planner types into a live session. It starts the work, and adds nothing to the task.
+pub const OPENING_PROMPT: &str = "Build the plan, as ralph has set out.";
+
 pub const WRAP_UP: &str = "ralph: 80% of the budget is spent, and the run is cut off when all of it is. \
     Commit the work that is sound now, and wrap up.";
 
@@ -54,6 +57,7 @@ pub fn context(run: &Run, restate_task: bool) -> String {
             vec!["ralph is supervising this task, and sends you back to work until it is done.".to_owned()];
         if restate_task {
             parts.extend(task(run, room.output_chars));
+            parts.extend(run.instructions.as_ref().map(|words| text::head(words, room.output_chars)));
             parts.push(format!("So far: {}.", Standing::of(run).line()));
         }
         parts.extend(expectations(run));

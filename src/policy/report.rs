@@ -13,7 +13,7 @@ use super::run::{Phase, Run};
 use super::spend::{CostSource, Spend};
 use super::status::Status;
 use super::summary;
-use super::tasks::Task;
+use super::tasks::{Criterion, Task};
 
 /// What `ralph history` lists.
 #[derive(Debug, Serialize)]
@@ -46,6 +46,8 @@ pub struct Report {
     pub tests_changed: Vec<String>,
     pub worth_a_look: Vec<String>,
     pub tasks: Vec<Task>,
+    /// Those of the planner's requirements.
+    pub criteria: Vec<Criterion>,
     pub iterations: Vec<Iteration>,
     pub cost_by_model: Vec<ModelCost>,
     pub last_words: String,
@@ -137,6 +139,7 @@ impl Report {
             tests_changed: review.tests_changed.clone(),
             worth_a_look: review.worth_a_look.iter().map(Finding::to_string).collect(),
             tasks: run.observed.plan.as_ref().map(|plan| plan.items.clone()).unwrap_or_default(),
+            criteria: run.criteria.clone(),
             iterations: Vec::new(),
             cost_by_model: cost_by_model(&run.ledger.spend),
             last_words: run.last_words.clone(),

@@ -14,7 +14,7 @@ use super::money::Money;
 use super::rules::Rules;
 use super::safeguards::Safeguards;
 use super::session::Session;
-use super::tasks::Task;
+use super::tasks::{Criterion, Task};
 use super::text;
 
 const STEERING_CHARS: usize = 4_000;
@@ -40,6 +40,9 @@ pub struct Run {
     pub flags: BTreeMap<String, String>,
     /// A build follows when this run's plan is written.
     pub then_build: bool,
+    /// The planner's documents, which are put back if they go missing.
+    pub documents: Vec<PathBuf>,
+    pub criteria: Vec<Criterion>,
     /// What the user added to the task while it ran.
     pub steering: Vec<String>,
     /// The user's notes that the agent has not been given yet.

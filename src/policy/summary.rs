@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use super::event::Standing;
 use super::gate::{Gate, GateResult, Outcome, Trouble};
 use super::rules::{Goal, Limits, Rules};
-use super::run::{Phase, Run};
+use super::run::Run;
 use super::status::Status;
 use super::text;
 
@@ -190,13 +190,10 @@ pub fn hook_timeout(gates: &[GateResult]) -> Option<String> {
 
 pub fn next_step(run: &Run) -> Option<String> {
     let in_loop = run.owner.is_loop;
-    let resume = match run.phase {
-        // A hook that is registered for Stop alone hears no prompt.
-        _ if run.pins.late && !in_loop => "type `/ralph resume` (which needs `ralph init`)",
-        _ if !in_loop => "type `/ralph resume`",
-        Some(Phase::Requirements) => "run `ralph-planner` again",
-        Some(Phase::Plan) if run.rules.goal == Goal::Documented => "run `ralph-planner` again",
-        _ => "run `ralph run --resume`",
+    let resume = match (in_loop, run.documents.is_empty()) {
+        (_, false) => "run `ralph-planner` again",
+        (true, true) => "run `ralph run --resume`",
+        (false, true) => "type `/ralph resume`",
     };
     let raise = |key: &str, variable: &str, flag: &str| {
         let other_way = if in_loop { flag } else { variable };

@@ -6,6 +6,7 @@ pub mod command_log;
 pub mod editor;
 pub mod export;
 pub mod files;
+pub mod foreground;
 pub mod git;
 pub mod interrupt;
 pub mod own_files;

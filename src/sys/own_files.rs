@@ -13,6 +13,7 @@ use crate::policy::run::RunFiles;
 pub const PLANNER_STATE: &str = ".ralph-planner-state.json";
 pub const REQUIREMENTS: &str = ".ralph-requirements.md";
 pub const PLANNER_PLAN: &str = ".ralph-plan.md";
+pub const PLANNER_BACKUPS: &str = ".ralph/backups";
 pub const STORE_OUTSIDE_GIT: &str = ".ralph/runs";
 pub const WORKTREES: &str = ".ralph/worktrees";
 /// Claude Code keeps its linked worktrees inside the main one.
@@ -24,9 +25,16 @@ pub struct OwnFiles(Vec<String>);
 
 impl OwnFiles {
     pub fn of(root: &Path, files: &RunFiles) -> OwnFiles {
-        let fixed =
-            [PLANNER_STATE, REQUIREMENTS, PLANNER_PLAN, STORE_OUTSIDE_GIT, WORKTREES, CLIENT_WORKTREES]
-                .map(String::from);
+        let fixed = [
+            PLANNER_STATE,
+            REQUIREMENTS,
+            PLANNER_PLAN,
+            PLANNER_BACKUPS,
+            STORE_OUTSIDE_GIT,
+            WORKTREES,
+            CLIENT_WORKTREES,
+        ]
+        .map(String::from);
         let sets = [files, &RunFiles::default(), &RunFiles::v1()];
         let named = sets
             .iter()

@@ -27,6 +27,7 @@ pub fn markdown(report: &Report) -> String {
         ("Worth a look", list(report.worth_a_look.iter().map(|line| prose(line)))),
         ("Changes", changes(report)),
         ("Tests", tests(report)),
+        ("Acceptance criteria", criteria(report)),
         ("Tasks", tasks(&report.tasks)),
         ("Cost", cost(report)),
         ("The agent's last words", quoted(&report.last_words)),
@@ -169,6 +170,19 @@ fn tests(report: &Report) -> Section {
         .into_iter()
         .flat_map(|(how, tests)| tests.iter().map(move |test| format!("{how}: {}", code(test))));
     [vec![format!("{} added, {} changed.", added.len(), changed.len())], list(named)].concat()
+}
+
+/// Each criterion, with its tasks under it.
+fn criteria(report: &Report) -> Section {
+    let task = |title: &String| match report.tasks.iter().find(|task| task.title == *title) {
+        Some(task) => format!("\n  - [{}] {}", if task.is_done() { 'x' } else { ' ' }, prose(title)),
+        None => format!("\n  - {} (since reworded or removed)", prose(title)),
+    };
+    list(report.criteria.iter().map(|criterion| {
+        let tasks: String = criterion.tasks.iter().map(task).collect();
+        let tasks = if tasks.is_empty() { " (no task names it)" } else { &tasks };
+        format!("**{}** {}{tasks}", criterion.id(), prose(&criterion.text))
+    }))
 }
 
 fn tasks(tasks: &[Task]) -> Section {

@@ -16,8 +16,8 @@ pub fn all(draft: &mut Draft, args: &Args, line: &str) -> Result<Vec<Item>> {
     if should_move_from(draft, other_file) {
         items.extend(remove::unregister(draft, other_file)?);
     }
-    for template in &TEMPLATES {
-        items.push(create(draft, template)?);
+    for template in TEMPLATES.into_iter().chain(super::prompts().filter(|_| args.prompts)) {
+        items.push(create(draft, &template)?);
     }
     items.push(ignore(draft, args.local)?);
     Ok(items)

@@ -14,6 +14,8 @@ use anyhow::Result;
 use self::draft::Draft;
 use self::program::Program;
 use super::checklist::{self, BOLD};
+use crate::drive::looping::assignment::{BUILD_PROMPT, PLAN_PROMPT};
+use crate::drive::planner;
 use crate::policy::text;
 use crate::sys::claude_settings::{LOCAL_FILE, PROJECT_FILE};
 use crate::sys::project::Project;
@@ -40,6 +42,15 @@ const TEMPLATES: [Template; 2] = [
     },
 ];
 
+fn prompts() -> impl Iterator<Item = Template> {
+    let prompts = [PLAN_PROMPT, BUILD_PROMPT].into_iter().chain(planner::PROMPTS);
+    prompts.map(|prompt| Template {
+        file: prompt.name,
+        content: prompt.built_in,
+        purpose: "a built-in prompt, yours to edit",
+    })
+}
+
 const GITIGNORE: &str = ".gitignore";
 const IGNORED: [&str; 6] = [
     ".ralph-v2-state.json",
@@ -65,6 +76,9 @@ pub struct Args {
     /// Supervise every new session, not only those that ask for it with /ralph
     #[arg(long, conflicts_with = "remove")]
     always: bool,
+    /// Also write out the prompts of `ralph plan`, `ralph build` and the planner, for you to edit
+    #[arg(long, conflicts_with = "remove")]
+    prompts: bool,
     /// Take out what `ralph init` added
     #[arg(long)]
     remove: bool,

@@ -19,8 +19,8 @@ pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
         items.push(Item::neutral(PROJECT_FILE, "still runs ralph, so the other files stay"));
         return Ok(items);
     }
-    for template in &TEMPLATES {
-        items.extend(delete(draft, template)?);
+    for template in TEMPLATES.into_iter().chain(super::prompts()) {
+        items.extend(delete(draft, &template)?);
     }
     items.extend(unignore(draft)?);
     draft.originals.clear();

@@ -169,6 +169,9 @@ fn steer(call: &Call, id: &str, words: &str) -> Result<Answer> {
         if !matches!(run.ledger.status, Status::Running | Status::Blocked) {
             return None;
         }
+        if words == brief::OPENING_PROMPT {
+            return None;
+        }
         run.ledger.steer();
         // The time that the session waited for the user was not the run's.
         run.updated_at = Utc::now();

@@ -9,6 +9,7 @@ use crate::judge::plans::{self, Choice, DEFAULT_PLAN};
 use crate::policy::gate::{Gate, GateResult};
 use crate::policy::rules::{Goal, Limits};
 use crate::policy::run::{Phase, PlanPin, Run};
+use crate::policy::tasks::Criterion;
 use crate::policy::text;
 use crate::sys::files::read_typed;
 use crate::sys::specs;
@@ -33,6 +34,8 @@ pub struct Assignment {
     pub plan: Choice,
     /// A build follows when this is complete.
     pub then_build: bool,
+    pub documents: Vec<PathBuf>,
+    pub criteria: Vec<Criterion>,
 }
 
 /// Takes part in each turn of a run that needs more than the gates.
@@ -73,17 +76,15 @@ pub struct PlanFile {
 }
 
 impl Assignment {
+    pub fn new(phase: Phase, goal: Goal, task: String, plan: Choice) -> Assignment {
+        let (documents, criteria) = Default::default();
+        Assignment { phase, goal, task, instructions: None, plan, then_build: false, documents, criteria }
+    }
+
     pub fn task(config: &Config, task: &str) -> Result<Assignment> {
         ensure!(!task.trim().is_empty(), "the task is empty; say what the agent is to do");
         let plan = Choice::for_task(config.files.plan.as_deref(), task);
-        Ok(Assignment {
-            phase: Phase::Task,
-            goal: Goal::Verified,
-            task: task.to_owned(),
-            instructions: None,
-            plan,
-            then_build: false,
-        })
+        Ok(Assignment::new(Phase::Task, Goal::Verified, task.to_owned(), plan))
     }
 
     pub fn plan(root: &Path, config: &Config, then_build: bool) -> Result<Assignment> {
@@ -95,12 +96,9 @@ impl Assignment {
         );
         let (task, plan) = (format!("Write the plan {file}"), Choice::OnceEdited);
         Ok(Assignment {
-            phase: Phase::Plan,
-            goal: Goal::Planned,
-            task,
             instructions: Some(instructions),
-            plan,
             then_build,
+            ..Assignment::new(Phase::Plan, Goal::Planned, task, plan)
         })
     }
 
@@ -112,15 +110,14 @@ impl Assignment {
             "there is nothing to build: {} holds no tasks. Run `ralph plan` first, or `ralph run` for both",
             plan_file(config)
         );
+        let task = plan
+            .as_ref()
+            .map_or("Follow the build prompt".into(), |plan| format!("Build the plan {}", plan.file));
+        let build =
+            Assignment::new(Phase::Build, Goal::Built, task, plan.map_or(Choice::Discover, Choice::Pinned));
         Ok(Assignment {
-            phase: Phase::Build,
-            goal: Goal::Built,
-            task: plan
-                .as_ref()
-                .map_or("Follow the build prompt".into(), |plan| format!("Build the plan {}", plan.file)),
             instructions: Some(prompt.unwrap_or_else(|| BUILD_PROMPT.built_in.to_owned())),
-            plan: plan.map_or(Choice::Discover, Choice::Pinned),
-            then_build: false,
+            ..build
         })
     }
 
@@ -145,12 +142,8 @@ impl Assignment {
         );
         let task = format!("Build the spec {}", spec.name);
         Ok(Assignment {
-            phase: Phase::Build,
-            goal: Goal::Built,
-            task,
             instructions: Some(instructions),
-            plan,
-            then_build: false,
+            ..Assignment::new(Phase::Build, Goal::Built, task, plan)
         })
     }
 }
@@ -189,6 +182,10 @@ pub fn specialise(config: &mut Config, phase: Phase, goal: Goal, plan: Option<&P
 }
 
 impl PromptFile {
+    pub fn read_or_built_in(&self, root: &Path) -> Result<String> {
+        Ok(self.read(root, None, "")?.unwrap_or_else(|| self.built_in.to_owned()))
+    }
+
     /// `None` if the default file is missing. One that the user named must be there.
     pub fn read(&self, root: &Path, configured: Option<&Path>, key: &str) -> Result<Option<String>> {
         let file = configured.unwrap_or(Path::new(self.name));

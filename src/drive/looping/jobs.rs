@@ -29,11 +29,15 @@ impl Loop {
         let mut config = self.config()?;
         let mut plan = self.plan_file(&config);
         let run = match self.assignment(job, &config)? {
-            Some(assignment) => self.start(&config, assignment, Inheritance::Nothing, &mut plan)?,
+            Some(assignment) => {
+                self.judge.more_phases_follow = assignment.then_build;
+                self.start(&config, assignment, Inheritance::Nothing, &mut plan)?
+            }
             None => {
                 let run = self.run_to_resume()?;
                 self.flags = self.flags.resuming(&run, &plan.root)?;
                 config = self.config()?;
+                self.judge.more_phases_follow = run.then_build;
                 self.resume(&run, &mut plan)?
             }
         };
@@ -42,6 +46,7 @@ impl Loop {
         }
         let build =
             Assignment::build(&plan.root, &config, Some(plans::read_or_absent(&plan.root, &plan.file)))?;
+        self.judge.more_phases_follow = false;
         Ok(self.start(&config, build, Inheritance::SpendAndPins(&run), &mut plan)?.ledger.status)
     }
 

@@ -25,11 +25,11 @@ use crate::policy::event::Event;
 use crate::policy::ledger::Ledger;
 use crate::policy::prompt::Feedback;
 use crate::policy::rules::Goal;
-use crate::policy::run::{Owner, Phase, Run};
+use crate::policy::run::{Phase, Run};
 use crate::policy::summary;
 use crate::policy::turn::Moment;
+use crate::sys::scm;
 use crate::sys::store::State;
-use crate::sys::{process, scm};
 
 pub struct Loop {
     pub judge: Judge,
@@ -65,13 +65,27 @@ impl Loop {
         from: Inheritance,
         companion: &mut dyn Companion,
     ) -> Result<Run> {
-        let (config, opening, fill_in) = self.prepare(config, assignment, from);
-        self.check_readiness(&config)?;
+        if assignment.goal != Goal::Documented {
+            self.check_readiness(config)?;
+        }
+        let (config, run) = self.begin(config, assignment, from, Seat::of_loop())?;
+        self.drive(&config, run, companion)
+    }
+
+    /// Starts a run, and no agent. Returns it with the settings that hold for its phase.
+    pub fn begin(
+        &self,
+        config: &Config,
+        assignment: Assignment,
+        from: Inheritance,
+        seat: Seat,
+    ) -> Result<(Config, Run)> {
         if let Some(active) = self.judge.latest()?.filter(|run| run.ledger.is_running()) {
             bail!(summary::taken(&active));
         }
-        match self.judge.begin(&config, opening, fill_in)? {
-            Ok(run) => self.drive(&config, run, companion),
+        let (config, opening, fill_in) = self.prepare(config, assignment, from);
+        match self.judge.begin(&config, Opening { seat, ..opening }, fill_in)? {
+            Ok(run) => Ok((config, run)),
             Err(active) => bail!(summary::taken(&active)),
         }
     }
@@ -81,7 +95,7 @@ impl Loop {
         let config = self.config_to_resume(run)?;
         self.check_readiness(&config)?;
         let flags = self.flags.0.clone();
-        match self.judge.revive(&run.id, &config, seat(), |state| state.run.flags = flags)? {
+        match self.judge.revive(&run.id, &config, Seat::of_loop(), |state| state.run.flags = flags)? {
             Revival::Revived { run, .. } => self.drive(&config, run, companion),
             Revival::LimitStillSpent(run) => {
                 self.judge.show(Event::error(summary::still_spent(&run)));
@@ -114,7 +128,7 @@ impl Loop {
         })
     }
 
-    fn config_to_resume(&mut self, run: &Run) -> Result<Config> {
+    pub fn config_to_resume(&mut self, run: &Run) -> Result<Config> {
         self.flags = self.flags.resuming(run, &self.judge.project.root)?;
         let mut config = self.config()?;
         specialise(&mut config, run.phase.unwrap_or(Phase::Task), run.rules.goal, run.observed.plan.as_ref());
@@ -127,7 +141,8 @@ impl Loop {
         assignment: Assignment,
         from: Inheritance<'a>,
     ) -> (Config, Opening, impl FnOnce(&mut State) + use<'a>) {
-        let Assignment { phase, goal, task, instructions, plan, then_build } = assignment;
+        let Assignment { phase, goal, task, instructions, plan, then_build, documents, criteria } =
+            assignment;
         let mut config = config.clone();
         specialise(
             &mut config,
@@ -144,15 +159,20 @@ impl Loop {
         let flags = self.flags.0.clone();
         let fill_in = move |State { run, .. }: &mut State| {
             (run.instructions, run.then_build, run.flags) = (instructions, then_build, flags);
+            (run.documents, run.criteria) = (documents, criteria);
             if let Inheritance::SpendAndPins(earlier) = from {
                 run.inherit_pins(earlier);
             }
         };
-        (config, Opening { seat: seat(), task, phase: Some(phase), plan, late: None, after }, fill_in)
+        (
+            config,
+            Opening { seat: Seat::of_loop(), task, phase: Some(phase), plan, late: None, after },
+            fill_in,
+        )
     }
 
     /// What would otherwise fail only after a paid call.
-    fn check_readiness(&self, config: &Config) -> Result<()> {
+    pub fn check_readiness(&self, config: &Config) -> Result<()> {
         let commits = config.rules.goal != Goal::Documented && config.rules.gates.git_clean;
         if self.judge.project.git_dir.is_some() && (commits || config.regent.rollback_on_test_failure) {
             scm::check_identity(&self.judge.project)?;
@@ -162,7 +182,6 @@ impl Loop {
 
     fn drive(&mut self, config: &Config, run: Run, companion: &mut dyn Companion) -> Result<Run> {
         self.judge.output_chars = config.output.truncate_chars;
-        self.judge.more_phases_follow = run.then_build;
         let client = Client::new(config, &self.judge.project)?;
         let mut notices: Vec<_> = client.describe(&run).into_iter().map(Event::info).collect();
         if run.rules.limits.cost_budget.is_none() && run.rules.limits.max_time.is_none() {
@@ -195,10 +214,4 @@ pub struct Rehearsal {
     pub announcement: Vec<String>,
     pub command: Vec<String>,
     pub prompt: String,
-}
-
-fn seat() -> Seat {
-    let pid = std::process::id();
-    let owner = Owner { is_loop: true, pid: Some(pid), process_started: process::start_time(pid) };
-    Seat { session_id: format!("loop-{pid}"), owner }
 }

@@ -3,6 +3,7 @@
 //! The state is written twice: a copy in the store, which is the truth, and the file in the project
 //! that people and scripts read. Both are written by rename, under a lock on a file that stays put.
 
+mod documents;
 mod history;
 pub mod journal;
 pub mod place;
@@ -55,10 +56,6 @@ impl Store {
             _ => outside_git,
         };
         Store { root: project.root.clone(), folder }
-    }
-
-    pub fn folder(&self) -> &Path {
-        &self.folder
     }
 
     /// The latest run, without waiting for the lock.

@@ -14,7 +14,7 @@ use super::git::Git;
 use super::own_files::{self, OwnFiles};
 use super::project::Project;
 use crate::format::git::{self as git_output, Change};
-use crate::policy::run::Committed;
+use crate::policy::run::{Committed, Pins};
 use crate::policy::text;
 
 /// Outside git nothing says what is generated, so the usual folders are passed over.
@@ -29,6 +29,9 @@ const OPERATIONS: [(&str, &str); 5] = [
     ("CHERRY_PICK_HEAD", "cherry-pick"),
     ("REVERT_HEAD", "revert"),
 ];
+
+/// A file's content as git names it. `None` if there is no such file.
+type Blob = Option<String>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
@@ -105,22 +108,58 @@ impl Tree {
         digest.to_hex()
     }
 
+    /// The files that are not as they were pinned, committed or not, with their content now.
+    pub fn changes_since(
+        &self,
+        project: &Project,
+        own: &OwnFiles,
+        pins: &Pins,
+    ) -> Result<BTreeMap<String, Blob>> {
+        let moved = project.git().filter(|_| pins.commit != self.head);
+        let mut files = moved
+            .map(|git| self.committed_since(&git, own, pins.commit.as_deref()))
+            .transpose()?
+            .unwrap_or_default();
+        for (name, file) in &self.dirty {
+            files.entry(name.clone()).or_insert_with(|| (file.committed.clone(), None)).1 =
+                file.content.clone();
+        }
+        for (name, pinned) in &pins.dirty {
+            let now = || Hasher::like(self.head.as_deref()).file(&project.root.join(name));
+            files.entry(name.clone()).or_insert_with(|| (None, now())).0 = pinned.clone();
+        }
+        Ok(files
+            .into_iter()
+            .filter(|(_, (then, now))| then != now)
+            .map(|(name, (_, now))| (name, now))
+            .collect())
+    }
+
+    /// Each file's blob in `commit` and in this tree's HEAD, where they differ.
+    fn committed_since(
+        &self,
+        git: &Git,
+        own: &OwnFiles,
+        commit: Option<&str>,
+    ) -> Result<BTreeMap<String, (Blob, Blob)>> {
+        let empty = Hasher::like(self.head.as_deref().or(commit)).empty_tree();
+        let (from, to) = (commit.unwrap_or(&empty), self.head.as_deref().unwrap_or(&empty));
+        let output = git.call(["diff-tree", "-r", "--raw", "--no-renames", "-z", from, to]).bytes()?;
+        let changes = git_output::blob_changes(&output).into_iter();
+        let named = changes
+            .map(|change| (String::from_utf8_lossy(change.path).into_owned(), (change.before, change.after)));
+        Ok(named.filter(|(name, _)| !own.contains(name)).collect())
+    }
+
     /// Brings `committed` to this tree's HEAD.
     pub fn follow_head(&self, git: &Git, own: &OwnFiles, committed: &mut Committed) {
         if committed.head == self.head {
             return;
         }
-        let empty = Hasher::like(self.head.as_deref().or(committed.head.as_deref())).empty_tree();
-        let (from, to) = (committed.head.as_ref().unwrap_or(&empty), self.head.as_ref().unwrap_or(&empty));
         let mut digest = Digest::parse(&committed.digest);
-        match git.call(["diff-tree", "-r", "--raw", "--no-renames", "-z", from, to]).bytes() {
-            Ok(output) => {
-                for change in git_output::blob_changes(&output) {
-                    let name = String::from_utf8_lossy(change.path);
-                    if !own.contains(&name) {
-                        digest.replace(&name, &change.before, &change.after);
-                    }
-                }
+        match self.committed_since(git, own, committed.head.as_deref()) {
+            Ok(changes) => {
+                changes.iter().for_each(|(name, (before, after))| digest.replace(name, before, after))
             }
             // The old commit is gone, so all that can be said is that this is another one.
             Err(_) => digest.replace("", &committed.head, &self.head),

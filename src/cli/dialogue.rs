@@ -1,0 +1,93 @@
+//! The planner's questions and reviews, on the terminal.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use anstyle::Style;
+
+use super::display::Screen;
+use crate::drive::planner::{Question, Review, User};
+use crate::policy::run::Phase;
+use crate::policy::text;
+use crate::sys::editor;
+use crate::sys::files::read_typed;
+use crate::sys::interrupt::Interrupt;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(100);
+
+pub struct Dialogue<'a> {
+    pub screen: &'a Screen,
+    pub interrupt: Interrupt,
+}
+
+impl User for Dialogue<'_> {
+    fn answer(&self, questions: &[Question]) -> Vec<String> {
+        let ask = |(number, question): (usize, &Question)| {
+            let default = question.default.as_deref().unwrap_or("Decide this yourself.");
+            let (asked, offered) = (text::plain(&question.text), text::plain(default));
+            let prompt = format!(
+                "\n{DIM}Question {number} of {}{DIM:#}\n{BOLD}{asked}{BOLD:#}\n{DIM}Enter takes the default:{DIM:#} {offered}\n> ",
+                questions.len()
+            );
+            self.read_line(&prompt).map(|answer| if answer.is_empty() { default.to_owned() } else { answer })
+        };
+        self.screen.borrow(|| (1..).zip(questions).map_while(ask).collect())
+    }
+
+    fn review(&self, file: &Path, next: Phase) -> Review {
+        let review = self.screen.borrow(|| {
+            let mut prompt = shown(file);
+            loop {
+                prompt += &format!(
+                    "\n{BOLD}[c]{BOLD:#} continue with the {}  {BOLD}[e]{BOLD:#} edit  {BOLD}[r]{BOLD:#} revise with a comment  {BOLD}[q]{BOLD:#} quit\n> ",
+                    next.name()
+                );
+                prompt = match self.read_line(&prompt).map(|choice| choice.to_lowercase()).as_deref() {
+                    Some("" | "c" | "continue" | "y" | "yes") => return Review::Continue,
+                    None | Some("q" | "quit") => return Review::Quit,
+                    Some("e" | "edit") if !editor::is_set() => "No editor is set in $VISUAL or $EDITOR. Edit the file elsewhere, then continue.\n".into(),
+                    Some("e" | "edit") => editor::edit(file).map_or_else(|error| format!("{error:#}\n"), |()| shown(file)),
+                    Some("r" | "revise") => match self.read_line("What should change?\n> ") {
+                        None => return Review::Quit,
+                        Some(comment) if comment.is_empty() => String::new(),
+                        Some(comment) => return Review::Revise(comment),
+                    },
+                    Some(_) => "Type c, e, r or q, then Enter.\n".into(),
+                };
+            }
+        });
+        if matches!(review, Review::Quit) {
+            // Otherwise the view would stay, and the user would have to quit twice.
+            self.interrupt.raise();
+        }
+        review
+    }
+}
+
+impl Dialogue<'_> {
+    /// `None` at the end of the input, or on a signal, which a blocked read would not notice.
+    fn read_line(&self, prompt: &str) -> Option<String> {
+        let mut out = anstream::stdout();
+        write!(out, "{prompt}").and_then(|()| out.flush()).ok().filter(|()| !self.interrupt.is_raised())?;
+        let (sender, lines) = mpsc::channel();
+        thread::spawn(move || sender.send(io::stdin().lines().next().and_then(Result::ok)));
+        loop {
+            match lines.recv_timeout(LOOK_FOR_SIGNALS_EVERY) {
+                Ok(line) => return line.map(|line| line.trim().to_owned()),
+                Err(RecvTimeoutError::Timeout) if !self.interrupt.is_raised() => {}
+                Err(_) => return None,
+            }
+        }
+    }
+}
+
+fn shown(file: &Path) -> String {
+    let content = read_typed(file).map_or_else(|error| format!("{error:#}"), Option::unwrap_or_default);
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    format!("\n{BOLD}── {} ──{BOLD:#}\n\n{}\n", text::plain(&name), text::plain(content.trim_end()))
+}

@@ -1,0 +1,118 @@
+//! `ralph-planner`, which is also `ralph planner`.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+use super::dialogue::Dialogue;
+use super::loop_options::LoopOptions;
+use super::run::read_task;
+use crate::drive::planner::{ALL_PHASES, Planner, Request, User};
+use crate::policy::text;
+use crate::sys::git::Git;
+use crate::sys::project::Project;
+use crate::ui;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ralph-planner \"A command-line tool that finds duplicate photos\"\n  \
+    ralph-planner --phase 1 -f goal.md\n  ralph-planner --yes --budget 25      # go on where it stopped, and never wait")]
+pub struct Args {
+    /// What is to be built. Leave it out to go on with the last goal
+    #[arg(conflicts_with = "file")]
+    goal: Vec<String>,
+    /// Read the goal from a file, or with `-` from stdin
+    #[arg(short, long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// The phase to run
+    #[arg(long, value_enum, default_value = "all", ignore_case = true)]
+    phase: Choice,
+    /// Never wait for the user: the agent records its assumptions
+    #[arg(short, long)]
+    yes: bool,
+    /// Begin anew, keeping the old documents as backups
+    #[arg(long)]
+    restart: bool,
+    /// Build in a live `claude` under the hook
+    #[arg(long, conflicts_with = "json")]
+    interactive: bool,
+    /// Go on where it stopped, as it also does without this flag
+    #[arg(long, conflicts_with = "restart")]
+    resume: bool,
+    #[command(flatten)]
+    options: LoopOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Choice {
+    /// Also `1`
+    #[value(alias = "1")]
+    Requirements,
+    /// Also `2`
+    #[value(alias = "2")]
+    Plan,
+    /// Also `3`
+    #[value(alias = "3")]
+    Build,
+    All,
+}
+
+pub fn run(mut args: Args) -> Result<ExitCode> {
+    let typed = (!args.goal.is_empty()).then(|| args.goal.join(" "));
+    let goal = args.file.as_deref().map(read_task).transpose()?.or(typed);
+    let phases =
+        if args.phase == Choice::All { &ALL_PHASES[..] } else { &ALL_PHASES[args.phase as usize..][..1] };
+    let request =
+        Request { goal: goal.as_deref(), phases, restart: args.restart, interactive: args.interactive };
+    let on_a_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+    ensure!(
+        on_a_terminal || !args.interactive,
+        "--interactive needs a terminal; leave it out to build headless"
+    );
+    // The live session draws its own screen.
+    args.options.no_tui |= args.interactive;
+    let (options, can_ask) = (&args.options, on_a_terminal && !args.yes && !args.options.json);
+
+    let here = own_folder()?;
+    if options.dry_run {
+        return options.show_rehearsal(&Planner::new(&mut options.open(here), &request, None)?.rehearse()?);
+    }
+    if here.git_dir.is_none() && env::home_dir().is_none_or(|home| Project::around(&home).root != here.root) {
+        // A request that will be refused must not leave a repository behind.
+        Planner::new(&mut options.open(here.clone()), &request, None)?;
+        Git::at(&here.root).call(["init", "--quiet"]).bytes()?;
+        writeln!(
+            anstream::stderr(),
+            "Ran `git init` in {}, which had no repository of its own.",
+            text::plain(&here.root.to_string_lossy())
+        )?;
+    }
+    let project = options.project()?;
+    let mut build = None;
+    let code = options.drive(options.open(project.clone()), |looping, again, screen| {
+        let dialogue = Dialogue { screen, interrupt: looping.judge.interrupt.clone() };
+        let request = Request { restart: request.restart && !again, ..request };
+        let status = Planner::new(looping, &request, can_ask.then_some(&dialogue as &dyn User))?.work()?;
+        build = Planner::build_run(looping)?.filter(|_| phases.last() == ALL_PHASES.last());
+        Ok(status)
+    })?;
+    if let Some(run) = build.filter(|_| !options.json) {
+        let report = ui::report::markdown(&options.open(project).judge.report(&run, true));
+        // An output that was closed has ended the run already, and the exit code says so.
+        let _ = writeln!(anstream::stdout(), "\n{report}");
+    }
+    Ok(code)
+}
+
+/// The project around the working directory. A repository of the home folder's dotfiles is none.
+fn own_folder() -> Result<Project> {
+    let project = Project::current()?;
+    let folder = env::current_dir()
+        .and_then(|folder| folder.canonicalize())
+        .context("the working directory is gone")?;
+    let is_home =
+        env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == project.root);
+    Ok(if is_home && folder != project.root { Project { root: folder, git_dir: None } } else { project })
+}

@@ -1,0 +1,110 @@
+//! The build as a live Claude Code session under the hook.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use chrono::Utc;
+use serde_json::json;
+
+use super::Planner;
+use crate::config::Config;
+use crate::drive::looping::Inheritance;
+use crate::drive::looping::assignment::Assignment;
+use crate::format::{agent, claude_settings};
+use crate::judge::{Revival, Seat};
+use crate::policy::event::Event;
+use crate::policy::run::{Owner, Phase, Run};
+use crate::policy::turn::Moment;
+use crate::policy::{brief, summary, text};
+use crate::sys::claude_settings::registrations;
+use crate::sys::foreground;
+use crate::sys::store::State;
+use crate::sys::transcript::Cursor;
+
+impl Planner<'_> {
+    /// The run is started here, so that it has the planner's plan and budget, and belongs to the session.
+    pub(super) fn build_live(
+        &mut self,
+        config: &Config,
+        assignment: Assignment,
+        unfinished: Option<Run>,
+    ) -> Result<Run> {
+        let program = claude(config)?;
+        let settings = self.hook_settings()?;
+        let seat =
+            Seat { session_id: session_id(), owner: Owner { is_loop: false, ..Seat::of_loop().owner } };
+        let fresh_transcript = |state: &mut State| state.transcript = Cursor::at_end(None, Utc::now());
+        let (config, run) = match unfinished {
+            None => self.looping.begin(config, assignment, Inheritance::Spend(&self.state.ledger()), seat)?,
+            Some(run) => {
+                let config = self.looping.config_to_resume(&run)?;
+                match self.looping.judge.revive(&run.id, &config, seat, fresh_transcript)? {
+                    Revival::Revived { run, .. } => (config, run),
+                    Revival::LimitStillSpent(run) => bail!(summary::still_spent(&run)),
+                }
+            }
+        };
+        let judge = &self.looping.judge;
+        self.state.note(Phase::Build, &run);
+        self.state.save(judge)?;
+
+        let mut args = vec!["--session-id".to_owned(), run.session_id.clone()];
+        args.extend(settings.into_iter().flat_map(|settings| ["--settings".to_owned(), settings]));
+        args.extend(config.agent.model.into_iter().flat_map(|model| ["--model".to_owned(), model]));
+        args.extend(config.agent.flags);
+        args.extend(["--".to_owned(), brief::OPENING_PROMPT.to_owned()]);
+        let has_room =
+            judge.rule_on(&run.id, Moment::Outset)?.is_some_and(|ruling| ruling.run.ledger.is_running());
+        let ran =
+            if has_room { foreground::run(&program, &args, &judge.project.root).map(drop) } else { Ok(()) };
+
+        judge.rule_on(&run.id, Moment::Abandoned("the session ended before the work was verified".into()))?;
+        ran.with_context(|| format!("cannot run {}", program.display()))?;
+        let run = judge.history()?.into_iter().find(|known| known.id == run.id).unwrap_or(run);
+        judge.show(Event::ended(&run));
+        Ok(run)
+    }
+
+    /// `None` if the project's own settings register the hook for every event.
+    fn hook_settings(&self) -> Result<Option<String>> {
+        let registered = registrations(&self.looping.judge.project.root);
+        if claude_settings::EVENTS
+            .iter()
+            .all(|(event, _)| registered.iter().any(|found| found.event == *event))
+        {
+            return Ok(None);
+        }
+        let beside = env::current_exe()
+            .ok()
+            .map(|own| own.with_file_name(format!("ralph{}", env::consts::EXE_SUFFIX)));
+        let ralph = beside.filter(|path| path.is_file()).or_else(|| which::which("ralph").ok());
+        let ralph =
+            ralph.context("--interactive needs the program `ralph`; install it beside ralph-planner")?;
+        let mut settings = json!({});
+        claude_settings::register(
+            &mut settings,
+            &format!("{} hook --on-request", shlex::try_quote(&ralph.to_string_lossy())?),
+        )?;
+        Ok(Some(settings.to_string()))
+    }
+}
+
+pub fn claude(config: &Config) -> Result<PathBuf> {
+    let chosen = agent::choose(config.agent.name.as_deref(), config.agent.command.as_deref())?;
+    ensure!(
+        config.agent.name.is_none() || chosen.name() == "claude",
+        "--interactive works with Claude Code only; leave --agent out"
+    );
+    let command = config.agent.command.as_deref().filter(|_| chosen.name() == "claude");
+    let configured = command.and_then(|command| which::which(command).ok());
+    configured
+        .or_else(|| which::which("claude").ok())
+        .context("--interactive needs Claude Code; install it and put `claude` on PATH")
+}
+
+/// The client takes only a UUID.
+fn session_id() -> String {
+    let hex = text::sha256(format!("{:?} {}", Utc::now(), std::process::id()));
+    format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[12..15], &hex[15..18], &hex[18..30])
+}

@@ -1,0 +1,133 @@
+//! One phase of the planner as a run of the loop.
+
+use anyhow::{Result, ensure};
+
+use super::Planner;
+use super::writer::Writer;
+use crate::drive::looping::assignment::Assignment;
+use crate::drive::looping::{Inheritance, Loop, Rehearsal};
+use crate::format::documents::{plan, requirements};
+use crate::judge::plans::{self, Choice};
+use crate::judge::{Judge, Seat};
+use crate::policy::event::Event;
+use crate::policy::rules::Goal;
+use crate::policy::run::{Phase, Run};
+use crate::policy::status::Status;
+use crate::policy::turn::Moment;
+
+impl Planner<'_> {
+    /// Resumes the phase's run, or starts one, and returns it as it ended.
+    pub(super) fn take_phase(&mut self, phase: Phase, more_follow: bool) -> Result<Run> {
+        self.looping.judge.more_phases_follow = more_follow;
+        let unfinished = self.unfinished_run(phase)?;
+        if unfinished.is_none() {
+            self.share_flags();
+        }
+        let (config, assignment, ledger) =
+            (self.looping.config()?, self.assignment(phase)?, self.state.ledger());
+        let ended = if phase == Phase::Build && self.request.interactive {
+            self.build_live(&config, assignment, unfinished)
+        } else {
+            let (looping, mut writer) = self.writer(phase);
+            match unfinished {
+                Some(run) => looping.resume(&run, &mut writer),
+                None => looping.start(&config, assignment, Inheritance::Spend(&ledger), &mut writer),
+            }
+        };
+        self.state.phase_mut(phase).digest = self.documents.digest(phase);
+        let run = ended?;
+        self.share_flags();
+        self.state.note(phase, &run);
+        if run.ledger.status == Status::Complete {
+            self.state.phase_mut(phase).revision = None;
+        }
+        self.state.save(&self.looping.judge)?;
+        Ok(run)
+    }
+
+    pub(super) fn rehearse_phase(&mut self, phase: Phase) -> Result<Rehearsal> {
+        self.share_flags();
+        let (config, assignment) = (self.looping.config()?, self.assignment(phase)?);
+        let (looping, mut writer) = self.writer(phase);
+        looping.rehearse(&config, assignment, &mut writer)
+    }
+
+    /// Leaving between phases is a pause of the next one, on record like any other.
+    pub(super) fn pause_before(&mut self, next: Phase) -> Result<Status> {
+        let (config, assignment) = (self.looping.config()?, self.assignment(next)?);
+        let why = format!("the user left before the {} phase", next.name());
+        let (_, run) = self.looping.begin(
+            &config,
+            assignment,
+            Inheritance::Spend(&self.state.ledger()),
+            Seat::of_loop(),
+        )?;
+        self.looping.judge.rule_on(&run.id, Moment::Pause(why))?;
+        Ok(Status::Paused)
+    }
+
+    fn writer(&mut self, phase: Phase) -> (&mut Loop, Writer<'_>) {
+        let judge = Judge::new(self.looping.judge.project.clone());
+        let (documents, state, user) = (&self.documents, &mut self.state, self.user);
+        (self.looping, Writer { phase, judge, documents, state, user, users_changes: None })
+    }
+
+    /// Made the latest run again if others have come since.
+    fn unfinished_run(&self, phase: Phase) -> Result<Option<Run>> {
+        let (judge, record) = (&self.looping.judge, self.state.phase(phase));
+        let mut states = judge.store.history()?.into_iter().enumerate();
+        let found =
+            states.find(|(_, state)| record.is_unfinished() && record.run.as_ref() == Some(&state.run.id));
+        let Some((later_runs, mut state)) = found else { return Ok(None) };
+        if later_runs > 0 {
+            // Another phase may have been done again since, on the same budget.
+            let shared = self.state.ledger();
+            (state.run.ledger.spend, state.run.ledger.elapsed) = (shared.spend, shared.elapsed);
+            judge.restore(&state)?;
+        }
+        Ok(Some(state.run))
+    }
+
+    /// A budget or an agent that was given for one phase holds for the next. A cap is each phase's own.
+    fn share_flags(&mut self) {
+        let given = self.looping.flags.0.iter().filter(|(name, _)| *name != "--max");
+        self.state.flags.extend(given.map(|(name, value)| (name.clone(), value.clone())));
+        self.looping.flags.0.extend(self.state.flags.clone());
+    }
+
+    fn assignment(&self, phase: Phase) -> Result<Assignment> {
+        let documents = &self.documents;
+        let task = self
+            .state
+            .goal
+            .clone()
+            .unwrap_or_else(|| format!("Carry out {}", documents.file(Phase::Requirements)));
+        let guarded = documents.both().map(Into::into).to_vec();
+        let writing = Assignment {
+            documents: guarded,
+            ..Assignment::new(phase, Goal::Documented, task, Choice::Nothing)
+        };
+        if phase != Phase::Build {
+            return Ok(writing);
+        }
+        let markdown = documents.read(Phase::Plan)?.unwrap_or_default();
+        let pinned = plans::parse(&documents.plan, Some(&markdown));
+        ensure!(
+            !pinned.items.is_empty(),
+            "{} holds no task; run `ralph-planner --phase 2` first",
+            documents.plan
+        );
+        let needs_no_tests =
+            requirements::say_that_no_tests_apply(&documents.read(Phase::Requirements)?.unwrap_or_default());
+        if needs_no_tests {
+            self.looping.judge.show(Event::info("The requirements say that no tests apply."));
+        }
+        Ok(Assignment {
+            goal: if needs_no_tests { Goal::Built } else { Goal::Tested },
+            instructions: Some(documents.prompt(phase, &self.state, false)?),
+            plan: Choice::Pinned(pinned),
+            criteria: plan::with_tasks(&markdown, &documents.criteria()?),
+            ..writing
+        })
+    }
+}
