@@ -10,6 +10,7 @@ mod install;
 mod looping;
 mod notify;
 mod picture;
+mod planner;
 mod report;
 mod spec;
 mod support;
