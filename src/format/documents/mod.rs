@@ -46,8 +46,9 @@ fn sections<'a>(markdown: &'a str, topics: &[Topic]) -> Vec<Section<'a>> {
     let section =
         |(at, &(start, level, title, topic)): (usize, &(usize, usize, &'a str, Option<&'static str>))| {
             // Under "# Goal", "## Features" is a topic of its own; under "## Tasks", "### Order the list" is not.
-            let ends = |other: &&(_, usize, _, Option<_>)| {
-                other.1 <= level || level == 1 && other.3.is_some() && other.3 != topic
+            let ends = |other: &&(_, usize, &str, Option<_>)| {
+                let stands_apart = other.3.is_some() && other.3 != topic || is_negated(other.2);
+                other.1 <= level || level == 1 && stands_apart
             };
             let end = headings[at + 1..].iter().find(ends).map_or(lines.len(), |next| next.0);
             Section { topic, title, lines: lines[start + 1..end].to_vec() }
@@ -62,6 +63,10 @@ fn topic_of(title: &str, topics: &[Topic]) -> Option<&'static str> {
         .iter()
         .find(|(_, stems)| stems.iter().any(|stem| title.contains(&format!(" {stem}"))))
         .map(|(name, _)| *name)
+}
+
+fn is_negated(title: &str) -> bool {
+    words(title).first().is_some_and(|word| word == "non")
 }
 
 /// A line for each topic that has no heading, or nothing under it.
