@@ -238,7 +238,8 @@ fn exit_of(status: ExitStatus) -> Exit {
     status.code().map_or(Exit::Killed, Exit::Code)
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 

@@ -7,7 +7,8 @@ mod pull;
 mod push;
 mod remote;
 mod rollback;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 mod worktree;
 
