@@ -176,6 +176,7 @@ fn loss_without(event: &str, mode: Mode) -> &'static str {
         "UserPromptSubmit" => "the first turn's changes go unchecked",
         "PostToolBatch" => "limits hold only between turns",
         "SessionStart" => "the task is not restated after a compaction",
+        "StopFailure" => "a run does not notice that an API error cut a turn off",
         _ => "a run does not notice at once that its session closed",
     }
 }

@@ -10,13 +10,14 @@ use super::{entries, handlers};
 pub const TASK_TOOLS: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
 /// Each event that ralph listens to, with its timeout in seconds.
-pub const EVENTS: [(&str, u32); 5] = [
+pub const EVENTS: [(&str, u32); 6] = [
     // ralph gives each check a deadline of its own, so the client should never cut in.
     ("Stop", 86_400),
     // These may pin a big repository, or end a run and notify.
     ("UserPromptSubmit", 600),
     ("PostToolBatch", 600),
     ("SessionStart", 600),
+    ("StopFailure", 60),
     // The user is waiting to leave. Without a timeout the client allows 1.5 seconds.
     ("SessionEnd", 60),
 ];
