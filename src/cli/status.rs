@@ -45,9 +45,7 @@ struct Json<'a> {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let judge = Judge::new(place::current_project()?);
-    // In a tree that cannot be written, the run can still be shown.
-    let latest =
-        judge.latest().or_else(|_| judge.store.latest().map(|state| state.map(|state| state.run)))?;
+    let latest = judge.latest_to_show()?;
     let output = match latest {
         Some(run) if args.json => serde_json::to_string_pretty(&to_json(&run))?,
         None if args.json => json!({"status": "none"}).to_string(),

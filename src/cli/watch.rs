@@ -136,10 +136,7 @@ pub fn part_with(words: &str, interrupt: &Interrupt) -> ExitCode {
 }
 
 fn latest(judge: &Judge) -> Result<Run> {
-    // In a tree that cannot be written, the run can still be shown.
-    let latest =
-        judge.latest().or_else(|_| judge.store.latest().map(|state| state.map(|state| state.run)))?;
-    latest.context(
+    judge.latest_to_show()?.context(
         "there is no run to watch here. Start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`",
     )
 }

@@ -109,6 +109,11 @@ impl Judge {
         Ok(Some(ruling.map_or(run, |ruling| ruling.run)))
     }
 
+    /// As `latest`, but in a tree that cannot be written the run is given as it is stored.
+    pub fn latest_to_show(&self) -> Result<Option<Run>> {
+        self.latest().or_else(|_| Ok(self.store.latest()?.map(|state| state.run)))
+    }
+
     /// Writes events to the journal and the progress log, and shows them. A log that cannot be written
     /// changes no outcome.
     pub fn tell(&self, run: &Run, events: Vec<Event>) {

@@ -13,10 +13,10 @@ use crate::policy::text;
 use crate::policy::turn::Plan;
 use crate::sys::files::read_typed;
 use crate::sys::own_files::PLANNER_PLAN;
+use crate::sys::specs;
 
 pub const DEFAULT_PLAN: &str = "IMPLEMENTATION_PLAN.md";
-pub const SPEC_TABLE: &str = "specs/README.md";
-const CANDIDATES: [&str; 3] = [PLANNER_PLAN, DEFAULT_PLAN, SPEC_TABLE];
+const CANDIDATES: [&str; 3] = [PLANNER_PLAN, DEFAULT_PLAN, specs::TABLE];
 
 pub enum Choice {
     File(PathBuf),
@@ -116,7 +116,7 @@ pub fn parse(file: &str, markdown: Option<&str>) -> PlanPin {
     let mut pin =
         PlanPin { file: file.to_owned(), digest: markdown.map(text::short_hash), ..PlanPin::default() };
     let markdown = markdown.unwrap_or_default();
-    if file != SPEC_TABLE {
+    if file != specs::TABLE {
         pin.items = plan::checklist(markdown);
     }
     if let Some(rows) = pin.items.is_empty().then(|| spec_table::rows(markdown)).flatten() {

@@ -127,7 +127,7 @@ impl Assignment {
         let tasks_file = spec.tasks_file.as_ref().map(|file| file.to_string_lossy().into_owned());
         let plan = match (spec.row, &tasks_file) {
             (Some(row), _) => {
-                let mut table = PlanPin { only: Some(row), ..plans::read_or_absent(root, plans::SPEC_TABLE) };
+                let mut table = PlanPin { only: Some(row), ..plans::read_or_absent(root, specs::TABLE) };
                 table.narrow();
                 Choice::Pinned(table)
             }
