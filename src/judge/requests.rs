@@ -17,7 +17,7 @@ impl Judge {
     /// Ends the latest run for the user, and says what came of it.
     pub fn cancel(&self) -> Result<Vec<String>> {
         let cancel =
-            |state: State| self.rule_on(&state.run.id, Moment::Cancel("the user cancelled the run".into()));
+            |state: State| self.rule_on(&state.run.id, Moment::Cancel("the user asked for it".into()));
         Ok(match self.store.latest()?.map(cancel).transpose()?.flatten() {
             Some(Ruling { verdict: Verdict::End, run, .. }) => summary::ending(&run),
             Some(Ruling { run, .. }) => {

@@ -71,7 +71,7 @@ pub fn next_turn(run: &Run, shortfall: Shortfall, gates: &[GateResult]) -> Strin
     fit(|room| {
         let verdict =
             if shortfall.claim_rejected { "Your claim of completion was rejected." } else { "Keep working." };
-        let mut parts = vec![format!("ralph: {verdict} ({})", Standing::of(run).line())];
+        let mut parts = vec![format!("ralph: {verdict}\n{}", Standing::of(run).line())];
         parts.extend(task(run, room.output_chars / 10));
         parts.extend(next_task(run));
         parts.extend(what_failed(shortfall.claim_rejected, gates, room));

@@ -210,7 +210,9 @@ impl Standing {
     /// "$1.20 of $5.00 (metered)".
     pub fn cost(&self) -> String {
         let budget = self.cost_budget.map(|budget| format!(" of {}", budget.0)).unwrap_or_default();
-        format!("{}{budget} ({})", self.cumulative_cost.0, self.cost_source)
+        let has_a_figure = self.iteration > 0 || self.cumulative_cost.0 > Money::ZERO;
+        let source = if has_a_figure { format!(" ({})", self.cost_source) } else { String::new() };
+        format!("{}{budget}{source}", self.cumulative_cost.0)
     }
 
     /// "4m 10s of 1h".

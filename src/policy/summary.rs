@@ -15,7 +15,9 @@ pub fn announcement(run: &Run) -> Vec<String> {
     if run.rules.goal.has_gates() {
         lines.push(match run.test_command() {
             Some(command) => format!("Tests: `{}`", text::one_line(command, 200)),
-            None => "Tests: none found; set gates.test_command in ralph.toml to have some checked".into(),
+            None => {
+                "Tests: none found yet. ralph looks again at each claim; or set gates.test_command".into()
+            }
         });
         lines.push(match &run.observed.plan {
             Some(plan) => {
@@ -193,11 +195,18 @@ pub fn next_step(run: &Run) -> Option<String> {
     let resume = match (in_loop, run.documents.is_empty()) {
         (_, false) => "run `ralph-planner` again",
         (true, true) => "run `ralph run --resume`",
+        // A hook that is registered for Stop alone hears no prompt.
+        (false, true) if run.pins.late => "type `/ralph resume` (which needs `ralph init`)",
         (false, true) => "type `/ralph resume`",
     };
     let raise = |key: &str, variable: &str, flag: &str| {
-        let other_way = if in_loop { flag } else { variable };
-        format!("raise {key} in ralph.toml (or {other_way}), then {resume}")
+        if in_loop {
+            format!("{resume} with a higher {flag}, or first raise {key} in ralph.toml")
+        } else {
+            format!(
+                "raise {key} in ralph.toml, then {resume}. If {variable} is set, it wins: restart the agent with a higher one"
+            )
+        }
     };
     let weakened = run.gates().iter().any(|gate| gate.name == Gate::Integrity && gate.failed());
     let step = match run.ledger.status {
@@ -209,7 +218,7 @@ pub fn next_step(run: &Run) -> Option<String> {
         }
         Status::NeedsReview => format!("see what is missing in `ralph report`, put it right, then {resume}"),
         Status::Blocked if in_loop || run.pins.late => format!("clear the blocker, then {resume}"),
-        Status::Blocked => "answer in that session and the run goes on, or end it with `ralph cancel`".into(),
+        Status::Blocked => "answer the agent and the run goes on, or end it with `ralph cancel`".into(),
         Status::BudgetExceeded => raise("limits.cost_budget", "RALPH_COST_BUDGET", "--budget"),
         Status::TimeExceeded => raise("limits.max_time", "RALPH_MAX_TIME", "--max-time"),
         Status::MaxIterations => raise("limits.max_iterations", "RALPH_MAX_ITERATIONS", "--max"),
@@ -229,8 +238,8 @@ pub fn next_step(run: &Run) -> Option<String> {
 pub fn taken(active: &Run) -> String {
     let owner = if active.owner.is_loop { "a ralph loop" } else { "another session" };
     format!(
-        "this working tree already has an active run, owned by {owner} ({}). To work side by side, use a worktree \
+        "this working tree already has an active run, owned by {owner} and at iteration {}. To work side by side, use a worktree \
          (`claude --worktree NAME`, or `ralph run --worktree NAME`). To end that run, use `ralph cancel`.",
-        Standing::of(active).line()
+        Standing::of(active).iterations()
     )
 }

@@ -13,7 +13,7 @@ fn a_chat_leaves_a_blocked_run_as_it_is_and_an_answer_revives_it() {
     let bench = Bench::new();
     let blocked = bench.claude(TASK, step(1, "BLOCKER: I need the number."));
     bench.assert_run("blocked", 1, 2);
-    assert_has(&blocked.shown(), &["Next: answer in that session"]);
+    assert_has(&blocked.shown(), &["Next: answer the agent"]);
 
     bench.claude_again("Which number?", vec![say("The one for answer.txt.")]);
     bench.assert_run("blocked", 1, 1);

@@ -22,7 +22,7 @@ pub fn started(call: &mut Call) -> Result<Answer> {
     })?;
     let Some(run) = updated.filter(|run| run.ledger.is_running()) else { return Ok(Answer::default()) };
     let resumed = (call.input.source != "compact").then(|| {
-        format!("this session's run goes on ({}). `/ralph cancel` ends it.", Standing::of(&run).line())
+        format!("this session's run goes on, and `/ralph cancel` ends it.\n{}", Standing::of(&run).line())
     });
     Ok(Answer {
         action: Some(Action::Inform(EventName::SessionStart, brief::context(&run, true))),

@@ -7,7 +7,7 @@ use crate::format::hook::{Action, Answer};
 use crate::format::notice::is_cut_off_notice;
 use crate::judge::probe::HookLimit;
 use crate::judge::{Late, Ruling};
-use crate::policy::event::{Event, Standing};
+use crate::policy::event::Event;
 use crate::policy::run::Run;
 use crate::policy::status::Status;
 use crate::policy::turn::{Moment, Turn};
@@ -63,7 +63,10 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
     if call.judge.interrupt.is_raised() {
         let cut_short =
             "The checks were cut short by Esc or by the hook's timeout, so that turn is unverified.";
-        call.judge.tell(&run, vec![Event::warning(cut_short)]);
+        call.judge.update(&run.id, |state, events| {
+            state.run.advance_clock(chrono::Utc::now());
+            events.push(Event::warning(cut_short));
+        })?;
     }
     let Some(mut ruling) = ruling else { return Ok(Answer::default()) };
     if matches!(ruling.verdict, Verdict::Continue(_)) && !ruling.run.notes.is_empty() {
@@ -95,9 +98,8 @@ fn answer(call: &Call, Ruling { verdict, run, gates }: &Ruling) -> Answer {
             )]))
         }
         Verdict::Chat => Answer::say(from_ralph(vec![format!(
-            "that was a chat and is not counted. The run is still {} ({}): tell the agent to go on, or type `/ralph cancel`.",
-            run.ledger.status,
-            Standing::of(run).line()
+            "that was a chat and is not counted. The run is still {}: tell the agent to go on, or type `/ralph cancel`.",
+            run.ledger.status
         )])),
         Verdict::End | Verdict::Over => Answer::say(from_ralph(summary::ending(run))),
         Verdict::Proceed { .. } | Verdict::Retry { .. } => Answer::default(),

@@ -177,7 +177,7 @@ impl Case<'_> {
             Goal::Tested if untested => (Status::NeedsReview, "the plan is done, but no test ever ran"),
             Goal::Trusted => (Status::Complete, "the agent claimed completion, and --v1 checks no gate"),
             Goal::Planned | Goal::Documented => (Status::Complete, "the document is sound"),
-            _ => (Status::Complete, "completion was claimed and every gate that applies passed"),
+            _ => (Status::Complete, "ralph checked the claim, and every gate that applies passed"),
         };
         Some((status, reason.into()))
     }

@@ -8,7 +8,7 @@ fn a_resume_keeps_the_task_and_the_counters_and_says_what_changed() {
     project.expect(1, &["run", "-p", "Find the answer.", "--max", "1"]);
     assert_has(
         &project.expect(1, &["run", "--resume", "--max", "1"]).stdout,
-        &["raise limits.max_iterations"],
+        &["a higher --max", "raise limits.max_iterations"],
     );
     assert_has(
         &project.expect(2, &["run", "--resume", "-p", "Something else."]).stderr,
