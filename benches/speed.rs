@@ -1,0 +1,194 @@
+//! Times whole processes against a yardstick, turn and turn about, so that a busy machine slows both.
+#![allow(clippy::unwrap_used)]
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const RALPH: &str = env!("CARGO_BIN_EXE_ralph");
+const MEGABYTE: u64 = 1_000_000;
+
+struct Repository {
+    root: PathBuf,
+    transcript: PathBuf,
+    folder: TempDir,
+    replies: u64,
+}
+
+impl Repository {
+    fn with_files(count: usize) -> Repository {
+        let folder = TempDir::new().unwrap();
+        let (root, transcript) = (folder.path().join("project"), folder.path().join("session.jsonl"));
+        for number in 0..count {
+            let parent = root.join(format!("folder-{}", number / 100));
+            fs::create_dir_all(&parent).unwrap();
+            fs::write(parent.join(format!("file-{number}")), number.to_string()).unwrap();
+        }
+        fs::write(
+            root.join("ralph.toml"),
+            "limits.max_iterations = 0\nlimits.no_progress = 0\nagent.command = \"true\"\n",
+        )
+        .unwrap();
+        fs::write(
+            folder.path().join(".gitconfig"),
+            "[user]\nname = b\nemail = b@example.com\n[gc]\nauto = 0\n",
+        )
+        .unwrap();
+        File::create(&transcript).unwrap();
+        // git reads a file again for as long as it is no older than the index.
+        std::thread::sleep(Duration::from_millis(1100));
+        let repository = Repository { root, transcript, folder, replies: 0 };
+        for args in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "start"]] {
+            repository.time("git", args, "");
+        }
+        repository
+    }
+
+    fn with_a_run(mut self, transcript_bytes: u64) -> Repository {
+        self.hook("UserPromptSubmit", json!({"prompt": "/ralph work"}));
+        self.grow_transcript(transcript_bytes);
+        self
+    }
+
+    /// Adds rounds of a tool call and a 4 KB result, in the client's format.
+    fn grow_transcript(&mut self, bytes: u64) {
+        let mut file = BufWriter::new(OpenOptions::new().append(true).open(&self.transcript).unwrap());
+        let (output, mut written) = ("a line of \"output\"\n".repeat(100), 0);
+        while written < bytes {
+            self.replies += 1;
+            let id = format!("toolu_{}", self.replies);
+            let usage = json!({"input_tokens": 9, "output_tokens": 200, "cache_read_input_tokens": 50_000});
+            let call =
+                json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": "make test"}});
+            let message = json!({"id": format!("msg_{}", self.replies), "model": "claude-opus-5-6", "content": [call], "usage": usage});
+            let result = json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": id, "content": output}]});
+            let rows = format!(
+                "{}\n{}\n",
+                json!({"isSidechain": false, "message": message, "type": "assistant"}),
+                json!({"isSidechain": false, "type": "user", "message": result, "toolUseResult": {"stdout": output}})
+            );
+            file.write_all(rows.as_bytes()).unwrap();
+            written += rows.len() as u64;
+        }
+    }
+
+    /// Returns how long the process took, and what it printed.
+    fn time(&self, program: &str, args: &[&str], stdin: &str) -> (Duration, String) {
+        let mut command = Command::new(program);
+        command.args(args).current_dir(&self.root).env_clear();
+        command.env("HOME", self.folder.path()).env("PATH", std::env::var_os("PATH").unwrap());
+        let started = Instant::now();
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        (started.elapsed(), String::from_utf8(output.stdout).unwrap())
+    }
+
+    fn hook(&self, event: &str, mut fields: Value) -> (Duration, String) {
+        let common = json!({"hook_event_name": event, "session_id": "a", "prompt_id": "p", "cwd": self.root, "transcript_path": self.transcript});
+        fields.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
+        self.time(RALPH, &["hook", "--on-request"], &fields.to_string())
+    }
+
+    fn silent(&self, event: &str, fields: Value) -> Duration {
+        let (took, answer) = self.hook(event, fields);
+        assert_eq!(answer, "");
+        took
+    }
+
+    fn batch(&mut self) -> Duration {
+        self.grow_transcript(1);
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": "make test"}, "tool_use_id": "t", "tool_response": "ok"});
+        self.silent("PostToolBatch", json!({"tool_calls": [call]}))
+    }
+
+    /// A stop after a turn that changed a file.
+    fn continue_decision(&mut self) -> Duration {
+        self.grow_transcript(1);
+        fs::write(self.root.join("folder-0/file-0"), self.replies.to_string()).unwrap();
+        let (took, answer) =
+            self.hook("Stop", json!({"last_assistant_message": "That step is in. The parser is next."}));
+        assert!(answer.starts_with(r#"{"decision":"block""#), "{answer}");
+        took
+    }
+
+    fn git_status(&self) -> Duration {
+        self.time("git", &["status"], "").0
+    }
+
+    fn nothing(&self) -> Duration {
+        self.time("true", &[], "").0
+    }
+}
+
+/// Prints the medians of `rounds` pairs of times.
+fn compare(
+    case: &str,
+    yardstick: &str,
+    target: f64,
+    rounds: usize,
+    mut pair: impl FnMut() -> (Duration, Duration),
+) {
+    let (mut ours, mut theirs): (Vec<_>, Vec<_>) = (0..rounds).map(|_| pair()).unzip();
+    let median = |times: &mut Vec<Duration>| times.select_nth_unstable(rounds / 2).1.as_secs_f64() * 1000.0;
+    let (ours, theirs) = (median(&mut ours), median(&mut theirs));
+    println!("| {case} | {ours:.2} ms | {yardstick}, {theirs:.2} ms | {:.2}× | {target}× |", ours / theirs);
+}
+
+/// Comes first, while no larger child has set the high-water mark of memory.
+fn first_read() -> Repository {
+    let mut long = Repository::with_files(50).with_a_run(100 * MEGABYTE);
+    let speed = 100.0 / long.batch().as_secs_f64();
+    let memory =
+        peak_megabytes_of_children().map_or("not measured".into(), |megabytes| format!("{megabytes:.0} MB"));
+    println!(
+        "The first read of a 100 MB transcript: {speed:.0} MB/s (target 500), in {memory} (target 30 MB)\n"
+    );
+    long
+}
+
+#[cfg(target_os = "linux")]
+fn peak_megabytes_of_children() -> Option<f64> {
+    let usage = nix::sys::resource::getrusage(nix::sys::resource::UsageWho::RUSAGE_CHILDREN).ok()?;
+    Some(usage.max_rss() as f64 * 1024.0 / MEGABYTE as f64)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn peak_megabytes_of_children() -> Option<f64> {
+    None
+}
+
+fn main() {
+    let mut long = first_read();
+    println!("| Case | ralph | Yardstick | Ratio | Target |\n|---|---|---|---|---|");
+    let idle = Repository::with_files(50);
+    compare("a chat with no run: its prompt", "`true`", 3.0, 301, || {
+        (idle.silent("UserPromptSubmit", json!({"prompt": "What is 2 + 2?"})), idle.nothing())
+    });
+    compare("a chat with no run: its stop", "`true`", 3.0, 301, || {
+        (idle.silent("Stop", json!({"last_assistant_message": "4"})), idle.nothing())
+    });
+    let mut small = Repository::with_files(50).with_a_run(100_000);
+    compare("a tool batch in a run", "`true`", 5.0, 301, || (small.batch(), small.nothing()));
+    compare("a continue, 50 files", "`git status`", 3.0, 101, || {
+        (small.continue_decision(), small.git_status())
+    });
+    let mut large = Repository::with_files(20_000).with_a_run(100_000);
+    compare("a continue, 20,000 files", "`git status`", 1.5, 41, || {
+        (large.continue_decision(), large.git_status())
+    });
+    let mut short = Repository::with_files(50).with_a_run(100_000);
+    compare("a continue after 100 MB of transcript", "after 100 KB", 1.2, 101, || {
+        (long.continue_decision(), short.continue_decision())
+    });
+    compare("the loop between two agents", "`git status`", 10.0, 9, || {
+        let (took, output) = idle.time(RALPH, &["run", "-p", "Work.", "--max", "50"], "");
+        assert!(output.contains("max_iterations"), "{output}");
+        ((took / 50).saturating_sub(idle.nothing()), idle.git_status())
+    });
+}
