@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
 use super::model::Color;
+use crate::format::shell;
 use crate::policy::money::Money;
 use crate::policy::text::one_line;
 
@@ -225,7 +226,7 @@ pub fn globs(value: &Value) -> Result<Vec<String>> {
 /// A command line, or a list in which an option may share an entry with its value: `"--model opus"`.
 pub fn arguments(value: &Value) -> Result<Vec<String>> {
     let split = |line: &str| {
-        shlex::split(line).with_context(|| format!("`{}` has an open quote; close it", one_line(line, 60)))
+        shell::words(line).with_context(|| format!("`{}` has an open quote; close it", one_line(line, 60)))
     };
     let Value::Array(entries) = value else { return split(&text(value)?) };
     let mut arguments = Vec::new();

@@ -10,6 +10,7 @@ pub mod json_edit;
 pub mod markdown;
 pub mod notice;
 pub mod plan;
+pub mod shell;
 pub mod spec_table;
 pub mod specs;
 pub mod transcript;

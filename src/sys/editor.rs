@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::foreground;
+use crate::format::shell;
 
 /// Waits for `$VISUAL`, else `$EDITOR`. Does nothing if neither is set or there is no terminal.
 pub fn edit(path: &Path) -> Result<()> {
@@ -15,7 +16,7 @@ pub fn edit(path: &Path) -> Result<()> {
         return Ok(());
     };
     let failure = || format!("cannot run the editor `{line}`; check ${variable}");
-    let words = if Path::new(&line).is_file() { Some(vec![line.clone()]) } else { shlex::split(&line) };
+    let words = if Path::new(&line).is_file() { Some(vec![line.clone()]) } else { shell::words(&line) };
     let (program, args) = words.as_deref().and_then(<[_]>::split_first).with_context(failure)?;
     let args: Vec<_> = args.iter().map(Path::new).chain([path]).collect();
     let status = foreground::run(&which::which(program).with_context(failure)?, &args, Path::new("."))

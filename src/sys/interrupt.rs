@@ -10,8 +10,8 @@ use super::process::Control;
 
 #[cfg(unix)]
 const SIGNALS: &[i32] = &[signal::SIGINT, signal::SIGTERM, signal::SIGHUP];
-#[cfg(not(unix))]
-const SIGNALS: &[i32] = &[signal::SIGINT, signal::SIGTERM];
+#[cfg(windows)]
+const SIGNALS: &[i32] = &[signal::SIGINT, signal::SIGBREAK];
 
 #[derive(Clone, Default)]
 pub struct Interrupt {

@@ -13,6 +13,7 @@ pub mod own_files;
 pub mod owner;
 pub mod process;
 pub mod project;
+pub mod replace;
 pub mod scm;
 pub mod settings;
 pub mod specs;

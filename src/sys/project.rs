@@ -17,7 +17,7 @@ pub struct Project {
 impl Project {
     /// The git working tree that holds `folder`.
     pub fn repository_above(folder: &Path) -> Option<Project> {
-        let real = fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+        let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
         real.ancestors()
             .find_map(|root| Some(Project { git_dir: Some(git_dir_of(root)?), root: root.to_owned() }))
     }
@@ -25,7 +25,7 @@ impl Project {
     /// The git working tree that holds `folder`, else the folder itself.
     pub fn around(folder: &Path) -> Project {
         Project::repository_above(folder).unwrap_or_else(|| Project {
-            root: fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned()),
+            root: dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned()),
             git_dir: None,
         })
     }
@@ -48,7 +48,7 @@ impl Project {
                 Some(entry.path().join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim_end()))
             });
         let tree_of = |dot_git: PathBuf| {
-            let root = fs::canonicalize(dot_git.parent()?).ok()?;
+            let root = dunce::canonicalize(dot_git.parent()?).ok()?;
             Some(Project { git_dir: Some(git_dir_of(&root)?), root })
         };
         [common].into_iter().chain(linked).filter_map(tree_of).collect()
@@ -62,7 +62,7 @@ impl Project {
     pub fn common_dir(&self) -> Option<PathBuf> {
         let git_dir = self.git_dir.as_ref()?;
         match fs::read_to_string(git_dir.join("commondir")) {
-            Ok(relative) => fs::canonicalize(git_dir.join(relative.trim_end())).ok(),
+            Ok(relative) => dunce::canonicalize(git_dir.join(relative.trim_end())).ok(),
             Err(_) => Some(git_dir.clone()),
         }
     }
@@ -74,7 +74,7 @@ fn git_dir_of(root: &Path) -> Option<PathBuf> {
         entry
     } else {
         let link = fs::read_to_string(&entry).ok()?;
-        fs::canonicalize(root.join(link.strip_prefix("gitdir:")?.trim())).ok()?
+        dunce::canonicalize(root.join(link.strip_prefix("gitdir:")?.trim())).ok()?
     };
     git_dir.join("HEAD").exists().then_some(git_dir)
 }

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::replace;
+
 /// The exact bytes. `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     let name = path.display();
@@ -30,7 +32,7 @@ pub struct Staged {
 
 impl Staged {
     pub fn new(path: &Path, content: &[u8]) -> Result<Self> {
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let permissions = fs::metadata(&target).ok().map(|metadata| metadata.permissions());
         // A rename would succeed regardless.
         let read_only = permissions.as_ref().is_some_and(fs::Permissions::readonly);
@@ -60,7 +62,7 @@ impl Staged {
     }
 
     pub fn commit(self) -> Result<()> {
-        let renamed = self.content.persist(&self.target).map(drop).map_err(|failure| failure.error);
+        let renamed = replace::persist(self.content, &self.target);
         renamed.with_context(|| format!("cannot write {}", self.target.display()))
     }
 }

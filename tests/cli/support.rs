@@ -34,7 +34,7 @@ impl Project {
     /// An empty folder outside git.
     pub fn folder() -> Project {
         let guard = TempDir::new().unwrap();
-        let folder = guard.path().canonicalize().unwrap();
+        let folder = dunce::canonicalize(guard.path()).unwrap();
         let (root, home) = (folder.join("my project"), folder.join("home"));
         fs::create_dir(&root).unwrap();
         fs::create_dir(&home).unwrap();

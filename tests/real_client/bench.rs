@@ -138,7 +138,7 @@ impl Bench {
 /// npm may skip the script that links Claude Code's program, so its platform package comes first.
 fn client_path() -> String {
     let modules = PathBuf::from(env::var_os("RALPH_CLIENTS").expect(HOW_TO_INSTALL)).join("node_modules");
-    let modules = modules.canonicalize().expect(HOW_TO_INSTALL);
+    let modules = dunce::canonicalize(modules).expect(HOW_TO_INSTALL);
     let packages = fs::read_dir(modules.join("@anthropic-ai")).expect(HOW_TO_INSTALL);
     let claude = packages.map(|entry| entry.unwrap().path()).find(|package| package.join("claude").is_file());
     assert!(modules.join(".bin/codex").exists(), "{HOW_TO_INSTALL}");

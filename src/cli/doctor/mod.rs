@@ -5,10 +5,10 @@ mod rehearsal;
 mod tools;
 mod wiring;
 
+use std::env;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::{env, fs};
 
 use anyhow::Result;
 
@@ -83,7 +83,7 @@ pub fn run(_: Args) -> Result<ExitCode> {
 
 /// The settings of a session started here. If only one started in the root has ralph, those, and a warning.
 fn wiring_from_here(root: &Path) -> Result<(Wiring, Option<Item>)> {
-    let here = Wiring::load(&fs::canonicalize(env::current_dir()?)?);
+    let here = Wiring::load(&dunce::canonicalize(env::current_dir()?)?);
     if here.entry_for("Stop").is_some() {
         return Ok((here, None));
     }

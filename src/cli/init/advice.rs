@@ -58,7 +58,7 @@ fn full_path(program: &Program, local: bool) -> Option<Item> {
 }
 
 fn monorepo(root: &Path) -> Option<Item> {
-    let in_subfolder = env::current_dir().and_then(fs::canonicalize).is_ok_and(|folder| folder != root);
+    let in_subfolder = env::current_dir().and_then(dunce::canonicalize).is_ok_and(|folder| folder != root);
     let holds = |(file, mark): &(&str, &str)| {
         fs::read_to_string(root.join(file)).is_ok_and(|text| text.contains(mark))
     };

@@ -1,7 +1,7 @@
 //! How a hook entry names this program.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::env;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -21,7 +21,9 @@ impl Program {
         let search_path = env::var_os("PATH").unwrap_or_default();
         let folders = env::join_paths(env::split_paths(&search_path).filter(|folder| folder.is_absolute()))?;
         Ok(match which::which_in("ralph", Some(folders), Path::new("/")).ok() {
-            Some(found) if fs::canonicalize(&found).ok() == fs::canonicalize(&path).ok() => Program::OnPath,
+            Some(found) if dunce::canonicalize(&found).ok() == dunce::canonicalize(&path).ok() => {
+                Program::OnPath
+            }
             shadowed_by => Program::Elsewhere { path, shadowed_by },
         })
     }
@@ -29,9 +31,12 @@ impl Program {
     pub fn hook_line(&self, always: bool) -> Result<String> {
         let program = match self {
             Program::OnPath => "ralph".into(),
-            Program::Elsewhere { path, .. } => shlex::try_quote(
-                path.to_str().context("ralph's path is not UTF-8; install it in a folder on PATH")?,
-            )?,
+            Program::Elsewhere { path, .. } => {
+                let path = dunce::simplified(path).to_str();
+                let path = path.context("ralph's path is not UTF-8; install it in a folder on PATH")?;
+                // On Windows too the client hands the line to bash, which takes a backslash for an escape.
+                shlex::try_quote(&path.replace(MAIN_SEPARATOR, "/"))?.into_owned()
+            }
         };
         Ok(format!("{program} hook{}", if always { "" } else { " --on-request" }))
     }

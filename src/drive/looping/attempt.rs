@@ -101,7 +101,7 @@ impl<'a> Client<'a> {
     pub fn ask(&self, judge: &Judge, run: &Run, prompt: &str, log_name: &str) -> Outcome {
         let launch = self.launch(run);
         let root = &self.project.root;
-        let Ok(program) = which::which_in(&launch.program, std::env::var_os("PATH"), root) else {
+        let Some(program) = process::locate(&launch.program, root) else {
             return not_started(&launch, "it is not installed, not on PATH or not executable");
         };
         // Silence and the time limit bound it, and the watch sees to both.

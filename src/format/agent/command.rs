@@ -1,6 +1,7 @@
 //! The user's `agent.command` and `agent.flags`, and what an adapter adds to them.
 
 use super::{Launch, Setup, run_by};
+use crate::format::shell::words;
 
 /// Programs that run the program named in their arguments.
 const LAUNCHERS: &[&str] = &["env", "npx", "bunx", "pnpm", "yarn", "nice", "timeout", "mise", "caffeinate"];
@@ -78,7 +79,7 @@ impl CommandLine {
     pub fn into_launch(self, permissions: impl Into<String>) -> Launch {
         let (program, first_args) = match self.head {
             Head::Program(program) => (program, self.own_args),
-            Head::Shell(line) if cfg!(windows) => ("cmd".into(), vec!["/C".into(), line]),
+            // On Windows too, where Git brings one: cmd has no way to take arguments as data.
             Head::Shell(line) if self.args.is_empty() => ("sh".into(), vec!["-c".into(), line]),
             // The added arguments reach the program as data, never as part of the line.
             Head::Shell(line) => ("sh".into(), vec!["-c".into(), format!("{line} \"$@\""), "sh".into()]),
@@ -86,12 +87,6 @@ impl CommandLine {
         let args = [first_args, self.args].concat();
         Launch { program, args, env: Vec::new(), permissions: permissions.into(), model: None }
     }
-}
-
-/// `None` if a quote is left open.
-pub fn words(command: &str) -> Option<Vec<String>> {
-    // On Windows a backslash separates folders and escapes nothing.
-    if cfg!(windows) { shlex::split(&command.replace('\\', "\\\\")) } else { shlex::split(command) }
 }
 
 /// A path may hold an apostrophe, which then opens no quote.

@@ -85,7 +85,7 @@ pub struct Launch {
 /// The agent of this name, else the one that the command runs, else Claude Code.
 pub fn choose(name: Option<&str>, command: Option<&str>) -> anyhow::Result<Box<dyn Agent>> {
     if let Some(command) = command
-        && command::words(command).is_none_or(|words| words.is_empty())
+        && super::shell::words(command).is_none_or(|words| words.is_empty())
         && !command::is_bare_path(command)
     {
         bail!("agent.command is blank or has an unclosed quote: {}", text::one_line(command, 200));

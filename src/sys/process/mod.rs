@@ -5,10 +5,12 @@
 mod table;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::thread;
@@ -19,7 +21,11 @@ pub use table::start_time;
 #[cfg(unix)]
 pub use unix::is_root;
 #[cfg(unix)]
-use unix::{Family, shell};
+use unix::{Family, command, shell};
+#[cfg(windows)]
+use windows::{Family, command, shell};
+#[cfg(windows)]
+pub use windows::{is_root, start_time};
 
 /// How often a watcher is asked whether to go on.
 const TICK: Duration = Duration::from_millis(50);
@@ -81,9 +87,17 @@ enum Message {
     Exited,
 }
 
+/// The file that a job in `folder` would run for this name or path.
+pub fn locate(program: impl AsRef<OsStr>, folder: &Path) -> Option<PathBuf> {
+    let found = which::which_in(&program, std::env::var_os("PATH"), folder).ok();
+    #[cfg(windows)]
+    let found = found.or_else(|| windows::from_git(program.as_ref()));
+    found
+}
+
 impl Job {
     pub fn new(program: impl AsRef<OsStr>, folder: &Path, deadline: Duration) -> Self {
-        let mut command = Command::new(program);
+        let mut command = command(program.as_ref(), folder);
         command.current_dir(folder);
         Job { command, input: None, deadline, ending: Ending::Descendants }
     }
@@ -284,6 +298,18 @@ mod tests {
     fn a_daemon_in_its_own_session_does_not_outlive_the_job() {
         let output = sh("setsid sh -c 'sleep 300 & echo $!'", AMPLE).capture().unwrap();
         assert_eq!(start_time(printed_pid(&output.stdout)), None);
+    }
+
+    #[test]
+    fn a_descendant_in_another_group_does_not_outlive_the_job() {
+        let output = sh("set -m; sleep 300 & echo $!", AMPLE).capture().unwrap();
+        assert_eq!(start_time(printed_pid(&output.stdout)), None);
+    }
+
+    #[test]
+    fn a_living_process_keeps_its_start_time() {
+        let own = || start_time(std::process::id()).unwrap();
+        assert_eq!(own(), own());
     }
 
     #[test]

@@ -4,8 +4,10 @@
 //! On Linux, orphans are handed to ralph. Elsewhere, descendants are noted while they can be traced.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -14,7 +16,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{self as os, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use super::table::{self, Process};
-use super::{Ending, Pipes};
+use super::{Ending, Pipes, TICK};
 
 const AFTER_INTERRUPT: Duration = Duration::from_millis(2000);
 const AFTER_TERMINATE: Duration = Duration::from_millis(500);
@@ -24,6 +26,10 @@ const ADOPTS_ORPHANS: bool = cfg!(target_os = "linux");
 
 /// The children that lead a family now. Any other child of ralph outside its session is an orphan.
 static LEADERS: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+
+pub fn command(program: &OsStr, _folder: &Path) -> Command {
+    Command::new(program)
+}
 
 pub fn shell(line: &str) -> Command {
     // By its path, so that it is found when PATH holds nothing but git.
@@ -68,7 +74,14 @@ impl Family {
         thread::spawn(move || {
             // The child stays a zombie until `finish`, so its pid cannot pass to a stranger.
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-            while matches!(os::waitid(WaitId::Pid(pid), options), Err(rustix::io::Errno::INTR)) {}
+            loop {
+                match os::waitid(WaitId::Pid(pid), options) {
+                    Err(rustix::io::Errno::INTR) => {}
+                    // macOS also reports a child that is only suspended.
+                    Ok(Some(status)) if status.stopped() => thread::sleep(TICK),
+                    _ => break,
+                }
+            }
             notify();
         });
     }

@@ -61,7 +61,7 @@ pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Resul
 }
 
 fn worktree_at(folder: &Path) -> Option<Project> {
-    let folder = fs::canonicalize(folder).ok()?;
+    let folder = dunce::canonicalize(folder).ok()?;
     Project::repository_above(&folder).filter(|found| found.root == folder)
 }
 

@@ -20,6 +20,7 @@ use self::state::Content;
 pub use self::state::{FORMAT_VERSION, State};
 use super::own_files::STORE_OUTSIDE_GIT;
 use super::project::Project;
+use super::replace;
 use crate::policy::run::RunFiles;
 
 const IN_GIT_DIR: &str = "ralph";
@@ -92,11 +93,12 @@ impl Store {
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         // Staged in the store, so that a kill leaves nothing behind in the project.
         let staged = self.folder.join(format!("staged-{}", std::process::id()));
-        let written = fs::write(&staged, bytes).and_then(|()| match fs::rename(&staged, path) {
+        let written = fs::write(&staged, bytes).and_then(|()| match replace::rename(&staged, path) {
             Err(error) if error.kind() == io::ErrorKind::CrossesDevices => replace_from_beside(path, bytes),
-            Err(error) if error.kind() == io::ErrorKind::NotFound && path.starts_with(&self.root) => {
-                path.parent().map_or(Err(error), fs::create_dir_all).and_then(|()| fs::rename(&staged, path))
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound && path.starts_with(&self.root) => path
+                .parent()
+                .map_or(Err(error), fs::create_dir_all)
+                .and_then(|()| replace::rename(&staged, path)),
             renamed => renamed,
         });
         // Already gone if the rename worked.
@@ -186,7 +188,7 @@ fn read_file(path: &Path) -> Option<Vec<u8>> {
 fn replace_from_beside(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     staged.write_all(bytes)?;
-    staged.persist(path).map(drop).map_err(|error| error.error)
+    replace::persist(staged, path)
 }
 
 fn unwritable(path: &Path) -> String {

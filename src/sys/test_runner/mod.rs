@@ -9,6 +9,7 @@ use std::fs;
 use std::path::Path;
 
 use super::files::read_typed;
+use crate::format::shell::quote;
 
 type Detector = fn(&Folder) -> Option<String>;
 
@@ -80,10 +81,6 @@ impl Folder<'_> {
             format!("sh ./{wrapper}")
         }
     }
-}
-
-fn quote(word: &str) -> Option<String> {
-    shlex::try_quote(word).ok().map(String::from)
 }
 
 fn make(folder: &Folder) -> Option<String> {

@@ -1,26 +1,13 @@
-//! The system's list of processes.
+//! Processes as /proc shows them.
 
-#[derive(Clone, Copy)]
-pub struct Process {
-    pub pid: u32,
-    pub parent: u32,
-    pub session: u32,
-    /// In the system's own unit: only good for comparing.
-    pub started: u64,
-    pub zombie: bool,
-}
-
-/// `None` if no such process is alive. A later process with the same pid has another start time.
-pub fn start_time(pid: u32) -> Option<u64> {
-    process(pid).filter(|process| !process.zombie).map(|process| process.started)
-}
+use super::Process;
 
 pub fn processes() -> Vec<Process> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?)).collect()
 }
 
-fn process(pid: u32) -> Option<Process> {
+pub fn process(pid: u32) -> Option<Process> {
     let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The name before the last bracket may hold any bytes.
     let after_name = str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?;
