@@ -17,13 +17,23 @@ const DEFAULT: &str = "default";
 const VALUE_WIDTH: usize = 34;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ralph config
+  ralph config --schema > ralph.schema.json")]
 pub struct Args {
     /// Print one JSON object, with a value and a source for each key
     #[arg(long)]
     json: bool,
+    /// Print the JSON schema of ralph.toml, for an editor
+    #[arg(long, conflicts_with = "json")]
+    schema: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    if args.schema {
+        writeln!(io::stdout(), "{:#}", config::schema())?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let root = Project::current()?.root;
     let mut entries = config::resolve(&settings::sources(&root)?)?.entries();
     if let Some(tests) =

@@ -12,6 +12,9 @@ use crate::sys::store::place;
 use crate::ui;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ralph history
+  ralph history --json")]
 pub struct Args {
     /// Print one JSON array, the latest run first
     #[arg(long)]

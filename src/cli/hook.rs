@@ -19,7 +19,7 @@ const LARGEST_INPUT_MEGABYTES: u64 = 64;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  echo '{\"session_id\":\"a\",\"last_assistant_message\":\"working\"}' | ralph hook"
+    after_help = "Examples:\n  echo '{\"session_id\":\"a\",\"last_assistant_message\":\"working\"}' | ralph hook"
 )]
 pub struct Args {
     /// Leave ordinary chats alone: only `/ralph TASK`, or a prompt that asks for the exit signal, starts a run

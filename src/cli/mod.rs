@@ -2,6 +2,7 @@
 
 mod cancel;
 mod checklist;
+mod completions;
 mod config;
 mod demo;
 mod dialogue;
@@ -11,19 +12,22 @@ mod history;
 mod hook;
 mod init;
 mod loop_options;
+mod man;
 mod note;
 mod planner;
 mod report;
 mod run;
 mod spec;
 mod status;
+#[cfg(test)]
+mod tests;
 mod verify;
 mod watch;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::policy::text;
 
@@ -34,6 +38,10 @@ const USAGE_ERROR: u8 = 2;
 /// pointless or too dear.
 #[derive(Parser)]
 #[command(name = "ralph", version)]
+#[command(after_help = "Examples:
+  ralph demo                     # watch a run, with no agent or key
+  ralph init                     # then type /ralph TASK in Claude Code
+  ralph run -p 'fix the build'   # loop with a fresh agent each turn")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -54,10 +62,12 @@ enum Command {
     /// Loop on a task with a fresh agent each iteration; with no task, plan and then build
     Run(run::RunArgs),
     /// Have the agent write or refresh the plan
+    #[command(after_help = "Examples:\n  ralph plan\n  ralph plan --max 5 --model opus")]
     Plan(run::Args),
     /// Have the agent work through the plan or the specs
     Build(run::BuildArgs),
     /// Take a goal through requirements, plan and build; the same as `ralph-planner`
+    #[command(after_help = "Examples:\n  ralph planner 'A tool that finds duplicate photos'")]
     Planner(planner::Args),
     /// Add a note to the agent's next prompt, from any terminal
     Note(note::Args),
@@ -66,6 +76,7 @@ enum Command {
     /// Follow the active run live, from any terminal, or replay the last one
     Watch(watch::Args),
     /// End the active run, from any terminal
+    #[command(after_help = "Examples:\n  ralph cancel")]
     Cancel,
     /// Start a spec, or list the specs and how each stands
     Spec(spec::Args),
@@ -82,7 +93,17 @@ enum Command {
     /// List this working tree's runs
     History(history::Args),
     /// Watch ralph supervise a scripted agent; needs no agent, key or network
+    #[command(after_help = "Examples:\n  ralph demo")]
     Demo(demo::Args),
+    /// Print a script that completes commands and flags in your shell
+    Completions(completions::Args),
+    /// Write a man page for each program and command
+    Man(man::Args),
+}
+
+/// The definitions that help, completions and man pages share.
+fn programs() -> Vec<clap::Command> {
+    vec![Cli::command(), PlannerCli::command()]
 }
 
 /// The `ralph` program.
@@ -112,6 +133,8 @@ pub fn ralph() -> ExitCode {
         Command::Report(args) => report::run(args),
         Command::History(args) => history::run(args),
         Command::Demo(args) => demo::run(args),
+        Command::Completions(args) => completions::run(args),
+        Command::Man(args) => man::run(args),
     })
 }
 

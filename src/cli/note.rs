@@ -9,7 +9,7 @@ use crate::judge::Judge;
 use crate::sys::project::Project;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ralph note use the csv crate, not a hand-written parser")]
+#[command(after_help = "Examples:\n  ralph note use the csv crate, not a hand-written parser")]
 pub struct Args {
     /// What to tell the agent
     #[arg(required = true, allow_hyphen_values = true)]

@@ -15,7 +15,7 @@ use crate::ui;
 const FIRST_YEAR: usize = 1_000;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ralph report | gh pr create --title 'Import CSV' --body-file -")]
+#[command(after_help = "Examples:\n  ralph report | gh pr create --title 'Import CSV' --body-file -")]
 pub struct Args {
     /// A run's id, the start of one, or its number in `ralph history` [default: the latest]
     run: Option<String>,

@@ -16,6 +16,9 @@ use crate::sys::project::Project;
 use crate::sys::{editor, settings, specs};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ralph spec new user-login
+  ralph spec list")]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -24,11 +27,13 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Write specs/NAME.md from a template, add it to the status table, and open your editor
+    #[command(after_help = "Examples:\n  ralph spec new user-login")]
     New {
         /// Such as user-login
         name: String,
     },
     /// Show each spec as done, in progress, not started or blocked
+    #[command(after_help = "Examples:\n  ralph spec list\n  ralph spec list --json | jq -r '.[].name'")]
     List {
         /// Print one JSON array, with the name, file, status and source of each spec
         #[arg(long)]

@@ -16,6 +16,9 @@ use crate::policy::{summary, text};
 use crate::sys::store::{FORMAT_VERSION, place};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ralph status
+  ralph status --json | jq .cumulative_cost")]
 pub struct Args {
     /// Print one JSON object; its "status" is "none" before the first run
     #[arg(long)]

@@ -15,7 +15,11 @@ use crate::sys::interrupt::Interrupt;
 use crate::sys::project::Project;
 
 #[derive(clap::Args)]
-#[command(after_help = "Exits 0 if no gate fails, 1 if one does, and 2 if the gates could not be run.")]
+#[command(after_help = "Examples:
+  ralph verify
+  ralph verify --since origin/main --only tests,integrity
+
+Exits 0 if no gate fails, 1 if one does, and 2 if the gates could not be run.")]
 pub struct Args {
     /// Judge everything since this commit, with the settings as they were there
     /// [default: the active run's start, else the merge base with the default branch]

@@ -27,6 +27,9 @@ const READ_JOURNAL_EVERY: Duration = Duration::from_millis(100);
 const READ_STATE_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ralph watch
+  ralph watch --json | jq .")]
 pub struct Args {
     /// Print plain lines until the run ends, as in a pipe
     #[arg(long)]

@@ -41,7 +41,7 @@ pub enum Field<'a> {
     Prices(&'a mut BTreeMap<String, PriceOverride>),
 }
 
-const INTEGRITY_MODES: &[(&str, IntegrityMode)] =
+pub const INTEGRITY_MODES: &[(&str, IntegrityMode)] =
     &[("block", IntegrityMode::Block), ("warn", IntegrityMode::Warn), ("off", IntegrityMode::Off)];
 
 impl Field<'_> {

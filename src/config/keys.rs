@@ -5,6 +5,8 @@ use super::model::Config;
 
 pub struct Key {
     pub name: &'static str,
+    /// What an editor shows for it.
+    pub about: &'static str,
     pub in_toml: bool,
     /// Its spelling in settings.json, if it has one.
     pub json: Option<&'static str>,
@@ -17,7 +19,7 @@ pub struct Key {
 }
 
 const fn key(name: &'static str, field: fn(&mut Config) -> Field<'_>) -> Key {
-    Key { name, in_toml: true, json: None, variable: None, covers: &[], unset: "none", field }
+    Key { name, about: "", in_toml: true, json: None, variable: None, covers: &[], unset: "none", field }
 }
 
 const fn json_only(name: &'static str, field: fn(&mut Config) -> Field<'_>) -> Key {
@@ -25,6 +27,10 @@ const fn json_only(name: &'static str, field: fn(&mut Config) -> Field<'_>) -> K
 }
 
 impl Key {
+    const fn about(self, about: &'static str) -> Key {
+        Key { about, ..self }
+    }
+
     const fn json(self, spelling: &'static str) -> Key {
         Key { json: Some(spelling), ..self }
     }
@@ -50,86 +56,145 @@ const CLIENTS_OWN: &str = "the client's own";
 
 pub static KEYS: &[Key] = &[
     key("limits.max_iterations", |c| Field::Limit(&mut c.rules.limits.max_iterations))
+        .about("Cap on agent turns")
         .json("maximumIterations")
         .variable("RALPH_MAX_ITERATIONS")
         .covers(&["plan.max_iterations", "build.max_iterations"])
         .unset("unlimited"),
     key("limits.no_progress", |c| Field::Limit(&mut c.rules.limits.no_progress))
+        .about("Cap on turns in a row without progress")
         .variable("RALPH_NO_PROGRESS_LIMIT")
         .unset("unlimited"),
     key("limits.error_repeats", |c| Field::Limit(&mut c.rules.limits.error_repeats))
+        .about("Cap on turns in a row with the same error")
         .variable("RALPH_ERROR_REPEAT_LIMIT")
         .unset("unlimited"),
     key("limits.cost_budget", |c| Field::Budget(&mut c.rules.limits.cost_budget))
+        .about("Dollars a run may spend")
         .variable("RALPH_COST_BUDGET"),
     key("limits.cost_per_iteration", |c| Field::Dollars(&mut c.rules.limits.cost_per_iteration))
+        .about("Dollars charged for a turn when nothing can be metered")
         .variable("RALPH_COST_PER_ITERATION"),
-    key("limits.max_time", |c| Field::TimeLimit(&mut c.rules.limits.max_time)).variable("RALPH_MAX_TIME"),
-    key("signals.exit", |c| Field::FilledList(&mut c.rules.signals.exit)).variable("RALPH_EXIT_SIGNALS"),
-    key("signals.blocker", |c| Field::List(&mut c.rules.signals.blocker)).variable("RALPH_BLOCKER_SIGNALS"),
+    key("limits.max_time", |c| Field::TimeLimit(&mut c.rules.limits.max_time))
+        .about("Time a run may take")
+        .variable("RALPH_MAX_TIME"),
+    key("signals.exit", |c| Field::FilledList(&mut c.rules.signals.exit))
+        .about("Phrases that claim completion; prompts teach the first")
+        .variable("RALPH_EXIT_SIGNALS"),
+    key("signals.blocker", |c| Field::List(&mut c.rules.signals.blocker))
+        .about("Phrases or stems that say the agent is stuck")
+        .variable("RALPH_BLOCKER_SIGNALS"),
     key("gates.test_command", |c| Field::OptionalText(&mut c.rules.gates.test_command))
+        .about("Shell command that must exit 0")
         .variable("RALPH_TEST_COMMAND")
         .unset("none detected"),
-    key("gates.timeout", |c| Field::Span(&mut c.rules.gates.timeout)).variable("RALPH_CHECK_TIMEOUT"),
-    key("gates.test_retries", |c| Field::Count(&mut c.rules.gates.test_retries)),
-    key("gates.git_clean", |c| Field::Switch(&mut c.rules.gates.git_clean)),
-    key("gates.tasks", |c| Field::Switch(&mut c.rules.gates.tasks)),
-    key("gates.integrity", |c| Field::Integrity(&mut c.rules.gates.integrity)).variable("RALPH_INTEGRITY"),
-    key("gates.integrity_ignore", |c| Field::Globs(&mut c.rules.gates.integrity_ignore)),
-    key("guardrails", |c| Field::Guardrails(&mut c.rules.guardrails)).json("guardrails"),
+    key("gates.timeout", |c| Field::Span(&mut c.rules.gates.timeout))
+        .about("Time for each test or guardrail command")
+        .variable("RALPH_CHECK_TIMEOUT"),
+    key("gates.test_retries", |c| Field::Count(&mut c.rules.gates.test_retries))
+        .about("Further tries after failing tests"),
+    key("gates.git_clean", |c| Field::Switch(&mut c.rules.gates.git_clean))
+        .about("The work must be committed"),
+    key("gates.tasks", |c| Field::Switch(&mut c.rules.gates.tasks)).about("Every task must be done"),
+    key("gates.integrity", |c| Field::Integrity(&mut c.rules.gates.integrity))
+        .about("What weakened tests do to a claim")
+        .variable("RALPH_INTEGRITY"),
+    key("gates.integrity_ignore", |c| Field::Globs(&mut c.rules.gates.integrity_ignore))
+        .about("Globs of files that the integrity gate leaves alone"),
+    key("guardrails", |c| Field::Guardrails(&mut c.rules.guardrails))
+        .about("Commands that run after every turn and must exit 0")
+        .json("guardrails"),
     key("files.state", |c| Field::Path(&mut c.files.state))
+        .about("File that holds the latest run")
         .variable("RALPH_STATE_FILE")
         .unset(".ralph-v2-state.json"),
     key("files.progress", |c| Field::Path(&mut c.files.progress))
+        .about("File that gets a line for each iteration")
         .variable("RALPH_PROGRESS_FILE")
         .unset(".ralph-v2-progress.log"),
     key("files.plan", |c| Field::Path(&mut c.files.plan))
+        .about("File that holds the tasks")
         .variable("RALPH_PLAN_FILE")
         .unset("found in the project"),
     key("files.requirements", |c| Field::Path(&mut c.files.requirements))
+        .about("File that the planner writes the requirements to")
         .variable("RALPH_REQUIREMENTS_FILE")
         .unset(".ralph-requirements.md"),
     key("planner.phase1_max_iterations", |c| Field::Cap(&mut c.planner.phase1_max_iterations))
+        .about("Cap on the requirements phase")
         .variable("RALPH_PHASE1_MAX_ITERATIONS"),
     key("planner.phase2_max_iterations", |c| Field::Cap(&mut c.planner.phase2_max_iterations))
+        .about("Cap on the planning phase")
         .variable("RALPH_PHASE2_MAX_ITERATIONS"),
-    key("project.name", |c| Field::OptionalText(&mut c.project_name)).unset("the folder's name"),
+    key("project.name", |c| Field::OptionalText(&mut c.project_name))
+        .about("Name shown in the terminal view")
+        .unset("the folder's name"),
     key("agent.name", |c| Field::OptionalText(&mut c.agent.name))
+        .about("Which client to drive, such as claude, codex or amp")
         .variable("RALPH_AGENT")
         .unset("as agent.command, else claude"),
     key("agent.command", |c| Field::OptionalText(&mut c.agent.command))
+        .about("The program to start")
         .json("agent.command")
         .unset("as agent.name"),
-    key("agent.flags", |c| Field::Arguments(&mut c.agent.flags)).json("agent.flags"),
+    key("agent.flags", |c| Field::Arguments(&mut c.agent.flags))
+        .about("Extra arguments, as a list or one command line")
+        .json("agent.flags"),
     key("agent.model", |c| Field::OptionalText(&mut c.agent.model))
+        .about("Model for every command")
         .covers(&["plan.model", "build.model"])
         .unset(CLIENTS_OWN),
     key("claude.model", |c| Field::OptionalText(&mut c.claude.model))
+        .about("Model, only when the agent is Claude Code")
         .covers(&["agent.model", "plan.model", "build.model"])
         .unset("as agent.model"),
-    key("claude.max_turns", |c| Field::Limit(&mut c.claude.max_turns)).unset("unlimited"),
-    key("claude.danger_skip_permissions", |c| Field::Switch(&mut c.claude.danger_skip_permissions)),
-    key("plan.prompt_file", |c| Field::Path(&mut c.plan.prompt_file)).unset("PROMPT_plan.md"),
-    key("plan.max_iterations", |c| Field::Cap(&mut c.plan.max_iterations)),
-    key("plan.model", |c| Field::OptionalText(&mut c.plan.model)).unset(CLIENTS_OWN),
-    key("build.prompt_file", |c| Field::Path(&mut c.build.prompt_file)).unset("PROMPT_build.md"),
+    key("claude.max_turns", |c| Field::Limit(&mut c.claude.max_turns))
+        .about("Cap on Claude Code's own turns in one iteration")
+        .unset("unlimited"),
+    key("claude.danger_skip_permissions", |c| Field::Switch(&mut c.claude.danger_skip_permissions))
+        .about("Switch off Claude Code's permission checks"),
+    key("plan.prompt_file", |c| Field::Path(&mut c.plan.prompt_file))
+        .about("Prompt of `ralph plan`")
+        .unset("PROMPT_plan.md"),
+    key("plan.max_iterations", |c| Field::Cap(&mut c.plan.max_iterations))
+        .about("Cap on the turns of `ralph plan`"),
+    key("plan.model", |c| Field::OptionalText(&mut c.plan.model))
+        .about("Model for `ralph plan`")
+        .unset(CLIENTS_OWN),
+    key("build.prompt_file", |c| Field::Path(&mut c.build.prompt_file))
+        .about("Prompt of `ralph build`")
+        .unset("PROMPT_build.md"),
     key("build.max_iterations", |c| Field::OptionalCap(&mut c.build.max_iterations))
+        .about("Cap on the turns of `ralph build`")
         .unset("twice the open tasks, at least 15"),
-    key("build.model", |c| Field::OptionalText(&mut c.build.model)).unset(CLIENTS_OWN),
-    key("git.auto_pull_rebase", |c| Field::Switch(&mut c.git.auto_pull_rebase)),
-    key("git.auto_push", |c| Field::Switch(&mut c.git.auto_push)),
-    key("regent.enabled", |c| Field::Switch(&mut c.regent.enabled)),
-    key("regent.max_retries", |c| Field::Count(&mut c.rules.retry.max_retries)),
-    key("regent.retry_backoff_seconds", |c| Field::Seconds(&mut c.rules.retry.backoff)),
-    key("regent.hang_timeout_seconds", |c| Field::SecondsLimit(&mut c.regent.hang_timeout)),
-    key("regent.rollback_on_test_failure", |c| Field::Switch(&mut c.regent.rollback_on_test_failure)),
+    key("build.model", |c| Field::OptionalText(&mut c.build.model))
+        .about("Model for `ralph build`")
+        .unset(CLIENTS_OWN),
+    key("git.auto_pull_rebase", |c| Field::Switch(&mut c.git.auto_pull_rebase))
+        .about("Pull with rebase after each iteration"),
+    key("git.auto_push", |c| Field::Switch(&mut c.git.auto_push)).about("Push after each iteration"),
+    key("regent.enabled", |c| Field::Switch(&mut c.regent.enabled))
+        .about("False switches off retries, the hang timeout and rollback"),
+    key("regent.max_retries", |c| Field::Count(&mut c.rules.retry.max_retries))
+        .about("Retries in a row after a transient failure of the agent"),
+    key("regent.retry_backoff_seconds", |c| Field::Seconds(&mut c.rules.retry.backoff))
+        .about("Wait before the first retry"),
+    key("regent.hang_timeout_seconds", |c| Field::SecondsLimit(&mut c.regent.hang_timeout))
+        .about("Silence that ends an attempt; 0 waits for ever"),
+    key("regent.rollback_on_test_failure", |c| Field::Switch(&mut c.regent.rollback_on_test_failure))
+        .about("Revert an iteration that breaks passing tests"),
     key("regent.test_command", |c| Field::OptionalText(&mut c.regent.test_command))
+        .about("Stands in for gates.test_command")
         .covers(&["gates.test_command"])
         .unset("as gates.test_command"),
-    key("behavior.auto_continue", |c| Field::Switch(&mut c.behavior.auto_continue)),
-    key("notify.command", |c| Field::OptionalText(&mut c.rules.notify_command)),
-    key("tui.accent_color", |c| Field::Color(&mut c.tui.accent_color)),
-    key("prices", |c| Field::Prices(&mut c.rules.prices)).unset("built in"),
+    key("behavior.auto_continue", |c| Field::Switch(&mut c.behavior.auto_continue))
+        .about("False pauses after each iteration"),
+    key("notify.command", |c| Field::OptionalText(&mut c.rules.notify_command))
+        .about("Runs when a run ends, with the JSON report on stdin"),
+    key("tui.accent_color", |c| Field::Color(&mut c.tui.accent_color)).about("A colour's name, or #rrggbb"),
+    key("prices", |c| Field::Prices(&mut c.rules.prices))
+        .about("Dollars for a million tokens, by model")
+        .unset("built in"),
     json_only("completionResponse", |c| Field::OptionalText(&mut c.completion_response)),
     json_only("scm.command", |c| Field::Text(&mut c.scm.command)),
     json_only("scm.tasks", |c| Field::List(&mut c.scm.tasks)),

@@ -7,6 +7,7 @@ mod layers;
 mod model;
 mod records;
 mod resolve;
+mod schema;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -14,6 +15,7 @@ mod values;
 pub use layers::{Flag, SourceFile, Sources};
 pub use model::*;
 pub use resolve::{Entry, resolve};
+pub use schema::schema;
 
 /// Relative to the project's root, like the two below.
 pub const PROJECT_FILE: &str = "ralph.toml";

@@ -10,11 +10,11 @@ use crate::policy::money::Money;
 use crate::policy::rules::{FailAction, Guardrail, PriceOverride};
 use crate::policy::text::one_line;
 
-const FAIL_ACTIONS: &[(&str, FailAction)] =
+pub const FAIL_ACTIONS: &[(&str, FailAction)] =
     &[("append", FailAction::Append), ("prepend", FailAction::Prepend), ("replace", FailAction::Replace)];
 
 const GUARDRAIL_FIELDS: &[&str] = &["command", "fail_action", "failAction", "hint"];
-const PRICE_FIELDS: &[&str] =
+pub const PRICE_FIELDS: &[&str] =
     &["input", "output", "cache_write_5m", "cache_write_1h", "cache_read", "fast_multiplier"];
 
 /// The fields that have a value, all of which must be among `known`.

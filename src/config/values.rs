@@ -15,7 +15,7 @@ use crate::policy::text::one_line;
 /// Far enough for any run, and near enough to add to a clock.
 const LONGEST_SPAN: Duration = Duration::from_secs(366 * 24 * 3600);
 
-const COLORS: &[(&str, Color)] = &[
+pub const COLORS: &[(&str, Color)] = &[
     ("indigo", Color::INDIGO),
     ("blue", Color(0x3b, 0x82, 0xf6)),
     ("cyan", Color(0x06, 0xb6, 0xd4)),

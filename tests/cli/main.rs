@@ -8,6 +8,7 @@ mod hook;
 mod init;
 mod install;
 mod looping;
+mod manual;
 mod notify;
 mod picture;
 mod planner;

@@ -23,6 +23,8 @@ const SUBJECT_WIDTH: usize = "block cap".len();
 const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ralph init && ralph doctor")]
 pub struct Args {}
 
 /// Prints each finding as it is made, since the last ones take a while.

@@ -69,6 +69,10 @@ impl Template {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ralph init
+  ralph init --local --always
+  ralph init --remove")]
 pub struct Args {
     /// Use .claude/settings.local.json, which is yours alone, instead of the shared settings.json
     #[arg(long)]
