@@ -49,7 +49,10 @@ fn write_tree(command: &Command, dir: &Path) -> io::Result<()> {
     page.extend(examples(command).to_roff().bytes());
     fs::write(dir.join(man.get_filename()), page)?;
 
-    command.get_subcommands().filter(|below| !below.is_hide_set()).try_for_each(|below| write_tree(below, dir))
+    command
+        .get_subcommands()
+        .filter(|below| !below.is_hide_set())
+        .try_for_each(|below| write_tree(below, dir))
 }
 
 fn examples(command: &Command) -> Roff {

@@ -109,10 +109,9 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
 /// The project around the working directory. A repository of the home folder's dotfiles is none.
 fn own_folder() -> Result<Project> {
     let project = Project::current()?;
-    let folder = env::current_dir()
-        .and_then(|folder| folder.canonicalize())
-        .context("the working directory is gone")?;
-    let is_home =
-        env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == project.root);
+    let folder = env::current_dir().and_then(dunce::canonicalize).context("the working directory is gone")?;
+    let is_home = env::home_dir()
+        .and_then(|home| dunce::canonicalize(home).ok())
+        .is_some_and(|home| home == project.root);
     Ok(if is_home && folder != project.root { Project { root: folder, git_dir: None } } else { project })
 }

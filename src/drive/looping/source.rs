@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::attempt::Client;
 use crate::config::Config;
+use crate::format::shell;
 use crate::judge::{Hearing, Judge};
 use crate::policy::event::{Event, SourceAction};
 use crate::policy::gate::{Gate, GateResult, Outcome};
@@ -153,7 +154,7 @@ impl<'a> Source<'a> {
         let command = self.config.scm.command.trim();
         if Path::new(command).file_stem().is_none_or(|program| program != "git") {
             let message = self.commit_message(run, &run.last_words)?;
-            let words = shlex::split(command).unwrap_or_default();
+            let words = shell::words(command).unwrap_or_default();
             let job = Job::new(
                 words.first().map_or(command, String::as_str),
                 &self.judge.project.root,

@@ -3,7 +3,7 @@
 //! The child starts suspended and joins a job object, which every descendant inherits. Windows ends the
 //! members when the job's handle closes, so also when ralph itself is killed.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -34,8 +34,14 @@ pub fn shell(line: &str) -> Command {
     // By its path, so that it is found when PATH holds nothing but git.
     let system = env::var_os("SystemRoot").map(|root| Path::new(&root).join("System32")).unwrap_or_default();
     let mut command = Command::new(system.join("cmd.exe"));
-    command.raw_arg(cmd_arguments(line));
+    command.raw_arg(cmd_arguments(line)).envs(path_with_sh().map(|path| ("PATH", path)));
     command
+}
+
+/// So that a line such as `sh test.sh` works. Git's folder comes last, and hides none of the user's programs.
+fn path_with_sh() -> Option<OsString> {
+    let folder = from_git("sh".as_ref())?.parent()?.to_owned();
+    env::join_paths(env::split_paths(&env::var_os("PATH")?).chain([folder])).ok()
 }
 
 /// Git for Windows brings `sh` and `bash`, but keeps them off PATH.
