@@ -4,7 +4,6 @@ use std::cell::{Cell, RefCell};
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::rc::Rc;
-use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -138,7 +137,6 @@ fn in_the_tui(
 fn keys(looping: &Loop, view: SharedView) -> (impl Fn(Request) + Send + 'static, Receiver<()>) {
     let (start, starts) = mpsc::channel();
     let (project, interrupt) = (looping.judge.project.clone(), looping.judge.interrupt.clone());
-    let stopped_by_key = Arc::clone(&looping.stopped_by_key);
     let ask = move |request: &dyn Fn(&Judge) -> Result<Run>| {
         let (mut judge, view) = (Judge::new(project.clone()), Arc::clone(&view));
         judge.listener = Some(Box::new(move |record| {
@@ -149,8 +147,8 @@ fn keys(looping: &Loop, view: SharedView) -> (impl Fn(Request) + Send + 'static,
         }
     };
     let on_request = move |request| match request {
-        Request::Stop if stopped_by_key.swap(true, SeqCst) => {}
-        Request::Stop | Request::Quit => interrupt.raise(),
+        Request::Stop => interrupt.hold(),
+        Request::Quit => interrupt.raise(),
         // The loop is gone only while the view is closing.
         Request::Start => start.send(()).unwrap_or_default(),
         Request::Pause(wanted) => ask(&|judge| judge.request_pause(wanted)),
@@ -163,10 +161,8 @@ fn keys(looping: &Loop, view: SharedView) -> (impl Fn(Request) + Send + 'static,
 fn wait_for_start(looping: &Loop, starts: &Receiver<()>) -> bool {
     let interrupt = &looping.judge.interrupt;
     loop {
-        if looping.stopped_by_key.swap(false, SeqCst) {
-            interrupt.withdraw();
-        }
-        if interrupt.is_raised() {
+        interrupt.release();
+        if interrupt.is_raised() && !interrupt.is_held() {
             return false;
         }
         match starts.recv_timeout(LOOK_FOR_SIGNALS_EVERY) {

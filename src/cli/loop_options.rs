@@ -59,7 +59,7 @@ impl LoopOptions {
     }
 
     pub fn open(&self, project: Project) -> Loop {
-        Loop::new(Judge::new(project), self.flags())
+        Loop { judge: Judge::new(project), flags: self.flags() }
     }
 
     /// Runs `work` under the chosen view. It is called again, with `true`, each time the user restarts.

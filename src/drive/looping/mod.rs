@@ -8,9 +8,6 @@ pub mod jobs;
 mod source;
 mod turns;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-
 use anyhow::{Result, bail};
 use chrono::Utc;
 
@@ -34,8 +31,6 @@ use crate::sys::store::State;
 pub struct Loop {
     pub judge: Judge,
     pub flags: Flags,
-    /// The judge's interrupt comes from the stop key, after which the user may start again.
-    pub stopped_by_key: Arc<AtomicBool>,
 }
 
 /// What a run takes over from the phase before it.
@@ -49,10 +44,6 @@ pub enum Inheritance<'a> {
 }
 
 impl Loop {
-    pub fn new(judge: Judge, flags: Flags) -> Loop {
-        Loop { judge, flags, stopped_by_key: Arc::default() }
-    }
-
     pub fn config(&self) -> Result<Config> {
         self.flags.load(&self.judge.project.root)
     }
@@ -200,8 +191,8 @@ impl Loop {
         })
     }
 
-    fn interruption(&self) -> Moment {
-        if self.stopped_by_key.load(SeqCst) {
+    pub fn interruption(&self) -> Moment {
+        if self.judge.interrupt.is_held() {
             Moment::Pause("the user stopped the agent".into())
         } else {
             Moment::Abandoned("ralph was told to stop, or its output was closed".into())

@@ -87,6 +87,26 @@ fn q_after_a_stop_exits_as_paused() {
 }
 
 #[test]
+fn q_while_a_stop_is_under_way_quits() {
+    let (project, mut terminal, pid) = hanging(RUN);
+    terminal.press("sq");
+    assert_eq!(terminal.exit_code(), Some(7));
+    assert!(!is_alive(&pid) && project.status() == "paused");
+}
+
+#[test]
+fn under_nohup_the_loop_outlives_its_window() {
+    let project = Project::failing();
+    project.agent(&[&format!("kill -HUP $PPID; {AWAIT_GO}; {}", fixes())], "");
+    let mut terminal = project.terminal("nohup ralph run -p Go. > ../output");
+    until("the agent's first call", || project.calls() == 1);
+    terminal.hang_up();
+    fs::write(project.folder.join("go"), "").unwrap();
+    until("the run to end", || project.status() != "running");
+    assert_eq!(project.status(), "complete");
+}
+
+#[test]
 fn another_ending_stays_until_q_and_keeps_its_exit_code() {
     let project = Project::failing();
     project.agent(&[STEP], "limits.max_iterations = 1");
