@@ -1,5 +1,6 @@
 //! What an agent process did and how it ended, in no vendor's terms.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -56,6 +57,8 @@ pub struct Attempt {
     /// The final message, or why there is none.
     pub outcome: Result<String, Failure>,
     pub reported_cost: Option<Money>,
+    /// As much of that as the client put down to a model.
+    pub reported_by_model: BTreeMap<String, Money>,
     /// The whole cost, metered, when the client's own figure is missing or not to be trusted.
     pub charges: Vec<Charge>,
     pub tokens: Option<Tokens>,
@@ -63,6 +66,21 @@ pub struct Attempt {
     pub tasks: Vec<Task>,
     /// The command and its output, if the last shell command failed.
     pub last_failed_command: Option<String>,
+}
+
+impl Attempt {
+    /// One of which nothing else is known.
+    pub fn that_ended(outcome: Result<String, Failure>) -> Attempt {
+        Attempt {
+            outcome,
+            reported_cost: None,
+            reported_by_model: BTreeMap::new(),
+            charges: Vec::new(),
+            tokens: None,
+            tasks: Vec::new(),
+            last_failed_command: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

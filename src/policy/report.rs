@@ -92,7 +92,7 @@ pub struct Iteration {
 
 #[derive(Debug, Serialize)]
 pub struct ModelCost {
-    /// `None` for cost that was not metered.
+    /// `None` where no model is known.
     pub model: Option<String>,
     pub cost: Dollars,
     pub source: CostSource,
@@ -186,8 +186,13 @@ fn cost_by_model(spend: &Spend) -> Vec<ModelCost> {
         let is_priced = !spend.unpriced_models.contains(model);
         (Some(model.clone()), *cost, if is_priced { CostSource::Metered } else { CostSource::Estimated })
     });
-    let unmetered = [(None, spend.reported, CostSource::Reported), (None, spend.flat, CostSource::Estimated)];
-    let parts = metered.chain(unmetered.into_iter().filter(|(_, cost, _)| *cost > Money::ZERO));
+    let reported = spend
+        .reported_by_model
+        .iter()
+        .map(|(model, cost)| (Some(model.clone()), *cost, CostSource::Reported));
+    let unnamed = spend.reported - spend.reported_by_model.values().copied().sum();
+    let rest = [(None, unnamed, CostSource::Reported), (None, spend.flat, CostSource::Estimated)];
+    let parts = metered.chain(reported).chain(rest.into_iter().filter(|(_, cost, _)| *cost > Money::ZERO));
     parts.map(|(model, cost, source)| ModelCost { model, cost: Dollars(cost), source }).collect()
 }
 

@@ -13,6 +13,8 @@ use super::price::Charge;
 pub struct Spend {
     /// The agent's own figure.
     pub reported: Money,
+    /// As much of that as the agent put down to a model.
+    pub reported_by_model: BTreeMap<String, Money>,
     /// Tokens times prices, by model.
     pub metered: BTreeMap<String, Money>,
     /// Models that were metered at the fallback price.

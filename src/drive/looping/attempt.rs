@@ -191,8 +191,10 @@ impl Watch<'_> {
         self.hear(b"\n");
         self.judge.tell(&self.run, self.feed.sample());
         let code = if let process::Exit::Code(code) = exit { Some(code) } else { None };
-        let spent = self.reader.spent();
+        let (spent, has_result) = (self.reader.spent(), self.reader.has_result());
         let mut attempt = self.reader.finish(code, stderr, Local::now());
+        // An answer that was whole before the agent could be stopped is paid for, and is judged.
+        self.cut.take_if(|cut| *cut == Cut::Limit && has_result && attempt.outcome.is_ok());
         if let (Some(Cut::Silent), Some(timeout)) = (self.cut, self.hang_timeout) {
             let message = format!(
                 "the agent was silent for {} (regent.hang_timeout_seconds) and was ended",
@@ -219,6 +221,9 @@ impl Outcome {
         let spend = &mut run.ledger.spend;
         spend.in_flight = Money::ZERO;
         spend.reported += self.attempt.reported_cost.unwrap_or_default();
+        for (model, cost) in &self.attempt.reported_by_model {
+            *spend.reported_by_model.entry(model.clone()).or_default() += *cost;
+        }
         spend.meter(&self.attempt.charges);
         let was_refused = self.cut.is_none()
             && self.attempt.outcome.as_ref().is_err_and(|failure| failure.kind != FailureKind::Transient);
@@ -233,13 +238,6 @@ fn not_started(launch: &Launch, why: &str) -> Outcome {
         "cannot run the agent `{}`: {why}. Install it, or correct agent.command or --agent",
         launch.program
     );
-    let attempt = Attempt {
-        outcome: Err(Failure { kind: FailureKind::Fatal, message }),
-        reported_cost: None,
-        charges: Vec::new(),
-        tokens: None,
-        tasks: Vec::new(),
-        last_failed_command: None,
-    };
+    let attempt = Attempt::that_ended(Err(Failure { kind: FailureKind::Fatal, message }));
     Outcome { attempt, cut: None, was_active: false }
 }

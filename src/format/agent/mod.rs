@@ -28,6 +28,8 @@ const CLIENTS: &[fn() -> Box<dyn Agent>] =
 
 /// The most of one message that is shown while the agent works.
 const SHOWN_CHARS: usize = 10_000;
+/// The most of a final message that is read for signals, which takes many times its size in memory.
+const KEPT_BYTES: usize = 256 << 10;
 
 pub trait Agent: Send + Sync {
     /// Also the name of its program.
@@ -117,4 +119,9 @@ fn run_by(command: &str) -> Option<Box<dyn Agent>> {
 /// Safe for a terminal, and of bounded length.
 fn shown(message: &str) -> String {
     text::plain(&text::head(message.trim_end(), SHOWN_CHARS))
+}
+
+/// A long message keeps its end, where the signal is.
+fn end_of(message: &str) -> &str {
+    &message[message.ceil_char_boundary(message.len().saturating_sub(KEPT_BYTES))..]
 }

@@ -4,7 +4,7 @@ use chrono::{DateTime, Local};
 
 use super::command::CommandLine;
 use super::failure::{self, Cause, Client};
-use super::{Agent, Launch, Reader, Setup, shown};
+use super::{Agent, KEPT_BYTES, Launch, Reader, Setup, end_of, shown};
 use crate::format::notice::is_limit_notice;
 use crate::policy::agent::{Activity, Attempt};
 use crate::policy::money::Money;
@@ -13,8 +13,6 @@ use crate::policy::text;
 
 pub const NAME: &str = "plain";
 const CLIENT: Client = Client { name: "the agent", login: "Log in to it, then run again." };
-/// A longer message keeps its end, where the signal is.
-const KEPT_BYTES: usize = 1024 * 1024;
 
 pub struct Plain;
 
@@ -61,10 +59,6 @@ impl Output {
     }
 }
 
-fn end_of(text: &str) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(KEPT_BYTES))..]
-}
-
 impl Reader for Output {
     fn line(&mut self, line: &str) -> Vec<Activity> {
         self.push(line);
@@ -101,13 +95,6 @@ impl Reader for Output {
             };
             Err(CLIENT.failure(cause, &failure::how_it_ended(exit_code, &said), now))
         };
-        Attempt {
-            outcome,
-            reported_cost: None,
-            charges: Vec::new(),
-            tokens: None,
-            tasks: Vec::new(),
-            last_failed_command: None,
-        }
+        Attempt::that_ended(outcome)
     }
 }

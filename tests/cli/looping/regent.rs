@@ -93,3 +93,26 @@ fn the_budget_holds_inside_a_turn_when_the_client_ignores_it() {
     project.expect(4, &["run", "-p", "Go.", "--budget", "2"]);
     assert_eq!(project.state()["cumulative_cost"], 3.0);
 }
+
+#[test]
+fn an_answer_that_arrives_along_with_the_spent_budget_is_judged() {
+    let project = Project::passing();
+    let tool_result =
+        r#"echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t"}]}}'"#;
+    let at_once =
+        format!("({tool_result}; {}) > ../stream; cat ../stream", claude_result("RALPH_COMPLETE", 2.0));
+    project.agent(&[&at_once], "agent.name = 'claude'");
+    assert_has(&project.expect(0, &["run", "-p", "Go.", "--budget", "1"]).stdout, &["$2.00 of $1.00"]);
+}
+
+#[test]
+fn a_reported_cost_is_put_down_to_its_models() {
+    let project = Project::passing();
+    let result = r#"echo '{"type":"result","is_error":false,"result":"RALPH_COMPLETE","total_cost_usd":3,
+        "modelUsage":{"large":{"costUSD":2.5},"small":{"costUSD":0.5}}}' | tr -d '\n'"#;
+    project.agent(&[result], "agent.name = 'claude'");
+    project.expect(0, &["run", "-p", "Go."]);
+    let report = project.expect(0, &["report"]).stdout;
+    assert_has(&report, &["| `large` | $2.50 | reported |", "| `small` | $0.50 | reported |"]);
+    assert!(!report.contains("own total"), "{report}");
+}

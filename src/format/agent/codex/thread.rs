@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::CLIENT;
 use crate::format::agent::failure::{self, Cause};
 use crate::format::agent::plain::Output;
-use crate::format::agent::{Reader, shown};
+use crate::format::agent::{Reader, end_of, shown};
 use crate::format::transcript::message::Text;
 use crate::format::transcript::work::{self, MAX_TASKS};
 use crate::policy::agent::{Activity, Attempt, INPUT_CHARS, Tokens, ToolKind};
@@ -101,7 +101,7 @@ impl Thread {
         (self.replied, self.last_error, self.refusals, self.network_waits) = (true, None, 0, 0);
         match item.kind.as_str() {
             "agent_message" if completed => {
-                self.last_message = item.text.to_owned();
+                self.last_message = end_of(&item.text).to_owned();
                 vec![Activity::Text { text: shown(&item.text) }]
             }
             "todo_list" => {
@@ -231,12 +231,11 @@ impl Reader for Thread {
         };
         let tokens = self.usage.map(|usage| Tokens { input: usage.prompt_tokens(), output: usage.output });
         Attempt {
-            outcome,
-            reported_cost: None,
             charges,
             tokens,
             tasks: self.tasks,
             last_failed_command: self.failed_command,
+            ..Attempt::that_ended(outcome)
         }
     }
 }

@@ -11,7 +11,7 @@ use self::event::{Event, RateLimit, Summary, System, words};
 use self::spend::Spend;
 use super::failure::{Cause, Client};
 use super::plain::Output;
-use super::{Reader, reset, shown};
+use super::{Reader, end_of, reset, shown};
 use crate::format::notice::is_limit_notice;
 use crate::format::transcript::message::{Block, BlockKind, Message, part};
 use crate::format::transcript::work::Work;
@@ -126,7 +126,9 @@ impl Stream {
         if is_main {
             self.work.follow(message, None);
             match activities.last() {
-                Some(Activity::Text { .. }) => self.closing_words = texts.pop(),
+                Some(Activity::Text { .. }) => {
+                    self.closing_words = texts.pop().map(|words| end_of(&words).to_owned())
+                }
                 Some(_) => self.closing_words = None,
                 None => {}
             }
@@ -154,7 +156,7 @@ impl Stream {
             denials.filter_map(|denial| self.denied(words(denial, "tool_name")?)).collect();
 
         let subtype = event.subtype.as_deref().unwrap_or_default();
-        let message = summary.result.as_deref().filter(|message| !message.trim().is_empty());
+        let message = summary.result.as_deref().map(end_of).filter(|message| !message.trim().is_empty());
         let closing_words = self.closing_words.take();
         let ending = match subtype {
             "error_max_turns" => {
@@ -257,6 +259,7 @@ impl Reader for Stream {
         Attempt {
             outcome,
             reported_cost,
+            reported_by_model: self.spend.shares_of(reported_cost.unwrap_or_default()),
             charges,
             tokens: self.spend.tokens(),
             tasks: self.work.tasks(),

@@ -1,11 +1,14 @@
 //! What a stream has cost: the client's own figure up to its last result, and tokens from there on.
 
+use std::collections::BTreeMap;
+
 use super::event::{ModelUsage, Partial, Summary};
 use crate::format::transcript::message::{Message, WireUsage};
 use crate::format::transcript::meter::{Meter, Recent, Reply};
-use crate::policy::agent::Tokens;
+use crate::policy::agent::{INPUT_CHARS, Tokens};
 use crate::policy::money::Money;
 use crate::policy::price::{self, Charge, Overrides};
+use crate::policy::text;
 
 #[derive(Default)]
 pub struct Spend {
@@ -19,6 +22,7 @@ pub struct Spend {
     /// The part of that total which earlier processes spent, or which is priced again in `repriced`.
     excluded: Money,
     repriced: Vec<Charge>,
+    by_model: BTreeMap<String, Money>,
     tokens: Option<Tokens>,
 }
 
@@ -71,9 +75,13 @@ impl Spend {
                 summary.session_usage.iter().flatten().map(|(_, used)| dollars(used)).sum::<Money>();
             self.excluded = session - by_model().map(|(_, used)| dollars(used)).sum();
         }
-        for (model, used) in by_model().filter(|(_, used)| used.is_guess()) {
-            self.excluded += dollars(used);
-            price::charge(model, &used.usage(), self.meter.overrides()).add_to(&mut self.repriced);
+        for (model, used) in by_model() {
+            if used.is_guess() {
+                self.excluded += dollars(used);
+                price::charge(model, &used.usage(), self.meter.overrides()).add_to(&mut self.repriced);
+            } else {
+                *self.by_model.entry(text::one_line(model, INPUT_CHARS)).or_default() += dollars(used);
+            }
         }
         self.total = Some(total);
         self.meter.charges.clear();
@@ -89,6 +97,17 @@ impl Spend {
 
     pub fn so_far(&self) -> Money {
         self.metered().map(|charge| charge.amount).chain(self.reported()).sum()
+    }
+
+    /// Shares `reported` out. What the client put down to no other model is the main one's.
+    pub fn shares_of(&self, reported: Money) -> BTreeMap<String, Money> {
+        let mut shares = self.by_model.clone();
+        let main =
+            shares.iter().max_by_key(|(_, cost)| **cost).map_or(&self.model, |(model, _)| model).clone();
+        shares.remove(&main);
+        shares.insert(main, reported - shares.values().copied().sum());
+        shares.retain(|_, cost| *cost > Money::ZERO);
+        shares
     }
 
     pub fn tokens(&self) -> Option<Tokens> {
