@@ -13,5 +13,6 @@ pub mod plan;
 pub mod shell;
 pub mod spec_table;
 pub mod specs;
+pub mod test_output;
 pub mod transcript;
 pub mod typed;

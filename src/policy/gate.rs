@@ -67,6 +67,8 @@ pub enum Trouble {
         timeout: Duration,
         file: String,
     },
+    /// The run's time limit had passed.
+    OutOfTime,
     Killed,
     NotStarted(String),
 }
@@ -163,6 +165,7 @@ impl CommandRun {
             (Some(Trouble::HookTimeout { timeout, .. }), _) => {
                 format!("was stopped just before the hook's timeout of {}", text::duration(*timeout))
             }
+            (Some(Trouble::OutOfTime), _) => "was stopped at the run's time limit".into(),
             (Some(Trouble::NotStarted(why)), _) => format!("could not start: {why}"),
             (None, Some(code)) => format!("exited {code}"),
             (Some(Trouble::Killed), _) | (None, None) => "was killed".into(),

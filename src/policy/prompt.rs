@@ -14,8 +14,6 @@ const LAST_WORDS_CHARS: usize = 1_200;
 pub struct Feedback {
     pub shortfall: Shortfall,
     pub gates: Vec<GateResult>,
-    /// What the loop did to the agent's work, or could not do.
-    pub advice: Vec<String>,
 }
 
 pub struct Prompt<'a> {
@@ -34,11 +32,7 @@ impl Feedback {
         let gates = check.map(|check| check.gates.clone()).unwrap_or_default();
         let claim_rejected =
             gates.iter().any(|gate| gate.name == Gate::Tests) && gates.iter().any(GateResult::failed);
-        Feedback {
-            shortfall: Shortfall { claim_rejected, wrap_up: run.ledger.told_to_wrap_up },
-            gates,
-            advice: Vec::new(),
-        }
+        Feedback { shortfall: Shortfall { claim_rejected, wrap_up: run.ledger.told_to_wrap_up }, gates }
     }
 }
 
@@ -73,7 +67,7 @@ impl Prompt<'_> {
         parts.extend(self.iteration());
         parts.extend(run.steering.iter().map(|words| format!("The user added: {words}")));
         parts.extend(last_words);
-        parts.extend(feedback.advice.iter().cloned());
+        parts.extend(run.advice.iter().cloned());
         parts.extend(self.what_failed());
         parts.extend(brief::next_task(run));
         parts.extend(brief::expectations(run));

@@ -63,6 +63,8 @@ pub struct Run {
     pub last_mark: Mark,
     pub next_task: Option<String>,
     pub last_words: String,
+    /// What the loop did to the last turn's work, or could not do, which the next agent must hear.
+    pub advice: Vec<String>,
     pub session: Session,
 }
 

@@ -10,7 +10,7 @@ use crate::config::Config;
 use crate::format::shell;
 use crate::judge::{Hearing, Judge};
 use crate::policy::event::{Event, SourceAction};
-use crate::policy::gate::{Gate, GateResult, Outcome};
+use crate::policy::gate::{Gate, GateResult, Outcome, Trouble};
 use crate::policy::rules::Goal;
 use crate::policy::run::Run;
 use crate::policy::turn::{Moment, Probe, Turn};
@@ -208,7 +208,8 @@ impl<'a> Source<'a> {
         }
         let Some(tests) = hearing.evidence.gates.get(&Gate::Tests).cloned() else { return true };
         self.tested = Some((hearing.run.observed.content.clone(), tests.result == Outcome::Pass));
-        let Some(safe_point) = self.safe_point.take().filter(|_| tests.failed()) else { return true };
+        let broke = tests.failed_commands().any(|run| run.trouble != Some(Trouble::OutOfTime));
+        let Some(safe_point) = self.safe_point.take().filter(|_| broke) else { return true };
         let run = &hearing.run;
         let kept = format!("refs/ralph/{}/iteration-{}", run.id, run.ledger.iteration);
         match self.roll_back(run, &safe_point, &kept) {

@@ -70,8 +70,7 @@ impl<'a> Turns<'a> {
                     return Ok(self.run);
                 }
                 Verdict::Continue(shortfall) => {
-                    self.feedback =
-                        Feedback { shortfall, gates: ruling.gates, advice: self.source.take_advice() };
+                    self.feedback = Feedback { shortfall, gates: ruling.gates };
                     self.announce_next_spec();
                 }
                 Verdict::Retry { after, usage_limit } => self.wait(after, usage_limit),
@@ -168,6 +167,10 @@ impl<'a> Turns<'a> {
         if hearing.run.ledger.is_running() {
             hearing.probe(Probe::Survey);
             self.source.before_the_gates(&mut hearing)?;
+            let advice = self.source.take_advice();
+            if advice != hearing.run.advice {
+                self.looping.judge.update(&self.run.id, |state, _| state.run.advice = advice)?;
+            }
             self.examine_document(&mut hearing)?;
             if hearing.gather() {
                 self.source.after_the_gates(&mut hearing);

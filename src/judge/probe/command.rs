@@ -1,6 +1,10 @@
 //! Runs one of the user's commands, and keeps its log.
 
-use super::{Prober, Stopped};
+use std::time::Duration;
+
+use chrono::Utc;
+
+use super::{HookLimit, Prober, Stopped};
 use crate::policy::excerpt::excerpt;
 use crate::policy::fingerprint::fingerprint;
 use crate::policy::gate::{CommandRun, Gate, Trouble};
@@ -9,20 +13,29 @@ use crate::sys::git::LOCATION_VARIABLES;
 use crate::sys::own_files;
 use crate::sys::process::{Activity, Control, Exit, Job};
 
+/// How long a loop's checks may go on past its time limit, so that a last-minute claim can still pass.
+const OVERTIME: Duration = Duration::from_secs(5);
+
 impl Prober<'_> {
+    /// Also returns what it printed.
     pub(super) fn run_command(
         &mut self,
         gate: Gate,
         line: &str,
         log_name: &str,
-    ) -> Result<CommandRun, Stopped> {
+    ) -> Result<(CommandRun, String), Stopped> {
         (self.on_command)(gate, line);
         let timeout = self.run.rules.gates.timeout;
         let hook_limit = self.hook_limit.filter(|limit| limit.time_left() < timeout);
+        let max_time = self.run.rules.limits.max_time.filter(|_| self.run.owner.is_loop);
+        let time_left = max_time
+            .map(|limit| limit.saturating_add(OVERTIME).saturating_sub(self.run.elapsed_at(Utc::now())))
+            .filter(|left| *left < timeout);
         let folder = self.work_tree().root;
         // Test runners take CI as the sign to run once and not to watch.
-        let job = Job::shell(line, &folder, hook_limit.map_or(timeout, |limit| limit.time_left()))
-            .env("CI", "true");
+        let job =
+            Job::shell(line, &folder, hook_limit.map(HookLimit::time_left).or(time_left).unwrap_or(timeout))
+                .env("CI", "true");
 
         let mut log = CommandLog::create(&self.logs, &format!("{:03}-{log_name}", self.run.ledger.iteration));
         let exit = LOCATION_VARIABLES.iter().fold(job, Job::env_remove).watch(|activity| match activity {
@@ -38,6 +51,7 @@ impl Prober<'_> {
             _ if (self.watchdog)() != Control::Continue => return Err(Stopped),
             (Ok(Exit::Code(code)), _) => (Some(code), None),
             (Ok(Exit::Killed), _) => (None, Some(Trouble::Killed)),
+            (Ok(Exit::TimedOut), None) if time_left.is_some() => (None, Some(Trouble::OutOfTime)),
             (Ok(Exit::TimedOut), None) => (None, Some(Trouble::TimedOut(timeout))),
             (Ok(Exit::TimedOut), Some(limit)) => {
                 (None, Some(Trouble::HookTimeout { timeout: limit.timeout, file: limit.file.clone() }))
@@ -46,7 +60,7 @@ impl Prober<'_> {
         };
         let (output, path) = log.finish();
         let failing_output = if exit_code == Some(0) { "" } else { &output };
-        Ok(CommandRun {
+        let run = CommandRun {
             command: line.to_owned(),
             exit_code,
             output: excerpt(failing_output, self.output_chars),
@@ -57,6 +71,7 @@ impl Prober<'_> {
                 .map(|path| own_files::within(&folder, &path).unwrap_or_else(|| path.display().to_string())),
             hint: None,
             fail_action: Default::default(),
-        })
+        };
+        Ok((run, output))
     }
 }

@@ -1,8 +1,10 @@
 //! The gates that run the user's commands.
 
 use super::{Prober, Stopped};
+use crate::format::test_output;
 use crate::policy::excerpt::first_failure;
-use crate::policy::gate::{CommandRun, Gate, GateResult, Trouble};
+use crate::policy::gate::{CommandRun, Gate, GateResult, Outcome, Trouble};
+use crate::policy::rules::Goal;
 use crate::policy::text;
 use crate::policy::turn::Evidence;
 use crate::sys::test_runner;
@@ -17,11 +19,13 @@ impl Prober<'_> {
             return Ok(Gate::Tests.skip("no test command is configured or detected, so no tests ran"));
         };
         let before = self.read_tree();
-        let mut runs: Vec<CommandRun> = Vec::new();
+        let (mut runs, mut ran_none) = (Vec::new(), false);
         for attempt in 0..=self.run.rules.gates.test_retries {
             let log = if attempt == 0 { "tests".to_owned() } else { format!("tests-retry-{attempt}") };
-            let run = self.run_command(Gate::Tests, &line, &log)?;
-            let settled = run.passed() || matches!(run.trouble, Some(Trouble::HookTimeout { .. }));
+            let (run, output) = self.run_command(Gate::Tests, &line, &log)?;
+            ran_none = run.passed() && test_output::ran_no_test(&output);
+            let settled =
+                run.passed() || matches!(run.trouble, Some(Trouble::HookTimeout { .. } | Trouble::OutOfTime));
             runs.push(run);
             if settled {
                 break;
@@ -30,7 +34,12 @@ impl Prober<'_> {
         let after = self.settle(Gate::Tests, before.ok(), evidence);
         let attempts = runs.len();
         let mut result = result_of(Gate::Tests, runs.pop().into_iter().collect());
-        if !result.failed() {
+        if ran_none {
+            result.summary += ", but ran no test";
+            if self.run.rules.goal == Goal::Tested {
+                result.result = Outcome::Skipped;
+            }
+        } else if !result.failed() {
             if attempts > 1 {
                 result.summary += &format!(", but only on attempt {attempts}: the tests are flaky");
             }
@@ -49,7 +58,7 @@ impl Prober<'_> {
         let before = self.read_tree();
         let mut runs = Vec::new();
         for (number, guardrail) in (1..).zip(guardrails) {
-            let run =
+            let (run, _) =
                 self.run_command(Gate::Guardrails, &guardrail.command, &format!("guardrail-{number}"))?;
             runs.push(CommandRun { hint: guardrail.hint, fail_action: guardrail.fail_action, ..run });
         }

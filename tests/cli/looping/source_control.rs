@@ -154,3 +154,26 @@ fn a_worktree_has_its_own_branch_and_run() {
     );
     assert!(!project.exists(".ralph-v2-state.json"));
 }
+
+#[test]
+fn the_agent_hears_of_a_rollback_across_a_pause_and_only_once() {
+    let project = Project::passing();
+    project.agent(
+        &["echo 0 > answer.txt", "touch new"],
+        "regent.rollback_on_test_failure = true\nbehavior.auto_continue = false",
+    );
+    project.expect(7, &["run", "-p", "Go."]);
+    project.expect(7, &["run", "--resume"]);
+    project.expect(7, &["run", "--resume"]);
+    assert_eq!([2, 3].map(|call| project.told(call).contains("rolled all of its work back")), [true, false]);
+}
+
+#[test]
+fn tests_that_outlast_the_time_limit_are_stopped_and_roll_nothing_back() {
+    let project = Project::passing();
+    project.agent(&[&format!("touch slow; {SAY_DONE}")], "regent.rollback_on_test_failure = true");
+    let done =
+        project.expect(4, &["run", "-p", "Go.", "--max-time", "5s", "--test", "test ! -e slow || sleep 300"]);
+    assert_has(&done.stdout, &["stopped at the run's time limit"]);
+    assert!(project.exists("slow"));
+}

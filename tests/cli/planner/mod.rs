@@ -139,6 +139,14 @@ fn a_build_without_tests_needs_review_unless_none_apply() {
 }
 
 #[test]
+fn a_test_command_that_finds_no_test_has_run_none() {
+    let project = Project::repository();
+    project.agent(&[&format!("{TICK}; {SAY_DONE}")], "gates.test_command = 'echo running 0 tests'");
+    project.write(".ralph-plan.md", "- [ ] rhyme\n");
+    assert_has(&project.expect(3, &["planner", "--phase", "build"]).stdout, &["no test ever ran"]);
+}
+
+#[test]
 fn another_goal_needs_a_restart_which_keeps_backups() {
     let [requirements, ..] = turns();
     let project = failing_with(&[&requirements]);
