@@ -49,13 +49,19 @@ pub struct LoopOptions {
 
 impl LoopOptions {
     /// The working tree that the command is to work in.
-    pub fn project(&self) -> Result<Project> {
-        let here = Project::current()?;
-        let Some(name) = self.worktree.as_ref().filter(|_| !self.dry_run) else { return Ok(here) };
+    pub fn project(&self, here: Project, resume: bool) -> Result<Project> {
+        let Some(name) = &self.worktree else { return Ok(here) };
+        if resume || self.dry_run {
+            return scm::find_worktree(&here, name).or((!resume).then_some(here)).with_context(|| {
+                format!(
+                    "there is no worktree `{name}` to resume in; `git worktree list` shows those that exist"
+                )
+            });
+        }
         // Bad settings must not leave a worktree behind.
         let config = self.flags().load(&here.root)?;
         let inputs = [config.plan.prompt_file, config.build.prompt_file, config.files.plan];
-        Ok(scm::open_worktree(&here, name, &Vec::from_iter(inputs.into_iter().flatten()))?.0)
+        scm::open_worktree(&here, name, &Vec::from_iter(inputs.into_iter().flatten()))
     }
 
     pub fn open(&self, project: Project) -> Loop {
@@ -96,6 +102,7 @@ impl LoopOptions {
             ("--test", &self.test),
             ("--agent", &self.agent),
             ("--model", &self.model),
+            ("--worktree", &self.worktree),
         ];
         Flags(given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?))).collect())
     }

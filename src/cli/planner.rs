@@ -77,7 +77,8 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
 
     let here = own_folder()?;
     if options.dry_run {
-        return options.show_rehearsal(&Planner::new(&mut options.open(here), &request, None)?.rehearse()?);
+        let mut looping = options.open(options.project(here, args.resume)?);
+        return options.show_rehearsal(&Planner::new(&mut looping, &request, None)?.rehearse()?);
     }
     if here.git_dir.is_none() && env::home_dir().is_none_or(|home| Project::around(&home).root != here.root) {
         // A request that will be refused must not leave a repository behind.
@@ -89,7 +90,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
             text::plain(&here.root.to_string_lossy())
         )?;
     }
-    let project = options.project()?;
+    let project = options.project(Project::current()?, args.resume)?;
     let mut build = None;
     let code = options.drive(options.open(project.clone()), |looping, again, screen| {
         let dialogue = Dialogue { screen, interrupt: looping.judge.interrupt.clone() };

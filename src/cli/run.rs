@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::loop_options::LoopOptions;
 use crate::drive::looping::jobs::Job;
 use crate::format::typed;
+use crate::sys::project::Project;
 
 const LONGEST_TASK_MEGABYTES: usize = 8;
 
@@ -60,7 +61,7 @@ pub fn build(args: BuildArgs) -> Result<ExitCode> {
 }
 
 fn work(job: Job, Args { resume, options }: Args) -> Result<ExitCode> {
-    let mut looping = options.open(options.project()?);
+    let mut looping = options.open(options.project(Project::current()?, resume)?);
     if resume {
         looping.check_is_the_same_job(&job)?;
     }

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use super::event::Standing;
 use super::gate::{Gate, GateResult, Outcome, Trouble};
 use super::rules::{Goal, Limits, Rules};
-use super::run::Run;
+use super::run::{Phase, Run};
 use super::status::Status;
 use super::text;
 
@@ -162,6 +162,9 @@ pub fn notes(run: &Run) -> Vec<String> {
     if let Some(tree) = &run.observed.work_tree {
         notes.push(format!("Note: the work was checked in the worktree {}.", tree.display()));
     }
+    if let Some(branch) = run.branch.as_ref().filter(|_| is_a_job && run.flags.contains_key("--worktree")) {
+        notes.push(format!("Note: the work is in {}. `git merge {branch}` brings it in.", run.root));
+    }
     if !run.observed.vanished.is_empty() {
         let (files, saved) =
             (text::one_line(&run.observed.vanished.join(", "), 300), Run::snapshot_ref(&run.id));
@@ -192,9 +195,10 @@ pub fn hook_timeout(gates: &[GateResult]) -> Option<String> {
 
 pub fn next_step(run: &Run) -> Option<String> {
     let in_loop = run.owner.is_loop;
+    let place = run.flags.get("--worktree").map(|name| format!(" --worktree {name}")).unwrap_or_default();
     let resume = match (in_loop, run.documents.is_empty()) {
-        (_, false) => "run `ralph-planner` again",
-        (true, true) => "run `ralph run --resume`",
+        (_, false) => &format!("run `ralph-planner{place}` again"),
+        (true, true) => &format!("run `ralph run --resume{place}`"),
         // A hook that is registered for Stop alone hears no prompt.
         (false, true) if run.pins.late => "type `/ralph resume` (which needs `ralph init`)",
         (false, true) => "type `/ralph resume`",
@@ -221,7 +225,20 @@ pub fn next_step(run: &Run) -> Option<String> {
         Status::Blocked => "answer the agent and the run goes on, or end it with `ralph cancel`".into(),
         Status::BudgetExceeded => raise("limits.cost_budget", "RALPH_COST_BUDGET", "--budget"),
         Status::TimeExceeded => raise("limits.max_time", "RALPH_MAX_TIME", "--max-time"),
-        Status::MaxIterations => raise("limits.max_iterations", "RALPH_MAX_ITERATIONS", "--max"),
+        Status::MaxIterations if run.rules.goal == Goal::Documented => {
+            let phase = if run.phase == Some(Phase::Requirements) { 1 } else { 2 };
+            format!(
+                "raise RALPH_PHASE{phase}_MAX_ITERATIONS, or --max if you gave it, or finish the document yourself; then {resume}"
+            )
+        }
+        Status::MaxIterations => {
+            let key = match run.phase {
+                Some(Phase::Plan) => "plan.max_iterations",
+                Some(Phase::Build) => "build.max_iterations",
+                _ => "limits.max_iterations",
+            };
+            raise(key, "RALPH_MAX_ITERATIONS", "--max")
+        }
         Status::AgentFailed => format!("mend the cause, then {resume}"),
         Status::RepeatedError | Status::NoProgress => {
             format!("see where it stuck in `ralph report`, help it on, then {resume}")

@@ -166,11 +166,18 @@ pub fn plan_file(config: &Config) -> String {
 pub fn specialise(config: &mut Config, phase: Phase, goal: Goal, plan: Option<&PlanPin>) {
     let open = plan.map_or(0, |plan| plan.items.iter().filter(|item| !item.is_done()).count());
     let by_size = u32::try_from(open * 2).ok().max(Limits::default().max_iterations);
+    // A general cap in a file is sized for building, but the flag holds for all that the command does.
+    let flag = config
+        .rules
+        .limits
+        .max_iterations
+        .filter(|_| config.source("limits.max_iterations") == Some("--max"));
+    let or_flag = |cap: u32| flag.filter(|flag| cap == 0 || *flag < cap).or(Some(cap));
     let (cap, model) = match phase {
         Phase::Task => (config.rules.limits.max_iterations, &config.agent.model),
-        Phase::Requirements => (Some(config.planner.phase1_max_iterations), &config.plan.model),
+        Phase::Requirements => (or_flag(config.planner.phase1_max_iterations), &config.plan.model),
         Phase::Plan if goal == Goal::Documented => {
-            (Some(config.planner.phase2_max_iterations), &config.plan.model)
+            (or_flag(config.planner.phase2_max_iterations), &config.plan.model)
         }
         Phase::Plan => (Some(config.plan.max_iterations), &config.plan.model),
         Phase::Build => (config.build.max_iterations.or(by_size), &config.build.model),

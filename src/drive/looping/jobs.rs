@@ -56,7 +56,10 @@ impl Loop {
         let is_the_same = match job {
             Job::Task(task) => run.task == *task,
             Job::Plan => run.phase == Some(Phase::Plan),
-            Job::Build { .. } => run.phase == Some(Phase::Build),
+            Job::Build { spec: Some(_) } => {
+                self.assignment(job, &self.config()?)?.is_some_and(|asked| asked.task == run.task)
+            }
+            Job::Build { spec: None } => run.phase == Some(Phase::Build),
             Job::PlanAndBuild | Job::Resume => true,
         };
         let task = text::one_line(&run.task, 80);

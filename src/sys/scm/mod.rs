@@ -19,7 +19,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use self::pull::Pull;
 pub use self::push::Push;
 pub use self::rollback::{Mark, Rollback};
-pub use self::worktree::open_worktree;
+pub use self::worktree::{find_worktree, open_worktree};
 use super::git::Git;
 use super::own_files::OwnFiles;
 use super::process::Control;

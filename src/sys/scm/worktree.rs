@@ -8,25 +8,28 @@ use anyhow::{Context, Result, ensure};
 
 use super::{git_of, records};
 use crate::sys::git::Git;
-use crate::sys::own_files::{self, PLANNER_PLAN, REQUIREMENTS, WORKTREES};
+use crate::sys::own_files::{self, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS, WORKTREES};
 use crate::sys::project::Project;
 use crate::sys::tree::path_of;
 
 const LONGEST_NAME: usize = 100;
 
 /// What a loop reads and a checkout lacks unless it is committed, as git pathspecs.
-const INPUTS: [&str; 6] = [
+const INPUTS: [&str; 8] = [
     "ralph.toml",
     ".ralph/settings*.json",
     "PROMPT*.md",
     "IMPLEMENTATION_PLAN.md",
+    ".ralph/prompts",
     PLANNER_PLAN,
     REQUIREMENTS,
+    // Without it, documents for one goal would pass for the user's own under another.
+    PLANNER_STATE,
 ];
 
-/// The worktree `.ralph/worktrees/NAME` on the branch `ralph/NAME`, and whether this call created it.
+/// The worktree `.ralph/worktrees/NAME` on the branch `ralph/NAME`, made if need be.
 /// `inputs` are the prompt and plan files that the settings name.
-pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Result<(Project, bool)> {
+pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Result<Project> {
     let git = git_of(project)?;
     let (branch, reference) = (format!("ralph/{name}"), format!("refs/heads/ralph/{name}"));
     ensure!(
@@ -37,11 +40,11 @@ pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Resul
         "`{name}` cannot name a worktree; use letters, digits, `-` and `_`, as in `fix-login`"
     );
     let _one_at_a_time = lock(project)?;
-    let main = project.worktrees().into_iter().next().unwrap_or_else(|| project.clone());
+    let main = main_tree(project);
     own_files::hide(&main, &[Path::new(WORKTREES)])?;
     let folder = main.root.join(WORKTREES).join(name);
     if let Some(existing) = worktree_at(&folder) {
-        return Ok((existing, false));
+        return Ok(existing);
     }
 
     // git still lists a worktree whose folder was deleted, and would refuse its place and its branch.
@@ -57,7 +60,15 @@ pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Resul
     let worktree =
         worktree_at(&folder).with_context(|| format!("git made no worktree at {}", folder.display()))?;
     copy_inputs(&git, &worktree.root, inputs)?;
-    Ok((worktree, true))
+    Ok(worktree)
+}
+
+pub fn find_worktree(project: &Project, name: &str) -> Option<Project> {
+    worktree_at(&main_tree(project).root.join(WORKTREES).join(name))
+}
+
+fn main_tree(project: &Project) -> Project {
+    project.worktrees().into_iter().next().unwrap_or_else(|| project.clone())
 }
 
 fn worktree_at(folder: &Path) -> Option<Project> {

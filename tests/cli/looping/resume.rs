@@ -61,3 +61,31 @@ fn without_auto_continue_each_iteration_is_followed_by_a_pause() {
     project.expect(7, &["run", "-p", "Go."]);
     project.expect(0, &["run", "--resume"]);
 }
+
+#[test]
+fn a_run_in_a_worktree_says_how_to_get_back_to_it() {
+    let project = Project::passing();
+    project.agent(&[STEP, SAY_DONE], "");
+    let capped = project.expect(1, &["run", "-p", "Go.", "--max", "1", "--worktree", "one"]);
+    assert_has(&capped.stdout, &["`ralph run --resume --worktree one`"]);
+    assert_has(&project.expect(2, &["run", "--resume", "--worktree", "won"]).stderr, &["no worktree `won`"]);
+    assert!(!project.exists(".ralph/worktrees/won"));
+    assert_has(
+        &project.expect(0, &["run", "--resume", "--worktree", "one"]).stdout,
+        &["`git merge ralph/one`"],
+    );
+}
+
+#[test]
+fn a_resume_of_another_spec_is_refused() {
+    let project = Project::passing();
+    project.write("specs/one.md", "# One");
+    project.commit("specs/two.md", "# Two");
+    project.agent(&[STEP, SAY_DONE], "");
+    assert_has(
+        &project.expect(1, &["build", "--spec", "one", "--max", "1"]).stdout,
+        &["build.max_iterations"],
+    );
+    assert_has(&project.expect(2, &["build", "--spec", "two", "--resume"]).stderr, &["another task"]);
+    project.expect(0, &["build", "--spec", "one", "--resume"]);
+}

@@ -212,3 +212,23 @@ fn a_state_of_format_1_opens_and_a_newer_one_is_left_alone() {
     );
     assert_has(&project.told(1), &["Find the answer"]);
 }
+
+#[test]
+fn max_caps_a_document_too_and_the_ending_names_what_to_raise() {
+    let mut project = failing_with(&[&"echo $n > .ralph-requirements.md".into()]);
+    project.set("RALPH_PHASE1_MAX_ITERATIONS", "3");
+    project.expect(1, &["planner", "--max", "2", GOAL]);
+    assert_eq!(project.calls(), 2);
+    assert_has(&project.expect(1, &["planner", "--max", "9"]).stdout, &["raise RALPH_PHASE1_MAX_ITERATIONS"]);
+    assert_eq!(project.calls(), 3);
+}
+
+#[test]
+fn a_worktree_does_not_take_another_goals_documents_for_the_users() {
+    let project = failing_with(&[&turns()[0]]);
+    project.expect(0, &["planner", "--phase", "1", GOAL]);
+    assert_has(
+        &project.expect(2, &["planner", "--worktree", "other", "Another goal"]).stderr,
+        &["--restart"],
+    );
+}
