@@ -26,7 +26,7 @@ pub struct Dialogue<'a> {
 }
 
 impl User for Dialogue<'_> {
-    fn answer(&self, questions: &[Question]) -> Vec<String> {
+    fn answer(&self, questions: &[Question], is_over: &mut dyn FnMut() -> bool) -> Vec<String> {
         let ask = |(number, question): (usize, &Question)| {
             let default = question.default.as_deref().unwrap_or("Decide this yourself.");
             let (asked, offered) = (text::plain(&question.text), text::plain(default));
@@ -34,13 +34,14 @@ impl User for Dialogue<'_> {
                 "\n{DIM}Question {number} of {}{DIM:#}\n{BOLD}{asked}{BOLD:#}\n{DIM}Enter takes the default:{DIM:#} {offered}\n> ",
                 questions.len()
             );
-            self.read_line(&prompt).map(|answer| if answer.is_empty() { default.to_owned() } else { answer })
+            self.read_line_unless(&prompt, is_over)
+                .map(|answer| if answer.is_empty() { default.to_owned() } else { answer })
         };
         self.screen.borrow(|| (1..).zip(questions).map_while(ask).collect())
     }
 
     fn review(&self, file: &Path, next: Phase) -> Review {
-        let review = self.screen.borrow(|| {
+        self.screen.borrow(|| {
             let mut prompt = shown(file);
             loop {
                 prompt += &format!(
@@ -60,18 +61,17 @@ impl User for Dialogue<'_> {
                     Some(_) => "Type c, e, r or q, then Enter.\n".into(),
                 };
             }
-        });
-        if matches!(review, Review::Quit) {
-            // Otherwise the view would stay, and the user would have to quit twice.
-            self.interrupt.raise();
-        }
-        review
+        })
     }
 }
 
 impl Dialogue<'_> {
-    /// `None` at the end of the input, or on a signal, which a blocked read would not notice.
     fn read_line(&self, prompt: &str) -> Option<String> {
+        self.read_line_unless(prompt, &mut || false)
+    }
+
+    /// `None` at the end of the input, or on a signal or a cancel, which a blocked read would not notice.
+    fn read_line_unless(&self, prompt: &str, is_over: &mut dyn FnMut() -> bool) -> Option<String> {
         let mut out = anstream::stdout();
         write!(out, "{prompt}").and_then(|()| out.flush()).ok().filter(|()| !self.interrupt.is_raised())?;
         let (sender, lines) = mpsc::channel();
@@ -79,8 +79,12 @@ impl Dialogue<'_> {
         loop {
             match lines.recv_timeout(LOOK_FOR_SIGNALS_EVERY) {
                 Ok(line) => return line.map(|line| line.trim().to_owned()),
-                Err(RecvTimeoutError::Timeout) if !self.interrupt.is_raised() => {}
-                Err(_) => return None,
+                Err(RecvTimeoutError::Timeout) if !self.interrupt.is_raised() && !is_over() => {}
+                Err(_) => {
+                    // The read is still blocked and would take keys from the view, so the program ends.
+                    self.interrupt.raise();
+                    return None;
+                }
             }
         }
     }

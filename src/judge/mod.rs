@@ -4,6 +4,7 @@
 mod hearing;
 mod lifecycle;
 mod notify;
+pub mod pinned;
 pub mod plans;
 pub mod probe;
 mod report;

@@ -109,6 +109,15 @@ pub struct Pins {
     /// The plans that the run adopts if the agent edits them.
     pub plans: Vec<PlanPin>,
     pub safeguards: Option<Safeguards>,
+    /// The planner's document that this phase must leave as it is.
+    pub document: Option<DocumentPin>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DocumentPin {
+    pub file: String,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::judge::plans::{self, Choice, DEFAULT_PLAN};
 use crate::policy::gate::{Gate, GateResult};
 use crate::policy::rules::{Goal, Limits};
-use crate::policy::run::{Phase, PlanPin, Run};
+use crate::policy::run::{DocumentPin, Phase, PlanPin, Run};
 use crate::policy::tasks::Criterion;
 use crate::policy::text;
 use crate::sys::files::read_typed;
@@ -35,6 +35,8 @@ pub struct Assignment {
     /// A build follows when this is complete.
     pub then_build: bool,
     pub documents: Vec<PathBuf>,
+    /// The one of them that the run must leave as it is.
+    pub pinned: Option<DocumentPin>,
     pub criteria: Vec<Criterion>,
 }
 
@@ -67,6 +69,8 @@ pub struct Document {
     pub result: GateResult,
     /// Changes when the document does, which is progress even where git does not see it.
     pub digest: String,
+    /// The agent has questions that the user is there to answer, so it is not stuck.
+    pub awaits_user: bool,
 }
 
 /// Examines the plan of `ralph plan`, and has nothing to say about other runs.
@@ -77,8 +81,18 @@ pub struct PlanFile {
 
 impl Assignment {
     pub fn new(phase: Phase, goal: Goal, task: String, plan: Choice) -> Assignment {
-        let (documents, criteria) = Default::default();
-        Assignment { phase, goal, task, instructions: None, plan, then_build: false, documents, criteria }
+        let (documents, pinned, criteria) = Default::default();
+        Assignment {
+            phase,
+            goal,
+            task,
+            instructions: None,
+            plan,
+            then_build: false,
+            documents,
+            pinned,
+            criteria,
+        }
     }
 
     pub fn task(config: &Config, task: &str) -> Result<Assignment> {
@@ -223,6 +237,6 @@ impl Companion for PlanFile {
             }
             (_, tasks) => Gate::Document.pass(format!("{file} holds {}", text::count(tasks, "task"))),
         };
-        Ok(Some(Document { result, digest: plan.digest.unwrap_or_default() }))
+        Ok(Some(Document { result, digest: plan.digest.unwrap_or_default(), awaits_user: false }))
     }
 }

@@ -132,7 +132,7 @@ impl Loop {
         assignment: Assignment,
         from: Inheritance<'a>,
     ) -> (Config, Opening, impl FnOnce(&mut State) + use<'a>) {
-        let Assignment { phase, goal, task, instructions, plan, then_build, documents, criteria } =
+        let Assignment { phase, goal, task, instructions, plan, then_build, documents, pinned, criteria } =
             assignment;
         let mut config = config.clone();
         specialise(
@@ -150,7 +150,7 @@ impl Loop {
         let flags = self.flags.0.clone();
         let fill_in = move |State { run, .. }: &mut State| {
             (run.instructions, run.then_build, run.flags) = (instructions, then_build, flags);
-            (run.documents, run.criteria) = (documents, criteria);
+            (run.documents, run.pins.document, run.criteria) = (documents, pinned, criteria);
             if let Inheritance::SpendAndPins(earlier) = from {
                 run.inherit_pins(earlier);
             }

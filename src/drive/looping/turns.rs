@@ -91,7 +91,7 @@ impl<'a> Turns<'a> {
             consulted => {
                 // The time that the user took was not the run's.
                 judge.update(&self.run.id, |state, _| state.run.updated_at = Utc::now())?;
-                if matches!(consulted, Consultation::Left) {
+                if matches!(consulted, Consultation::Left) && !judge.interrupt.is_raised() {
                     return self
                         .rule(|_| Moment::Pause("the user left with questions open".into()))
                         .map(Some);
@@ -183,6 +183,9 @@ impl<'a> Turns<'a> {
         if let Some(document) = self.companion.examine(&hearing.run)? {
             hearing.evidence.gates.insert(Gate::Document, document.result);
             hearing.evidence.survey.iter_mut().for_each(|survey| survey.content += &document.digest);
+            if let (true, Moment::Stop(turn)) = (document.awaits_user, &mut hearing.moment) {
+                turn.reading.blocker = None;
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
@@ -14,7 +14,7 @@ use crate::config::Config;
 use crate::drive::looping::assignment::PromptFile;
 use crate::format::documents::requirements;
 use crate::judge::Judge;
-use crate::policy::run::Phase;
+use crate::policy::run::{DocumentPin, Phase};
 use crate::policy::tasks::Criterion;
 use crate::policy::text;
 use crate::sys::files::read_typed;
@@ -85,6 +85,15 @@ impl Documents {
 
     pub fn digest(&self, phase: Phase) -> Option<String> {
         self.read(phase).ok().flatten().map(text::short_hash)
+    }
+
+    pub fn pin(&self, phase: Phase) -> Result<Option<DocumentPin>> {
+        Ok(self.read(phase)?.map(|text| DocumentPin { file: self.file(phase).to_owned(), text }))
+    }
+
+    pub fn edited_since(&self, pin: &DocumentPin, time: DateTime<Utc>) -> bool {
+        let modified = self.root.join(&pin.file).metadata().and_then(|file| file.modified());
+        modified.is_ok_and(|modified| modified > time.into())
     }
 
     pub fn any_exists(&self) -> bool {

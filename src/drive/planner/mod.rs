@@ -14,6 +14,7 @@ use self::documents::Documents;
 pub use self::documents::PROMPTS;
 use self::state::PlannerState;
 use super::looping::{Loop, Rehearsal};
+use crate::format::documents::plan;
 pub use crate::format::documents::requirements::Question;
 use crate::format::plan::checklist;
 use crate::format::typed;
@@ -35,8 +36,8 @@ pub struct Request<'a> {
 
 /// The person at the terminal.
 pub trait User {
-    /// An answer for each question in turn; fewer if they leave.
-    fn answer(&self, questions: &[Question]) -> Vec<String>;
+    /// An answer for each question in turn; fewer if they leave, or if the run `is_over` meanwhile.
+    fn answer(&self, questions: &[Question], is_over: &mut dyn FnMut() -> bool) -> Vec<String>;
 
     /// Shows a finished document, lets them edit it, and returns what is to follow.
     fn review(&self, file: &Path, next: Phase) -> Review;
@@ -64,20 +65,21 @@ impl<'a> Planner<'a> {
         user: Option<&'a dyn User>,
     ) -> Result<Planner<'a>> {
         let documents = Documents::of(&looping.judge.project.root, &looping.config()?)?;
-        let mut state = PlannerState::load(&looping.judge)?;
+        let state = PlannerState::load(&looping.judge)?;
         let runs = looping.judge.history()?;
         if let Some(active) = runs.first().filter(|run| run.ledger.is_running()) {
             bail!(summary::taken(active));
         }
+        let mut planner = Planner { looping, request, user, documents, state };
         // A run may have gone on, or been killed, since the planner last saw it.
         for phase in ALL_PHASES {
-            let run = runs.iter().find(|run| state.phase(phase).run.as_ref() == Some(&run.id));
-            if state.phase(phase).status == Some(Status::Running) {
-                state.phase_mut(phase).digest = documents.digest(phase);
+            let record = planner.state.phase(phase);
+            let run = runs.iter().find(|run| record.run.as_ref() == Some(&run.id));
+            if record.status == Some(Status::Running) {
+                planner.note_agents_documents(phase, run.is_some_and(|run| run.pins.document.is_some()));
             }
-            run.into_iter().for_each(|run| state.note(phase, run));
+            run.into_iter().for_each(|run| planner.state.note(phase, run));
         }
-        let mut planner = Planner { looping, request, user, documents, state };
         planner.take_goal()?;
         planner.check_request()?;
         Ok(planner)
@@ -186,8 +188,14 @@ impl<'a> Planner<'a> {
         let fault = match self.text_of(phase)? {
             _ if self.is_done(phase)? => return Ok(()),
             None => "does not exist",
-            Some(_) if self.state.phase(phase).is_unfinished() => "is not finished",
-            Some(_) => "holds no task",
+            Some(text)
+                if phase == Phase::Plan
+                    && checklist(&text).is_empty()
+                    && !self.state.phase(phase).is_unfinished() =>
+            {
+                "holds no task"
+            }
+            Some(_) => "is not finished",
         };
         bail!("{} {fault}; run `{command}` first", self.documents.file(phase))
     }
@@ -197,11 +205,16 @@ impl<'a> Planner<'a> {
         let (record, Some(content)) = (self.state.phase(phase), self.text_of(phase)?) else {
             return Ok(false);
         };
-        let is_the_users = record.status.is_none() || record.digest != Some(text::short_hash(&content));
+        let is_the_users = record.digest != Some(text::short_hash(&content));
         let is_accepted = record.status == Some(Status::Complete) || is_the_users;
         Ok(match phase {
             Phase::Requirements => is_accepted,
-            Phase::Plan => is_accepted && !checklist(&content).is_empty(),
+            Phase::Plan => {
+                // The requirements may have grown since the plan passed.
+                let criteria = plan::with_tasks(&content, &self.documents.criteria()?);
+                let covers = criteria.iter().all(|criterion| !criterion.tasks.is_empty());
+                is_accepted && (is_the_users || covers) && !checklist(&content).is_empty()
+            }
             Phase::Build | Phase::Task => {
                 record.status == Some(Status::Complete)
                     && checklist(&content).iter().all(|task| task.is_done())

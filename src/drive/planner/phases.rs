@@ -14,17 +14,20 @@ use crate::policy::rules::Goal;
 use crate::policy::run::{Phase, Run};
 use crate::policy::status::Status;
 use crate::policy::turn::Moment;
+use crate::sys::store::State;
 
 impl Planner<'_> {
     /// Resumes the phase's run, or starts one, and returns it as it ended.
     pub(super) fn take_phase(&mut self, phase: Phase, more_follow: bool) -> Result<Run> {
         self.looping.judge.more_phases_follow = more_follow;
+        let assignment = self.assignment(phase)?;
         let unfinished = self.unfinished_run(phase)?;
-        if unfinished.is_none() {
-            self.share_flags();
+        match &unfinished {
+            Some(run) => self.take_users_edits(run, &assignment)?,
+            None => self.share_flags(),
         }
-        let (config, assignment, ledger) =
-            (self.looping.config()?, self.assignment(phase)?, self.state.ledger());
+        let (config, ledger) = (self.looping.config()?, self.state.ledger());
+        let has_pin = assignment.pinned.is_some();
         let ended = if phase == Phase::Build && self.request.interactive {
             self.build_live(&config, assignment, unfinished)
         } else {
@@ -34,7 +37,7 @@ impl Planner<'_> {
                 None => looping.start(&config, assignment, Inheritance::Spend(&ledger), &mut writer),
             }
         };
-        self.state.phase_mut(phase).digest = self.documents.digest(phase);
+        self.note_agents_documents(phase, has_pin);
         let run = ended?;
         self.share_flags();
         self.state.note(phase, &run);
@@ -43,6 +46,25 @@ impl Planner<'_> {
         }
         self.state.save(&self.looping.judge)?;
         Ok(run)
+    }
+
+    /// Records the documents as the agent's, so that they are not taken for the user's own.
+    pub(super) fn note_agents_documents(&mut self, phase: Phase, has_pin: bool) {
+        let ran_ahead = (phase == Phase::Requirements && !has_pin).then_some(Phase::Plan);
+        for phase in [phase].into_iter().chain(ran_ahead) {
+            self.state.phase_mut(phase).digest = self.documents.digest(phase);
+        }
+    }
+
+    /// An edit that was made while the run stood still is the user's, and holds from now on.
+    fn take_users_edits(&self, run: &Run, now: &Assignment) -> Result<()> {
+        if now.pinned.as_ref().is_some_and(|pin| self.documents.edited_since(pin, run.updated_at)) {
+            self.looping.judge.update(&run.id, |State { run, .. }, _| {
+                (run.pins.document, run.criteria) = (now.pinned.clone(), now.criteria.clone());
+                (run.rules.goal, run.instructions) = (now.goal, now.instructions.clone());
+            })?;
+        }
+        Ok(())
     }
 
     pub(super) fn rehearse_phase(&mut self, phase: Phase) -> Result<Rehearsal> {
@@ -55,15 +77,21 @@ impl Planner<'_> {
     /// Leaving between phases is a pause of the next one, on record like any other.
     pub(super) fn pause_before(&mut self, next: Phase) -> Result<Status> {
         let (config, assignment) = (self.looping.config()?, self.assignment(next)?);
-        let why = format!("the user left before the {} phase", next.name());
+        let moment = if self.looping.judge.interrupt.is_raised() {
+            self.looping.interruption()
+        } else {
+            Moment::Pause(format!("the user left before the {} phase", next.name()))
+        };
         let (_, run) = self.looping.begin(
             &config,
             assignment,
             Inheritance::Spend(&self.state.ledger()),
             Seat::of_loop(),
         )?;
-        self.looping.judge.rule_on(&run.id, Moment::Pause(why))?;
-        Ok(Status::Paused)
+        let ruling = self.looping.judge.rule_on(&run.id, moment)?;
+        // Otherwise the view would stay, and the user would have to quit twice.
+        self.looping.judge.interrupt.raise();
+        Ok(ruling.map_or(Status::Paused, |ruling| ruling.run.ledger.status))
     }
 
     fn writer(&mut self, phase: Phase) -> (&mut Loop, Writer<'_>) {
@@ -103,17 +131,23 @@ impl Planner<'_> {
             .clone()
             .unwrap_or_else(|| format!("Carry out {}", documents.file(Phase::Requirements)));
         let guarded = documents.both().map(Into::into).to_vec();
+        let pinned = match phase {
+            Phase::Requirements if !self.is_done(Phase::Plan)? => None,
+            Phase::Requirements => documents.pin(Phase::Plan)?,
+            _ => documents.pin(Phase::Requirements)?,
+        };
         let writing = Assignment {
             documents: guarded,
+            pinned,
             ..Assignment::new(phase, Goal::Documented, task, Choice::Nothing)
         };
         if phase != Phase::Build {
             return Ok(writing);
         }
         let markdown = documents.read(Phase::Plan)?.unwrap_or_default();
-        let pinned = plans::parse(&documents.plan, Some(&markdown));
+        let plan = plans::parse(&documents.plan, Some(&markdown));
         ensure!(
-            !pinned.items.is_empty(),
+            !plan.items.is_empty(),
             "{} holds no task; run `ralph-planner --phase 2` first",
             documents.plan
         );
@@ -125,7 +159,7 @@ impl Planner<'_> {
         Ok(Assignment {
             goal: if needs_no_tests { Goal::Built } else { Goal::Tested },
             instructions: Some(documents.prompt(phase, &self.state, false)?),
-            plan: Choice::Pinned(pinned),
+            plan: Choice::Pinned(plan),
             criteria: plan::with_tasks(&markdown, &documents.criteria()?),
             ..writing
         })

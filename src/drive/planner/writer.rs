@@ -10,11 +10,13 @@ use super::state::{Answer, PlannerState};
 use crate::drive::looping::assignment::{Companion, Consultation, Document};
 use crate::format::documents::plan;
 use crate::format::documents::requirements::{self, Question};
-use crate::judge::Judge;
+use crate::format::plan::checklist;
+use crate::judge::{Judge, pinned};
 use crate::policy::gate::Gate;
 use crate::policy::run::{Phase, Run};
 use crate::policy::text;
 use crate::sys::own_files::{self, OwnFiles};
+use crate::sys::process::Control;
 use crate::sys::tree::Tree;
 
 pub struct Writer<'a> {
@@ -73,6 +75,10 @@ impl Companion for Writer<'_> {
             format!("you changed {file}, and this phase leaves the project alone: put it back{source}, or remove it if it is new")
         }));
 
+        let pinned =
+            pinned::changed_document(&self.judge.project.root, run, &self.judge.store.log_folder(&run.id));
+        findings.extend(pinned.map(|finding| format!("{finding}. If you did that, put it back")));
+
         self.state.phase_mut(self.phase).changed_files = changed.into_keys().collect();
         self.state.save(&self.judge)?;
         let result = match findings.len() {
@@ -84,6 +90,7 @@ impl Companion for Writer<'_> {
         Ok(Some(Document {
             result,
             digest: self.documents.digest(self.phase).unwrap_or_default() + &answered,
+            awaits_user: !self.unasked(run).unwrap_or_default().is_empty(),
         }))
     }
 }
@@ -91,7 +98,13 @@ impl Companion for Writer<'_> {
 impl Writer<'_> {
     fn shortfalls(&self, content: &str) -> Result<Vec<String>> {
         if self.phase == Phase::Plan {
-            return Ok(plan::shortfalls(content, &self.documents.criteria()?));
+            let mut shortfalls = plan::shortfalls(content, &self.documents.criteria()?);
+            let nothing_is_built = self.state.phase(Phase::Build).status.is_none();
+            let ticked = checklist(content).into_iter().filter(|task| nothing_is_built && task.is_done());
+            shortfalls.extend(
+                ticked.map(|task| format!("nothing is built yet, so untick this task: {}", task.title)),
+            );
+            return Ok(shortfalls);
         }
         let mut shortfalls = requirements::shortfalls(content);
         shortfalls.extend(requirements::open_questions(content).iter().map(|question| {
@@ -105,10 +118,11 @@ impl Writer<'_> {
         Ok(shortfalls)
     }
 
-    fn ask(&mut self, run: &Run) -> Result<Consultation> {
-        let Some(user) = self.user.filter(|_| self.phase == Phase::Requirements) else {
-            return Ok(Consultation::NotNeeded);
-        };
+    /// The questions that the user is yet to be asked.
+    fn unasked(&self, run: &Run) -> Result<Vec<Question>> {
+        if self.user.is_none() || self.phase != Phase::Requirements {
+            return Ok(Vec::new());
+        }
         let mut questions =
             requirements::open_questions(&self.documents.read(self.phase)?.unwrap_or_default());
         if questions.is_empty() {
@@ -117,10 +131,16 @@ impl Writer<'_> {
         questions.retain(|question: &Question| {
             !self.state.answers.iter().any(|known| known.question == question.text)
         });
-        if questions.is_empty() {
+        Ok(questions)
+    }
+
+    fn ask(&mut self, run: &Run) -> Result<Consultation> {
+        let questions = self.unasked(run)?;
+        let Some(user) = self.user.filter(|_| !questions.is_empty()) else {
             return Ok(Consultation::NotNeeded);
-        }
-        let answers = user.answer(&questions);
+        };
+        let mut watchdog = self.judge.watchdog(run);
+        let answers = user.answer(&questions, &mut || watchdog() != Control::Continue);
         let consultation =
             if answers.len() < questions.len() { Consultation::Left } else { Consultation::Answered };
         self.state.answers.extend(

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::markdown::{list_item, prose_lines, words};
-use super::plan::heading;
+use super::plan::{checkbox, heading};
 
 /// A heading that a document needs, and the starts of the words that may stand for it.
 type Topic = (&'static str, &'static [&'static str]);
@@ -33,6 +33,14 @@ impl Section<'_> {
         };
         !self.lines.iter().any(|line| says_something(&line))
     }
+}
+
+/// Whether two texts differ in no more than their spacing and their ticks.
+pub fn says_the_same(one: &str, other: &str) -> bool {
+    fn content(text: &str) -> impl Iterator<Item = &str> {
+        text.lines().flat_map(|line| checkbox(line).map_or(line, |(_, rest)| rest).split_whitespace())
+    }
+    content(one).eq(content(other))
 }
 
 fn sections<'a>(markdown: &'a str, topics: &[Topic]) -> Vec<Section<'a>> {

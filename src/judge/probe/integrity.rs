@@ -1,7 +1,7 @@
 //! The integrity gate: the tests, the plan and ralph's own settings, against what the run pinned.
 
 use super::Prober;
-use crate::judge::safeguards;
+use crate::judge::{pinned, safeguards};
 use crate::policy::gate::{Gate, GateResult};
 use crate::policy::integrity::{Finding, Review, lost_plan_items};
 use crate::policy::rules::IntegrityMode;
@@ -29,6 +29,7 @@ impl Prober<'_> {
         };
         review.findings.extend(self.lost_plan_items());
         review.findings.extend(self.weakened_safeguards());
+        review.findings.extend(pinned::changed_document(&self.project.root, self.run, &self.logs));
         let findings: Vec<String> = review.findings.iter().map(Finding::to_string).collect();
         self.run.observed.review = review;
 

@@ -1,6 +1,7 @@
 //! The planner, with shell scripts for agents.
 
 mod on_a_terminal;
+mod other_document;
 
 use serde_json::Value;
 

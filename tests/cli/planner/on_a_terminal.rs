@@ -55,7 +55,7 @@ fn leaving_pauses_and_running_again_asks_only_what_is_left() {
     terminal.press(CTRL_C);
     assert_eq!(
         (terminal.exit_code(), &planner_state(&project)["answers"][0]["answer"]),
-        (Some(7), &"Only integers".into())
+        (Some(130), &"Only integers".into())
     );
 
     let mut terminal = project.terminal("ralph-planner --no-tui");
@@ -65,6 +65,15 @@ fn leaving_pauses_and_running_again_asks_only_what_is_left() {
     terminal.press("q\r");
     assert_eq!((terminal.exit_code(), &project.status()[..]), (Some(7), "paused"));
     assert_eq!((project.terminal("ralph-planner --yes").exit_code(), project.calls()), (Some(0), 4));
+}
+
+#[test]
+fn an_agent_that_is_stuck_on_its_questions_gets_them_asked_and_a_cancel_ends_the_wait() {
+    let project = failing_with(&[&format!("{}echo 'BLOCKER: I need answers.'", asks())]);
+    let mut terminal = project.terminal("ralph-planner 'Find the answer'");
+    terminal.shows(&["Question 1 of 2"]);
+    project.expect(0, &["cancel"]);
+    assert_eq!((terminal.exit_code(), &project.status()[..]), (Some(130), "cancelled"));
 }
 
 #[test]
