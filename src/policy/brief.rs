@@ -37,8 +37,14 @@ pub fn protocol(rules: &Rules) -> String {
         }
         Goal::Verified | Goal::Built | Goal::Tested => {
             let committed = if rules.gates.git_clean { " and committed" } else { "" };
+            // In a build, "the task" would be read as the one item that the turn took on.
+            let all = if rules.goal == Goal::Verified {
+                "the whole task"
+            } else {
+                "all of the job, not just this turn's part,"
+            };
             format!(
-                "- When the whole task is done{committed}, and not before, {say}. ralph then checks the claim itself."
+                "- When {all} is done{committed}, and not before, {say}. ralph then checks the claim itself."
             )
         }
     };

@@ -60,8 +60,8 @@ impl Prompt<'_> {
         }
         parts.extend(replacements);
         parts.push(
-            "---\nralph is supervising this job. It starts a fresh agent for each turn until the job is done, and nobody \
-             is there to reply. Earlier turns have left their work in the files and in git."
+            "---\nralph is supervising this job, and starts a fresh agent for each turn until it is done. Nobody can reply \
+             during your turn. The next agent gets only the files, git and the end of your reply."
                 .into(),
         );
         parts.extend(self.iteration());
