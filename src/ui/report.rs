@@ -212,7 +212,7 @@ fn cost(report: &Report) -> Section {
     section.extend((left_out > 0).then(|| format!("The first {left_out} are in `ralph report --json`.")));
     let outside = report.cost_outside_iterations();
     if outside > Money::ZERO {
-        section.push(format!("{outside} was spent in earlier phases or outside a finished iteration."));
+        section.push(format!("{outside} was spent outside a finished iteration, or in an earlier phase."));
     }
     if !report.cost_by_model.is_empty() {
         section.push(table(["Model", "Cost", "Source"], report.cost_by_model.iter().map(model_row)));

@@ -339,5 +339,5 @@ fn a_bare_limit_notice_is_no_turn() {
 #[test]
 fn a_long_output_keeps_its_end() {
     let message = Replay::text("plain", &("日本語".repeat(1000) + "\n").repeat(300)).outcome(0, "").unwrap();
-    assert!((1_000_000..=1024 * 1024).contains(&message.len()) && message.ends_with("日本語"));
+    assert!((250_000..=256 * 1024).contains(&message.len()) && message.ends_with("日本語"));
 }
