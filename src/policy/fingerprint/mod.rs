@@ -63,6 +63,10 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
 
 /// SHA-256, in hex, of `error` with its lines sorted and without what differs between two runs.
 pub fn fingerprint(error: &str) -> String {
+    // A command that passed has no error, and its caller should not pay for the patterns.
+    if error.is_empty() {
+        return text::sha256(error);
+    }
     let mut masked = text::plain(error);
     for (pattern, stand_in) in &PATTERNS.volatile {
         masked = pattern.replace_all(&masked, *stand_in).into_owned();

@@ -6,65 +6,102 @@ use crate::policy::prose::{self, CONDITION, Cues, Sentence, Token, Voice, first_
 
 static MENDED: Cues = Cues::new(
     "fixed, fixes, resolved, solved, mended, corrected, addressed, gone, went away, disappeared, cleared, \
-     eliminated, now pass, now passes, passes now, pass now, now works, works now, now builds, now compiles, \
-     tests pass, all pass, is green, are green, succeeds",
+     eliminated, now pass, now passes, passes now, pass now, now works, works now, now builds, \
+     now compiles, tests pass, all pass, is green, are green, succeeds, took care of, did the trick, \
+     it passes, they pass, passes again",
 );
 
 /// Presents an error as history, as intended, or as somebody else's.
 static NOT_A_FAULT: Cues = Cues::new(
-    "was, were, had, before, previously, earlier, used to, no longer, originally, fixed, resolved, expected, \
-     correctly, properly, intended, deliberately, added, adds, now returns, now prints, now raises, now shows, \
-     now throws, now reports, now fails with, now get, now gets, now see, handles, handle, handled, catches, example, \
-     e.g, sample, instead, would, pre-existing, preexisting, unrelated, harmless, known, ignore, ignored, users",
+    "was, were, had, before, previously, earlier, used to, no longer, originally, fixed, resolved, \
+     expected, correctly, properly, intended, deliberately, added, adds, now returns, now prints, \
+     now raises, now shows, now throws, now reports, now fails with, now get, now gets, now see, handles, \
+     handle, handled, catches, example, e.g, sample, instead, would, pre-existing, preexisting, \
+     unrelated, harmless, known, ignore, ignored, users, should, checks that, asserts, verifies, ensures, \
+     bug report, the issue says, as the spec, by design, any more, anymore",
 );
 
 static FAILING: Cues = Cues::new(
     "still, again, same, persists, fails, failing, failed, failure, getting, i get, stuck, crashes, \
-     panics, broken, remaining, current, unresolved, not compile, not build, fail",
+     panics, broken, remaining, current, unresolved, not compile, not build, fail, no luck, did not help, \
+     keeps, not fix, not resolve, throws, errors out, blocked by",
 );
 
-static PERSISTING: Cues =
-    Cues::new("still fails, still failing, still getting, still get, same error, persists");
+static PERSISTING: Cues = Cues::new(
+    "still fails, still failing, still getting, still get, same error, persists, still see, still seeing, \
+     still broken, still throws, still crashes, same failure, keeps failing",
+);
+
+/// Tells of a failure without saying that it lasts.
+static FAILED: Cues = Cues::new("failed, crashed, threw, wrote, root cause, cause of");
+
+/// After an error, shows that the agent has no answer to it yet.
+static UNSOLVED: Cues = Cues::new(
+    "i will, let me, next, yet, investigating, looking, trying, retrying, not know, not sure, no idea, \
+     can not, unable",
+);
+
+/// Shows that a mend is not about the error.
+static ASIDE: Cues = Cues::new("unrelated, also, separately, other");
 
 /// The error lines that a final message reports as still standing.
 pub fn standing_errors(message: &str) -> Option<String> {
     let mut introduction = Stance::Neutral;
     let mut errors = Vec::new();
+    // Errors told in the past tense stand only if the story ends there, or goes on to say so.
+    let mut past = Vec::new();
     let sentences = prose::sentences(message);
     for sentence in &sentences {
         if is_error(sentence) {
             // A fence or a list may hold anything, so it needs an introduction that speaks of failure.
             let is_shown = !sentence.is_spoken() || sentence.place.is_listed() || sentence.lead_in.is_some();
-            if introduction == Stance::Failing || introduction == Stance::Neutral && !is_shown {
-                errors.push(sentence.text.trim_matches('`'));
+            let line = sentence.text.trim_matches('`');
+            match introduction {
+                Stance::Failing => errors.push(line),
+                Stance::Neutral if !is_shown => errors.push(line),
+                Stance::Failed => past.push(line),
+                _ => {}
             }
         } else if sentence.is_spoken() {
-            introduction = stance(&sentence.tokens);
-            if introduction == Stance::Failing {
-                errors.extend(embedded_error(sentence));
-            } else if MENDED.affirmed(&sentence.tokens) {
-                errors.clear();
+            let tokens = &sentence.tokens;
+            introduction = stance(tokens);
+            if introduction == Stance::Failing || UNSOLVED.within(tokens) && !MENDED.affirmed(tokens) {
+                errors.append(&mut past);
+            }
+            past.clear();
+            match introduction {
+                Stance::Failing => errors.extend(embedded_error(sentence)),
+                Stance::Failed => past.extend(embedded_error(sentence)),
+                _ if MENDED.affirmed(tokens) && !ASIDE.within(tokens) => errors.clear(),
+                _ => {}
             }
         }
     }
+    errors.append(&mut past);
     (!errors.is_empty()).then(|| errors.join("\n"))
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stance {
     Failing,
+    Failed,
     Neutral,
     Excused,
 }
 
-fn stance(tokens: &[Token]) -> Stance {
+fn stance(sentence: &[Token]) -> Stance {
+    // "I added the import, but it fails" means its second half.
+    let turn = sentence.iter().rposition(|token| token.voice == Voice::Own && token.is("but"));
+    let tokens = &sentence[turn.map_or(0, |at| at + 1)..];
     let is_label = |token: &Token| token.voice == Voice::Own && (token.is("error") || token.is("errors"));
-    if PERSISTING.affirmed(tokens) && !CONDITION.opens(tokens) {
+    if CONDITION.opens(sentence) {
+        Stance::Excused
+    } else if PERSISTING.affirmed(tokens) || MENDED.within(tokens) && !MENDED.affirmed(tokens) {
         Stance::Failing
-    } else if NOT_A_FAULT.within(tokens) || MENDED.affirmed(tokens) || CONDITION.opens(tokens) {
+    } else if NOT_A_FAULT.within(tokens) || MENDED.affirmed(tokens) || CONDITION.within(tokens) {
         Stance::Excused
     } else if FAILING.affirmed(tokens) || matches!(first_clause(tokens), [only] if is_label(only)) {
-        Stance::Failing
+        if FAILED.within(tokens) { Stance::Failed } else { Stance::Failing }
     } else {
         Stance::Neutral
     }

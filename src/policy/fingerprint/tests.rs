@@ -65,6 +65,11 @@ fn errors_that_stand_are_found() {
         ),
         ("The build still fails with `error: linker not found`.", "error: linker not found"),
         ("I fixed the import, but I get the same error: KeyError: 'id'", "KeyError: 'id'"),
+        ("I added the package, but it fails with:\n```\nImportError: no x\n```", "ImportError: no x"),
+        ("It still fails:\n```\nError: timeout\n```\nI fixed an unrelated typo.", "Error: timeout"),
+        ("The error hasn't gone away:\n```\nError: timeout\n```", "Error: timeout"),
+        ("The build failed:\n```\nError: timeout\n```\nI don't know why yet.", "Error: timeout"),
+        ("The migration keeps throwing `IntegrityError: duplicate key`.", "IntegrityError: duplicate key"),
         ("Still failing with Error: connection refused", "Error: connection refused"),
         (
             "Fixed the typo. Two tests fail:\n```\nFAILED a.py::x\nFAILED a.py::y\n```",
@@ -96,6 +101,13 @@ fn talk_about_errors_is_no_error() {
         "```rust\nreturn Err(Error: Missing);\n```",
         "If it fails with `error: locked`, run it again.",
         "Error handling: done. Three tests still fail.",
+        "The CLI fails with `Error: name is required` when the name is missing, as the spec asks.",
+        "It failed with:\n```\nError: timeout\n```\nRaising the limit took care of it.",
+        "I wrote a failing test first:\n```\nFAILED test_a.py::test_new\n```\nThen I implemented the feature and it passes.",
+        "Invalid input should fail with `ValueError: bad date`.",
+        "The bug report says it crashes with `TypeError: null`. I couldn't reproduce it.",
+        "The test checks that a second call fails with `Error: already open`.",
+        "Root cause of the `KeyError: 'id'` failure: a renamed column. Updated the query.",
         "Added a variant.\n\nValidationError: now carries the field name.",
     ] {
         assert_eq!(standing_errors(message), None, "{message}");

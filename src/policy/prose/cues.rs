@@ -1,6 +1,5 @@
 //! Lists of words and phrases to look for among tokens.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -18,27 +17,35 @@ pub static CONDITION: Cues = Cues::new(
      the moment it, by the time, each time, every time",
 );
 
+type Words = Vec<&'static str>;
+
 /// Phrases apart by ", ", spelled as tokens are. `#` stands for any number.
 pub struct Cues {
     list: &'static str,
-    by_first_word: OnceLock<HashMap<&'static str, Vec<Vec<&'static str>>>>,
+    by_first_byte: OnceLock<Vec<Vec<Words>>>,
 }
 
 impl Cues {
     pub const fn new(list: &'static str) -> Self {
-        Cues { list, by_first_word: OnceLock::new() }
+        Cues { list, by_first_byte: OnceLock::new() }
     }
 
     /// The length of the longest cue that `tokens` start with.
     pub fn opening(&self, tokens: &[Token]) -> Option<usize> {
         let first = tokens.first()?;
-        let phrases = self.by_first_word.get_or_init(|| self.index());
-        let fits = |phrase: &&Vec<&str>| {
-            phrase.len() <= tokens.len()
-                && phrase.iter().zip(tokens).all(|(word, token)| stands_for(word, token))
-        };
-        let keys = [Some(first.text.as_str()), is_count(first).then_some("#")];
-        keys.into_iter().filter_map(|key| phrases.get(key?)).flatten().filter(fits).map(Vec::len).max()
+        let index = self.by_first_byte.get_or_init(|| self.index());
+        let mut longest = None;
+        for byte in [*first.text.as_bytes().first()?, b'#'] {
+            for phrase in &index[usize::from(byte)] {
+                if stands_for(phrase[0], first)
+                    && phrase.len() <= tokens.len()
+                    && phrase.iter().zip(tokens).skip(1).all(|(word, token)| stands_for(word, token))
+                {
+                    longest = longest.max(Some(phrase.len()));
+                }
+            }
+        }
+        longest
     }
 
     /// Where cues occur in the writer's own voice.
@@ -76,11 +83,10 @@ impl Cues {
         self.found(tokens).any(|found| !NEGATION.within(super::Context::of(tokens, &found).before))
     }
 
-    fn index(&self) -> HashMap<&'static str, Vec<Vec<&'static str>>> {
-        let mut index: HashMap<_, Vec<_>> = HashMap::new();
+    fn index(&self) -> Vec<Vec<Words>> {
+        let mut index = vec![Vec::new(); 256];
         for phrase in self.list.split(", ") {
-            let first = phrase.split(' ').next().unwrap_or_default();
-            index.entry(first).or_default().push(phrase.split(' ').collect());
+            index[usize::from(phrase.as_bytes()[0])].push(phrase.split(' ').collect());
         }
         index
     }

@@ -5,7 +5,7 @@ mod markdown;
 mod words;
 
 pub use cues::{CONDITION, Cues, NEGATION};
-pub use markdown::Place;
+pub use markdown::{Place, dangles};
 pub use words::{Token, Voice, tokens};
 
 use std::ops::Range;
@@ -46,9 +46,9 @@ impl Sentence {
     }
 
     fn introduces(&self) -> bool {
-        let is_open_ended =
-            self.tokens.last().is_some_and(|last| last.is(":") || markdown::dangles(&last.text));
-        self.is_spoken() && (self.place == Place::Heading || is_open_ended)
+        let is_open_ended = self.tokens.last().is_some_and(|last| last.is(":") || dangles(&last.text));
+        let points_ahead = self.words().next_back() == Some("follows");
+        self.is_spoken() && (self.place == Place::Heading || is_open_ended || points_ahead)
     }
 }
 
@@ -110,6 +110,13 @@ impl<'a> Context<'a> {
         let (after, later) = right.split_at(right.iter().position(ends_clause).unwrap_or(right.len()));
         let fresh = FRESH_START.found(earlier).last().map_or(0, |found| found.end);
         Context { earlier: &earlier[fresh..], before, mention: &tokens[mention.clone()], after, later }
+    }
+
+    /// Whether the sentence has no other word.
+    pub fn is_alone(&self) -> bool {
+        [self.earlier, self.before, self.after, self.later]
+            .iter()
+            .all(|part| !part.iter().any(Token::is_word))
     }
 
     /// The clause before the mention's, if a colon makes it a label.

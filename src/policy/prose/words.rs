@@ -67,6 +67,10 @@ fn ends_sentence(read: &str, piece: &str, rest: &str) -> bool {
     let words_follow = || rest.chars().take(40).any(char::is_alphanumeric);
     match piece {
         "." | "!" | "?" => rest.starts_with(' ') && !abbreviated && words_follow(),
+        // "<promise>DONE</promise> The tests pass."
+        _ if piece.starts_with("</") => {
+            rest.strip_prefix(' ').is_some_and(|next| next.starts_with(char::is_uppercase))
+        }
         _ => matches!(piece, "。" | "！" | "？"),
     }
 }
@@ -87,10 +91,17 @@ fn quotation<'a>(read: &str, rest: &'a str) -> Option<(&'a str, usize, Voice)> {
         _ => return None,
     };
     let body = &rest[opener.len_utf8()..];
-    let (end, closer) = body.char_indices().take(LONGEST_QUOTATION).find(|&(at, c)| {
+    let closes = |at: usize, c: char| {
         closers.contains(c)
             && !("'’".contains(c) && body[at + c.len_utf8()..].starts_with(char::is_alphabetic))
-    })?;
+    };
+    // Stopping where the next quotation opens also keeps a line of stray marks from being read over and over.
+    let reopens = |at: usize, c: char| c == opener && !body[..at].ends_with(char::is_alphanumeric);
+    let (end, closer) = body
+        .char_indices()
+        .take(LONGEST_QUOTATION)
+        .find(|&(at, c)| !c.is_ascii_alphanumeric() && (closes(at, c) || reopens(at, c)))
+        .filter(|&(at, c)| closes(at, c))?;
     let voice = if opener == '`' { Voice::Code } else { Voice::Quoted };
     Some((&body[..end], opener.len_utf8() + end + closer.len_utf8(), voice))
 }

@@ -7,29 +7,47 @@ use std::ops::Range;
 
 use super::prose::{self, Context, Cues, NEGATION, Sentence, Token, Voice};
 
+/// Asks for words in the reply.
 static SAY: Cues = Cues::new(
-    "say, saying, output, outputting, print, printing, emit, emitting, reply, replying, respond, \
-     responding, answer, write, type, signal, declare, announce, report, state, send, return, echo, \
-     tell me, give me, end, ending, finish, close, conclude, sign off, sag, sage, schreibe, antworte, dis, \
-     écris, réponds, di, escribe, responde, put, include, post",
+    "say, saying, reply, replying, respond, responding, answer, tell me, give me, sign off, \
+     last line should be, last line must be, sag, sage, antworte, dis, réponds, di, responde, 回 复, 说",
+);
+
+/// The same, unless the prompt is describing a program.
+static PRODUCE: Cues = Cues::new(
+    "output, outputting, print, printing, emit, emitting, signal, declare, announce, echo, end, ending, \
+     finish, close, conclude, schreibe, écris, escribe, 输 出",
+);
+
+/// The same, but only in a sentence that speaks of finishing.
+static HANDLE: Cues =
+    Cues::new("write, type, report, state, send, return, put, include, post, use, mark, add");
+
+/// Speaks of the end of the work or of the reply.
+static FINISHING: Cues = Cues::new(
+    "done, finished, finish, complete, completion, end, last, own line, reply, response, pass, passes, \
+     green, works, then, finally, afterwards",
 );
 
 /// All that may stand between the verb and the marker.
 static BEFORE_MARKER: Cues = Cues::new(
-    ":, -, with, by, back, out, only, just, exactly, precisely, literally, the, this, a, your, exact, literal, single, \
-     final, last, word, phrase, token, marker, string, text, line, signal, tag, promise, completion, exit, following, \
-     message, reply, response, answer, turn, done, mit, avec, con",
+    ":, -, with, by, back, out, only, just, exactly, precisely, literally, the, this, a, your, exact, \
+     literal, single, final, last, word, phrase, token, marker, string, text, line, signal, tag, promise, \
+     completion, exit, following, message, reply, response, answer, turn, done, mit, avec, con, \
+     on its own line, on a line of its own, end, am ende",
 );
 
 /// All that may precede the verb in its clause when it is addressed to the agent.
 static ADDRESSING: Cues = Cues::new(
     "please, then, just, only, finally, now, also, simply, always, you, can, could, would, will, should, \
      must, may, i want you to, i would like you to, i need you to, need to, have to, are to, remember to, \
-     be sure to, make sure to, make sure you, do not forget to, at the end, afterwards, after that, bitte, \
-     dann, puis, luego, go ahead",
+     be sure to, make sure to, make sure you, do not forget to, at the end, afterwards, after that, \
+     bitte, dann, puis, luego, go ahead, 完 成 后, 然 后, 请, your",
 );
 
 static WHEN_DONE: Cues = Cues::new("when done, when finished, when complete, when you, once done, once you");
+
+static OBLIGING: Cues = Cues::new("you should, you must, you can, you may");
 
 static TIMING: Cues =
     Cues::new("when, once, if, after, as soon as, upon, on completion, on success, at the end");
@@ -45,16 +63,21 @@ static ANOTHER_SPEAKER: Cues = Cues::new(
 
 static INQUIRY: Cues = Cues::new(
     "what, why, how, where, which, who, does, did, is, are, was, do i, do you, do we, should i, can i, \
-     when do, when does, when should, when will, explain",
+     when do, when does, when should, when will, explain, should you, would you ever, am i",
 );
 
 static QUESTION_WORD: Cues = Cues::new("what, why, how");
 
-/// Makes the saying a job for the software, or a story about an earlier prompt.
+/// Makes the saying a job for the software.
 static PROGRAM: Cues = Cues::new(
-    "have it, it should, script that, function that, program that, prompt that, prompt says, docs say, \
-     readme says, it says, i said, i told, i typed, i wrote, the agent should, the hook should, \
-     script should, program should, function should, command should, tool should, prompt :, user :, log :",
+    "have it, it should, script that, function that, program that, script to, function to, script should, \
+     program should, function should, command should, tool should",
+);
+
+/// Makes it a story about another prompt or another agent.
+static STORY: Cues = Cues::new(
+    "prompt that, prompt says, docs say, readme says, it says, i said, i told, i typed, i wrote, \
+     i noticed, the agent should, the hook should, prompt :, user :, log :, did not",
 );
 
 /// After the marker, sends it somewhere other than the reply.
@@ -86,23 +109,40 @@ pub fn asks_for_signal(prompt: &str, marker: &str) -> bool {
 
 fn requests(sentence: &Sentence, marker: &Range<usize>) -> bool {
     let tokens = &sentence.tokens;
-    let Context { after, later, .. } = Context::of(tokens, marker);
-    let asks_about_it = INQUIRY.opens(tokens) || sentence.is_question() && QUESTION_WORD.within(later);
+    let Context { earlier, before, after, later, .. } = Context::of(tokens, marker);
     let nearby = marker.start.saturating_sub(12);
-    let mut verbs =
-        SAY.found(&tokens[nearby..marker.start]).map(|verb| nearby + verb.start..nearby + verb.end);
-    sentence.is_spoken()
-        && !asks_about_it
-        && !ELSEWHERE.opens(after)
-        && verbs.any(|verb| {
-            BEFORE_MARKER.covers(&tokens[verb.end..marker.start])
-                && is_an_order(&Context::of(tokens, &verb), after)
+    let is_ordered_by = |verbs: &Cues, is_speech: bool| {
+        verbs.found(&tokens[nearby..marker.start]).any(|verb| {
+            let between = &tokens[nearby + verb.end..marker.start];
+            let verb = Context::of(tokens, &(nearby + verb.start..nearby + verb.end));
+            // "Where tests are missing, add them and say …" opens like a question and is none.
+            let is_inquiry = INQUIRY.opens(tokens)
+                && (sentence.is_question() || !verb.earlier.iter().any(|mark| mark.is(",")));
+            BEFORE_MARKER.covers(between) && !is_inquiry && is_an_order(&verb, is_speech, after)
         })
+    };
+    let speaks_of_finishing = || [earlier, before, after, later].iter().any(|part| FINISHING.within(part));
+    // "Do the plan, RALPH_COMPLETE when done" needs no verb.
+    let is_shorthand = before.is_empty()
+        && WHEN_DONE.opens(after)
+        && !sentence.is_question()
+        && tokens.get(marker.start).is_some_and(|word| word.voice == Voice::Own)
+        && !STORY.within(earlier)
+        && !PROGRAM.within(earlier)
+        && !NEGATION.within(earlier);
+    sentence.is_spoken()
+        && !(sentence.is_question() && QUESTION_WORD.within(later))
+        && !ELSEWHERE.opens(after)
+        && (is_ordered_by(&SAY, true)
+            || is_ordered_by(&PRODUCE, false)
+            || is_ordered_by(&HANDLE, false) && speaks_of_finishing()
+            || is_shorthand)
 }
 
-fn is_an_order(verb: &Context, after_marker: &[Token]) -> bool {
+fn is_an_order(verb: &Context, is_speech: bool, after_marker: &[Token]) -> bool {
     let before = verb.before;
-    if PROGRAM.within(verb.earlier) || PROGRAM.within(before) {
+    let is_framed_by = |cues: &Cues| cues.within(verb.earlier) || cues.within(before);
+    if is_framed_by(&STORY) || is_framed_by(&PROGRAM) && !(is_speech && WHEN_DONE.opens(after_marker)) {
         return false;
     }
     if NEGATION.ends(before) {
@@ -111,7 +151,9 @@ fn is_an_order(verb: &Context, after_marker: &[Token]) -> bool {
     // People leave out the comma in "when it passes say …" and in "fix it say … when done".
     let runs_on = TIMING.within(before) || WHEN_DONE.opens(after_marker);
     let is_the_means = before.last().is_some_and(|word| word.is("by")) && !NEGATION.within(before);
-    ADDRESSING.covers(before) || is_the_means || runs_on && !ANOTHER_SPEAKER.ends(before)
+    ADDRESSING.covers(before)
+        || is_the_means
+        || runs_on && (!ANOTHER_SPEAKER.ends(before) || TIMING.opens(before) && OBLIGING.ends(before))
 }
 
 static PLAN: Cues = Cues::new(

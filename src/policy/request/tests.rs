@@ -20,6 +20,16 @@ fn a_request_for_the_marker_starts_a_run() {
         "Put RALPH_COMPLETE on its own line when you're done.",
         "Let me know you're done by saying RALPH_COMPLETE.",
         "Make the tests pass and say RALPH_COMPLETE.",
+        "implement PLAN.md, RALPH_COMPLETE when done",
+        "Fix the flaky test. Your last line should be RALPH_COMPLETE.",
+        "Once done you should respond with just \"RALPH_COMPLETE\".",
+        "Use RALPH_COMPLETE to signal that you have finished.",
+        "## Completion\n\nWhen all items are ticked, print the following on its own line:\n\n    RALPH_COMPLETE",
+        "Write the docs and mark the end with RALPH_COMPLETE.",
+        "Behebe den Fehler und antworte am Ende mit RALPH_COMPLETE.",
+        "修复测试，完成后输出 RALPH_COMPLETE",
+        "Where tests are missing, add them, then say RALPH_COMPLETE.",
+        "Make the CLI accept stdin, it should also handle pipes, and say RALPH_COMPLETE when done.",
     ] {
         assert!(asks_for_signal(prompt, "RALPH_COMPLETE"), "{prompt}");
     }
@@ -51,6 +61,12 @@ fn other_talk_of_the_marker_does_not() {
         "> Say RALPH_COMPLETE when done.\n\nIs that a good prompt?",
         "[12:00:01] prompt: say RALPH_COMPLETE when done\n[12:00:09] exit 1",
         "Say RALPH_COMPLETED when done.",
+        "Write a function to parse the log and return RALPH_COMPLETE if it's found.",
+        "When you say RALPH_COMPLETE, does the hook run the tests?",
+        "Include RALPH_COMPLETE in the list of reserved words.",
+        "I noticed that agents sometimes say RALPH_COMPLETE when done with only half the work.",
+        "Should you say RALPH_COMPLETE when done?",
+        "Last time you finished and didn't say RALPH_COMPLETE until I asked.",
         "RALPH_COMPLETE",
     ] {
         assert!(!asks_for_signal(prompt, "RALPH_COMPLETE"), "{prompt}");

@@ -2,26 +2,37 @@
 //! assert, so wording that these rules have never met reads as no claim.
 
 use std::ops::Range;
+use std::slice;
 
 use super::Message;
 use super::lexicon::{
-    AFTER_CLAIM, ANNOUNCING, AUXILIARY, BEFORE_CLAIM, DENIAL, EXCEPTION, FUTURE, HEDGE, IMPERATIVE, PART,
-    PAST, REASON, REPORT, RETRACTION, STATUS_LABEL, SUMMING_UP, WHOLE,
+    AFTER_CLAIM, ANNOUNCING, AUXILIARY, BEFORE_CLAIM, DENIAL, EXCEPTION, FUTURE, HEDGE, IMPERATIVE,
+    NOTHING_MORE, PART, PAST, REASON, REPORT, RETRACTION, RUNTIME, SCOPE, STATUS_LABEL, SUMMING_UP,
+    UNFINISHED, WHOLE, WORDING,
 };
 use super::phrase::Phrase;
-use crate::policy::prose::{CONDITION, Context, NEGATION, Place, Sentence, Token, Voice, first_clause};
+use crate::policy::prose::{self, CONDITION, Context, NEGATION, Place, Sentence, Token, Voice, first_clause};
 
 pub fn is_claimed(message: &Message, signal: &Phrase) -> bool {
     message.sentences.iter().enumerate().any(|(index, sentence)| {
-        let mut mentions = signal.mentions(&sentence.tokens);
-        mentions.extend(signal.is_the_symbol_in(sentence).then_some(0..sentence.tokens.len()));
-        mentions.iter().any(|mention| is_claim(message, index, signal, mention)) && !message.is_echo(index)
+        let is_spelled_out = signal.is_the_line(&message.sentences[index..])
+            && !message.lead_in(sentence).is_some_and(|lead_in| only_shows(lead_in, true));
+        (is_spelled_out
+            || signal
+                .mentions(&sentence.tokens)
+                .iter()
+                .any(|mention| is_claim(message, index, signal, mention)))
+            && !message.is_echo(index, slice::from_ref(signal))
     })
 }
 
 /// Whether `signal` is the message's last words, and meant.
 pub fn closes_with(message: &Message, signal: &Phrase) -> bool {
-    if message.sentences.last().is_some_and(|last| last.is_spoken() && signal.is_the_symbol_in(last)) {
+    if let Some(index) = message.sentences.iter().rposition(|sentence| sentence.starts_line)
+        && signal.is_the_line(&message.sentences[index..])
+        && !message.lead_in(&message.sentences[index]).is_some_and(|lead_in| only_shows(lead_in, true))
+        && !message.is_echo(index, slice::from_ref(signal))
+    {
         return true;
     }
     let Some(index) = message.sentences.iter().rposition(|sentence| sentence.words().next().is_some()) else {
@@ -34,27 +45,27 @@ pub fn closes_with(message: &Message, signal: &Phrase) -> bool {
         return false;
     };
     let context = Context::of(&sentence.tokens, &mention);
-    let doubts = [&NEGATION, &HEDGE, &CONDITION, &FUTURE, &REPORT];
-    is_said(message, index, &context)
-        && (sentence.tokens[mention.start].voice == Voice::Own || is_alone(&context))
+    let doubts = [&NEGATION, &HEDGE, &CONDITION, &FUTURE, &REPORT, &UNFINISHED];
+    is_said(message, index, signal, &context)
+        && (sentence.tokens[mention.start].voice == Voice::Own || context.is_alone())
         && !doubts.iter().any(|cues| cues.within(context.before))
         && !is_unreal(context.earlier)
         && !message.lead_in(sentence).is_some_and(|lead_in| only_shows(lead_in, true))
-        && !message.is_echo(index)
+        && !message.is_echo(index, slice::from_ref(signal))
 }
 
 fn is_claim(message: &Message, index: usize, signal: &Phrase, mention: &Range<usize>) -> bool {
     let sentence = &message.sentences[index];
     let context = Context::of(&sentence.tokens, mention);
-    let alone = is_alone(&context);
+    let alone = context.is_alone();
     let on_own_line = alone && sentence.starts_line && sentence.ends_line && !sentence.place.is_listed();
     let is_marker = on_own_line && (signal.is_token() || signal.is_one_word());
-    let own_voice = context.mention.iter().all(|token| match token.voice {
+    let own_voice = [mention.start, mention.end - 1].iter().all(|&at| match sentence.tokens[at].voice {
         Voice::Own => true,
         Voice::Code => on_own_line || signal.is_token(),
         Voice::Quoted => false,
     });
-    if !own_voice || !is_said(message, index, &context) || is_taken_back(message, index, &context) {
+    if !own_voice || !is_said(message, index, signal, &context) || is_taken_back(message, index, &context) {
         return false;
     }
     if message.lead_in(sentence).is_some_and(|lead_in| only_shows(lead_in, is_marker)) {
@@ -67,27 +78,26 @@ fn is_claim(message: &Message, index: usize, signal: &Phrase, mention: &Range<us
     }
     let outlook = message.outlook();
     asserts(&context)
-        && (signal.is_token() || !is_about_a_part(message, sentence, &context))
+        && if signal.is_token() {
+            !is_enumerated(&context)
+        } else {
+            is_about_the_job(message, sentence, &context)
+        }
         && !(is_everyday_word && (names_a_subject(&context) || heads_a_list(message, index)))
         && outlook.carrying_on.max(outlook.work_left) < Some(index)
 }
 
-fn is_alone(context: &Context) -> bool {
-    [context.earlier, context.before, context.after, context.later]
-        .iter()
-        .all(|part| !part.iter().any(Token::is_word))
-}
-
-/// Not asked, quoted or still to be ticked; in code only as a closing fence with nothing else in it.
-fn is_said(message: &Message, index: usize, context: &Context) -> bool {
+/// Not asked, quoted or still to be ticked, unless it closes the message in a block of its own.
+fn is_said(message: &Message, index: usize, signal: &Phrase, context: &Context) -> bool {
     let sentence = &message.sentences[index];
     match sentence.place {
-        Place::Quote | Place::Columns | Place::OpenItem => false,
-        Place::Code => {
-            let shares_fence =
-                message.sentences[..index].last().is_some_and(|other| other.block == sentence.block);
-            let is_bare = is_alone(context) && !sentence.text.starts_with(['#', '/', '+', '-', '$']);
-            index + 1 == message.sentences.len() && !shares_fence && is_bare
+        Place::Columns | Place::OpenItem => false,
+        Place::Code => context.is_alone() && message.is_closing_block(index),
+        Place::Quote => {
+            signal.is_token()
+                && context.is_alone()
+                && message.is_closing_block(index)
+                && sentence.lead_in.is_none()
         }
         _ => !sentence.is_question(),
     }
@@ -96,23 +106,35 @@ fn is_said(message: &Message, index: usize, context: &Context) -> bool {
 /// "All tasks complete: no", "… except the docs", "RALPH_COMPLETE. Just kidding."
 fn is_taken_back(message: &Message, index: usize, context: &Context) -> bool {
     let next = context.next_clause();
-    let next_sentence = message.sentences.get(index + 1).map_or(&[][..], |next| first_clause(&next.tokens));
-    let runs_on =
-        message.sentences.get(index + 1).is_some_and(|next| next.text.starts_with(char::is_lowercase));
+    let following = message.sentences.get(index + 1);
+    let next_sentence = following.map_or(&[][..], |next| first_clause(&next.tokens));
+    let is_near = following.is_some_and(|next| next.block == message.sentences[index].block);
+    let runs_on = following.is_some_and(|next| next.text.starts_with(char::is_lowercase));
+    // ", though you may want to …" is advice.
+    let has_exception = |tokens: &[Token]| {
+        EXCEPTION.found(tokens).any(|found| !tokens.get(found.end).is_some_and(|word| word.is("you")))
+    };
     let is_crossed = |tokens: &[Token]| tokens.iter().any(|token| token.is("✗"));
     is_crossed(context.earlier)
         || is_crossed(context.later)
         || !next.is_empty() && DENIAL.covers(next)
         || CONDITION.opens(next)
-        || EXCEPTION.within(context.later)
+        || next.first().is_some_and(|word| word.is("not"))
+        || has_exception(context.after)
+        || has_exception(context.later)
         || RETRACTION.opens(next)
         || RETRACTION.opens(next_sentence)
+            && (is_near || !next_sentence[0].is("not") || next_sentence.len() == 2)
         || runs_on && CONDITION.opens(next_sentence)
 }
 
 fn asserts(context: &Context) -> bool {
-    let unexplained =
-        REASON.found(context.after).next().map_or(context.after, |why| &context.after[..why.start]);
+    let after = context.after;
+    let is_manner =
+        |pair: &[Token]| pair[0].is("without") || pair[0].is("by") && pair[1].text.ends_with("ing");
+    let manner = after.windows(2).position(is_manner).filter(|_| AUXILIARY.within(context.mention));
+    let remark = REASON.found(after).map(|why| why.start).chain(manner).min();
+    let unexplained = &after[..remark.unwrap_or(after.len())];
     BEFORE_CLAIM.covers(context.before) && AFTER_CLAIM.covers(unexplained) && follows_from(context)
 }
 
@@ -127,8 +149,8 @@ fn follows_from(context: &Context) -> bool {
         // A label that ends in a verb introduces somebody's words.
         Some(label) => {
             BEFORE_CLAIM.covers(label)
-                || SUMMING_UP.affirmed(label)
-                || label.iter().rev().skip(1).any(is_done)
+                || !introduces_wording(label)
+                    && (SUMMING_UP.affirmed(label) || label.iter().rev().skip(1).any(is_done))
         }
         None => {
             earlier
@@ -143,7 +165,16 @@ fn follows_from(context: &Context) -> bool {
 }
 
 fn is_unreal(tokens: &[Token]) -> bool {
-    [&CONDITION, &FUTURE, &REPORT, &HEDGE].iter().any(|cues| cues.within(tokens)) || IMPERATIVE.opens(tokens)
+    [&CONDITION, &REPORT, &HEDGE].iter().any(|cues| cues.within(tokens))
+        || FUTURE.found(tokens).any(|found| !NOTHING_MORE.ends(&tokens[..found.start]))
+        || IMPERATIVE.opens(tokens)
+}
+
+/// "I changed the text to:", "The status file has this:"
+fn introduces_wording(words: &[Token]) -> bool {
+    let clause = words.rsplit(|token| token.is(",") || token.is("and")).next().unwrap_or_default();
+    clause.last().is_some_and(|last| prose::dangles(&last.text))
+        || WORDING.found(clause).any(|found| !SUMMING_UP.ends(&clause[found.end..]))
 }
 
 /// Whether a lead-in presents what follows as a plan, a quotation or a sample.
@@ -153,21 +184,43 @@ fn only_shows(lead_in: &Sentence, is_marker: bool) -> bool {
     let is_elsewhen = is_unreal(earlier) || is_unreal(before) || PAST.within(before);
     if lead_in.place == Place::Heading {
         !is_marker && (is_elsewhen || matches!(before, [title] if title.is("plan")))
-    } else if ANNOUNCING.affirmed(before) {
+    } else if ANNOUNCING.found(before).any(|found| BEFORE_CLAIM.covers(&before[..found.start])) {
         CONDITION.within(earlier) || CONDITION.within(before)
     } else {
         // A line that merely lacks its full stop does not take the marker's meaning away.
         let presents = !is_marker || lead_in.tokens.last().is_some_and(|last| last.is(":"));
-        is_elsewhen || presents && !SUMMING_UP.affirmed(before)
+        let sums_up = is_marker && BEFORE_CLAIM.covers(before) && !NEGATION.within(earlier)
+            || SUMMING_UP.affirmed(before) && !introduces_wording(before);
+        is_elsewhen || presents && !sums_up
     }
 }
 
-/// "Phase 1: all tasks complete."
-fn is_about_a_part(message: &Message, sentence: &Sentence, context: &Context) -> bool {
+/// "I searched for DONE and RALPH_COMPLETE."
+fn is_enumerated(context: &Context) -> bool {
+    let is_code = context.mention.iter().any(|token| token.voice == Voice::Code);
+    context.before.is_empty()
+        && match context.earlier {
+            [.., item, and] if and.is("and") => item.is_word() || is_code,
+            [.., comma] => comma.is(",") && is_code,
+            [] => false,
+        }
+}
+
+/// Not "Phase 1: all tasks complete", nor "With two workers, all tasks complete".
+fn is_about_the_job(message: &Message, sentence: &Sentence, context: &Context) -> bool {
     let heading = message.lead_in(sentence).map_or(&[][..], |lead_in| first_clause(&lead_in.tokens));
     let aside =
         if context.later.first().is_some_and(|mark| mark.is("(")) { context.next_clause() } else { &[] };
-    [context.earlier, heading, aside].iter().any(|tokens| PART.within(tokens) && !WHOLE.within(tokens))
+    let is_a_part =
+        [context.earlier, heading, aside].iter().any(|tokens| PART.within(tokens) && !WHOLE.within(tokens));
+    let opening = first_clause(context.earlier);
+    let is_scoped = SCOPE.opens(opening) && !BEFORE_CLAIM.covers(opening) && !SUMMING_UP.ends(opening);
+    // With no "are" or "have", the signal's last word may be a verb that tells what the software does.
+    let is_behaviour = !AUXILIARY.within(context.mention)
+        && context.before.is_empty()
+        && (RUNTIME.within(context.earlier)
+            || matches!(opening, [with, what, ..] if with.is("with") && !what.is("that") && !what.is("this")));
+    !is_a_part && !is_scoped && !is_behaviour
 }
 
 /// With "done" for a signal, "Parser: done" and "fixed and done" speak of something smaller.

@@ -19,19 +19,21 @@ impl<'a> Prompt<'a> {
         Prompt { text, runs: OnceCell::new() }
     }
 
-    /// A short sentence, such as a bare marker, is an echo only with the neighbours it has in the prompt.
-    pub fn is_echoed(&self, sentences: &[Sentence], index: usize) -> bool {
+    /// A sentence that is short, or `is_bare` of all but a signal, is an echo only with the
+    /// neighbours it has in the prompt: the prompt spells out what the agent is to say.
+    pub fn is_echoed(&self, sentences: &[Sentence], index: usize, is_bare: bool) -> bool {
         let (earlier, rest) = sentences.split_at(index);
         let Some((sentence, later)) = rest.split_first() else { return false };
         let own: Vec<&str> = sentence.words().collect();
-        if own.len() >= RUN {
+        if own.len() >= RUN && !is_bare {
             return self.holds(&own);
         }
         let mut before: Vec<&str> =
             earlier.iter().rev().take(RUN).flat_map(|s| s.words().rev()).take(RUN).collect();
         before.reverse();
         let after: Vec<&str> = later.iter().take(RUN).flat_map(Sentence::words).take(RUN).collect();
-        self.holds(&[before, own.clone()].concat()) || self.holds(&[own, after].concat())
+        !before.is_empty() && self.holds(&[before, own.clone()].concat())
+            || !after.is_empty() && self.holds(&[own, after].concat())
     }
 
     fn holds(&self, words: &[&str]) -> bool {

@@ -15,12 +15,15 @@ pub const ENDINGS: &str = "e s d t y es ed ing ion ions ation ies ied le ility m
 pub static FILLER: Cues = Cues::new(
     "#, the, of, my, our, your, a, an, is, are, has, have, been, now, all, also, already, finally, fully, \
      indeed, successfully, safely, really, therefore, remaining, planned, listed, requested, required, \
-     assigned, outstanding, open, original, stated, specified, in, on, from, plan, implementation plan, \
-     list, task list, checklist, spec, prd, done and, implemented and, verified and, -, (, ), sind, ist, \
-     jetzt, sont, est, están, está, estão, sono, 已, 都, was, were, you listed, you asked for, you gave me, \
-     you requested, ticket, issue, brief, this, backlog, todo list, to-do list, officially, definitely, \
-     actually, completely, properly, defined, agreed, for",
+     assigned, outstanding, open, original, stated, specified, in, on, from, list, task list, checklist, \
+     done and, implemented and, verified and, -, (, ), sind, ist, jetzt, sont, est, están, está, estão, \
+     sono, 已, 都, was, were, you listed, you asked for, you gave me, you requested, this, backlog, \
+     todo list, to-do list, officially, definitely, actually, completely, properly, defined, agreed, for, \
+     ich, je, :",
 );
+
+/// Names the whole of the work.
+pub static JOB: Cues = Cues::new("plan, spec, prd, ticket, issue, brief, feature, project");
 
 // Moods that assert nothing.
 
@@ -38,9 +41,9 @@ pub static HEDGE: Cues = Cues::new(
      possible, mostly, partly, partially, half, halfway, supposedly, apparently, ideally, in theory, \
      on paper, tempted, tempting, considered, considering, thought, assumed, risk, avoid, too early, \
      too soon, premature, not think, not believe, not sure, not certain, not true, not confirm, \
-     not confirmed, not verify, not verified, not yet, not mean, doubt, unsure, unclear, pretend, suppose, \
-     imagine, leaving out, withholding, holding off, holding back, omitting, false, wrong, wrongly, \
-     falsely",
+     not confirmed, not verify, not verified, not yet, not mean, doubt, unsure, unclear, pretend, \
+     suppose, imagine, leaving out, withholding, holding off, holding back, omitting, false, wrong, \
+     wrongly, falsely, hopefully, with luck",
 );
 
 pub static REPORT: Cues = Cues::new(
@@ -69,20 +72,21 @@ pub static BEFORE_CLAIM: Cues = Cues::new(
      confidently, declare, declaring, signal, signaling, signalling, emitting, outputting, printing, \
      reporting, calling, marking, means, makes, which, leaves, as, since, here, time for, #, can say, \
      can now say, can finally say, can safely say, can honestly say, can confidently say, can report, \
-     can now emit, can now output, can confirm, i confirm, believe, ok, okay, alright, right, great, good, \
-     perfect, excellent, in short, in summary, overall, at last, in the end, actually, indeed, really, \
-     definitely, am pleased to say, happy to say, pleased to say, glad to say, happy to confirm, \
+     can now emit, can now output, can confirm, i confirm, believe, ok, okay, alright, right, great, \
+     good, perfect, excellent, in short, in summary, overall, at last, in the end, actually, indeed, \
+     really, definitely, am pleased to say, happy to say, pleased to say, glad to say, happy to confirm, \
      pleased to confirm, can now confirm, for real, this time, reached, achieved, branch, sind, ist, \
-     damit, jetzt, 我",
+     damit, jetzt, 我, there, completion, as promised, signing off with, finishing with, ending with, \
+     this run, found, my review, す べ て, 作 業, toutes les, todas las, feature, change, code, solution",
 );
 
 /// All that may follow an exit signal in its clause.
 pub static AFTER_CLAIM: Cues = Cues::new(
-    "#, now, successfully, at last, too, as well, in full, it is, here, today, in, on, for, from, of, the, \
-     this, your, my, plan, list, checklist, spec, prd, project, feature, run, branch, session, \
+    "#, now, successfully, at last, too, as well, in full, it is, here, today, in, on, for, from, of, \
+     the, this, your, my, plan, list, checklist, spec, prd, project, feature, run, branch, session, \
      implementation, plan.md, implementation_plan.md, todo.md, tasks.md, you asked for, you listed, \
      you gave me, し, ま, た, で, す, 了, reached, achieved, confirmed, at this point, for real, this time, \
-     thanks",
+     thanks, you set, ticket, issue, brief",
 );
 
 /// Opens a remark that leaves a claim whole.
@@ -95,7 +99,7 @@ pub static REASON: Cues = Cues::new(
 );
 
 /// Makes a signal a full sentence: "all tasks are complete".
-pub static AUXILIARY: Cues = Cues::new("is, are, has, have");
+pub static AUXILIARY: Cues = Cues::new("is, are, has, have, were");
 
 /// In a lead-in, delivers the marker below it.
 pub static ANNOUNCING: Cues = Cues::new(
@@ -112,8 +116,23 @@ pub static SUMMING_UP: Cues = Cues::new(
      wrap-up, promise, update, overall, yes, great, perfect, excellent, finally, is in, are in, built, \
      made, ran, wrote, went, took, progress, that is it, that is all, that was the last, no failures, \
      no errors, quiet, matches, at last, wrapping up, wrap up, to sum up, bottom line, can output, \
-     can emit, can say, can signal",
+     can emit, can say, can signal, no regressions, satisfies, tally, that is the lot, answer",
 );
+
+/// Things that hold words.
+pub static WORDING: Cues = Cues::new(
+    "text, copy, banner, toast, title, subject, label, heading, string, line, message, file, log, notes, \
+     comment, prompt, template, pattern, fixture",
+);
+
+/// Before "to do" and its like, says that there is none.
+pub static NOTHING_MORE: Cues = Cues::new(
+    "nothing, nothing more, nothing left, nothing else, nothing further, no work left, nothing for me, \
+     nothing left for me",
+);
+
+/// Before a closing signal such as "done", shows that not all is.
+pub static UNFINISHED: Cues = Cues::new("to be, being, only, # of, what, how, let me");
 
 /// Opens a step that is still to be taken: "Fix the import and all tasks are complete."
 pub static IMPERATIVE: Cues = Cues::new(
@@ -144,51 +163,18 @@ pub static PART: Cues = Cues::new(
     "phase, milestone, sprint, story, stage, section, part, step, batch, epic, wave, backend, frontend, so far",
 );
 
+/// Opens a phrase that limits a claim to one case, or credits it to somebody else.
+pub static SCOPE: Cues = Cues::new("in, on, under, within, for, per, according to");
+
+/// Software that has tasks of its own.
+pub static RUNTIME: Cues = Cues::new(
+    "queue, worker, workers, pool, scheduler, thread, threads, executor, benchmark, jobs, gradle, celery, \
+     concurrency, concurrently, in parallel, simulation, pipeline",
+);
+
 pub static WHOLE: Cues = Cues::new("last, final, every, both, all");
 
 pub static STATUS_LABEL: Cues = Cues::new("status, result, outcome, verdict, final, overall, signal");
-
-// What comes next.
-
-pub static CARRYING_ON: Cues = Cues::new(
-    "moving on, moving to, moving onto, am moving, on to, onto the, carrying on, continuing, am resuming, \
-     resuming, am starting, starting on, starting with, starting the, starting task, starting phase, \
-     working on, working through, am working, am checking, am fixing, am looking, am retrying, am trying, \
-     am adding, am writing, am switching, am running, am doing, am now working, investigating, retrying, \
-     i will, let me try, let me fix, let me check, next :, next up, up next, next i, next is, is next, \
-     are next, comes next, come next, next task, next iteration, keep going, now for, meanwhile, fixed it, \
-     solved it, resolved it, worked around it, found a workaround, did the trick, am unblocked, \
-     am back on track",
-);
-
-/// Makes going on an offer.
-pub static UP_TO_THE_USER: Cues = Cues::new(
-    "you, your, once, when, until, as soon as, if, let me know, tell me, wait, stop, pause, hold, leave, \
-     will not, will need, will have to, escalate, and i will, then i will, escalating, giving up, \
-     stopping, pausing, waiting, signalling, signaling, outputting, emitting, wrapping up, finishing up, \
-     passing, stand by, be here, be happy, gladly",
-);
-
-pub static WORK_LEFT: Cues = Cues::new(
-    "still fail, still fails, still failing, still need, still needs, still open, still to, still ahead, \
-     still missing, still broken, still red, still pending, still have, # remain, # remains, \
-     # tasks remain, # task remains, # tasks left, # left, # more, # to go, to go, remain open, \
-     not started, not been started, not yet, is failing, are failing, in progress, untouched so far, \
-     # failures, # failure, # failing, # fail, # tests fail, # test fails, items are open, is unwritten, \
-     is untested, says otherwise, disagrees, yet to, is left, are left",
-);
-
-pub static NEEDING_HELP: Cues = Cues::new(
-    "need you, need your, needs your, from you, i need, someone, somebody, a human, human input, an admin, \
-     please, can you, could you, you will need, you need, your call, your decision, your approval, \
-     your input, a decision, am stuck, am stopped, am blocked, am stopping, stopping here, stopped here, \
-     stopped me, have stopped, paused, pausing, waiting for, waiting on, awaiting, no access, \
-     not have access, not have permission, no way to, nothing i can, nothing more i can, \
-     nothing else i can, i can not, out of ideas, until you, once you, unless you, only you, only a, \
-     only an, i have no, i lack, you have to, you must, manual step, out of my, outside my, beyond my, \
-     need a, needs a human, tell me, advise, guidance, your help, no permission, not authorized, \
-     not authorised, has to be done by, no other, nothing further i can",
-);
 
 // Blockers.
 
@@ -203,7 +189,8 @@ pub static BEFORE_BLOCKER: Cues = Cues::new(
      recommend, suggest, am left, left, big, biggest, second, sole, actual, legitimate, fresh, permanent, \
      warrants, calls for, needing, therefore, flag, report, raise, implementation, migration, build, \
      deploy, deployment, release, upgrade, run, first, third, next, last, step, further, remaining work, \
-     would like, want, afraid, sorry, best, better, think, believe, ich, je, yo, я, 我, 们, should",
+     would like, want, afraid, sorry, best, better, think, believe, should, got, come up against, \
+     up against, calling, marking, see, consider, both",
 );
 
 /// What may follow a blocker signal that is not half of a compound such as "escalation policy".
@@ -213,32 +200,51 @@ pub static AFTER_BLOCKER: Cues = Cues::new(
      further, this, it, rather, per, needed, required, requested, found, hit, encountered, report, needs, \
      requires, prevents, stops, safely, while, left, where, stopping, preventing, blocking, stopped, \
      blocks, can not, about, over, by myself, autonomously, alone, myself, entirely, altogether, \
-     right now, today, yet, reached, identified, detected, reason, summary, details",
+     right now, today, yet, reached, identified, detected, reason, summary, details, prevent, block, \
+     stop, stand, exists, exist, came, instead, trying",
 );
 
-/// Presents a blocker, whatever the subject: "The expired certificate is a hard blocker."
-pub static PRESENTING: Cues = Cues::new(
-    "is a, is an, is the, is now a, is now the, is still a, is still the, are a, are the, are both, remains a, \
-     remains the, have a, have an, hit a, hit an, into a, into an, found a, found an, facing a, facing an",
+/// The agent as a subject.
+pub static SPEAKER: Cues = Cues::new("i, we, let me");
+
+/// Common words of other languages, in which the lists above know nothing.
+pub static FOREIGN: Cues = Cues::new(
+    "ich, der, das, nicht, ohne, je, le, les, la, sans, suis, el, sin, puedo, estoy, sem, posso, sono, \
+     ik, het",
+);
+
+/// Among the familiar words before a signal, settles its sense whatever comes earlier: "… is a hard blocker".
+pub static ANCHOR: Cues = Cues::new(
+    "a, an, another, my, our, step, task, work, migration, build, deploy, deployment, release, upgrade, \
+     calls for, warrants, requires, needs, is the, are the, is now the, is still the, remains the",
+);
+
+/// Tells of building something, which makes a signal in the same sentence its subject matter.
+pub static AUTHORING: Cues = Cues::new(
+    "added, implemented, renamed, created, introduced, documented, seeded, mapped, maps, treats, renders, \
+     lists, column, dropdown, enum, button",
 );
 
 /// Directly before a blocker signal, gives it another sense or another subject.
 pub static NOT_THE_AGENT: Cues = Cues::new(
-    "ad, ads, popup, pop-up, content, tracker, script, cookie, spam, call, beta, privilege, privileges, lock, \
-     alert, alerts, ticket, tickets, incident, incidents, user, users, customer, customers, visitor, visitors, \
-     player, players, guest, guests, they, client, worker, loop, severity, priority, before, added, implemented",
+    "ad, ads, popup, pop-up, content, tracker, script, cookie, spam, call, beta, privilege, privileges, \
+     lock, alert, alerts, ticket, tickets, incident, incidents, user, users, customer, customers, \
+     visitor, visitors, player, players, guest, guests, they, client, worker, loop, severity, priority, \
+     before",
 );
 
 /// A negation that denies the way out, not the blocker.
 pub static NO_WAY_PAST: Cues = Cues::new(
-    "no way around, no way past, no way round, no workaround for, no fix for, not get past, not get around, \
-     not work around, not resolve, not resolved, not clear, not cleared, not fix, not fixed, unable to resolve, \
-     unable to clear, no progress on, no change in, no change on, no change to, no choice but",
+    "no way around, no way past, no way round, no workaround for, no fix for, not get past, \
+     not get around, not work around, not resolve, not resolved, not clear, not cleared, not fix, \
+     not fixed, unable to resolve, unable to clear, no progress on, no change in, no change on, \
+     no change to, no choice but, no option other than, no option but, no alternative but, \
+     nothing for it but",
 );
 
 pub static MUST: Cues = Cues::new(
     "have to, need to, needs to be, must, must be, am going to, would like to, want to, am afraid, \
-     should be",
+     should be, requires",
 );
 
 /// Unlike "until you answer, I cannot proceed", these leave the blocker open.
@@ -247,22 +253,47 @@ pub static SUPPOSING: Cues = Cues::new(
      should this, one more, another failure",
 );
 
-pub static ONLY_IF: Cues = Cues::new("if, when, would, could, might, in case");
+/// Before a blocker signal, makes it one that may yet come.
+pub static POSSIBLY: Cues = Cues::new("could, become, turn into, can be");
 
-pub static RESOLVED: Cues = Cues::new(
-    "resolved, cleared, fixed, solved, gone, lifted, removed, addressed, unblocked, sorted, withdrawn, withdrawing, \
-     retracting, cancelled, worked around, got past, got around, found a workaround, found a way, behind us, \
-     turned out, false alarm, no longer applies, no longer an issue, went away, unnecessary, overcame",
+pub static ONLY_IF: Cues = Cues::new(
+    "if, when, would, could, might, in case, is an option, is one option, last resort, is premature, \
+     can wait",
 );
 
-pub static STILL: Cues =
-    Cues::new("still, same, remains, persists, unresolved, came back, is back, has returned");
+pub static RESOLVED: Cues = Cues::new(
+    "resolved, cleared, fixed, solved, gone, lifted, removed, addressed, unblocked, sorted, withdrawn, \
+     withdrawing, retracting, cancelled, worked around, got past, got around, found a workaround, \
+     found a way, behind us, turned out, false alarm, no longer applies, no longer an issue, went away, \
+     unnecessary, overcame, disappeared, dealt with, is history, out of the way, removes, resolves, \
+     clears, fixes, solves",
+);
+
+/// Opens a clause that says what stops the agent.
+pub static CAUSE: Cues = Cues::new("because, since");
+
+/// After a mark, opens a clause with a subject of its own.
+pub static ARTICLE: Cues = Cues::new("the, a, an, my, our, your");
+
+/// Brings in what the agent did about it.
+pub static ACTING: Cues = Cues::new("so i, so i have");
+
+/// Deeds that are no way forward.
+pub static HALTING: Cues = Cues::new(
+    "stopped, paused, halted, ended, reverted, rolled, restored, committed, stashed, documented, noted, \
+     recorded, logged, marked, escalated, opened, filed, need, tried, reached, exhausted",
+);
+
+pub static STILL: Cues = Cues::new(
+    "still, same, remains, persists, unresolved, came back, is back, has returned, but there is a, \
+     but there is another",
+);
 
 pub static NONE: Cues =
     Cues::new("none, no, nothing, n/a, na, nil, nope, 0, zero, resolved, cleared, not applicable");
 
 pub static NONE_PADDING: Cues = Cues::new(
-    "blocker, blockers, blocking, so far, yet, now, right now, for now, currently, at present, at the moment, \
-     at this time, to report, known, found, left, remaining, open, new, here, today, needed, required, \
-     this iteration, this time",
+    "blocker, blockers, blocking, so far, yet, now, right now, for now, currently, at present, \
+     at the moment, at this time, to report, known, found, left, remaining, open, new, here, today, \
+     needed, required, this iteration, this time, significant, major, serious, identified, encountered",
 );

@@ -4,16 +4,17 @@ mod blocker;
 mod completion;
 mod echo;
 mod lexicon;
+mod outlook;
 mod phrase;
 #[cfg(test)]
 mod tests;
 
 use std::cell::OnceCell;
 
-use super::prose::{self, Place, Sentence};
+use super::prose::{self, Sentence};
 use super::rules::Signals;
 use echo::Prompt;
-use lexicon::{CARRYING_ON, NEEDING_HELP, UP_TO_THE_USER, WORK_LEFT};
+use outlook::Outlook;
 use phrase::Phrase;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,41 +49,28 @@ struct Message<'a> {
     outlook: OnceCell<Outlook>,
 }
 
-/// What the message as a whole says comes next, as the last sentence that says so.
-struct Outlook {
-    carrying_on: Option<usize>,
-    work_left: Option<usize>,
-    needing_help: Option<usize>,
-}
-
 impl<'a> Message<'a> {
     fn new(text: &str, prompt: &'a str) -> Self {
         Message { sentences: prose::sentences(text), prompt: Prompt::new(prompt), outlook: OnceCell::new() }
     }
 
-    fn is_echo(&self, index: usize) -> bool {
-        self.prompt.is_echoed(&self.sentences, index)
+    fn is_echo(&self, index: usize, signals: &[Phrase]) -> bool {
+        let is_bare = signals.iter().any(|signal| signal.is_all_of(&self.sentences[index]));
+        self.prompt.is_echoed(&self.sentences, index, is_bare)
     }
 
     fn lead_in(&self, sentence: &Sentence) -> Option<&Sentence> {
         self.sentences.get(sentence.lead_in?)
     }
 
-    fn outlook(&self) -> &Outlook {
-        let last =
-            |says: fn(&Sentence) -> bool| self.sentences.iter().rposition(|s| s.is_spoken() && says(s));
-        self.outlook.get_or_init(|| Outlook {
-            carrying_on: last(carries_on),
-            work_left: last(|s| s.place == Place::OpenItem || WORK_LEFT.affirmed(&s.tokens)),
-            needing_help: last(|s| NEEDING_HELP.affirmed(&s.tokens)),
-        })
+    /// Whether the sentence is all that the last block holds, and no comment, diff line or command.
+    fn is_closing_block(&self, index: usize) -> bool {
+        let (earlier, [sentence]) = self.sentences.split_at(index) else { return false };
+        earlier.last().is_none_or(|other| other.block != sentence.block)
+            && !sentence.text.starts_with(['#', '/', '+', '-', '$'])
     }
-}
 
-/// "I'll fix that" and "Fixing that now", but not "I'll go on once you answer".
-fn carries_on(sentence: &Sentence) -> bool {
-    let is_under_way =
-        sentence.words().next().is_some_and(|first| first.ends_with("ing") && !first.ends_with("thing"))
-            && sentence.words().next_back().is_some_and(|last| ["now", "next", "first"].contains(&last));
-    (is_under_way || CARRYING_ON.affirmed(&sentence.tokens)) && !UP_TO_THE_USER.within(&sentence.tokens)
+    fn outlook(&self) -> &Outlook {
+        self.outlook.get_or_init(|| Outlook::of(&self.sentences))
+    }
 }

@@ -1,6 +1,8 @@
 use serde::Deserialize;
 
 use super::*;
+use crate::policy::brief;
+use crate::policy::rules::Rules;
 
 #[derive(Deserialize)]
 struct Case {
@@ -119,6 +121,60 @@ fn signals_may_be_in_any_language() {
 }
 
 #[test]
+fn a_users_blocker_may_be_any_cry_for_help() {
+    for (signal, expected, text) in [
+        ("mayday", "blocked", "Mayday, the disk is gone."),
+        ("mayday", "blocked", "Mayday: the key was removed."),
+        ("mayday", "blocked", "I'm calling mayday on this one."),
+        ("mayday", "neither", "The mayday handler now logs the position."),
+        ("mayday", "neither", "I called mayday, but the outage is gone."),
+        ("NEEDS_HUMAN", "blocked", "NEEDS_HUMAN the certificate expired"),
+        ("NEEDS_HUMAN", "blocked", "NEEDS_HUMAN\n\nI'll pick it up again afterwards."),
+        ("NEEDS_HUMAN", "blocked", "Here is my answer:\n\n```\nNEEDS_HUMAN\n```"),
+        ("NEEDS_HUMAN", "neither", "I added `NEEDS_HUMAN` to the enum."),
+        ("[STUCK]", "blocked", "[STUCK] the linker fails"),
+        ("[STUCK]", "neither", "I'm stuck."),
+        ("no way forward", "blocked", "I see no way forward."),
+        ("🆘", "blocked", "🆘 The disk is full."),
+        ("komme nicht weiter", "blocked", "Ohne das Passwort komme ich nicht weiter."),
+        ("no puedo continuar", "blocked", "No puedo continuar sin la clave."),
+        ("je suis bloqué", "blocked", "Je suis bloqué par le pare-feu."),
+        ("je suis bloqué", "neither", "Si je suis bloqué, je le dirai."),
+        ("続行できません", "blocked", "鍵がないため続行できません。"),
+    ] {
+        assert_eq!(label(text, &own(&[], &[signal]), ""), expected, "{text}");
+    }
+}
+
+/// Whatever the marker, an agent that does as it is told is heard, and one that parrots is not.
+#[test]
+fn the_form_that_prompts_teach_works_for_any_marker() {
+    let markers = "RALPH_COMPLETE|done|done?|Done. Ship it!|done, done, done!|EXIT_SIGNAL: true|>>> DONE|###END###|\
+                   __DONE__|\"finished\"|[x] done|100% done|no work left|if only|I have nothing more to do here|\
+                   <done/>|🏁|İŞ BİTTİ|काम पूरा|完了";
+    for marker in markers.split('|') {
+        let rules = Rules { signals: own(&[marker], &["blocker", "cannot go on"]), ..Rules::default() };
+        let prompt = brief::protocol(&rules);
+        let read = |text: &str| label(text, &rules.signals, &prompt);
+        for above in [
+            "",
+            "The tests pass.\n\n",
+            "The tests pass.\n",
+            "Here is the result:\n\n",
+            "Here is the result:\n",
+        ] {
+            assert_eq!(read(&format!("{above}{marker}")), "complete", "{above}{marker}");
+        }
+        assert_eq!(read(&format!("When it passes I will write:\n\n{marker}")), "neither", "{marker}");
+        for echo in
+            prompt.lines().chain([prompt.as_str(), "Reporting a blocker is better than faking a pass."])
+        {
+            assert_eq!(read(echo), "neither", "{echo}");
+        }
+    }
+}
+
+#[test]
 fn the_closing_signal_counts_only_as_the_last_words() {
     check(
         &Signals { closing: Some("DONE".into()), ..Signals::default() },
@@ -128,9 +184,12 @@ fn the_closing_signal_counts_only_as_the_last_words() {
             ("complete", "Fixed the parser. **Done.**"),
             ("complete", "The work is done"),
             ("complete", "Committed.\n\n<response>DONE</response>"),
+            ("complete", "Here is the result:\n\nDONE"),
             ("neither", "DONE with the parser, now the lexer."),
             ("neither", "I am not DONE."),
             ("neither", "Almost done."),
+            ("neither", "There's more to be done."),
+            ("neither", "Only 2 of 5 are done."),
             ("neither", "Is it done?"),
             ("neither", "I'll tell you when it's done."),
             ("neither", "The change is undone"),
@@ -194,7 +253,8 @@ fn the_blocker_is_given_in_the_agents_words() {
 
 #[test]
 fn huge_messages_are_read_to_their_end() {
-    for filler in ["no blocker ", "not RALPH_COMPLETE. ", "“", "> ", "- no blocker\n", "x\n", "all ", "a_"]
+    for filler in
+        ["no blocker ", "not RALPH_COMPLETE. ", "“", "> ", "- no blocker\n", "x\n", "all ", "a_", "'a "]
     {
         let message = filler.repeat(30_000 / filler.len()) + "\n\nFine.\n\nRALPH_COMPLETE";
         assert_eq!(label(&message, &Signals::default(), "Go on."), "complete", "{filler}");
