@@ -64,7 +64,11 @@ pub fn standing_errors(message: &str) -> Option<String> {
             }
         } else if sentence.is_spoken() {
             let tokens = &sentence.tokens;
-            introduction = stance(tokens);
+            // "Still no luck. The compiler says:" is one introduction.
+            introduction = match stance(tokens) {
+                Stance::Neutral if !sentence.starts_line && sentence.text.ends_with(':') => introduction,
+                stance => stance,
+            };
             if introduction == Stance::Failing || UNSOLVED.within(tokens) && !MENDED.affirmed(tokens) {
                 errors.append(&mut past);
             }
@@ -94,9 +98,11 @@ fn stance(sentence: &[Token]) -> Stance {
     let turn = sentence.iter().rposition(|token| token.voice == Voice::Own && token.is("but"));
     let tokens = &sentence[turn.map_or(0, |at| at + 1)..];
     let is_label = |token: &Token| token.voice == Voice::Own && (token.is("error") || token.is("errors"));
+    let is_unmended =
+        MENDED.within(tokens) && !MENDED.affirmed(tokens) && tokens.last().is_some_and(|last| last.is(":"));
     if CONDITION.opens(sentence) {
         Stance::Excused
-    } else if PERSISTING.affirmed(tokens) || MENDED.within(tokens) && !MENDED.affirmed(tokens) {
+    } else if PERSISTING.affirmed(tokens) || is_unmended {
         Stance::Failing
     } else if NOT_A_FAULT.within(tokens) || MENDED.affirmed(tokens) || CONDITION.within(tokens) {
         Stance::Excused

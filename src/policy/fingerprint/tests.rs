@@ -70,6 +70,7 @@ fn errors_that_stand_are_found() {
         ("The error hasn't gone away:\n```\nError: timeout\n```", "Error: timeout"),
         ("The build failed:\n```\nError: timeout\n```\nI don't know why yet.", "Error: timeout"),
         ("The migration keeps throwing `IntegrityError: duplicate key`.", "IntegrityError: duplicate key"),
+        ("Still no luck. The compiler says:\n```\nerror: no such file\n```", "error: no such file"),
         ("Still failing with Error: connection refused", "Error: connection refused"),
         (
             "Fixed the typo. Two tests fail:\n```\nFAILED a.py::x\nFAILED a.py::y\n```",
@@ -100,6 +101,8 @@ fn talk_about_errors_is_no_error() {
         "The new types:\nParseError: for bad input",
         "```rust\nreturn Err(Error: Missing);\n```",
         "If it fails with `error: locked`, run it again.",
+        "The first run failed with `Error: timeout`, but the second passed.",
+        "I haven't fixed the docs, which show `Error: not found` as sample output.",
         "Error handling: done. Three tests still fail.",
         "The CLI fails with `Error: name is required` when the name is missing, as the spec asks.",
         "It failed with:\n```\nError: timeout\n```\nRaising the limit took care of it.",

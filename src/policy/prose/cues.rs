@@ -14,7 +14,7 @@ pub static CONDITION: Cues = Cues::new(
     "if, when, whenever, once, unless, until, as soon as, as long as, in case, provided, assuming, \
      whether, otherwise, should i, should it, should the, should that, should this, wenn, sobald, falls, \
      si, quand, lorsque, cuando, quando, если, когда, 如 果, た ら, the moment the, the moment i, \
-     the moment it, by the time, each time, every time",
+     the moment it, by the time, each time, every time, subject to",
 );
 
 type Words = Vec<&'static str>;

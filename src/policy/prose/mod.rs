@@ -45,10 +45,19 @@ impl Sentence {
         &self.tokens[self.tokens.len().saturating_sub(REACH)..]
     }
 
+    /// Whether this is a heading, or a line of a few words that serves as one.
+    pub fn is_title(&self) -> bool {
+        let is_short = self.starts_line && self.tokens.len() <= 3 && self.tokens.iter().all(Token::is_word);
+        self.place == Place::Heading || self.place == Place::Paragraph && is_short && !self.is_open_ended()
+    }
+
+    fn is_open_ended(&self) -> bool {
+        self.tokens.last().is_some_and(|last| last.is(":") || dangles(&last.text))
+    }
+
     fn introduces(&self) -> bool {
-        let is_open_ended = self.tokens.last().is_some_and(|last| last.is(":") || dangles(&last.text));
         let points_ahead = self.words().next_back() == Some("follows");
-        self.is_spoken() && (self.place == Place::Heading || is_open_ended || points_ahead)
+        self.is_spoken() && (self.place == Place::Heading || self.is_open_ended() || points_ahead)
     }
 }
 
@@ -58,13 +67,19 @@ pub fn sentences(markdown: &str) -> Vec<Sentence> {
     for line in markdown::lines(text::plain(markdown).trim_start_matches('\u{feff}')) {
         let previous = all.last();
         let direct = previous.is_some_and(Sentence::introduces).then(|| all.len() - 1);
+        // A line such as "**Plan**" needs no colon to head a list, a fence or, if it is short, a paragraph.
+        let title =
+            previous.filter(|title| title.is_spoken() && title.tokens.last().is_some_and(Token::is_word));
+        let is_short = title.is_some_and(Sentence::is_title);
+        let titled = direct.or(title.map(|_| all.len() - 1));
         if !previous.is_some_and(|previous| previous.place.is_listed() && line.place.is_listed()) {
-            // A line such as "**Plan**" heads a list with no help from a colon.
-            let is_title = previous
-                .is_some_and(|title| title.is_spoken() && title.tokens.last().is_some_and(Token::is_word));
-            list_lead_in = direct.or(is_title.then(|| all.len() - 1));
+            list_lead_in = titled;
         }
-        let lead_in = if line.place.is_listed() { direct.or(list_lead_in) } else { direct };
+        let lead_in = match line.place {
+            place if place.is_listed() => direct.or(list_lead_in),
+            place if place == Place::Code || is_short => titled,
+            _ => direct,
+        };
         let parts = words::split(&line.text);
         let count = parts.len();
         all.extend(parts.into_iter().enumerate().map(|(index, (text, tokens))| Sentence {

@@ -15,8 +15,8 @@ use crate::policy::prose::{self, CONDITION, Context, NEGATION, Place, Sentence, 
 
 pub fn is_claimed(message: &Message, signal: &Phrase) -> bool {
     message.sentences.iter().enumerate().any(|(index, sentence)| {
-        let is_spelled_out = signal.is_the_line(&message.sentences[index..])
-            && !message.lead_in(sentence).is_some_and(|lead_in| only_shows(lead_in, true));
+        let is_spelled_out =
+            signal.is_the_line(&message.sentences[index..]) && !is_only_shown(message, sentence, true);
         (is_spelled_out
             || signal
                 .mentions(&sentence.tokens)
@@ -30,7 +30,7 @@ pub fn is_claimed(message: &Message, signal: &Phrase) -> bool {
 pub fn closes_with(message: &Message, signal: &Phrase) -> bool {
     if let Some(index) = message.sentences.iter().rposition(|sentence| sentence.starts_line)
         && signal.is_the_line(&message.sentences[index..])
-        && !message.lead_in(&message.sentences[index]).is_some_and(|lead_in| only_shows(lead_in, true))
+        && !is_only_shown(message, &message.sentences[index], true)
         && !message.is_echo(index, slice::from_ref(signal))
     {
         return true;
@@ -50,7 +50,7 @@ pub fn closes_with(message: &Message, signal: &Phrase) -> bool {
         && (sentence.tokens[mention.start].voice == Voice::Own || context.is_alone())
         && !doubts.iter().any(|cues| cues.within(context.before))
         && !is_unreal(context.earlier)
-        && !message.lead_in(sentence).is_some_and(|lead_in| only_shows(lead_in, true))
+        && !is_only_shown(message, sentence, true)
         && !message.is_echo(index, slice::from_ref(signal))
 }
 
@@ -68,7 +68,7 @@ fn is_claim(message: &Message, index: usize, signal: &Phrase, mention: &Range<us
     if !own_voice || !is_said(message, index, signal, &context) || is_taken_back(message, index, &context) {
         return false;
     }
-    if message.lead_in(sentence).is_some_and(|lead_in| only_shows(lead_in, is_marker)) {
+    if is_only_shown(message, sentence, is_marker) {
         return false;
     }
     // A marker on its own line is deliberate: whatever else is said, the gates will judge it.
@@ -77,12 +77,13 @@ fn is_claim(message: &Message, index: usize, signal: &Phrase, mention: &Range<us
         return true;
     }
     let outlook = message.outlook();
+    let is_meant = if signal.is_token() {
+        !is_enumerated(&context)
+    } else {
+        is_about_the_job(message, sentence, &context)
+    };
     asserts(&context)
-        && if signal.is_token() {
-            !is_enumerated(&context)
-        } else {
-            is_about_the_job(message, sentence, &context)
-        }
+        && is_meant
         && !(is_everyday_word && (names_a_subject(&context) || heads_a_list(message, index)))
         && outlook.carrying_on.max(outlook.work_left) < Some(index)
 }
@@ -108,6 +109,12 @@ fn is_taken_back(message: &Message, index: usize, context: &Context) -> bool {
     let next = context.next_clause();
     let following = message.sentences.get(index + 1);
     let next_sentence = following.map_or(&[][..], |next| first_clause(&next.tokens));
+    let next_words: Vec<Token> = following
+        .iter()
+        .flat_map(|next| next.tokens.iter().take(8))
+        .filter(|token| token.is_word())
+        .cloned()
+        .collect();
     let is_near = following.is_some_and(|next| next.block == message.sentences[index].block);
     let runs_on = following.is_some_and(|next| next.text.starts_with(char::is_lowercase));
     // ", though you may want to …" is advice.
@@ -119,13 +126,26 @@ fn is_taken_back(message: &Message, index: usize, context: &Context) -> bool {
         || is_crossed(context.later)
         || !next.is_empty() && DENIAL.covers(next)
         || CONDITION.opens(next)
-        || next.first().is_some_and(|word| word.is("not"))
+        || next.first().is_some_and(|word| word.is("not") || word.is("then"))
+        || falls_short(next)
         || has_exception(context.after)
         || has_exception(context.later)
         || RETRACTION.opens(next)
-        || RETRACTION.opens(next_sentence)
-            && (is_near || !next_sentence[0].is("not") || next_sentence.len() == 2)
+        // A new paragraph that opens "Not yet pushed" is about something else.
+        || RETRACTION.opens(&next_words) && (is_near || !next_words[0].is("not") || next_sentence.len() == 2)
         || runs_on && CONDITION.opens(next_sentence)
+}
+
+/// "4/7" or "3 of 5".
+fn falls_short(clause: &[Token]) -> bool {
+    let counts = match clause {
+        [done, of, all, ..] if of.is("of") => Some((done.text.as_str(), all.text.as_str())),
+        [fraction, ..] => fraction.text.split_once('/'),
+        [] => None,
+    };
+    counts.is_some_and(
+        |(done, all)| matches!((done.parse::<u32>(), all.parse()), (Ok(done), Ok(all)) if done < all),
+    )
 }
 
 fn asserts(context: &Context) -> bool {
@@ -150,6 +170,7 @@ fn follows_from(context: &Context) -> bool {
         Some(label) => {
             BEFORE_CLAIM.covers(label)
                 || !introduces_wording(label)
+                    && !PAST.opens(label)
                     && (SUMMING_UP.affirmed(label) || label.iter().rev().skip(1).any(is_done))
         }
         None => {
@@ -165,9 +186,12 @@ fn follows_from(context: &Context) -> bool {
 }
 
 fn is_unreal(tokens: &[Token]) -> bool {
+    // "The todo list" is a thing, and "Update:" is a label.
+    let is_list = |at: usize| tokens.get(at).is_some_and(|word| word.is("list"));
     [&CONDITION, &REPORT, &HEDGE].iter().any(|cues| cues.within(tokens))
-        || FUTURE.found(tokens).any(|found| !NOTHING_MORE.ends(&tokens[..found.start]))
+        || FUTURE.found(tokens).any(|found| !NOTHING_MORE.ends(&tokens[..found.start]) && !is_list(found.end))
         || IMPERATIVE.opens(tokens)
+            && !matches!(tokens, [label, colon] if SUMMING_UP.has(label) && colon.is(":"))
 }
 
 /// "I changed the text to:", "The status file has this:"
@@ -177,18 +201,20 @@ fn introduces_wording(words: &[Token]) -> bool {
         || WORDING.found(clause).any(|found| !SUMMING_UP.ends(&clause[found.end..]))
 }
 
-/// Whether a lead-in presents what follows as a plan, a quotation or a sample.
-fn only_shows(lead_in: &Sentence, is_marker: bool) -> bool {
+/// Whether its lead-in presents `sentence` as a plan, a quotation or a sample.
+fn is_only_shown(message: &Message, sentence: &Sentence, is_marker: bool) -> bool {
+    let Some(lead_in) = message.lead_in(sentence) else { return false };
+    let is_fenced = sentence.place == Place::Code;
     let end = lead_in.ending().iter().rposition(Token::is_word).map_or(0, |at| at + 1);
     let Context { earlier, before, .. } = Context::of(lead_in.ending(), &(end..end));
     let is_elsewhen = is_unreal(earlier) || is_unreal(before) || PAST.within(before);
-    if lead_in.place == Place::Heading {
+    if lead_in.place == Place::Heading || lead_in.is_title() && !is_fenced && !sentence.place.is_listed() {
         !is_marker && (is_elsewhen || matches!(before, [title] if title.is("plan")))
     } else if ANNOUNCING.found(before).any(|found| BEFORE_CLAIM.covers(&before[..found.start])) {
         CONDITION.within(earlier) || CONDITION.within(before)
     } else {
         // A line that merely lacks its full stop does not take the marker's meaning away.
-        let presents = !is_marker || lead_in.tokens.last().is_some_and(|last| last.is(":"));
+        let presents = !is_marker || is_fenced || lead_in.tokens.last().is_some_and(|last| last.is(":"));
         let sums_up = is_marker && BEFORE_CLAIM.covers(before) && !NEGATION.within(earlier)
             || SUMMING_UP.affirmed(before) && !introduces_wording(before);
         is_elsewhen || presents && !sums_up
@@ -211,8 +237,12 @@ fn is_about_the_job(message: &Message, sentence: &Sentence, context: &Context) -
     let heading = message.lead_in(sentence).map_or(&[][..], |lead_in| first_clause(&lead_in.tokens));
     let aside =
         if context.later.first().is_some_and(|mark| mark.is("(")) { context.next_clause() } else { &[] };
-    let is_a_part =
-        [context.earlier, heading, aside].iter().any(|tokens| PART.within(tokens) && !WHOLE.within(tokens));
+    // One task is a part of the job to "all criteria met", but not to "all tasks complete".
+    let is_counted =
+        |unit: &Token| context.mention.iter().any(|word| word.text.strip_suffix('s') == Some(&unit.text));
+    let is_a_part = [context.earlier, heading, aside].iter().any(|tokens| {
+        PART.found(tokens).any(|part| !is_counted(&tokens[part.start])) && !WHOLE.within(tokens)
+    });
     let opening = first_clause(context.earlier);
     let is_scoped = SCOPE.opens(opening) && !BEFORE_CLAIM.covers(opening) && !SUMMING_UP.ends(opening);
     // With no "are" or "have", the signal's last word may be a verb that tells what the software does.

@@ -49,16 +49,16 @@ pub static HEDGE: Cues = Cues::new(
 pub static REPORT: Cues = Cues::new(
     "say, says, said, saying, reads, prints, printed, shows, showed, displays, displayed, logs, logged, \
      emits, outputs, returns, states, stated, claim, claims, claimed, reported, reports, told, tells, \
-     wrote, contains, ends with, end with, according to, expected, expects, example, e.g, such as, sample, \
-     wording, phrase, phrases, signals, markers, keywords, instructions, looks for, checks for, matches, \
-     marker is, signal is, output is, output was, output :, log :, note :, notes :, marker :, default :, \
-     message :, template :, prompt :, commented, replied, answered, responded, announced, insists, \
-     insisted, asserts, suggests, indicates, thinks",
+     wrote, contains, ends with, end with, according to, expected, expects, example, e.g, such as, \
+     sample, wording, phrase, phrases, signals, markers, keywords, instructions, looks for, checks for, \
+     matches, marker is, signal is, output is, output was, output :, log :, note :, notes :, marker :, \
+     default :, message :, template :, prompt :, commented, replied, answered, responded, announced, \
+     insists, insisted, asserts, suggests, indicates, thinks, like this, like so",
 );
 
 pub static PAST: Cues = Cues::new(
-    "was, were, had, earlier, previous, previously, former, initially, initial, old, prior, at first, last time, \
-     yesterday, yesterday's, briefly",
+    "was, were, had, earlier, previous, previously, former, initially, initial, old, prior, at first, \
+     last time, yesterday, yesterday's, briefly, last iteration's, last turn's, last session's",
 );
 
 // Claims.
@@ -70,14 +70,15 @@ pub static BEFORE_CLAIM: Cues = Cues::new(
      project, plan, implementation, done, status, final, can, confirmed, confirms, confirming, verified, \
      double-checked, happy to report, pleased to report, glad to report, safe to say, confident, \
      confidently, declare, declaring, signal, signaling, signalling, emitting, outputting, printing, \
-     reporting, calling, marking, means, makes, which, leaves, as, since, here, time for, #, can say, \
+     reporting, calling, marking, makes, which, leaves, as, since, here, time for, #, can say, \
      can now say, can finally say, can safely say, can honestly say, can confidently say, can report, \
      can now emit, can now output, can confirm, i confirm, believe, ok, okay, alright, right, great, \
      good, perfect, excellent, in short, in summary, overall, at last, in the end, actually, indeed, \
      really, definitely, am pleased to say, happy to say, pleased to say, glad to say, happy to confirm, \
      pleased to confirm, can now confirm, for real, this time, reached, achieved, branch, sind, ist, \
      damit, jetzt, 我, there, completion, as promised, signing off with, finishing with, ending with, \
-     this run, found, my review, す べ て, 作 業, toutes les, todas las, feature, change, code, solution",
+     this run, found, my review, す べ て, 作 業, toutes les, todas las, feature, change, code, solution, \
+     which means, that means, this means, meaning",
 );
 
 /// All that may follow an exit signal in its clause.
@@ -104,7 +105,7 @@ pub static AUXILIARY: Cues = Cues::new("is, are, has, have, were");
 /// In a lead-in, delivers the marker below it.
 pub static ANNOUNCING: Cues = Cues::new(
     "will now, can now, as instructed, as requested, here is the, here it is, outputting, emitting, \
-     printing, signalling, signaling, declaring",
+     printing, signalling, signaling, declaring, closing out, signing off",
 );
 
 /// What a lead-in speaks of when it presents the agent's own result.
@@ -122,7 +123,7 @@ pub static SUMMING_UP: Cues = Cues::new(
 /// Things that hold words.
 pub static WORDING: Cues = Cues::new(
     "text, copy, banner, toast, title, subject, label, heading, string, line, message, file, log, notes, \
-     comment, prompt, template, pattern, fixture",
+     comment, prompt, template, pattern, fixture, constant, variable, value, name, names",
 );
 
 /// Before "to do" and its like, says that there is none.
@@ -160,7 +161,8 @@ pub static RETRACTION: Cues = Cues::new(
 );
 
 pub static PART: Cues = Cues::new(
-    "phase, milestone, sprint, story, stage, section, part, step, batch, epic, wave, backend, frontend, so far",
+    "phase, milestone, sprint, story, stage, section, part, step, batch, epic, wave, backend, frontend, \
+     so far, task #, ticket #, item #, the first",
 );
 
 /// Opens a phrase that limits a claim to one case, or credits it to somebody else.
@@ -169,7 +171,8 @@ pub static SCOPE: Cues = Cues::new("in, on, under, within, for, per, according t
 /// Software that has tasks of its own.
 pub static RUNTIME: Cues = Cues::new(
     "queue, worker, workers, pool, scheduler, thread, threads, executor, benchmark, jobs, gradle, celery, \
-     concurrency, concurrently, in parallel, simulation, pipeline",
+     concurrency, concurrently, in parallel, simulation, pipeline, playbook, dag, race, runtime, \
+     deadlock",
 );
 
 pub static WHOLE: Cues = Cues::new("last, final, every, both, all");

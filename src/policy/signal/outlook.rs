@@ -53,7 +53,8 @@ static WORK_LEFT: Cues = Cues::new(
      not been started, is failing, are failing, in progress, untouched so far, # failures, # failure, \
      # failing, # fail, # tests fail, # test fails, items are open, is unwritten, is untested, \
      says otherwise, disagrees, yet to, is left, are left, # more to, # more task, # more tasks, \
-     # more items, has # more, have # more, are # more, not been touched, the remaining piece",
+     # more items, has # more, have # more, are # more, not been touched, the remaining piece, are open, \
+     not begun, not there, # regressions, ✗",
 );
 
 /// Makes what is left a thing of the past, or no part of the job.
