@@ -84,7 +84,7 @@ impl Judge {
                 "Uncommitted work at the start of a run",
             );
             run.pins.snapshot =
-                Some(saved.context("cannot save your uncommitted work before the run; commit or stash it")?);
+                Some(saved.context("cannot save your uncommitted work before the run (check the free space and the permissions, or commit or stash it)")?);
         }
 
         let mut transaction = self.store.lock()?;

@@ -1,7 +1,7 @@
 //! A run's events, one JSON object a line, and the progress log that people read.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::Store;
@@ -54,8 +54,12 @@ impl Reader {
 
 /// One write, so that lines from processes that run side by side do not mix.
 fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let open = || OpenOptions::new().append(true).create(true).open(path);
-    open()
-        .or_else(|error| path.parent().map_or(Err(error), fs::create_dir_all).and_then(|()| open()))?
-        .write_all(bytes)
+    let open = || OpenOptions::new().read(true).append(true).create(true).open(path);
+    let mut file =
+        open().or_else(|error| path.parent().map_or(Err(error), fs::create_dir_all).and_then(|()| open()))?;
+    // A line that a kill or a full disk cut short must not take the next one with it.
+    let mut last = [0];
+    let is_torn =
+        file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last)).is_ok() && last != *b"\n";
+    file.write_all(&[if is_torn { &b"\n"[..] } else { b"" }, bytes].concat())
 }

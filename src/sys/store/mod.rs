@@ -25,6 +25,9 @@ use crate::policy::run::RunFiles;
 
 const IN_GIT_DIR: &str = "ralph";
 const COPY: &str = "state.json";
+const NEXT_COPY: &str = "next-copy";
+/// Is there from before the copy is replaced until the project's file is, so it marks a save that was cut short.
+const NEXT_PUBLIC: &str = "next-public";
 /// The lock is never held through a check, so a longer wait means that its holder is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -93,17 +96,21 @@ impl Store {
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         // Staged in the store, so that a kill leaves nothing behind in the project.
         let staged = self.folder.join(format!("staged-{}", std::process::id()));
-        let written = fs::write(&staged, bytes).and_then(|()| match replace::rename(&staged, path) {
-            Err(error) if error.kind() == io::ErrorKind::CrossesDevices => replace_from_beside(path, bytes),
+        let written = fs::write(&staged, bytes).and_then(|()| self.put_in_place(&staged, path));
+        written.inspect_err(|_| drop(fs::remove_file(&staged))).with_context(|| unwritable(path))
+    }
+
+    fn put_in_place(&self, staged: &Path, path: &Path) -> io::Result<()> {
+        match replace::rename(staged, path) {
+            Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+                replace_from_beside(path, &fs::read(staged)?).and_then(|()| fs::remove_file(staged))
+            }
             Err(error) if error.kind() == io::ErrorKind::NotFound && path.starts_with(&self.root) => path
                 .parent()
                 .map_or(Err(error), fs::create_dir_all)
-                .and_then(|()| replace::rename(&staged, path)),
+                .and_then(|()| replace::rename(staged, path)),
             renamed => renamed,
-        });
-        // Already gone if the rename worked.
-        let _ = fs::remove_file(&staged);
-        written.with_context(|| unwritable(path))
+        }
     }
 
     fn create(&self) -> io::Result<()> {
@@ -134,18 +141,30 @@ impl Transaction<'_> {
         if !agrees {
             read_state(&path)?;
         }
-        let was_tampered_with = !agrees && copy.is_some() && state.run.ledger.is_running();
+        let differs = !agrees && copy.is_some() && state.run.ledger.is_running();
+        let was_tampered_with = differs && !self.store.folder.join(NEXT_PUBLIC).exists();
         self.on_disk = copy.filter(|_| agrees);
         Ok(Some(Loaded { state, was_tampered_with }))
     }
 
     pub fn save(&mut self, state: &State) -> Result<()> {
         let bytes = state::encode(state).context("cannot encode the state")?;
-        if self.on_disk.as_ref() != Some(&bytes) {
-            self.store.write(&self.store.folder.join(COPY), &bytes)?;
-            self.store.write(&self.store.root.join(&state.run.files.state), &bytes)?;
-            self.on_disk = Some(bytes);
+        if self.on_disk.as_ref() == Some(&bytes) {
+            return Ok(());
         }
+        let Store { root, folder } = self.store;
+        let files = [
+            (folder.join(NEXT_COPY), folder.join(COPY)),
+            (folder.join(NEXT_PUBLIC), root.join(&state.run.files.state)),
+        ];
+        // Both are staged first, so that a full disk changes neither.
+        for (staged, path) in &files {
+            fs::write(staged, &bytes).with_context(|| unwritable(path))?;
+        }
+        for (staged, path) in &files {
+            self.store.put_in_place(staged, path).with_context(|| unwritable(path))?;
+        }
+        self.on_disk = Some(bytes);
         Ok(())
     }
 

@@ -16,7 +16,7 @@ mod status;
 mod steering;
 mod store;
 mod tasks;
-mod transcript;
+pub mod transcript;
 mod v1;
 mod waiting;
 mod worktrees;
