@@ -64,7 +64,7 @@ impl Field<'_> {
             Field::SecondsLimit(place) => *place = values::seconds_limit(value)?,
             Field::Text(place) => *place = values::text(value)?,
             Field::OptionalText(place) => *place = Some(values::text(value)?),
-            Field::Path(place) => *place = Some(values::text(value)?.into()),
+            Field::Path(place) => *place = Some(values::path(value)?),
             Field::List(place) => *place = values::list(value)?,
             Field::FilledList(place) => {
                 *place = values::list(value)?;

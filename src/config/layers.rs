@@ -1,10 +1,10 @@
 //! Turns files, variables and flags into one list of assignments to known keys.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::keys::{KEYS, Key};
-use super::values;
+use super::{syntax, values};
 use crate::policy::text::one_line;
 
 /// Everything that can set a key, weakest first.
@@ -134,52 +134,13 @@ fn read_file(layer: Layer, text: &str) -> Result<Vec<(&'static Key, Value)>> {
     if text.trim().is_empty() {
         return Ok(Vec::new());
     }
-    // Text pasted from a web page brings no-break spaces, which no one can see to remove.
-    let text = text.replace('\u{a0}', " ");
-    let document = if layer.is_json() { parse_json(&text)? } else { parse_toml(&text)? };
+    let document = if layer.is_json() { syntax::json(text)? } else { syntax::toml(text)? };
     let Value::Object(table) = document else { bail!("the file must hold one object, in {{ and }}") };
     let mut found = Vec::new();
     for (name, value) in table.into_iter().filter(|(name, _)| name != "$schema") {
         collect(layer, &name, value, &mut found)?;
     }
     Ok(found)
-}
-
-fn parse_json(text: &str) -> Result<Value> {
-    serde_json::from_str(text).map_err(|error| {
-        anyhow!("{error}; JSON takes double quotes, no comments and no comma after the last entry")
-    })
-}
-
-fn parse_toml(text: &str) -> Result<Value> {
-    let table = text.parse().map_err(|error: toml::de::Error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        let index = before.matches('\n').count();
-        let line = text.lines().nth(index).unwrap_or_default();
-        let advice = match line.split_once('=') {
-            Some((_, value)) if value.contains('\\') => "; text with a backslash goes in 'single quotes'",
-            Some((_, value)) if !value.contains(['"', '\'']) => "; text, amounts and times go in \"quotes\"",
-            _ => "",
-        };
-        anyhow!("line {}, `{}`: {}{advice}", index + 1, one_line(line, 80), one_line(error.message(), 200))
-    })?;
-    Ok(from_toml(toml::Value::Table(table)))
-}
-
-fn from_toml(value: toml::Value) -> Value {
-    match value {
-        toml::Value::String(text) => text.into(),
-        toml::Value::Integer(number) => number.into(),
-        toml::Value::Float(number) if number.is_finite() => number.into(),
-        // JSON would make these null, which reads as unset.
-        toml::Value::Float(number) => number.to_string().into(),
-        toml::Value::Boolean(switch) => switch.into(),
-        toml::Value::Datetime(time) => time.to_string().into(),
-        toml::Value::Array(entries) => entries.into_iter().map(from_toml).collect(),
-        toml::Value::Table(table) => {
-            table.into_iter().map(|(name, value)| (name, from_toml(value))).collect()
-        }
-    }
 }
 
 fn collect(layer: Layer, path: &str, value: Value, found: &mut Vec<(&'static Key, Value)>) -> Result<()> {

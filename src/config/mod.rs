@@ -8,6 +8,7 @@ mod model;
 mod records;
 mod resolve;
 mod schema;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod values;

@@ -239,6 +239,30 @@ fn a_no_break_space_is_a_space() {
 }
 
 #[test]
+fn a_slip_in_pasting_is_named() {
+    project("```toml\n[limits]\n```").is_refused_with(&["line 1", "Markdown fence"]);
+    project("").settings("```json\n{}\n```").is_refused_with(&["line 1", "Markdown fence"]);
+    project("[gates]\ntest_command = “make”").is_refused_with(&["line 2", "curly quotes"]);
+    project("").settings("{\n“agent”: {}}").is_refused_with(&["line 2", "curly quotes"]);
+    assert_eq!(project("\u{200b}limits.no_progress = 4").value("limits.no_progress"), 4);
+}
+
+#[test]
+fn a_windows_path_is_never_read_as_escapes() {
+    project(r#"files.plan = "docs\new.md""#).is_refused_with(&["files.plan", "backslash"]);
+    project(r#"gates.test_command = "venv\bin\test""#).is_refused_with(&["gates.test_command", "backslash"]);
+    project("").settings(r#"{"agent": {"command": "C:\Users\me"}}"#).is_refused_with(&["backslash"]);
+    assert_eq!(project(r"files.plan = 'docs\new.md'").value("files.plan"), r"docs\new.md");
+}
+
+#[test]
+fn a_key_given_twice_is_refused() {
+    let twice = r#"{"guardrails": [{"command": "a", "command": "b"}]}"#;
+    project("").settings(AGENT_ONLY).local(twice).is_refused_with(&["`command` is given twice"]);
+    project("limits.no_progress = 1\nlimits.no_progress = 2").is_refused_with(&["line 2", "duplicate"]);
+}
+
+#[test]
 fn prices_merge_field_by_field() {
     let sources = project("[prices.'m-1.5']\noutput = '$9'").user("[prices.'m-1.5']\ninput = 1\noutput = 2");
     assert_eq!(sources.value("prices"), json!({"m-1.5": {"input": 1.0, "output": 9.0}}));

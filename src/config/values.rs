@@ -2,6 +2,7 @@
 //!
 //! A variable or flag is always text, so every reader also takes its value as a string.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -191,7 +192,24 @@ pub fn text(value: &Value) -> Result<String> {
     let text = value
         .as_str()
         .with_context(|| format!("{} is not text; write one string, in quotes", quoted(value)))?;
+    unescaped(text, |c| matches!(c, '\0' | '\u{8}' | '\u{c}'))?;
     Ok(text.trim().to_owned())
+}
+
+pub fn path(value: &Value) -> Result<PathBuf> {
+    let path = text(value)?;
+    unescaped(&path, char::is_control)?;
+    Ok(path.into())
+}
+
+/// Between double quotes, the `\n` of `docs\new.md` is a line break.
+fn unescaped(text: &str, is_stray: fn(char) -> bool) -> Result<()> {
+    ensure!(
+        !text.contains(is_stray),
+        "{} holds a control character; write a backslash as \\\\, or use / in a path",
+        quoted(&text.into())
+    );
+    Ok(())
 }
 
 fn strings(value: &Value, split: impl Fn(&str) -> Vec<String>) -> Result<Vec<String>> {

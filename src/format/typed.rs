@@ -1,11 +1,11 @@
 //! Files that people type, whatever their editor saved them as.
 
-/// The text of a file in UTF-8, UTF-16 with a byte order mark, or Latin-1, with `\n` line endings.
+/// The text of a file in UTF-8, UTF-16 with a byte order mark, or Windows-1252, with `\n` line endings.
 pub fn decode(bytes: &[u8]) -> String {
     let text = match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => utf8_or_latin1(rest),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => utf8_or_windows_1252(rest),
     };
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
@@ -48,13 +48,19 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
 }
 
 /// Falls back byte by byte, so that one pasted `é` does not garble the rest of a UTF-8 file.
-fn utf8_or_latin1(bytes: &[u8]) -> String {
+fn utf8_or_windows_1252(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().copied().map(char::from));
+        text.extend(chunk.invalid().iter().copied().map(windows_1252));
     }
     text
+}
+
+/// Latin-1, with printable characters in the place of its second set of control codes.
+fn windows_1252(byte: u8) -> char {
+    const FROM_0X80: &str = "€\u{fffd}‚ƒ„…†‡ˆ‰Š‹Œ\u{fffd}Ž\u{fffd}\u{fffd}‘’“”•–—˜™š›œ\u{fffd}žŸ";
+    byte.checked_sub(0x80).and_then(|index| FROM_0X80.chars().nth(index.into())).unwrap_or(byte.into())
 }
 
 #[cfg(test)]
@@ -96,6 +102,7 @@ mod tests {
     #[test]
     fn damage_stays_where_it_is() {
         assert_eq!(decode(b"\xe2\x9c\x85 caf\xe9"), "✅ café");
+        assert_eq!(decode(b"\x80\x81\x95\x9f\xa0"), "€\u{fffd}•Ÿ\u{a0}");
         assert_eq!(decode(b"\xff\xfe\x00\xd8a\x00b"), "\u{fffd}a");
     }
 }

@@ -187,7 +187,7 @@ impl<'a> Planner<'a> {
     fn require(&self, phase: Phase, command: &str) -> Result<()> {
         let fault = match self.text_of(phase)? {
             _ if self.is_done(phase)? => return Ok(()),
-            None => "does not exist",
+            None => "does not exist or is blank",
             Some(text)
                 if phase == Phase::Plan
                     && checklist(&text).is_empty()
