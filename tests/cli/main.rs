@@ -4,6 +4,7 @@
 
 mod demo;
 mod doctor;
+mod hardening;
 mod hook;
 mod init;
 mod install;

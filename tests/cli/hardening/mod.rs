@@ -1,0 +1,5 @@
+//! Kills, disks that refuse, and files as people save them. docs/reliability.md has the results.
+
+mod disks;
+mod kills;
+mod saved_files;
