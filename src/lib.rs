@@ -10,6 +10,8 @@ mod format;
 mod judge;
 mod policy;
 mod sys;
+#[cfg(test)]
+mod tests;
 mod ui;
 
 pub use cli::{ralph, ralph_planner};

@@ -3,7 +3,7 @@
 mod documents;
 mod live;
 mod phases;
-mod state;
+pub mod state;
 mod writer;
 
 use std::path::Path;

@@ -3,10 +3,12 @@
 use serde_json::{Value, json};
 
 use super::STATE;
-use crate::support::Project;
+use crate::support::{Project, assert_has};
 
 const STORED: &str = include_str!("../../fixtures/format-1/state.json");
 const JOURNAL: &str = include_str!("../../fixtures/format-1/journal.jsonl");
+const PLANNER_STATE: &str = include_str!("../../fixtures/format-1/planner-state.json");
+const ORIGINALS: &str = include_str!("../../fixtures/format-1/init-originals.json");
 
 fn with_the_stored_run() -> Project {
     let project = Project::repository();
@@ -61,4 +63,28 @@ fn writing_the_state_again_loses_nothing() {
     let project = with_the_stored_run();
     project.sh(&format!("rm {STATE} && ralph cancel"));
     assert_holds(&project.state(), &serde_json::from_str(STORED).unwrap(), "");
+}
+
+/// The store's file names are part of its format.
+#[test]
+fn the_planners_copies_are_found_after_a_clean() {
+    let project = Project::repository();
+    let requirements = "# Goal\n.\n# Features\n- a\n# Acceptance criteria\n- AC1: it is 42\n# Constraints\n- b\n# Assumptions\n- c\n";
+    project.write(".git/ralph/copy-4bfcce74-.ralph-requirements.md", requirements);
+    project.write(".git/ralph/copy-dc67fcb6-.ralph-planner-state.json", PLANNER_STATE);
+    project.agent(&["echo 'BLOCKER: enough.'"], "");
+    project.expect(3, &["planner", "--phase", "2"]);
+    assert_has(&project.told(1), &["Find the answer", "AC1: it is 42"]);
+}
+
+#[test]
+fn what_init_kept_is_given_back() {
+    let project = Project::repository();
+    project.sh("ralph init");
+    project.write(".git/ralph/init/originals.json", ORIGINALS);
+    project.sh("ralph init --remove");
+    assert_eq!(
+        project.read(".claude/settings.json"),
+        "{ \"env\": {\"CLAUDE_CODE_ENABLE_TODO_TOOLS\": \"1\"} }\n"
+    );
 }
