@@ -104,7 +104,7 @@ fn never_complete() -> Project {
 struct Killer<'a> {
     project: &'a Project,
     random: TestRng,
-    /// How long each kind of call took when it last ran to its end.
+    /// How long each kind of call takes. It grows until one runs to its end, so that late moments are hit too.
     spans: BTreeMap<&'static str, Duration>,
     /// What `ralph status --json` last said.
     last: Value,
@@ -122,7 +122,7 @@ impl Killer<'_> {
     /// The first call of a kind is only timed. The pause picks a moment; nothing asserted depends on its length.
     fn strike(&mut self, kind: &'static str, start: impl FnOnce() -> Child) {
         let share = f64::from(self.random.next_u32()) / f64::from(u32::MAX);
-        let moment = self.spans.get(kind).map_or(Duration::MAX, |span| span.mul_f64(share * 1.2));
+        let moment = self.spans.get(kind).map_or(Duration::MAX, |span| span.mul_f64(share));
         let (mut child, began) = (start(), Instant::now());
         while began.elapsed() < moment && child.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_micros(100));
@@ -131,6 +131,7 @@ impl Killer<'_> {
         self.calls += 1;
         if child.wait().unwrap().signal().is_some() {
             self.kills += 1;
+            self.spans.entry(kind).and_modify(|span| *span = span.mul_f64(1.1));
         } else {
             self.spans.insert(kind, began.elapsed());
             assert_eq!(finish(child).stderr, "");
