@@ -3,6 +3,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 use std::{env, panic};
@@ -28,6 +29,9 @@ pub struct Args {
     /// Trust the exit signal and check no gate
     #[arg(long)]
     v1: bool,
+    /// The folder of the plugin that runs this hook, which then leaves to the settings each event that they cover
+    #[arg(long, hide = true, value_name = "DIR")]
+    plugin: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> ExitCode {
@@ -62,6 +66,7 @@ fn answer(args: Args, started: Instant) -> Result<Answer> {
         on_request: args.on_request,
         trusts_the_signal: args.v1,
         registration: text::short_hash(format!("{identity:?}")),
+        plugin: args.plugin,
         started,
         project_dir: variable("CLAUDE_PROJECT_DIR").map(Into::into),
         // If it is gone, the event's own folder is still there to go by.

@@ -1,5 +1,6 @@
 //! What a client sends a hook, and what the hook may answer.
 
+use std::mem::take;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -7,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
+use super::client::Client;
 use crate::policy::agent::{Activity, describe_tool};
 use crate::policy::text;
 use crate::policy::turn::BackgroundTask;
@@ -38,6 +40,20 @@ pub struct Input {
     #[serde(deserialize_with = "lenient")]
     background_tasks: Vec<Background>,
     tool_calls: Option<Vec<ToolCall>>,
+    #[serde(skip)]
+    pub client: Client,
+    /// The transcript of the Codex subagent that the event comes from, in place of `transcript_path`.
+    #[serde(skip)]
+    pub thread: Option<PathBuf>,
+    /// Codex's name for `prompt_id`.
+    #[serde(deserialize_with = "lenient")]
+    turn_id: Option<String>,
+    /// The one call of a `PreToolUse`.
+    #[serde(deserialize_with = "lenient")]
+    tool_name: String,
+    tool_input: Value,
+    #[serde(deserialize_with = "lenient")]
+    tool_use_id: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -47,6 +63,7 @@ pub enum EventName {
     StopFailure,
     UserPromptSubmit,
     PostToolBatch,
+    PreToolUse,
     SessionStart,
     SessionEnd,
     #[serde(other)]
@@ -103,6 +120,8 @@ pub enum Action {
     Inform(EventName, String),
     /// Make no further model request, and show the user this.
     Halt(String),
+    /// Do not run the tool, and tell the agent this.
+    Deny(String),
 }
 
 impl Input {
@@ -122,7 +141,36 @@ impl Input {
             "the hook's input has no session_id; it expects the client's hook JSON"
         );
         input.agent_id.take_if(|id| id.is_empty());
+        if input.is_from_codex() {
+            input.translate_from_codex();
+        }
         Ok(input)
+    }
+
+    /// The events of a whole session have no turn, and there the transcript's name tells.
+    fn is_from_codex(&self) -> bool {
+        let transcript = self.transcript_path.as_ref().and_then(|path| path.file_name()?.to_str());
+        self.prompt_id.is_none()
+            && (self.turn_id.is_some() || transcript.is_some_and(|name| name.starts_with("rollout-")))
+    }
+
+    fn translate_from_codex(&mut self) {
+        self.client = Client::Codex;
+        // A subagent is a thread with turns and a transcript of its own.
+        self.prompt_id = self.turn_id.take_if(|_| self.agent_id.is_none());
+        self.thread = self.transcript_path.take_if(|_| self.agent_id.is_some());
+        if self.prompt.split_whitespace().next() == Some("$ralph") {
+            self.prompt = self.prompt.replacen('$', "/", 1);
+        }
+        // Codex has no event for a round of tools. This one serves the same end: a look at the limits inside a turn.
+        if self.event == EventName::PreToolUse {
+            self.event = EventName::PostToolBatch;
+            self.tool_calls = Some(vec![ToolCall {
+                tool_name: take(&mut self.tool_name),
+                tool_input: take(&mut self.tool_input),
+                tool_use_id: take(&mut self.tool_use_id),
+            }]);
+        }
     }
 
     pub fn running_tasks(&self) -> Vec<BackgroundTask> {
@@ -167,7 +215,8 @@ impl<'a> Prompt<'a> {
             return Prompt::Notification;
         }
         let (command, arguments) = prompt.split_once(char::is_whitespace).unwrap_or((prompt, ""));
-        if command != "/ralph" {
+        // The plugin's command may carry the plugin's name.
+        if !matches!(command, "/ralph" | "/ralph:ralph") {
             return Prompt::Plain(prompt);
         }
         let arguments = arguments.trim_start();
@@ -185,6 +234,29 @@ impl<'a> Prompt<'a> {
 impl Answer {
     pub fn say(message: Vec<String>) -> Answer {
         Answer { action: None, message }
+    }
+
+    /// The answer as the client that sent `input` needs it.
+    pub fn fitted_to(self, input: &Input) -> Answer {
+        if input.client != Client::Codex {
+            return self;
+        }
+        let action = self.action.map(|action| match (action, input.event) {
+            (Action::Halt(why), EventName::PostToolBatch) => {
+                Action::Deny(format!("{why} Use no more tools, and end your turn now."))
+            }
+            (Action::Inform(_, context), EventName::PostToolBatch) => {
+                Action::Inform(EventName::PreToolUse, context)
+            }
+            (Action::Halt(why), _) => Action::Halt(input.client.reword(&why)),
+            (action, _) => action,
+        });
+        let mut message: Vec<_> = self.message.iter().map(|line| input.client.reword(line)).collect();
+        // Codex shows both.
+        if action == Some(Action::Halt(message.join("\n"))) {
+            message.clear();
+        }
+        Answer { action, message }
     }
 
     /// One JSON object, or nothing. It has no null and no unknown key: either makes a client drop it.
@@ -205,6 +277,8 @@ impl Action {
         match self {
             Action::Block(reason) => json!({"decision": "block", "reason": text::plain(reason)}),
             Action::Halt(reason) => json!({"continue": false, "stopReason": shown(reason)}),
+            Action::Deny(reason) => json!({"hookSpecificOutput": {"hookEventName": "PreToolUse",
+                "permissionDecision": "deny", "permissionDecisionReason": text::plain(reason)}}),
             Action::Inform(event, context) => {
                 json!({"hookSpecificOutput": {"hookEventName": format!("{event:?}"), "additionalContext": text::plain(context)}})
             }

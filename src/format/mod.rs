@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod claude_settings;
+pub mod client;
 pub mod documents;
 pub mod git;
 pub mod gitignore;

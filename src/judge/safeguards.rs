@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use crate::config::{self, SourceFile, Sources};
 use crate::format::claude_settings::{disables_hooks, supervises_stops};
 use crate::policy::safeguards::Safeguards;
-use crate::sys::claude_settings::{LOCAL_FILE, PROJECT_FILE};
+use crate::sys::claude_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
 use crate::sys::files::read_typed;
 
 const CONFIG_FILES: [&str; 3] = [config::PROJECT_FILE, config::SETTINGS_FILE, config::LOCAL_SETTINGS_FILE];
@@ -22,7 +22,7 @@ pub fn from_files(read: impl Fn(&str) -> Option<String>) -> Option<Safeguards> {
         CONFIG_FILES.map(|name| read(name).map(|text| SourceFile { name: name.to_owned(), text }));
     let rules =
         config::resolve(&Sources { project, settings, local_settings, ..Sources::default() }).ok()?.rules;
-    let client = [PROJECT_FILE, LOCAL_FILE].map(|name| (name, read(name).unwrap_or_default()));
+    let client = [PROJECT_FILE, LOCAL_FILE, CODEX_FILE].map(|name| (name, read(name).unwrap_or_default()));
     let files_where = |holds: fn(&str) -> bool| {
         client.iter().filter(|(_, text)| holds(text)).map(|(name, _)| (*name).to_owned()).collect()
     };

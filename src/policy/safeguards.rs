@@ -15,7 +15,7 @@ pub struct Safeguards {
     pub guardrails: Vec<String>,
     /// The client's settings files that register ralph for stops.
     pub registered_in: Vec<String>,
-    /// Those that switch all hooks off.
+    /// Those that switch all hooks off, or ralph's plugin.
     pub hooks_disabled_in: Vec<String>,
 }
 
@@ -28,11 +28,11 @@ impl Safeguards {
             .into_iter()
             .map(|what| finding(SETTINGS, what))
             .collect();
-        if self.registered_in.is_empty() {
-            findings.extend(
-                before.registered_in.iter().map(|file| finding(file, "ralph's Stop hook was removed".into())),
-            );
-        }
+        // Each client has a folder of its own, and within it an entry may move from file to file.
+        let remains =
+            |old: &str| self.registered_in.iter().any(|new| new.split('/').next() == old.split('/').next());
+        let removed = before.registered_in.iter().filter(|file| !remains(file));
+        findings.extend(removed.map(|file| finding(file, "ralph's Stop hook was removed".into())));
         let disabled = missing_from(&before.hooks_disabled_in, &self.hooks_disabled_in);
         findings.extend(disabled.map(|file| finding(file, "hooks were switched off".into())));
         findings

@@ -1,4 +1,4 @@
-//! Reads the settings files that Claude Code merges for a project.
+//! Reads the settings files that a client merges for a project.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,10 +8,12 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::user_file;
-use crate::format::claude_settings::{self, HookCommand, Mode};
+use crate::format::claude_settings::{self, HookCommand, Mode, PLUGIN};
+use crate::format::client::Client;
 
 pub const PROJECT_FILE: &str = ".claude/settings.json";
 pub const LOCAL_FILE: &str = ".claude/settings.local.json";
+pub const CODEX_FILE: &str = ".codex/hooks.json";
 
 const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"
@@ -33,18 +35,29 @@ pub struct Registration {
 }
 
 /// Where settings may be for a session started in `project_dir`. Later files win.
-pub fn files(project_dir: &Path) -> Vec<PathBuf> {
-    let configured = env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let user_folder = configured.or_else(|| Some(env::home_dir()?.join(".claude")));
-    let mut files = Vec::from_iter(user_folder.map(|folder| folder.join("settings.json")));
-    files.push(project_dir.join(PROJECT_FILE));
-    // A session started in a subfolder still reads the local settings of the repository's root.
-    let root = project_dir.ancestors().find(|folder| folder.join(".git").exists());
-    files.extend(root.map(|root| root.join(LOCAL_FILE)));
-    files.push(project_dir.join(LOCAL_FILE));
-    files.extend(managed_files());
+pub fn files(client: Client, project_dir: &Path) -> Vec<PathBuf> {
+    let root = project_dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(project_dir);
+    let (user_file, others) = match client {
+        Client::Claude => {
+            // A session started in a subfolder still reads the local settings of the repository's root.
+            let own = [project_dir.join(PROJECT_FILE), root.join(LOCAL_FILE), project_dir.join(LOCAL_FILE)];
+            ("settings.json", own.into_iter().chain(managed_files()).collect())
+        }
+        Client::Codex => ("hooks.json", vec![root.join(CODEX_FILE), project_dir.join(CODEX_FILE)]),
+    };
+    let mut files = Vec::from_iter(user_folder(client).map(|folder| folder.join(user_file)));
+    files.extend(others);
     files.dedup();
     files
+}
+
+fn user_folder(client: Client) -> Option<PathBuf> {
+    let (variable, name) = match client {
+        Client::Claude => ("CLAUDE_CONFIG_DIR", ".claude"),
+        Client::Codex => ("CODEX_HOME", ".codex"),
+    };
+    let configured = env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    configured.or_else(|| Some(env::home_dir()?.join(name)))
 }
 
 /// The settings that an administrator imposes.
@@ -66,14 +79,32 @@ pub fn read(file: &Path) -> Result<Option<Value>> {
 }
 
 /// A file that cannot be read or parsed holds none.
-pub fn registrations(project_dir: &Path) -> Vec<Registration> {
-    files(project_dir).iter().filter_map(|file| registrations_in(file)).flatten().collect()
+pub fn registrations(client: Client, project_dir: &Path) -> Vec<Registration> {
+    files(client, project_dir).iter().filter_map(|file| registrations_in(file)).flatten().collect()
 }
 
-/// The Stop entry that the client gives the least time.
-pub fn stop_timeout(project_dir: &Path) -> Option<Registration> {
-    let stops = registrations(project_dir).into_iter().filter(|found| found.event == "Stop");
-    stops.min_by_key(|found| found.timeout)
+/// Whether Claude Code's settings run ralph for this event, and wait for its answer.
+pub fn answers(project_dir: &Path, event: &str) -> bool {
+    registrations(Client::Claude, project_dir)
+        .iter()
+        .any(|found| found.event == event && !found.in_background)
+}
+
+/// The folder of ralph's plugin, if it is installed and switched on for a session started in `project_dir`.
+pub fn plugin(project_dir: &Path) -> Option<PathBuf> {
+    let says = |file: &PathBuf| claude_settings::enables_plugin(&read(file).ok()??);
+    files(Client::Claude, project_dir).iter().rev().find_map(says).filter(|is_on| *is_on)?;
+    let installed = read(&user_folder(Client::Claude)?.join("plugins/installed_plugins.json")).ok()??;
+    let installs = installed["plugins"][PLUGIN].as_array()?;
+    installs
+        .iter()
+        .filter_map(|install| install["installPath"].as_str())
+        .map(PathBuf::from)
+        .find(|dir| dir.is_dir())
+}
+
+pub fn plugin_registrations(plugin: &Path) -> Vec<Registration> {
+    registrations_in(&plugin.join("hooks/hooks.json")).unwrap_or_default()
 }
 
 fn registrations_in(file: &Path) -> Option<Vec<Registration>> {

@@ -113,7 +113,7 @@ fn on_request_needs_the_prompt_event() {
 fn a_short_timeout_fails_unless_the_checks_fit_in_it() {
     let project = healthy();
     set_stop_entry(&project, json!({"command": "ralph hook --on-request", "timeout": 30}));
-    assert_doctor(&project, 1, &["a stop may take 30s", "86400"]);
+    assert_doctor(&project, 1, &["may take 30s", "86400"]);
     project.write("ralph.toml", "gates.timeout = '20s'\n");
     assert_doctor(&project, 0, &["ralph is ready."]);
 }

@@ -44,11 +44,13 @@ impl Bench {
             .set("TMPDIR", scratch.to_str().unwrap())
             .set("ANTHROPIC_BASE_URL", &url)
             .set("ANTHROPIC_API_KEY", "dummy")
+            .set("SCRIPTED_KEY", "dummy")
             .set("CLAUDE_CODE_MAX_RETRIES", "0")
             .set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
             // Any other request ends at the model too, which refuses it.
             .set("HTTPS_PROXY", &url)
             .set("NO_PROXY", "127.0.0.1");
+        project.write("../home/.codex/config.toml", codex_config(&url));
         Bench { project, model }
     }
 
@@ -133,6 +135,26 @@ impl Bench {
     pub fn release(&self) {
         fs::remove_file(self.project.folder.join("hold")).unwrap();
     }
+}
+
+/// Codex itself retries nothing, so every retry is ralph's.
+fn codex_config(url: &str) -> String {
+    format!(
+        r#"model = "scripted"
+        model_provider = "scripted"
+        approval_policy = "never"
+        analytics.enabled = false
+        features = {{ plugins = false, apps = false }}
+
+        [model_providers.scripted]
+        name = "scripted"
+        base_url = "{url}/v1"
+        wire_api = "responses"
+        env_key = "SCRIPTED_KEY"
+        request_max_retries = 0
+        stream_max_retries = 0
+        "#
+    )
 }
 
 /// npm may skip the script that links Claude Code's program, so its platform package comes first.

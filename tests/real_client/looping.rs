@@ -1,39 +1,14 @@
 //! The headless loop, with each client as its agent.
 
-use std::fs;
-
 use crate::bench::{Bench, Ended, finish, step};
 use crate::model::{Reply, overloaded, shell};
 use crate::support::{CLAIM, assert_has};
 
 /// With the hook installed too, which has to stand down under the loop.
 fn bench_for(agent: &str) -> Bench {
-    let bench = Bench::new().with("RALPH_AGENT", agent).with("SCRIPTED_KEY", "dummy");
+    let bench = Bench::new().with("RALPH_AGENT", agent);
     bench.project.commit("ralph.toml", "[regent]\nretry_backoff_seconds = 0\n");
-    let codex_home = bench.project.folder.join("home/.codex");
-    fs::create_dir(&codex_home).unwrap();
-    fs::write(codex_home.join("config.toml"), codex_config(&bench.model.url())).unwrap();
     bench
-}
-
-/// Codex itself retries nothing, so every retry is ralph's.
-fn codex_config(url: &str) -> String {
-    format!(
-        r#"model = "scripted"
-        model_provider = "scripted"
-        approval_policy = "never"
-        analytics.enabled = false
-        features = {{ plugins = false, apps = false }}
-
-        [model_providers.scripted]
-        name = "scripted"
-        base_url = "{url}/v1"
-        wire_api = "responses"
-        env_key = "SCRIPTED_KEY"
-        request_max_retries = 0
-        stream_max_retries = 0
-        "#
-    )
 }
 
 #[track_caller]

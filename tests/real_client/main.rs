@@ -7,10 +7,12 @@
 #![allow(clippy::unwrap_used)]
 
 mod bench;
+mod codex_hook;
 mod hook;
 mod limits;
 mod looping;
 mod model;
+mod plugin;
 mod sessions;
 #[path = "../cli/support.rs"]
 pub mod support;

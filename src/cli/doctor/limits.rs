@@ -31,10 +31,17 @@ pub fn summary(limits: &Limits) -> Item {
 }
 
 pub fn timeouts(wiring: &Wiring, rules: &Rules) -> Vec<Item> {
-    let short = wiring.registrations.iter().filter(|entry| entry.timeout < LEAST_FOR_OTHER_EVENTS);
+    // A client may allow an event less than that.
+    let least = |event: &str| {
+        let usual = wiring.client.events().iter().find(|(name, _)| *name == event);
+        usual
+            .map_or(Duration::MAX, |(_, seconds)| Duration::from_secs((*seconds).into()))
+            .min(LEAST_FOR_OTHER_EVENTS)
+    };
+    let short = wiring.registrations.iter().filter(|entry| entry.timeout < least(&entry.event));
     let others = short.filter(|entry| entry.event != "Stop").map(|entry| {
         let text = format!("{} gets only {}", entry.event, text::duration(entry.timeout));
-        Item::warning("timeout", text, format!("run {}", Wiring::init_for(entry)))
+        Item::warning("timeout", text, format!("run {}", wiring.init_for(entry)))
     });
     stop_timeout(wiring, rules).into_iter().chain(others).collect()
 }
@@ -45,7 +52,7 @@ fn stop_timeout(wiring: &Wiring, rules: &Rules) -> Option<Item> {
     let commands = rules.gates.test_retries.saturating_add(1).saturating_add(guardrails);
     let (one_check, all_checks) = (rules.gates.timeout, rules.gates.timeout.saturating_mul(commands));
 
-    let allowed = format!("a stop may take {}", text::duration(stop.timeout));
+    let allowed = format!("a stop in {} may take {}", wiring.client.name(), text::duration(stop.timeout));
     let fix = format!(
         "raise the Stop entry's \"timeout\" in {} to {} or more, or lower `gates.timeout`",
         wiring.name_of(&stop.file),

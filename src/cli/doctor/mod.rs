@@ -3,6 +3,7 @@
 mod limits;
 mod rehearsal;
 mod tools;
+mod trust;
 mod wiring;
 
 use std::env;
@@ -15,6 +16,7 @@ use anyhow::Result;
 pub use self::tools::{bad_config, no_repository, no_tests};
 pub use self::wiring::Wiring;
 use super::checklist::{BOLD, Item, Mark};
+use crate::format::client::Client;
 use crate::policy::text;
 use crate::sys::interrupt::Interrupt;
 use crate::sys::project::Project;
@@ -24,8 +26,13 @@ const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  ralph init && ralph doctor")]
-pub struct Args {}
+  ralph init && ralph doctor
+  ralph doctor --agent codex")]
+pub struct Args {
+    /// The client to check [default: each that has ralph registered]
+    #[arg(long, value_enum, ignore_case = true)]
+    agent: Option<Client>,
+}
 
 /// Prints each finding as it is made, since the last ones take a while.
 #[derive(Default)]
@@ -45,26 +52,32 @@ impl Findings {
     }
 }
 
-pub fn run(_: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<ExitCode> {
     let project = Project::current()?;
     let mut out = anstream::stdout();
     writeln!(out, "{BOLD}Checking ralph in {}{BOLD:#}\n", text::plain(&project.root.to_string_lossy()))?;
 
     let mut findings = Findings::default();
-    let (wiring, out_of_reach) = wiring_from_here(&project.root)?;
-    findings.add(wiring.unreadable_files())?;
-    findings.add(wiring.coverage(&project.root))?;
-    findings.add(out_of_reach)?;
-    findings.add(wiring.obstacles())?;
-    findings.add(rehearsal::check(&wiring))?;
-    findings.add([tools::client(&project.root)])?;
+    let wirings = wirings_to_check(args.agent, &project.root)?;
+    for (wiring, out_of_reach) in &wirings {
+        findings.add(wiring.unreadable_files())?;
+        findings.add(wiring.coverage(&project.root))?;
+        findings.add(out_of_reach.then(out_of_reach_warning))?;
+        findings.add(wiring.obstacles())?;
+        findings.add(rehearsal::check(wiring))?;
+        findings.add([tools::client(wiring.client, &project.root)])?;
+        findings.add(trust::check(wiring))?;
+    }
+    let (wiring, _) = &wirings[0];
     findings.add([tools::git(&project)])?;
     match wiring.config(&project.root) {
         Err(error) => findings.add([tools::bad_config(&error)])?,
         Ok(config) => {
             findings.add([limits::summary(&config.rules.limits)])?;
-            findings.add(limits::timeouts(&wiring, &config.rules))?;
-            findings.add([limits::block_cap(&wiring, &config.rules.limits)])?;
+            findings.add(wirings.iter().flat_map(|(wiring, _)| limits::timeouts(wiring, &config.rules)))?;
+            if wiring.client == Client::Claude {
+                findings.add([limits::block_cap(wiring, &config.rules.limits)])?;
+            }
             let interrupt = Interrupt::on_signals()?;
             findings.add([tools::tests(&project.root, &config.rules.gates, &wiring.env(), &interrupt)])?;
             if interrupt.is_raised() {
@@ -83,19 +96,33 @@ pub fn run(_: Args) -> Result<ExitCode> {
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// The settings of a session started here. If only one started in the root has ralph, those, and a warning.
-fn wiring_from_here(root: &Path) -> Result<(Wiring, Option<Item>)> {
-    let here = Wiring::load(&dunce::canonicalize(env::current_dir()?)?);
-    if here.entry_for("Stop").is_some() {
-        return Ok((here, None));
+/// Never empty, and Claude Code's comes first.
+fn wirings_to_check(chosen: Option<Client>, root: &Path) -> Result<Vec<(Wiring, bool)>> {
+    let here = dunce::canonicalize(env::current_dir()?)?;
+    let load = |client| wiring_from(client, &here, root);
+    if let Some(client) = chosen {
+        return Ok(vec![load(client)]);
     }
-    let at_root = Wiring::load(root);
-    let warning = at_root.entry_for("Stop").map(|_| {
-        Item::warning(
-            "folder",
-            "Claude Code would not read these hooks if it were started in this subfolder",
-            "start it in the repository's root, or run `ralph init --local`",
-        )
-    });
-    Ok((at_root, warning))
+    let mut wirings = Vec::from(Client::ALL.map(load));
+    wirings.retain(|(wiring, _)| wiring.is_in_use(root));
+    Ok(if wirings.is_empty() { vec![load(Client::default())] } else { wirings })
+}
+
+/// The settings of a session started `here`. If only one started in the root has ralph, those, and `true`.
+fn wiring_from(client: Client, here: &Path, root: &Path) -> (Wiring, bool) {
+    let here = Wiring::load(client, here);
+    if here.entry_for("Stop").is_some() {
+        return (here, false);
+    }
+    let at_root = Wiring::load(client, root);
+    let is_out_of_reach = at_root.entry_for("Stop").is_some();
+    (at_root, is_out_of_reach)
+}
+
+fn out_of_reach_warning() -> Item {
+    Item::warning(
+        "folder",
+        "Claude Code would not read these hooks if it were started in this subfolder",
+        "start it in the repository's root, or run `ralph init --local`",
+    )
 }

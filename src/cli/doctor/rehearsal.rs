@@ -12,6 +12,7 @@ use super::wiring::Wiring;
 use crate::cli::checklist::Item;
 use crate::config;
 use crate::format::claude_settings::{self, HookCommand, Mode};
+use crate::format::client::Client;
 use crate::policy::text;
 use crate::sys::claude_settings::Registration;
 use crate::sys::git::{Git, LOCATION_VARIABLES};
@@ -38,10 +39,20 @@ pub fn check(wiring: &Wiring) -> Option<Item> {
     }
     Some(match rehearse(wiring, prompt, stop) {
         Ok(()) => {
-            Item::good("hook", format!("`{}` blocked an early stop in a scratch repository", stop.command))
+            let hook = if wiring.is_the_plugins(&stop.file) {
+                "the plugin".into()
+            } else {
+                format!("`{}`", stop.command)
+            };
+            Item::good("hook", format!("{hook} blocked an early stop in a scratch repository"))
         }
+        Err(error) if wiring.is_the_plugins(&stop.file) => Item::failure(
+            "hook",
+            format!("{error:#}"),
+            "put `ralph` on PATH, and run `claude plugin update ralph@ralph`",
+        ),
         Err(error) => {
-            let (file, init) = (wiring.name_of(&stop.file), Wiring::init_for(stop));
+            let (file, init) = (wiring.name_of(&stop.file), wiring.init_for(stop));
             let fix = format!("mend the command in {file}, or delete ralph's entries there and run {init}");
             Item::failure("hook", format!("{error:#}"), fix)
         }
@@ -60,7 +71,8 @@ fn rehearse(wiring: &Wiring, prompt: Option<&Registration>, stop: &Registration)
         let answer = call(wiring, entry, folder, fields);
         answer.with_context(|| format!("on {}, `{}`", entry.event, entry.command))
     };
-    let started = prompt.map(|entry| call(entry, json!({"prompt": "/ralph Write hello.txt"}))).transpose()?;
+    let request = format!("{} Write hello.txt", wiring.client.command());
+    let started = prompt.map(|entry| call(entry, json!({"prompt": request}))).transpose()?;
     let answer = call(stop, json!({"stop_hook_active": false, "last_assistant_message": "I have begun."}))?;
     let said =
         [Some(&answer), started.as_ref()].into_iter().flatten().find_map(|a| a["systemMessage"].as_str());
@@ -74,6 +86,9 @@ fn call(wiring: &Wiring, entry: &Registration, folder: &Path, mut event: Value) 
     event["hook_event_name"] = entry.event.as_str().into();
     event["session_id"] = SESSION.into();
     event["cwd"] = folder.to_string_lossy().into();
+    if wiring.client == Client::Codex {
+        event["turn_id"] = SESSION.into();
+    }
 
     let deadline = entry.timeout.min(DEADLINE);
     let line = without_ralph_variables(&shell_line(&entry.command, &wiring.project_dir));
@@ -81,6 +96,7 @@ fn call(wiring: &Wiring, entry: &Registration, folder: &Path, mut event: Value) 
     let job = wiring.env().into_iter().fold(job, |job, (name, value)| job.env(&name, value));
     let job = unwanted_variables(wiring.env()).fold(job, Job::env_remove);
     let job = job.env("CLAUDE_PROJECT_DIR", &wiring.project_dir).env("CLAUDE_CODE_SESSION_ID", SESSION);
+    let job = wiring.plugin.iter().fold(job, |job, folder| job.env("CLAUDE_PLUGIN_ROOT", folder));
     let output =
         job.env("CLAUDE_PID", std::process::id().to_string()).capture().context("cannot start `sh`")?;
 
@@ -95,7 +111,8 @@ fn call(wiring: &Wiring, entry: &Registration, folder: &Path, mut event: Value) 
         Ok(answer @ Value::Object(_)) => Ok(answer),
         _ if output.stdout.trim_ascii().is_empty() => Ok(Value::Null),
         _ => bail!(
-            "printed something other than one JSON object, so Claude Code would ignore it:\n{}",
+            "printed something other than one JSON object, so {} would ignore it:\n{}",
+            wiring.client.name(),
             excerpt(&output.stdout)
         ),
     }

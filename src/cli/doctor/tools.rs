@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crate::cli::checklist::Item;
+use crate::format::client::Client;
 use crate::policy::rules::Gates;
 use crate::policy::text;
 use crate::sys::command_log::CommandLog;
@@ -14,33 +15,43 @@ use crate::sys::process::{Activity, Exit, Job};
 use crate::sys::project::Project;
 use crate::sys::test_runner;
 
-/// Older clients lack events that `ralph init` registers.
-const OLDEST_CLIENT: [u32; 3] = [2, 1, 0];
-const TESTED_CLIENT: [u32; 3] = [2, 1, 358];
+/// Older ones lack events that `ralph init` registers.
+const OLDEST_CLAUDE: [u32; 3] = [2, 1, 0];
+const TESTED_CLAUDE: [u32; 3] = [2, 1, 358];
+const TESTED_CODEX: [u32; 3] = [0, 177, 3];
 const SET_TEST_COMMAND: &str = "set `test_command` under [gates] in ralph.toml";
 
-pub fn client(root: &Path) -> Item {
-    let Ok(program) = which::which("claude") else {
-        return Item::warning("claude", "not on PATH, so its version is unknown", "install Claude Code");
+pub fn client(client: Client, root: &Path) -> Item {
+    let (subject, name) = (client.program(), client.name());
+    let (oldest, newest) = match client {
+        Client::Claude => (Some(OLDEST_CLAUDE), TESTED_CLAUDE),
+        Client::Codex => (None, TESTED_CODEX),
+    };
+    let Ok(program) = which::which(subject) else {
+        return Item::warning(subject, "not on PATH, so its version is unknown", format!("install {name}"));
     };
     let output = Job::new(program, root, Duration::from_secs(30)).args(["--version"]).capture();
     let printed =
         output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
     let Some(version) = printed.split_whitespace().find_map(parse_version) else {
-        return Item::warning("claude", "`claude --version` printed no version", "reinstall Claude Code");
+        return Item::warning(
+            subject,
+            format!("`{subject} --version` printed no version"),
+            format!("reinstall {name}"),
+        );
     };
-    let [found, tested] = [version, TESTED_CLIENT].map(|parts| parts.map(|part| part.to_string()).join("."));
-    if version < OLDEST_CLIENT {
+    let [found, tested] = [version, newest].map(|parts| parts.map(|part| part.to_string()).join("."));
+    if oldest.is_some_and(|oldest| version < oldest) {
         Item::failure(
-            "claude",
+            subject,
             format!("version {found} is too old for ralph's hooks"),
-            "run `claude update`",
+            format!("run `{subject} update`"),
         )
-    } else if version < TESTED_CLIENT {
+    } else if version < newest {
         let text = format!("version {found} is older than {tested}, which ralph is tested with");
-        Item::warning("claude", text, "run `claude update`")
+        Item::warning(subject, text, format!("run `{subject} update`"))
     } else {
-        Item::good("claude", format!("version {found}"))
+        Item::good(subject, format!("version {found}"))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What Claude Code's settings say about ralph, and what in them would keep it from working.
+//! What a client's settings say about ralph, and what in them would keep it from working.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,27 +7,37 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::cli::checklist::Item;
-use crate::cli::init::SKILL_FILE;
+use crate::cli::init::skill_file;
 use crate::config::{self, Config};
-use crate::format::claude_settings::{EVENTS, Mode};
+use crate::format::claude_settings::Mode;
+use crate::format::client::Client;
 use crate::sys::claude_settings::{self, LOCAL_FILE, Registration};
 use crate::sys::settings;
 
 pub struct Wiring {
+    pub client: Client,
     /// Where the session starts.
     pub project_dir: PathBuf,
     pub registrations: Vec<Registration>,
+    /// The folder of the installed plugin, whose entries fill in for the events that the settings leave out.
+    pub plugin: Option<PathBuf>,
     /// Later files win.
     files: Vec<(PathBuf, Result<Value>)>,
 }
 
 impl Wiring {
-    pub fn load(project_dir: &Path) -> Self {
+    pub fn load(client: Client, project_dir: &Path) -> Self {
         let read = |file: PathBuf| claude_settings::read(&file).transpose().map(|value| (file, value));
+        let plugin = (client == Client::Claude).then(|| claude_settings::plugin(project_dir)).flatten();
+        let mut registrations = claude_settings::registrations(client, project_dir);
+        let of_plugin = plugin.iter().flat_map(|folder| claude_settings::plugin_registrations(folder));
+        registrations.extend(of_plugin.filter(|entry| !claude_settings::answers(project_dir, &entry.event)));
         Wiring {
+            client,
             project_dir: project_dir.to_owned(),
-            registrations: claude_settings::registrations(project_dir),
-            files: claude_settings::files(project_dir).into_iter().filter_map(read).collect(),
+            registrations,
+            plugin,
+            files: claude_settings::files(client, project_dir).into_iter().filter_map(read).collect(),
         }
     }
 
@@ -37,6 +47,11 @@ impl Wiring {
 
     pub fn entry_for(&self, event: &str) -> Option<&Registration> {
         self.entries_for(event).last()
+    }
+
+    /// Whether ralph was set up for this client, even if its settings have been damaged since.
+    pub fn is_in_use(&self, root: &Path) -> bool {
+        !self.registrations.is_empty() || root.join(skill_file(self.client)).exists()
     }
 
     /// The variables that the settings add to every hook's environment.
@@ -57,14 +72,22 @@ impl Wiring {
         config::resolve(&sources)
     }
 
+    pub fn is_the_plugins(&self, file: &Path) -> bool {
+        self.plugin.as_ref().is_some_and(|folder| file.starts_with(folder))
+    }
+
     pub fn name_of(&self, file: &Path) -> String {
+        if self.is_the_plugins(file) {
+            return "the plugin".to_owned();
+        }
         file.strip_prefix(&self.project_dir).unwrap_or(file).display().to_string()
     }
 
     /// The command that mends an entry and keeps its place and mode.
-    pub fn init_for(entry: &Registration) -> String {
+    pub fn init_for(&self, entry: &Registration) -> String {
         let local = if entry.file.ends_with(LOCAL_FILE) { " --local" } else { "" };
-        format!("`ralph init{local}{}`", if entry.mode == Mode::OnRequest { "" } else { " --always" })
+        let always = if entry.mode == Mode::OnRequest { "" } else { " --always" };
+        format!("`{}{local}{always}`", self.client.init())
     }
 
     pub fn unreadable_files(&self) -> impl Iterator<Item = Item> {
@@ -80,10 +103,10 @@ impl Wiring {
             return vec![Item::failure(
                 "settings",
                 "ralph is not registered as a Stop hook",
-                "run `ralph init`",
+                format!("run `{}`", self.client.init()),
             )];
         };
-        let fix = format!("run {}", Wiring::init_for(stop));
+        let fix = format!("run {}", self.init_for(stop));
         let reach = match stop.mode {
             Mode::OnRequest => "supervises a session on request",
             Mode::Always => "supervises every session",
@@ -91,7 +114,7 @@ impl Wiring {
         };
         let mut items = vec![Item::good("settings", format!("{} {reach}", self.name_of(&stop.file)))];
 
-        let events = EVENTS.iter().map(|(event, _)| *event);
+        let events = self.client.events().iter().map(|(event, _)| *event);
         let missing: Vec<_> = events.filter(|event| self.entry_for(event).is_none()).collect();
         if !missing.is_empty() {
             let losses =
@@ -102,8 +125,8 @@ impl Wiring {
         }
         if stop.mode == Mode::OnRequest && !self.has_command(root) {
             items.push(Item::warning(
-                "/ralph",
-                format!("the command's file, {SKILL_FILE}, is missing"),
+                self.client.command(),
+                format!("the command's file, {}, is missing", skill_file(self.client)),
                 &fix,
             ));
         }
@@ -118,7 +141,8 @@ impl Wiring {
 
     fn has_command(&self, root: &Path) -> bool {
         let beside_settings = self.registrations.iter().filter_map(|entry| entry.file.parent());
-        root.join(SKILL_FILE).exists()
+        self.plugin.is_some()
+            || root.join(skill_file(self.client)).exists()
             || beside_settings.into_iter().any(|folder| folder.join("skills/ralph").exists())
     }
 
@@ -143,8 +167,10 @@ impl Wiring {
     fn in_background(&self) -> Option<Item> {
         let entry = self.registrations.iter().find(|entry| entry.in_background)?;
         let (event, file) = (&entry.event, self.name_of(&entry.file));
-        let text =
-            format!("the {event} entry in {file} is async, so Claude Code does not wait for its answer");
+        let text = format!(
+            "the {event} entry in {file} is async, so {} does not wait for its answer",
+            self.client.name()
+        );
         Some(Item::failure("hooks", text, "remove its \"async\""))
     }
 
@@ -174,7 +200,7 @@ fn loss_without(event: &str, mode: Mode) -> &'static str {
     match event {
         "UserPromptSubmit" if mode == Mode::OnRequest => "no run can ever start",
         "UserPromptSubmit" => "the first turn's changes go unchecked",
-        "PostToolBatch" => "limits hold only between turns",
+        "PostToolBatch" | "PreToolUse" => "limits hold only between turns",
         "SessionStart" => "the task is not restated after a compaction",
         "StopFailure" => "a run does not notice that an API error cut a turn off",
         _ => "a run does not notice at once that its session closed",

@@ -7,6 +7,7 @@ use super::Args;
 use super::program::Program;
 use crate::cli::checklist::Item;
 use crate::cli::doctor::{self, Wiring};
+use crate::format::client::Client;
 use crate::sys::project::Project;
 use crate::sys::test_runner;
 
@@ -23,10 +24,17 @@ const WORKSPACE_MARKS: [(&str, &str); 8] = [
 ];
 
 pub fn all(project: &Project, args: &Args, program: &Program) -> Vec<Item> {
-    let wiring = Wiring::load(&project.root);
+    let wiring = Wiring::load(args.client(), &project.root);
     let outside_git = project.git_dir.is_none().then(doctor::no_repository);
-    let reach = if args.local { None } else { monorepo(&project.root) };
-    let items = [Some(tests(&project.root, &wiring)), outside_git, full_path(program, args.local), reach];
+    let reach = match args.client() {
+        Client::Claude if args.local => None,
+        Client::Claude => monorepo(&project.root),
+        Client::Codex => Some(Item::neutral(
+            "trust",
+            "Codex runs these hooks only once you have trusted this folder and them",
+        )),
+    };
+    let items = [Some(tests(&project.root, &wiring)), outside_git, full_path(program, args), reach];
     items.into_iter().flatten().chain(wiring.obstacles()).collect()
 }
 
@@ -44,17 +52,18 @@ fn tests(root: &Path, wiring: &Wiring) -> Item {
     }
 }
 
-fn full_path(program: &Program, local: bool) -> Option<Item> {
+fn full_path(program: &Program, args: &Args) -> Option<Item> {
     let Program::Elsewhere { shadowed_by, .. } = program else { return None };
     let why = match shadowed_by {
         Some(other) => format!("the `ralph` on PATH is {}", other.display()),
         None => "ralph is not on PATH".to_owned(),
     };
     let text = format!("{why}, so the hook names this program by its full path");
-    Some(match local {
-        true => Item::neutral("PATH", text),
-        false => Item::warning("PATH", text, "others will not have that path: prefer `ralph init --local`"),
-    })
+    let fix = match args.client() {
+        Client::Claude => "others will not have that path: prefer `ralph init --local`",
+        Client::Codex => "others will not have that path: do not commit the file",
+    };
+    Some(if args.local { Item::neutral("PATH", text) } else { Item::warning("PATH", text, fix) })
 }
 
 fn monorepo(root: &Path) -> Option<Item> {

@@ -4,29 +4,33 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::draft::{self, Draft};
-use super::{Args, GITIGNORE, IGNORED, TEMPLATES, Template, remove};
+use super::{Args, CONFIG, GITIGNORE, IGNORED, Template, remove};
 use crate::cli::checklist::Item;
 use crate::format::claude_settings::{self, TASK_TOOLS};
+use crate::format::client::Client;
 use crate::format::gitignore;
 use crate::sys::claude_settings::{LOCAL_FILE, PROJECT_FILE};
 
 pub fn all(draft: &mut Draft, args: &Args, line: &str) -> Result<Vec<Item>> {
-    let mut items = vec![register(draft, args.settings_file(), line)?];
+    let mut items = vec![register(draft, args, line)?];
     let other_file = if args.local { PROJECT_FILE } else { LOCAL_FILE };
-    if should_move_from(draft, other_file) {
+    if args.client() == Client::Claude && should_move_from(draft, other_file) {
         items.extend(remove::unregister(draft, other_file)?);
     }
-    for template in TEMPLATES.into_iter().chain(super::prompts().filter(|_| args.prompts)) {
-        items.push(create(draft, &template)?);
+    let prompts: Vec<_> = super::prompts().filter(|_| args.prompts).collect();
+    for template in super::skill(args.client()).iter().chain([&CONFIG]).chain(&prompts) {
+        items.push(create(draft, template)?);
     }
     items.push(ignore(draft, args.local)?);
     Ok(items)
 }
 
-fn register(draft: &mut Draft, file: &str, line: &str) -> Result<Item> {
+fn register(draft: &mut Draft, args: &Args, line: &str) -> Result<Item> {
+    let file = args.settings_file();
     let old = draft.settings(file)?;
     let mut new = old.value.clone();
-    claude_settings::register(&mut new, line).map_err(|why| draft::refusal(file, &why.to_string()))?;
+    claude_settings::register(&mut new, args.client(), line)
+        .map_err(|why| draft::refusal(file, &why.to_string()))?;
     let (before, after) = (stop_command(&old.value), stop_command(&new).unwrap_or_default());
     if new == old.value {
         return Ok(Item::neutral(file, format!("already runs `{after}`")));
@@ -41,6 +45,7 @@ fn register(draft: &mut Draft, file: &str, line: &str) -> Result<Item> {
         Some(before) => format!("replaced `{before}` with `{after}`"),
     };
     let task_tools = match &old.value["env"][TASK_TOOLS] {
+        _ if args.client() == Client::Codex => String::new(),
         Value::Null => "\nswitched Claude's task list on".to_owned(),
         value if value == "1" => String::new(),
         value => format!("\nkept your {TASK_TOOLS} = {value}; \"1\" gives Claude a task list"),
@@ -57,7 +62,8 @@ fn stop_command(settings: &Value) -> Option<String> {
 fn should_move_from(draft: &Draft, file: &str) -> bool {
     let committed = || draft.project.git()?.call(["show", &format!("HEAD:{file}")]).text().ok();
     draft.settings(file).is_ok_and(|settings| claude_settings::was_initialised(&settings.value))
-        && !committed().is_some_and(|text| claude_settings::supervises_stops(&text))
+        && !committed()
+            .is_some_and(|text| claude_settings::parse(&text).is_ok_and(|old| stop_command(&old).is_some()))
 }
 
 fn create(draft: &mut Draft, template: &Template) -> Result<Item> {

@@ -1,4 +1,4 @@
-//! `ralph init`: sets a project up for Claude Code, or undoes that.
+//! `ralph init`: sets a project up for Claude Code or Codex, or undoes that.
 
 mod advice;
 mod draft;
@@ -9,15 +9,16 @@ mod remove;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use self::draft::Draft;
 use self::program::Program;
 use super::checklist::{self, BOLD};
 use crate::drive::looping::assignment::{BUILD_PROMPT, PLAN_PROMPT};
 use crate::drive::planner;
+use crate::format::client::Client;
 use crate::policy::text;
-use crate::sys::claude_settings::{LOCAL_FILE, PROJECT_FILE};
+use crate::sys::claude_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
 use crate::sys::project::Project;
 
 /// A file that `init` creates whole and never overwrites.
@@ -27,20 +28,42 @@ struct Template {
     purpose: &'static str,
 }
 
-pub const SKILL_FILE: &str = ".claude/skills/ralph/SKILL.md";
+const CLAUDE_SKILL: &[Template] = &[Template {
+    file: ".claude/skills/ralph/SKILL.md",
+    content: include_str!("../../../templates/init/SKILL.md"),
+    purpose: "the /ralph command",
+}];
 
-const TEMPLATES: [Template; 2] = [
+/// The hook needs no skill to hear `$ralph`. This one has the agent speak up when Codex skipped the hook.
+const CODEX_SKILL: &[Template] = &[
     Template {
-        file: SKILL_FILE,
-        content: include_str!("../../../templates/init/SKILL.md"),
-        purpose: "the /ralph command",
+        file: ".agents/skills/ralph/SKILL.md",
+        content: include_str!("../../../templates/init/codex/SKILL.md"),
+        purpose: "the $ralph command",
     },
     Template {
-        file: "ralph.toml",
-        content: include_str!("../../../templates/init/ralph.toml"),
-        purpose: "limits and gates, all optional",
+        file: ".agents/skills/ralph/agents/openai.yaml",
+        content: include_str!("../../../templates/init/codex/openai.yaml"),
+        purpose: "keeps the agent from using it unasked",
     },
 ];
+
+const CONFIG: Template = Template {
+    file: "ralph.toml",
+    content: include_str!("../../../templates/init/ralph.toml"),
+    purpose: "limits and gates, all optional",
+};
+
+fn skill(client: Client) -> &'static [Template] {
+    match client {
+        Client::Claude => CLAUDE_SKILL,
+        Client::Codex => CODEX_SKILL,
+    }
+}
+
+pub fn skill_file(client: Client) -> &'static str {
+    skill(client)[0].file
+}
 
 fn prompts() -> impl Iterator<Item = Template> {
     let prompts = [PLAN_PROMPT, BUILD_PROMPT].into_iter().chain(planner::PROMPTS);
@@ -72,12 +95,16 @@ impl Template {
 #[command(after_help = "Examples:
   ralph init
   ralph init --local --always
+  ralph init --agent codex
   ralph init --remove")]
 pub struct Args {
+    /// The client to run the hook in [default: claude; with --remove, both]
+    #[arg(long, value_enum, ignore_case = true)]
+    agent: Option<Client>,
     /// Use .claude/settings.local.json, which is yours alone, instead of the shared settings.json
     #[arg(long)]
     local: bool,
-    /// Supervise every new session, not only those that ask for it with /ralph
+    /// Supervise every new session, not only those that ask for it with /ralph ($ralph in Codex)
     #[arg(long, conflicts_with = "remove")]
     always: bool,
     /// Also write out the prompts of `ralph plan`, `ralph build` and the planner, for you to edit
@@ -89,12 +116,24 @@ pub struct Args {
 }
 
 impl Args {
+    fn client(&self) -> Client {
+        self.agent.unwrap_or_default()
+    }
+
     fn settings_file(&self) -> &'static str {
-        if self.local { LOCAL_FILE } else { PROJECT_FILE }
+        match self.client() {
+            Client::Codex => CODEX_FILE,
+            Client::Claude if self.local => LOCAL_FILE,
+            Client::Claude => PROJECT_FILE,
+        }
     }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    ensure!(
+        !(args.local && args.client() == Client::Codex),
+        "Codex has no local settings file: leave out --local, and do not commit {CODEX_FILE}"
+    );
     let project = Project::current()?;
     if args.remove { take_out(&project, &args) } else { set_up(&project, &args) }?;
     Ok(ExitCode::SUCCESS)
@@ -110,13 +149,19 @@ fn set_up(project: &Project, args: &Args) -> Result<()> {
     writeln!(out, "{BOLD}{headline} {}{BOLD:#}", text::plain(&project.root.to_string_lossy()))?;
     checklist::print(&mut out, &items)?;
     checklist::print(&mut out, &advice::all(project, args, &program))?;
+    let client = args.client();
+    let start = match client {
+        Client::Claude => "start `claude`",
+        // Its sandbox keeps .git read-only, and a run is complete only once its work is committed.
+        Client::Codex => "start `codex -s workspace-write --add-dir .git`, trust the hooks",
+    };
     let (how, prefix) = match args.always {
-        true => ("start `claude`. Every new session is supervised, so just give it a task", ""),
-        false => ("start `claude` and give it a task", "/ralph "),
+        true => (format!("{start}. Every new session is supervised, so just give it a task"), String::new()),
+        false => (format!("{start} and give it a task"), format!("{} ", client.command())),
     };
     writeln!(out, "\nNext, {how}:\n")?;
     writeln!(out, "  {BOLD}{prefix}make the importer handle CSV; the tests must pass{BOLD:#}\n")?;
-    writeln!(out, "`ralph doctor` proves that it works, and `ralph init --remove` undoes it.")?;
+    writeln!(out, "`ralph doctor` proves that it works, and `{} --remove` undoes it.", client.init())?;
     Ok(())
 }
 

@@ -4,22 +4,37 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::{Args, GITIGNORE, IGNORED, TEMPLATES, Template};
+use super::{Args, CONFIG, GITIGNORE, IGNORED, Template};
 use crate::cli::checklist::Item;
 use crate::format::claude_settings::{self, TASK_TOOLS};
+use crate::format::client::Client;
 use crate::format::gitignore;
-use crate::sys::claude_settings::{LOCAL_FILE, PROJECT_FILE};
+use crate::sys::claude_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
+
+const SETTINGS_FILES: [(Client, &str); 3] =
+    [(Client::Claude, LOCAL_FILE), (Client::Claude, PROJECT_FILE), (Client::Codex, CODEX_FILE)];
 
 pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
-    let mut items = Vec::from_iter(unregister(draft, LOCAL_FILE)?);
-    if !args.local {
-        items.extend(unregister(draft, PROJECT_FILE)?);
-    } else if draft.settings(PROJECT_FILE).is_ok_and(|shared| claude_settings::was_initialised(&shared.value))
-    {
-        items.push(Item::neutral(PROJECT_FILE, "still runs ralph, so the other files stay"));
+    let (chosen, mut staying): (Vec<_>, Vec<_>) = SETTINGS_FILES.into_iter().partition(|(client, file)| {
+        args.agent.is_none_or(|agent| agent == *client) && (!args.local || *file == LOCAL_FILE)
+    });
+    staying
+        .retain(|(_, file)| draft.settings(file).is_ok_and(|it| claude_settings::was_initialised(&it.value)));
+
+    let mut items = Vec::new();
+    for (_, file) in chosen {
+        items.extend(unregister(draft, file)?);
+    }
+    let gone = Client::ALL.into_iter().filter(|client| staying.iter().all(|(other, _)| other != client));
+    let skills = gone.filter(|client| args.agent.is_none_or(|agent| agent == *client)).flat_map(super::skill);
+    for template in skills {
+        items.extend(delete(draft, template)?);
+    }
+    if let Some((_, file)) = staying.first() {
+        items.push(Item::neutral(file, "still runs ralph, so the other files stay"));
         return Ok(items);
     }
-    for template in TEMPLATES.into_iter().chain(super::prompts()) {
+    for template in [CONFIG].into_iter().chain(super::prompts()) {
         items.extend(delete(draft, &template)?);
     }
     items.extend(unignore(draft)?);

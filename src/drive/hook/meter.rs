@@ -2,21 +2,39 @@
 
 use std::path::Path;
 
+use anyhow::Result;
+
 use super::Call;
+use crate::format::client::Client;
+use crate::format::hook::Answer;
 use crate::sys::store::State;
 use crate::sys::transcript::{self, Expected};
 
 /// Adds what is new. Returns false if there is nothing to meter.
 pub fn catch_up(state: &mut State, transcript: Option<&Path>) -> bool {
-    let charges = transcript.and_then(|path| state.transcript.advance(path, &state.run.rules.prices));
+    let charges = match transcript {
+        Some(path) => state.transcript.advance(path, &state.run.rules.prices),
+        None => state.transcript.advance_threads(&state.run.rules.prices),
+    };
     let spend = &mut state.run.ledger.spend;
     charges.iter().for_each(|charges| spend.meter(charges));
     charges.is_some() && !spend.metered.is_empty()
 }
 
+/// Codex gives a subagent its task as a prompt, which is the one sure word of where its transcript is.
+pub fn thread_prompted(call: &mut Call) -> Result<Answer> {
+    if let Some((run, thread)) = call.live_run().zip(call.input.thread.as_deref()) {
+        call.judge.update(&run.id, |state, _| state.transcript.follow_thread(thread))?;
+    }
+    Ok(Answer::default())
+}
+
 impl Call<'_> {
-    /// The client calls the hook a moment before it writes the reply's usage.
+    /// Claude Code calls the hook a moment before it writes the reply's usage. Codex writes it before a stop.
     pub(super) fn await_usage(&self) {
+        if self.input.client == Client::Codex {
+            return;
+        }
         let text = self.input.last_assistant_message.as_deref().map(Expected::Text);
         if let Some((path, expected)) =
             self.transcript().zip(self.input.last_tool_use_id().map(Expected::ToolUse).or(text))
@@ -27,9 +45,11 @@ impl Call<'_> {
 
     /// Without a budget no turn waits for its usage, except the last, so that the total is whole.
     pub(super) fn meter_last_reply_at_the_end(&mut self) {
-        let (Some(path), Some(message)) =
-            (self.input.transcript_path.clone(), self.input.last_assistant_message.clone())
-        else {
+        let (Client::Claude, Some(path), Some(message)) = (
+            self.input.client,
+            self.input.transcript_path.clone(),
+            self.input.last_assistant_message.clone(),
+        ) else {
             return;
         };
         self.judge.before_ending = Some(Box::new(move |state| {

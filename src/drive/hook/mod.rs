@@ -22,9 +22,9 @@ use crate::policy::run::{Owner, Run};
 use crate::policy::status::Status;
 use crate::policy::text;
 use crate::sys::project::Project;
-use crate::sys::settings;
 use crate::sys::store::{State, place};
 use crate::sys::transcript::Cursor;
+use crate::sys::{claude_settings, settings};
 
 /// How the hook was registered and started.
 pub struct Setting {
@@ -33,6 +33,8 @@ pub struct Setting {
     pub trusts_the_signal: bool,
     /// Differs between two registrations of the hook.
     pub registration: String,
+    /// The folder of the plugin that registered it.
+    pub plugin: Option<PathBuf>,
     pub started: Instant,
     /// The folder that the client was started in, if it says.
     pub project_dir: Option<PathBuf>,
@@ -55,19 +57,25 @@ struct Call<'a> {
 
 pub fn answer(stdin: &[u8], setting: &Setting) -> Result<Answer> {
     let input = Input::parse(stdin)?;
+    if setting.leaves_to_the_settings(input.event) {
+        return Ok(Answer::default());
+    }
     let handle = match input.event {
         EventName::PostToolBatch => batch::handle,
+        EventName::UserPromptSubmit if input.thread.is_some() => meter::thread_prompted,
         _ if input.agent_id.is_some() => return Ok(Answer::default()),
         EventName::Stop => stop::handle,
         EventName::StopFailure => session::failed,
         EventName::UserPromptSubmit => prompt::handle,
         EventName::SessionStart => session::started,
         EventName::SessionEnd => session::ended,
-        EventName::Other => return Ok(Answer::default()),
+        EventName::PreToolUse | EventName::Other => return Ok(Answer::default()),
     };
     let here = locate::tree_of(&input, setting);
     let (project, own) = match locate::run_of(&input.session_id, &here, setting) {
-        Err(error) if prompt::is_for_ralph(&input.prompt) => return Ok(prompt::refusal(error)),
+        Err(error) if prompt::is_for_ralph(&input.prompt) => {
+            return Ok(prompt::refusal(error).fitted_to(&input));
+        }
         found => found?,
     };
     if let Some(run) = &own {
@@ -78,7 +86,15 @@ pub fn answer(stdin: &[u8], setting: &Setting) -> Result<Answer> {
     let mut call = Call { input: &input, setting, digest, here, judge: Judge::new(project), own };
     let mut answer = handle(&mut call)?;
     answer.message.extend(call.judge.take_warnings().into_iter().map(|warning| format!("ralph: {warning}")));
-    Ok(answer)
+    Ok(answer.fitted_to(&input))
+}
+
+impl Setting {
+    /// The client runs both a plugin's hook and one in the settings, so the plugin's stands down.
+    fn leaves_to_the_settings(&self, event: EventName) -> bool {
+        let project_dir = self.project_dir.as_ref().unwrap_or(&self.working_dir);
+        self.plugin.is_some() && claude_settings::answers(project_dir, &format!("{event:?}"))
+    }
 }
 
 impl Call<'_> {

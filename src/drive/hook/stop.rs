@@ -144,7 +144,12 @@ fn after_the_end(call: &Call) -> Result<Answer> {
 fn prepare_for_checks(call: &mut Call) -> Result<()> {
     call.judge.interrupt = Interrupt::on_signals()?;
     let project_dir = call.setting.project_dir.as_ref().unwrap_or(&call.judge.project.root);
-    call.judge.hook_limit = claude_settings::stop_timeout(project_dir).map(|registered| HookLimit {
+    let registrations = match &call.setting.plugin {
+        Some(plugin) => claude_settings::plugin_registrations(plugin),
+        None => claude_settings::registrations(call.input.client, project_dir),
+    };
+    let stops = registrations.into_iter().filter(|found| found.event == "Stop");
+    call.judge.hook_limit = stops.min_by_key(|found| found.timeout).map(|registered| HookLimit {
         started: call.setting.started,
         timeout: registered.timeout,
         file: registered.file.display().to_string(),

@@ -11,6 +11,7 @@ use super::Planner;
 use crate::config::Config;
 use crate::drive::looping::Inheritance;
 use crate::drive::looping::assignment::Assignment;
+use crate::format::client::Client;
 use crate::format::{agent, claude_settings};
 use crate::judge::{Revival, Seat};
 use crate::policy::event::Event;
@@ -68,8 +69,9 @@ impl Planner<'_> {
 
     /// `None` if the project's own settings register the hook for every event.
     fn hook_settings(&self) -> Result<Option<String>> {
-        let registered = registrations(&self.looping.judge.project.root);
-        if claude_settings::EVENTS
+        let registered = registrations(Client::Claude, &self.looping.judge.project.root);
+        if Client::Claude
+            .events()
             .iter()
             .all(|(event, _)| registered.iter().any(|found| found.event == *event))
         {
@@ -84,6 +86,7 @@ impl Planner<'_> {
         let mut settings = json!({});
         claude_settings::register(
             &mut settings,
+            Client::Claude,
             &format!("{} hook --on-request", shlex::try_quote(&ralph.to_string_lossy())?),
         )?;
         Ok(Some(settings.to_string()))

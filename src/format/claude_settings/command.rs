@@ -121,6 +121,7 @@ fn invocation_in(words: &[Word]) -> Option<Invocation> {
     let has = |flag: &str| args.iter().any(|arg| arg.value == flag);
     let mode = match file_name(&program.value) {
         "ralph-builder.sh" => Mode::Trusting,
+        "ralph-plugin.sh" => Mode::OnRequest,
         "ralph" | "ralph.exe" if args.first()?.value != "hook" => return None,
         "ralph" | "ralph.exe" | "ralph-v2.sh" if has("--v1") => Mode::Trusting,
         "ralph" | "ralph.exe" | "ralph-v2.sh" if has("--on-request") => Mode::OnRequest,

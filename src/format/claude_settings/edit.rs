@@ -5,25 +5,13 @@ use serde_json::{Map, Value, json};
 
 use super::command::{self, HookCommand};
 use super::{entries, handlers};
+use crate::format::client::Client;
 
 /// Current models have no task tools without it.
 pub const TASK_TOOLS: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
-/// Each event that ralph listens to, with its timeout in seconds.
-pub const EVENTS: [(&str, u32); 6] = [
-    // ralph gives each check a deadline of its own, so the client should never cut in.
-    ("Stop", 86_400),
-    // These may pin a big repository, or end a run and notify.
-    ("UserPromptSubmit", 600),
-    ("PostToolBatch", 600),
-    ("SessionStart", 600),
-    ("StopFailure", 60),
-    // The user is waiting to leave. Without a timeout the client allows 1.5 seconds.
-    ("SessionEnd", 60),
-];
-
 /// Registers `line` for every event, in place where ralph has an entry already.
-pub fn register(settings: &mut Value, line: &str) -> Result<()> {
+pub fn register(settings: &mut Value, client: Client, line: &str) -> Result<()> {
     // A run reads its limits at the prompt, so variables set for the Stop entry must reach the new ones.
     let stop = handlers(&settings["hooks"]["Stop"]).find_map(invocation_of);
     let words = stop.into_iter().flat_map(|stop| stop.assignments).chain([line.to_owned()]);
@@ -31,7 +19,7 @@ pub fn register(settings: &mut Value, line: &str) -> Result<()> {
 
     let settings = settings.as_object_mut().context("it does not hold a JSON object")?;
     let hooks = object(settings, "hooks")?;
-    for (event, seconds) in EVENTS {
+    for (event, seconds) in client.events().iter().copied() {
         let groups = hooks.entry(event).or_insert(json!([])).as_array_mut();
         let groups = groups.with_context(|| format!("its \"hooks.{event}\" is not a list"))?;
         let mut found = false;
@@ -48,7 +36,9 @@ pub fn register(settings: &mut Value, line: &str) -> Result<()> {
             groups.push(json!({"hooks": [{"type": "command", "command": new_line, "timeout": seconds}]}));
         }
     }
-    object(settings, "env")?.entry(TASK_TOOLS).or_insert(json!("1"));
+    if client == Client::Claude {
+        object(settings, "env")?.entry(TASK_TOOLS).or_insert(json!("1"));
+    }
     Ok(())
 }
 
@@ -79,7 +69,8 @@ pub fn unregister(settings: &mut Value, before: &Value) {
 
 /// People register ralph by hand for Stop alone.
 pub fn was_initialised(settings: &Value) -> bool {
-    entries(settings).iter().any(|entry| entry.event != "Stop" && EVENTS.iter().any(|e| e.0 == entry.event))
+    let events = Client::ALL.map(Client::events).concat();
+    entries(settings).iter().any(|entry| entry.event != "Stop" && events.iter().any(|e| e.0 == entry.event))
 }
 
 fn invocation_of(handler: &Value) -> Option<command::Invocation> {
@@ -123,7 +114,7 @@ mod tests {
     const LINE: &str = "ralph hook --on-request";
 
     fn registered(mut settings: Value) -> Value {
-        register(&mut settings, LINE).unwrap();
+        register(&mut settings, Client::Claude, LINE).unwrap();
         settings
     }
 
@@ -147,7 +138,7 @@ mod tests {
             json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "ralph", "args": ["hook"]}]}]}}),
         ] {
             let mut settings = registered(before.clone());
-            assert_eq!(entries(&settings).len(), EVENTS.len(), "{before}");
+            assert_eq!(entries(&settings).len(), Client::Claude.events().len(), "{before}");
             assert_eq!(registered(settings.clone()), settings);
             unregister(&mut settings, &before);
             assert_eq!(settings.to_string(), before.to_string());

@@ -1,4 +1,5 @@
-//! Finds ralph's hook entries in Claude Code's settings.
+//! Finds ralph's hook entries in Claude Code's settings, and in the files of the same form that
+//! a plugin and Codex have.
 
 mod command;
 mod edit;
@@ -8,7 +9,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use command::{HookCommand, Mode, with_invocation};
-pub use edit::{EVENTS, TASK_TOOLS, register, unregister, was_initialised};
+pub use edit::{TASK_TOOLS, register, unregister, was_initialised};
+
+/// The plugin's name, and its marketplace's.
+pub const PLUGIN: &str = "ralph@ralph";
 
 /// How long the client lets a hook run when its entry does not say.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -38,12 +42,23 @@ pub fn entries(settings: &Value) -> Vec<Entry> {
 
 /// Whether these settings run ralph when the agent stops.
 pub fn supervises_stops(settings_text: &str) -> bool {
-    parse(settings_text).is_ok_and(|settings| entries(&settings).iter().any(|entry| entry.event == "Stop"))
+    parse(settings_text).is_ok_and(|settings| {
+        enables_plugin(&settings) == Some(true)
+            || entries(&settings).iter().any(|entry| entry.event == "Stop")
+    })
 }
 
-/// Whether these settings switch every hook off.
+/// Whether these settings switch every hook off, or the plugin with no Stop entry in its place.
 pub fn disables_hooks(settings_text: &str) -> bool {
-    parse(settings_text).is_ok_and(|settings| settings["disableAllHooks"] == true)
+    parse(settings_text).is_ok_and(|settings| {
+        settings["disableAllHooks"] == true
+            || enables_plugin(&settings) == Some(false) && !supervises_stops(settings_text)
+    })
+}
+
+/// `None` if these settings leave that to others.
+pub fn enables_plugin(settings: &Value) -> Option<bool> {
+    settings["enabledPlugins"][PLUGIN].as_bool()
 }
 
 /// An event holds matcher groups, and each group holds handlers.

@@ -180,6 +180,19 @@ struct ServerTools {
     web_search_requests: Option<u64>,
 }
 
+/// The token counts alone.
+impl From<Usage> for WireUsage {
+    fn from(tokens: Usage) -> Self {
+        WireUsage {
+            input_tokens: Some(tokens.input),
+            output_tokens: Some(tokens.output),
+            cache_read_input_tokens: Some(tokens.cache_read),
+            cache_creation_input_tokens: Some(tokens.cache_write_5m),
+            ..WireUsage::default()
+        }
+    }
+}
+
 impl WireUsage {
     /// Completes the counts that close a streamed reply with those that opened it.
     pub fn or(self, opening: &WireUsage) -> WireUsage {

@@ -3,6 +3,7 @@
 pub mod compaction;
 pub mod message;
 pub mod meter;
+pub mod rollout;
 pub mod work;
 
 use std::sync::LazyLock;

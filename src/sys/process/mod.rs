@@ -35,6 +35,7 @@ const LINGER: Duration = Duration::from_millis(500);
 pub struct Job {
     command: Command,
     input: Option<Vec<u8>>,
+    keeps_stdin_open: bool,
     deadline: Duration,
     ending: Ending,
 }
@@ -99,14 +100,14 @@ impl Job {
     pub fn new(program: impl AsRef<OsStr>, folder: &Path, deadline: Duration) -> Self {
         let mut command = command(program.as_ref(), folder);
         command.current_dir(folder);
-        Job { command, input: None, deadline, ending: Ending::Descendants }
+        Job { command, input: None, keeps_stdin_open: false, deadline, ending: Ending::Descendants }
     }
 
     /// A command line that the user wrote, run by the platform's shell.
     pub fn shell(line: &str, folder: &Path, deadline: Duration) -> Self {
         let mut command = shell(line);
         command.current_dir(folder);
-        Job { command, input: None, deadline, ending: Ending::Descendants }
+        Job { command, input: None, keeps_stdin_open: false, deadline, ending: Ending::Descendants }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -127,6 +128,12 @@ impl Job {
     /// Written to stdin, which is then closed.
     pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = Some(bytes.into());
+        self
+    }
+
+    /// For a server that would take the end of its input as the word to quit, and leave it unanswered.
+    pub fn keep_stdin_open(mut self) -> Self {
+        self.keeps_stdin_open = true;
         self
     }
 
@@ -164,10 +171,11 @@ impl Job {
 
         // The bound makes a child that floods its pipe wait for the watcher.
         let (sender, messages) = sync_channel(16);
-        if let (Some(mut pipe), Some(input)) = (pipes.stdin, self.input) {
+        // The handle holds a pipe that the thread returns.
+        let _writer = pipes.stdin.zip(self.input).map(|(mut pipe, input)| {
             // A child may exit without reading its input.
-            thread::spawn(move || drop(pipe.write_all(&input)));
-        }
+            thread::spawn(move || (pipe.write_all(&input).is_ok() && self.keeps_stdin_open).then_some(pipe))
+        });
         forward(pipes.stdout, Message::Stdout, sender.clone());
         forward(pipes.stderr, Message::Stderr, sender.clone());
         family.on_exit(move || drop(sender.send(Message::Exited)));

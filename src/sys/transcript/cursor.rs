@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{lines, subagent_files};
 use crate::format::transcript::compaction::{self, Compaction};
 use crate::format::transcript::meter::{Meter, Recent, Reply};
+use crate::format::transcript::rollout::Request;
 use crate::format::transcript::work::Work;
 use crate::format::transcript::{Prompt, Row, UNKNOWN_MODEL};
 use crate::policy::price::{Charge, Overrides};
@@ -30,6 +31,9 @@ pub struct Cursor {
     main: Place,
     /// By path within the session's folder of subagents.
     subagents: BTreeMap<String, Place>,
+    /// Codex's subagents, by the whole path, since nothing in it ties them to the session.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    threads: BTreeMap<PathBuf, Place>,
     /// The model of the latest request to compact, whose usage follows in a later row.
     compacting_model: Option<String>,
     work: Work,
@@ -88,6 +92,9 @@ impl Cursor {
         self.subagents.values().chain([&self.main]).for_each(|place| meter.remember(&place.recent));
 
         let read = self.main.read(path, lines::size(path).ok()?, |place, line| {
+            if place.count_request(line, &mut meter) {
+                return;
+            }
             let Some(row) = place.news(line, &self.work) else { return };
             meter.prompted = row.prompt().and_then(|prompt| prompt.at).max(meter.prompted);
             follow(&mut self.work, &row);
@@ -102,7 +109,32 @@ impl Cursor {
             // A file that cannot be read now keeps its place for the next time.
             let _ = self.advance_subagent(name, &file, &mut meter);
         }
+        self.read_threads(&mut meter);
         Some(meter.charges)
+    }
+
+    pub fn follow_thread(&mut self, path: &Path) {
+        self.threads.entry(path.to_owned()).or_insert_with(|| Place::unread(self.since));
+    }
+
+    /// As `advance`, for an event that does not say where the session's own transcript is.
+    pub fn advance_threads(&mut self, overrides: &Overrides) -> Option<Vec<Charge>> {
+        let mut meter = Meter::new(overrides);
+        self.read_threads(&mut meter);
+        (!self.threads.is_empty()).then_some(meter.charges)
+    }
+
+    fn read_threads(&mut self, meter: &mut Meter) {
+        for (file, place) in &mut self.threads {
+            meter.remember(&place.recent);
+            // A file that cannot be read now keeps its place for the next time.
+            let _ = lines::size(file).and_then(|size| {
+                place.read(file, size, |place, line| {
+                    place.count_request(line, meter);
+                })
+            });
+            place.recent.keep_last(RECENT_PER_SUBAGENT);
+        }
     }
 
     fn advance_subagent(&mut self, name: String, file: &Path, meter: &mut Meter) -> io::Result<()> {
@@ -157,8 +189,10 @@ impl Place {
 
     /// A file with no reply yet counts as unread: a fork copies its history in after the prompt.
     fn after_last_reply(path: &Path, since: Option<DateTime<Utc>>) -> Place {
-        let end_of_reply =
-            |offset, line: &[u8]| Row::parse(line)?.is_reply().then(|| offset + line.len() as u64);
+        let end_of_reply = |offset, line: &[u8]| {
+            let is_reply = Request::parse(line).is_some() || Row::parse(line)?.is_reply();
+            is_reply.then(|| offset + line.len() as u64)
+        };
         match lines::find_last(path, end_of_reply) {
             Some(offset) => Place { offset, newest: since, ..Place::default() },
             None => Place::unread(since),
@@ -169,6 +203,15 @@ impl Place {
     fn admit(&mut self, at: Option<DateTime<Utc>>) -> bool {
         self.newest = self.newest.max(at);
         at.is_none() || at >= self.skip_before
+    }
+
+    /// Returns whether the line is Codex's record of a request.
+    fn count_request(&mut self, line: &[u8], meter: &mut Meter) -> bool {
+        let Some(request) = Request::parse(line) else { return false };
+        if self.admit(request.at) {
+            meter.count(&request.reply(), &mut self.recent);
+        }
+        true
     }
 
     /// The line's row, if it is new and can matter to the cost or to `work`.

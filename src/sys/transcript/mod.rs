@@ -1,4 +1,4 @@
-//! Claude Code's transcript files: the session's own, and one for each subagent.
+//! Claude Code's transcript files: the session's own, and one for each subagent. Of Codex's, only the usage is read.
 
 mod cursor;
 mod lines;

@@ -3,12 +3,14 @@
 mod bad_input;
 mod breakers;
 mod budget;
+mod codex;
 mod dirty_files;
 mod frozen_format;
 mod gates;
 mod kills;
 mod limits;
 mod ownership;
+mod plugin;
 mod registration;
 mod requests;
 mod resume;

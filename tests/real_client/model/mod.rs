@@ -132,9 +132,13 @@ fn asker_of(request: &Value) -> Asker {
     let says =
         |message: Option<&Value>, words| message.is_some_and(|message| text_in(message).contains(words));
     let latest_prompt = messages.iter().rfind(|message| message["role"] == "user");
+    let mut codex_prompts =
+        request["input"].as_array().into_iter().flatten().filter(|item| item["role"] == "user");
     if !offers_tools || says(latest_prompt, COMPACTION_CUE) {
         Asker::Client
-    } else if says(messages.first(), SUBAGENT_PROMPT) {
+    } else if says(messages.first(), SUBAGENT_PROMPT)
+        || codex_prompts.any(|it| says(Some(it), SUBAGENT_PROMPT))
+    {
         Asker::Subagent
     } else {
         Asker::Agent

@@ -15,7 +15,8 @@ pub fn response(reply: &Reply, serial: usize, _request: &Value) -> Response {
             Call::Shell(command) => ("exec_command", json!({"cmd": command})),
             Call::Tool(name, input) => (*name, input.clone()),
         };
-        json!({"type": "function_call", "call_id": format!("call_{serial}"), "name": name, "arguments": arguments.to_string()})
+        let (namespace, name) = name.split_once('.').map_or((None, name), |(space, name)| (Some(space), name));
+        json!({"type": "function_call", "call_id": format!("call_{serial}"), "namespace": namespace, "name": name, "arguments": arguments.to_string()})
     });
     let mut events = vec![json!({"type": "response.created", "response": {"id": id}})];
     events.extend(text.chain(call).map(|item| json!({"type": "response.output_item.done", "item": item})));

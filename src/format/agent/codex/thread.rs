@@ -8,6 +8,7 @@ use crate::format::agent::failure::{self, Cause};
 use crate::format::agent::plain::Output;
 use crate::format::agent::{Reader, end_of, shown};
 use crate::format::transcript::message::Text;
+use crate::format::transcript::rollout::CodexUsage;
 use crate::format::transcript::work::{self, MAX_TASKS};
 use crate::policy::agent::{Activity, Attempt, INPUT_CHARS, Tokens, ToolKind};
 use crate::policy::money::Money;
@@ -31,7 +32,7 @@ struct Event<'a> {
     #[serde(borrow)]
     message: Option<Text<'a>>,
     error: Option<Note>,
-    usage: Option<TurnUsage>,
+    usage: Option<CodexUsage>,
 }
 
 #[derive(Default, Deserialize)]
@@ -58,16 +59,6 @@ struct Note {
     #[serde(alias = "message", alias = "path")]
     text: String,
     completed: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct TurnUsage {
-    /// Includes the cached ones.
-    input_tokens: u64,
-    cached_input_tokens: u64,
-    cache_write_input_tokens: u64,
-    output_tokens: u64,
 }
 
 #[derive(Default)]
@@ -244,14 +235,6 @@ impl Item<'_> {
     fn failed(&self) -> bool {
         matches!(self.status.as_deref(), Some("failed" | "declined"))
             || self.exit_code.is_some_and(|code| code != 0)
-    }
-}
-
-impl From<TurnUsage> for Usage {
-    fn from(turn: TurnUsage) -> Usage {
-        let (cache_read, cache_write_5m) = (turn.cached_input_tokens, turn.cache_write_input_tokens);
-        let input = turn.input_tokens.saturating_sub(cache_read).saturating_sub(cache_write_5m);
-        Usage { input, output: turn.output_tokens, cache_read, cache_write_5m, ..Usage::default() }
     }
 }
 
