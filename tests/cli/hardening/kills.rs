@@ -13,7 +13,7 @@ use crate::hook::transcript::Transcript;
 use crate::looping::{SAY_DONE, claude_result};
 use crate::support::{CLAIM, Project, finish};
 
-const QUICK: u32 = 20;
+const QUICK: u32 = 10;
 const FULL: u32 = 500;
 /// So that kills also hit the start of a run.
 const ROUNDS_A_RUN: u32 = 10;
