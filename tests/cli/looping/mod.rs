@@ -3,6 +3,8 @@
 mod both_drivers;
 mod commands;
 mod guardrails;
+#[cfg(target_os = "linux")]
+mod memory;
 mod regent;
 mod resume;
 mod source_control;

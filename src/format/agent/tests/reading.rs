@@ -338,6 +338,13 @@ fn a_bare_limit_notice_is_no_turn() {
 
 #[test]
 fn a_long_output_keeps_its_end() {
-    let message = Replay::text("plain", &("日本語".repeat(1000) + "\n").repeat(300)).outcome(0, "").unwrap();
-    assert!((250_000..=256 * 1024).contains(&message.len()) && message.ends_with("日本語"));
+    let long = vec!["日本語".repeat(1000); 70].join("\n");
+    let claude = serde_json::json!({"type": "result", "is_error": false, "result": long});
+    let codex =
+        serde_json::json!({"type": "item.completed", "item": {"type": "agent_message", "text": long}});
+    let codex = format!("{codex}\n{{\"type\":\"turn.completed\"}}");
+    for (agent, output) in [("plain", long.clone()), ("claude", claude.to_string()), ("codex", codex)] {
+        let message = Replay::text(agent, &output).outcome(0, "").unwrap();
+        assert!((250_000..=256 * 1024).contains(&message.len()) && long.ends_with(&message), "{agent}");
+    }
 }
