@@ -1,7 +1,7 @@
 //! Joins a loop to a view of its events, and the view's keys to the loop.
 
-use std::cell::{Cell, RefCell};
-use std::io::{self, IsTerminal, Write};
+use std::cell::RefCell;
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::printer::Printer;
 use crate::config::{Color, Config};
 use crate::drive::looping::Loop;
-use crate::judge::{Judge, Listener};
+use crate::judge::Judge;
 use crate::policy::event::{Event, Record};
 use crate::policy::run::Run;
 use crate::policy::status::Status;
@@ -68,26 +69,15 @@ pub fn drive(
     let status = if mode == Mode::Tui {
         in_the_tui(&config, looping, work)?
     } else {
-        looping.judge.listener = Some(print(mode, &config, looping.judge.interrupt.clone()));
-        work(&mut looping, false, &Screen(None))?
+        let plain = (mode == Mode::Plain).then(|| Plain::new(config.output.stream_agent_output));
+        let printer = Rc::new(Printer::start(plain, looping.judge.interrupt.clone()));
+        let listening = Rc::clone(&printer);
+        looping.judge.listener = Some(Box::new(move |record| listening.show(record)));
+        let status = work(&mut looping, false, &Screen(None));
+        printer.finish();
+        status?
     };
     Ok(ExitCode::from(status.exit_code()))
-}
-
-/// An output that nobody reads any more interrupts the run.
-fn print(mode: Mode, config: &Config, interrupt: Interrupt) -> Listener {
-    let (plain, closed) = (RefCell::new(Plain::new(config.output.stream_agent_output)), Cell::new(false));
-    Box::new(move |record| {
-        let written = match mode {
-            Mode::Json => serde_json::to_string(record)
-                .map_err(io::Error::from)
-                .and_then(|line| writeln!(io::stdout(), "{line}")),
-            _ => plain.borrow_mut().write(&mut anstream::stdout().lock(), record),
-        };
-        if written.is_err() && !closed.replace(true) {
-            interrupt.raise();
-        }
-    })
 }
 
 fn in_the_tui(

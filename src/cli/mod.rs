@@ -15,6 +15,7 @@ mod loop_options;
 mod man;
 mod note;
 mod planner;
+mod printer;
 mod report;
 mod run;
 mod spec;

@@ -78,3 +78,15 @@ fn a_loop_that_is_killed_takes_its_agent_along_and_reads_as_interrupted() {
     until("the agent to end", || !is_alive(&agent));
     assert!(project.expect(0, &["status"]).stdout.contains("interrupted"));
 }
+
+#[test]
+fn a_reader_that_stalls_holds_up_neither_the_time_limit_nor_a_signal() {
+    let project = Project::passing();
+    project.agent(&["echo $$ > ../pid; yes 'a line of output' | head -n 20000; exec sleep 300"], "");
+    let mut looping = project.start_ralph(&["run", "-p", "Go.", "--max-time", "4s"], "");
+    let agent = pid_in(&project.folder.join("pid"));
+    until("the time limit", || project.status() == "time_exceeded");
+    assert!(!is_alive(&agent));
+    signal(&looping, "TERM");
+    until("ralph to exit", || looping.try_wait().unwrap().is_some());
+}
