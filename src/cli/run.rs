@@ -24,6 +24,9 @@ pub struct RunArgs {
     /// Read the task from a file, or with `-` from stdin
     #[arg(short, long, value_name = "FILE")]
     file: Option<PathBuf>,
+    /// Taken only to say how a task is given.
+    #[arg(hide = true)]
+    words: Vec<String>,
     #[command(flatten)]
     common: Args,
 }
@@ -48,6 +51,10 @@ pub struct Args {
 }
 
 pub fn run(args: RunArgs) -> Result<ExitCode> {
+    ensure!(
+        args.words.is_empty(),
+        "a task takes a flag and quotes, as in `ralph run -p \"TASK\"` or `ralph run -f FILE`"
+    );
     let task = args.file.as_deref().map(read_task).transpose()?.or(args.prompt);
     work(task.map_or(Job::PlanAndBuild, Job::Task), args.common)
 }

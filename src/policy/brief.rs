@@ -41,7 +41,7 @@ pub fn protocol(rules: &Rules) -> String {
             let all = if rules.goal == Goal::Verified {
                 "the whole task"
             } else {
-                "all of the job, not just this turn's part,"
+                "the whole job (not just this turn's part)"
             };
             format!(
                 "- When {all} is done{committed}, and not before, {say}. ralph then checks the claim itself."

@@ -4,7 +4,7 @@
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::agent::Tokens;
+use super::agent::{Activity, Tokens};
 use super::event::{Dollars, Event, Level, Standing};
 use super::gate::{Gate, GateResult, Outcome};
 use super::integrity::Finding;
@@ -164,6 +164,9 @@ impl Report {
                     seconds,
                     commit: standing.last_commit_hash,
                 });
+            }
+            Event::Agent { activity: Activity::Denied { tool, fix } } => {
+                self.learn(Event::warning(format!("{tool} was denied; {fix}")));
             }
             Event::Notice { level: Level::Warning | Level::Error, text }
                 if !self.warnings.contains(&text) =>

@@ -221,6 +221,9 @@ pub fn next_step(run: &Run) -> Option<String> {
             )
         }
         Status::NeedsReview => format!("see what is missing in `ralph report`, put it right, then {resume}"),
+        Status::Blocked if in_loop && place.is_empty() => {
+            format!("clear the blocker, or answer it with `ralph note TEXT`; then {resume}")
+        }
         Status::Blocked if in_loop || run.pins.late => format!("clear the blocker, then {resume}"),
         Status::Blocked => "answer the agent and the run goes on, or end it with `ralph cancel`".into(),
         Status::BudgetExceeded => raise("limits.cost_budget", "RALPH_COST_BUDGET", "--budget"),

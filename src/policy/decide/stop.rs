@@ -164,7 +164,10 @@ impl Case<'_> {
     fn completion(&self, number: u32) -> Option<Ending> {
         let offered = match self.rules.goal {
             Goal::Documented => true,
-            Goal::Planned => self.claimed || limits::iterations(&self.rules.limits, number).is_some(),
+            Goal::Planned => {
+                let at_the_cap = limits::iterations(&self.rules.limits, number).is_some();
+                self.claimed || at_the_cap && self.turn.reading.blocker.is_none()
+            }
             _ => self.claimed,
         };
         // After a conflict, the tree that passed is not the one that the user will get.

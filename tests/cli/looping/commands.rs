@@ -172,3 +172,16 @@ fn a_flood_of_output_leaves_a_small_journal_and_its_last_words() {
     let lines: usize = project.sh("cat .git/ralph/runs/*/journal.jsonl | wc -l").trim().parse().unwrap();
     assert!(lines < 100_000, "{lines}");
 }
+
+#[test]
+fn an_old_plan_is_no_success_when_the_agent_is_stuck_at_the_cap() {
+    let project = Project::passing();
+    project.commit("IMPLEMENTATION_PLAN.md", "- [ ] old\n");
+    project.agent(&["echo 'BLOCKER: the specs contradict each other.'"], "");
+    assert_has(&project.expect(3, &["plan", "--max", "1"]).stdout, &["ralph note"]);
+}
+
+#[test]
+fn a_task_without_its_flag_is_pointed_to_it() {
+    assert_has(&Project::passing().expect(2, &["run", "fix", "it"]).stderr, &["ralph run -p"]);
+}

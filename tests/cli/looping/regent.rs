@@ -116,3 +116,12 @@ fn a_reported_cost_is_put_down_to_its_models() {
     assert_has(&report, &["| `large` | $2.50 | reported |", "| `small` | $0.50 | reported |"]);
     assert!(!report.contains("own total"), "{report}");
 }
+
+#[test]
+fn the_report_says_how_to_allow_a_denied_tool() {
+    let project = Project::passing();
+    let denied = r#"echo '{"type":"result","is_error":false,"permission_denials":[{"tool_name":"Bash"}]}'"#;
+    project.agent(&[denied], "agent.name = 'claude'");
+    project.expect(1, &["run", "-p", "Go.", "--max", "1"]);
+    assert_has(&project.expect(0, &["report"]).stdout, &["Bash was denied", "allowedTools"]);
+}
