@@ -1,5 +1,8 @@
 //! Follows an agent's tool calls for its task list and its last shell command.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::{self, Finder};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -94,13 +97,28 @@ impl Work {
         self.failed_command = None;
     }
 
-    /// Whether a row is a tool's result that could change nothing here. Those are most of a transcript's bytes.
-    pub fn can_skip(&self, line: &[u8]) -> bool {
-        let has = |needle: &str| memchr::memmem::find(line, needle.as_bytes()).is_some();
+    /// Follows a row without parsing it, if it is the result of a shell command that worked or of a tool
+    /// that does not matter here. Those are most of a transcript's bytes. Returns whether it did.
+    pub fn skim(&mut self, line: &[u8]) -> bool {
         // Inside a string the closing quote would be escaped, so a tool's output cannot pass for these.
-        has(r#""tool_result""#)
-            && !self.open_calls.iter().any(|(id, _)| has(id))
-            && ![r#""task"#, r#""newTodos""#, r#""assistant""#].into_iter().any(has)
+        static RESULT: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#""tool_result""#));
+        static NEED_PARSING: LazyLock<[Finder; 3]> =
+            LazyLock::new(|| [r#""task"#, r#""newTodos""#, r#""assistant""#].map(Finder::new));
+        if RESULT.find(line).is_none() || NEED_PARSING.iter().any(|key| key.find(line).is_some()) {
+            return false;
+        }
+        let is_answered = |id: &str| memmem::find(line, format!("\"{id}\"").as_bytes()).is_some();
+        let answered: Vec<_> =
+            (0..self.open_calls.len()).filter(|at| is_answered(&self.open_calls[*at].0)).collect();
+        match answered[..] {
+            [] => true,
+            [at] if matches!(self.open_calls[at].1, Call::Shell { .. }) && !may_report_an_error(line) => {
+                self.open_calls.remove(at);
+                self.failed_command = None;
+                true
+            }
+            _ => false,
+        }
     }
 
     /// `outcome` is the structured result that the client stores beside a tool's answer.
@@ -210,4 +228,10 @@ fn state(status: &str) -> Option<TaskState> {
         "in_progress" | "in-progress" => Some(TaskState::InProgress),
         _ => Some(TaskState::Open),
     }
+}
+
+fn may_report_an_error(line: &[u8]) -> bool {
+    const KEY: &[u8] = br#""is_error""#;
+    let value_at = |at: usize| line[at + KEY.len()..].iter().find(|byte| !b": \t".contains(byte));
+    memmem::find_iter(line, KEY).any(|at| value_at(at) != Some(&b'f'))
 }

@@ -76,7 +76,7 @@ impl Cursor {
         let mut work = Work::default();
         // If this fails, so will `advance`, which reports it.
         let _ = Place::default().read(path, offset, |place, line| {
-            if let Some(row) = place.news(line, &work) {
+            if let Some(row) = place.news(line, &mut work) {
                 follow(&mut work, &row);
             }
         });
@@ -95,7 +95,7 @@ impl Cursor {
             if place.count_request(line, &mut meter) {
                 return;
             }
-            let Some(row) = place.news(line, &self.work) else { return };
+            let Some(row) = place.news(line, &mut self.work) else { return };
             meter.prompted = row.prompt().and_then(|prompt| prompt.at).max(meter.prompted);
             follow(&mut self.work, &row);
             if let Some(reply) = row.reply() {
@@ -142,7 +142,7 @@ impl Cursor {
         let place = self.subagents.entry(name).or_insert_with(|| Place::unread(self.since));
         if !file.ends_with(compaction::FILE_NAME) {
             place.read(file, size, |place, line| {
-                if let Some(reply) = place.news(line, &Work::default()).as_ref().and_then(Row::reply) {
+                if let Some(reply) = place.news(line, &mut Work::default()).as_ref().and_then(Row::reply) {
                     meter.count(&reply, &mut place.recent);
                 }
             })?;
@@ -214,9 +214,9 @@ impl Place {
         true
     }
 
-    /// The line's row, if it is new and can matter to the cost or to `work`.
-    fn news<'a>(&mut self, line: &'a [u8], work: &Work) -> Option<Row<'a>> {
-        if work.can_skip(line) { None } else { Row::parse(line).filter(|row| self.admit(row.at())) }
+    /// The line's row, if it is new and `work` cannot follow it unparsed.
+    fn news<'a>(&mut self, line: &'a [u8], work: &mut Work) -> Option<Row<'a>> {
+        if work.skim(line) { None } else { Row::parse(line).filter(|row| self.admit(row.at())) }
     }
 
     /// Visits the new lines up to `end`.
