@@ -48,14 +48,38 @@ impl Judge {
         self.hear(id, prepare)?.map_or(Ok(None), Hearing::close)
     }
 
+    /// As `rule`, for a turn. The quick survey of `run` comes first, so that a turn that needs no slow
+    /// check is stored once.
+    pub fn survey_and_rule(
+        &self,
+        mut run: Run,
+        prepare: impl FnOnce(&mut State, &mut Vec<Event>) -> Option<Moment>,
+    ) -> Result<Option<Ruling>> {
+        let mut evidence = Evidence::default();
+        self.probe(&mut run, Probe::Survey, &mut evidence);
+        let hearing = self.hear_with(&run.id.clone(), evidence, |state, events| {
+            prepare(state, events).inspect(|_| adopt_findings(&mut state.run, &mut run))
+        });
+        hearing?.map_or(Ok(None), Hearing::close)
+    }
+
     /// The first half of `rule`: the turn is counted and stored, and no probe has run.
     pub fn hear(
         &self,
         id: &str,
         prepare: impl FnOnce(&mut State, &mut Vec<Event>) -> Option<Moment>,
     ) -> Result<Option<Hearing<'_>>> {
+        self.hear_with(id, Evidence::default(), prepare)
+    }
+
+    fn hear_with(
+        &self,
+        id: &str,
+        evidence: Evidence,
+        prepare: impl FnOnce(&mut State, &mut Vec<Event>) -> Option<Moment>,
+    ) -> Result<Option<Hearing<'_>>> {
         let opened = self.update(id, |state, events| {
-            let (mut moment, evidence) = (prepare(state, events)?, Evidence::default());
+            let mut moment = prepare(state, events)?;
             let next = self.step(state, &mut moment, &evidence, events);
             Some(Hearing { judge: self, moment, evidence, run: state.run.clone(), next })
         });
@@ -179,6 +203,12 @@ impl Judge {
     }
 }
 
+/// Moves what the probes learned, outside the lock, into the run as it is stored now.
+fn adopt_findings(stored: &mut Run, probed: &mut Run) {
+    stored.observed = std::mem::take(&mut probed.observed);
+    (stored.branch, stored.last_commit_hash) = (probed.branch.take(), probed.last_commit_hash.take());
+}
+
 fn record_iteration(run: &mut Run, turn: &Turn, tasks: Vec<Task>, gates: &[GateResult]) -> Option<Event> {
     let iteration = turn.number?;
     let claimed = turn.reading.claims_completion || gates.iter().any(|gate| gate.name == Gate::Tests);
@@ -235,9 +265,7 @@ impl Hearing<'_> {
             }
             let Hearing { judge, moment, evidence, run, .. } = &mut self;
             let next = judge.update(&run.id.clone(), |state, events| {
-                state.run.observed = std::mem::take(&mut run.observed);
-                (state.run.branch, state.run.last_commit_hash) =
-                    (run.branch.take(), run.last_commit_hash.take());
+                adopt_findings(&mut state.run, run);
                 let next = judge.step(state, moment, evidence, events);
                 *run = state.run.clone();
                 next

@@ -25,7 +25,7 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
     if call.is_owed_a_run() {
         announcement = begin_late(call)?;
     }
-    let Some(run) = call.live_run() else { return after_the_end(call) };
+    let Some(mut run) = call.live_run() else { return after_the_end(call) };
     let message =
         call.input.last_assistant_message.clone().or_else(|| transcript::last_reply(call.transcript()?));
     let message = message.unwrap_or_default();
@@ -46,12 +46,13 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
         call.meter_last_reply_at_the_end();
     }
 
-    let ruling = call.judge.rule(&run.id, |state, events| {
+    follow_into_worktree(call, &mut run);
+    let ruling = call.judge.survey_and_rule(run.clone(), |state, events| {
         if call.is_duplicate(state) {
             return None;
         }
         call.check_in(state, events);
-        follow_into_worktree(call, &mut state.run);
+
         let unmetered = !meter::catch_up(state, call.transcript());
         let failed_command = state.transcript.last_failed_command().map(str::to_owned);
         state.transcript.begin_turn();
