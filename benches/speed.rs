@@ -167,6 +167,8 @@ fn main() {
     let mut long = first_read();
     println!("| Case | ralph | Yardstick | Ratio | Target |\n|---|---|---|---|---|");
     let idle = Repository::with_files(50);
+    // The tree has had a run, as it soon will wherever ralph is used.
+    idle.time(RALPH, &["run", "-p", "Work.", "--max", "15"], "");
     compare("a chat with no run: its prompt", "`true`", 3.0, 301, || {
         (idle.silent("UserPromptSubmit", json!({"prompt": "What is 2 + 2?"})), idle.nothing())
     });
