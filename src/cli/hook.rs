@@ -9,6 +9,7 @@ use std::time::Instant;
 use std::{env, panic};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use clap::Parser;
 
 use crate::drive::UNDER_LOOP;
 use crate::drive::hook::{self, Setting};
@@ -18,7 +19,7 @@ use crate::sys::owner;
 
 const LARGEST_INPUT_MEGABYTES: u64 = 64;
 
-#[derive(clap::Args)]
+#[derive(Parser)]
 #[command(
     after_help = "Examples:\n  echo '{\"session_id\":\"a\",\"last_assistant_message\":\"working\"}' | ralph hook"
 )]
@@ -32,6 +33,13 @@ pub struct Args {
     /// The folder of the plugin that runs this hook, which then leaves to the settings each event that they cover
     #[arg(long, hide = true, value_name = "DIR")]
     plugin: Option<PathBuf>,
+}
+
+/// The arguments of a well-formed call. Nobody should wait for the parser of every other command.
+pub fn own_arguments() -> Option<Args> {
+    let mut words = env::args_os().skip(1).peekable();
+    words.peek().filter(|word| *word == "hook")?;
+    Args::try_parse_from(words).ok()
 }
 
 pub fn run(args: Args) -> ExitCode {

@@ -109,6 +109,9 @@ fn programs() -> Vec<clap::Command> {
 
 /// The `ralph` program.
 pub fn ralph() -> ExitCode {
+    if let Some(args) = hook::own_arguments() {
+        return hook::run(args);
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && calls_the_hook() => {

@@ -23,8 +23,7 @@ pub fn tree_of(input: &Input, setting: &Setting) -> Project {
 ///
 /// The agent may have entered a worktree, a submodule or a nested repository since its run began.
 pub fn run_of(session_id: &str, here: &Project, setting: &Setting) -> Result<(Project, Option<Run>)> {
-    let owned = |run: &Run| run.is_owned_by(session_id);
-    let at_hand = Store::of(here).peek()?.map(|state| state.run).filter(owned);
+    let at_hand = Store::of(here).run_owned_by(session_id)?;
     if at_hand.as_ref().is_some_and(|run| run.ledger.is_running()) {
         return Ok((here.clone(), at_hand));
     }
@@ -34,8 +33,8 @@ pub fn run_of(session_id: &str, here: &Project, setting: &Setting) -> Result<(Pr
     others.extend(place::folders_above(here));
     // Another tree's damaged state is not this session's concern.
     let elsewhere = others.into_iter().filter(|other| other != here).filter_map(|other| {
-        let run = Store::of(&other).peek().ok()??.run;
-        owned(&run).then_some((other, run))
+        let run = Store::of(&other).run_owned_by(session_id).ok()??;
+        Some((other, run))
     });
     let found = at_hand.map(|run| (here.clone(), run)).into_iter().chain(elsewhere);
     let best = found.max_by_key(|(_, run)| (run.ledger.is_running(), run.updated_at));

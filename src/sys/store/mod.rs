@@ -21,7 +21,7 @@ pub use self::state::{FORMAT_VERSION, State};
 use super::own_files::STORE_OUTSIDE_GIT;
 use super::project::Project;
 use super::replace;
-use crate::policy::run::RunFiles;
+use crate::policy::run::{Run, RunFiles};
 
 const IN_GIT_DIR: &str = "ralph";
 const COPY: &str = "state.json";
@@ -65,6 +65,15 @@ impl Store {
     /// The latest run, without waiting for the lock.
     pub fn peek(&self) -> Result<Option<State>> {
         Ok(self.read()?.map(|(state, _)| state))
+    }
+
+    /// The latest run, if this session owns it. Most calls come from chats, which need only its owner's name.
+    pub fn run_owned_by(&self, session_id: &str) -> Result<Option<Run>> {
+        let owner = read_file(&self.folder.join(COPY)).and_then(|bytes| state::session_of(&bytes));
+        if owner.is_some_and(|owner| owner != session_id) {
+            return Ok(None);
+        }
+        Ok(self.peek()?.map(|state| state.run).filter(|run| run.is_owned_by(session_id)))
     }
 
     /// As `peek`, and refuses a state file that a newer ralph wrote.

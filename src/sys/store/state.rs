@@ -63,6 +63,17 @@ pub fn decode(bytes: &[u8]) -> Content {
     }
 }
 
+/// Whose run it is, without decoding the rest. `None` unless the format is this ralph's.
+pub fn session_of(bytes: &[u8]) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Head {
+        version: u64,
+        session_id: String,
+    }
+    let head: Head = serde_json::from_slice(bytes).ok()?;
+    (head.version == FORMAT_VERSION).then_some(head.session_id)
+}
+
 /// An id names a folder and a ref.
 fn is_run_id(id: &str) -> bool {
     !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
