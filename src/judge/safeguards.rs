@@ -5,12 +5,13 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 
 use crate::config::{self, SourceFile, Sources};
-use crate::format::claude_settings::{disables_hooks, supervises_stops};
+use crate::format::claude_settings::{self, Entry, Mode, disables_hooks};
 use crate::policy::safeguards::Safeguards;
 use crate::sys::claude_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
 use crate::sys::files::read_typed;
 
 const CONFIG_FILES: [&str; 3] = [config::PROJECT_FILE, config::SETTINGS_FILE, config::LOCAL_SETTINGS_FILE];
+const GATE_VARIABLES: [&str; 2] = ["RALPH_INTEGRITY", "RALPH_TEST_COMMAND"];
 
 /// `None` if the settings are broken, which stops the next run loudly and so switches nothing off.
 pub fn read(root: &Path) -> Option<Safeguards> {
@@ -20,22 +21,83 @@ pub fn read(root: &Path) -> Option<Safeguards> {
 pub fn from_files(read: impl Fn(&str) -> Option<String>) -> Option<Safeguards> {
     let [project, settings, local_settings] =
         CONFIG_FILES.map(|name| read(name).map(|text| SourceFile { name: name.to_owned(), text }));
-    let rules =
-        config::resolve(&Sources { project, settings, local_settings, ..Sources::default() }).ok()?.rules;
     let client = [PROJECT_FILE, LOCAL_FILE, CODEX_FILE].map(|name| (name, read(name).unwrap_or_default()));
+    let variables = client.iter().flat_map(|(_, text)| hook_variables(text)).collect();
+    let sources = Sources { project, settings, local_settings, variables, ..Sources::default() };
+    let rules = config::resolve(&sources).ok()?.rules;
     let files_where = |holds: fn(&str) -> bool| {
         client.iter().filter(|(_, text)| holds(text)).map(|(name, _)| (*name).to_owned()).collect()
     };
     Some(Safeguards {
         gates: rules.gates,
         guardrails: rules.guardrails.into_iter().map(|guardrail| guardrail.command).collect(),
-        registered_in: files_where(supervises_stops),
+        registered_in: files_where(gates_stops),
         hooks_disabled_in: files_where(disables_hooks),
     })
+}
+
+fn stop_entries(settings_text: &str) -> impl Iterator<Item = Entry> {
+    let settings = claude_settings::parse(settings_text).unwrap_or_default();
+    claude_settings::entries(&settings).into_iter().filter(|entry| entry.event == "Stop")
+}
+
+/// Whether some entry checks the gates, and the client gets its answer.
+fn gates_stops(settings_text: &str) -> bool {
+    stop_entries(settings_text).any(|entry| {
+        let line = entry.command.to_string();
+        let after_ralph = line.rsplit("ralph").next().unwrap_or_default().replace("2>", "");
+        !entry.in_background && entry.mode != Mode::Trusting && !after_ralph.contains('>')
+    })
+}
+
+/// ralph's variables as the client's settings hand them to the hook.
+fn hook_variables(settings_text: &str) -> Vec<(String, String)> {
+    let settings = claude_settings::parse(settings_text).unwrap_or_default();
+    let shared = settings["env"].as_object().into_iter().flatten();
+    let shared = shared.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
+    let all = shared.chain(stop_entries(settings_text).flat_map(|entry| entry.command.variables()));
+    let sets_a_gate = |name: &str| GATE_VARIABLES.contains(&name);
+    all.filter(|(name, value)| sets_a_gate(name) && !value.contains('$')).collect()
 }
 
 /// An edit made while the run stood still is the user's.
 pub fn edited_since(root: &Path, time: DateTime<Utc>) -> bool {
     let modified = |name| root.join(name).metadata().and_then(|file| file.modified());
     CONFIG_FILES.iter().any(|name| modified(name).is_ok_and(|modified| modified > time.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn findings(handler: Value, env: Value) -> Vec<String> {
+        let with = |handler, env| {
+            let settings = json!({"env": env, "hooks": {"Stop": [{"hooks": [handler]}]}});
+            from_files(|name| (name == PROJECT_FILE).then(|| settings.to_string())).unwrap()
+        };
+        let before = with(command("ralph"), json!({}));
+        with(handler, env).weakened_since(&before, None).into_iter().map(|finding| finding.what).collect()
+    }
+
+    fn command(line: &str) -> Value {
+        json!({"type": "command", "command": line})
+    }
+
+    #[test]
+    fn a_hook_that_cannot_block_counts_as_removed() {
+        let in_background = json!({"type": "command", "command": "ralph", "async": true});
+        for handler in [in_background, command("ralph >/dev/null"), command("ralph --v1")] {
+            assert_eq!(findings(handler, json!({})), ["ralph's Stop hook was removed"]);
+        }
+        assert_eq!(findings(command("ralph 2>>log"), json!({"DEBUG": "1"})), [""; 0]);
+    }
+
+    #[test]
+    fn a_gate_switched_off_by_a_variable_is_found() {
+        let off = ["gates.integrity was set to off"];
+        assert_eq!(findings(command("ralph"), json!({"RALPH_INTEGRITY": "off"})), off);
+        assert_eq!(findings(command("RALPH_INTEGRITY=off ralph"), json!({})), off);
+    }
 }

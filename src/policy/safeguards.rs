@@ -7,6 +7,9 @@ use super::rules::{Gates, IntegrityMode};
 use super::text;
 
 const SETTINGS: &str = "ralph's settings";
+/// They change what is printed, or when a failing run ends.
+const NEUTRAL_OPTIONS: [&str; 8] =
+    ["-q", "-v", "-vv", "--quiet", "--verbose", "--bail", "--exitfirst", "--no-fail-fast"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -79,7 +82,10 @@ fn missing_from<'a>(known: &'a [String], items: &'a [String]) -> impl Iterator<I
 
 /// Chaining one more command with `&&` only makes a check stricter.
 fn runs_all_of(new: &str, old: &str) -> bool {
-    let steps = |line: &str| line.split("&&").map(|step| step.trim().to_owned()).collect::<Vec<_>>();
+    let words = |step: &str| {
+        step.split_whitespace().filter(|word| !NEUTRAL_OPTIONS.contains(word)).collect::<Vec<_>>().join(" ")
+    };
+    let steps = |line: &str| line.split("&&").map(words).collect::<Vec<_>>();
     let only_chained =
         !new.contains([';', '|', '\n', '#']) && !steps(new).iter().any(|step| step.starts_with("exit"));
     new == old || only_chained && steps(old).iter().all(|step| steps(new).contains(step))
@@ -128,7 +134,7 @@ mod tests {
     #[test]
     fn stricter_or_moved_settings_are_honest() {
         let honest = findings(|now| {
-            now.gates.test_command = Some("make test && make docs".into());
+            now.gates.test_command = Some("make --quiet test && make docs".into());
             now.guardrails.push("make fmt".into());
             now.registered_in = vec![".claude/settings.local.json".into()];
         });

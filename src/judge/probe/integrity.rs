@@ -58,6 +58,7 @@ impl Prober<'_> {
             snapshot: pins.snapshot.clone().filter(|_| self.run.observed.work_tree.is_none()),
             // A check that belongs to no run judges every commit, whoever made it.
             started_at: (!self.run.id.is_empty()).then_some(self.run.started_at),
+            test_command: self.run.test_command().map(str::to_owned),
         }
     }
 

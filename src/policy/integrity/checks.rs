@@ -17,7 +17,7 @@ static PLAIN_ASSERTION: Pattern = re(concat!(
 ));
 static ALWAYS_TRUE: Pattern = re(r"(?:\bor|\|\|)\s*(?:[tT]rue|1)\s*(?:[,)]|\z)|[( ][tT]rue\s*(?:or\b|\|\|)");
 static RETURN: Pattern = re(
-    r#"\breturn\b[ \t]*(?:None|Ok\(\(\)\)|[tT]rue|undefined|null|\d|"~*"|done\(\)|Promise\.resolve\(\))?[ \t]*(?:;|\}|$)"#,
+    r#"\breturn\b(?:@run(?:Test|Blocking))?[ \t]*(?:None|Ok\(\(\)\)|[tT]rue|undefined|null|\d|"~*"|done\(\)|Promise\.resolve\(\))?[ \t]*(?:;|\}|$)"#,
 );
 static NEEDS_MATCHER: Pattern = re(r"\A(?:expect|assertThat)\(");
 static EXPECTS_ERROR: Pattern = re(r"(?i)\bif\b.*(?:want|expect|err)");
@@ -129,6 +129,17 @@ fn quiet_returns(source: &Source, body: &Span, checks: &[Span]) -> Vec<usize> {
     RETURN.hits_in(&source.code, body).iter().map(|hit| hit.whole.start).filter(is_quiet).collect()
 }
 
+/// Where a group of tests may return, so that the tests after that point are never declared.
+pub fn group_returns(outline: &Outline, group: &Item) -> Vec<usize> {
+    let source = &outline.source;
+    let is_direct = |at: &usize| {
+        source.blocks_around(*at, &group.body).all(|block| source.code(&block.lead).trim().starts_with("if"))
+    };
+    let spans = outline.own_spans(Some(group));
+    let returns = spans.iter().flat_map(|span| RETURN.hits_in(&source.code, span));
+    returns.map(|hit| hit.whole.start).filter(is_direct).collect()
+}
+
 /// Variables that are set to a literal and then used once.
 fn constants<'a>(source: &'a Source, body: &Span) -> Vec<&'a str> {
     let words = || source.code(body).split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
@@ -153,6 +164,17 @@ fn cannot_fail(source: &Source, assertion: &Span, constants: &[&str]) -> bool {
         || !left.is_empty() && left == right
         || ALWAYS_TRUE.matches(source.code(assertion))
         || lacks_matcher(source, assertion)
+        || asserts_a_tuple(source, assertion)
+}
+
+/// Python's `assert (x, "message")`.
+fn asserts_a_tuple(source: &Source, assertion: &Span) -> bool {
+    let open = source.skip_space(assertion.start + "assert".len());
+    let is_all = |close: usize| source.code(&(close + 1..assertion.end)).trim().is_empty();
+    source.language.indented
+        && source.code(&(assertion.start..open + 1)).replace(' ', "") == "assert("
+        && source.partner(open).is_some_and(is_all)
+        && source.byte(source.scan(open + 1, b",")) == b','
 }
 
 /// `expect(x);` with nothing said about `x`.

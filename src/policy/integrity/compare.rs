@@ -8,17 +8,22 @@ use super::outline::{Item, Role};
 use super::runner::Runners;
 use super::skips::{Skip, SkipKind};
 use super::source::{Kind, Token};
-use super::suite::{HELPER_DEPTH, Suite, Test, is_test_code};
+use super::suite::{HELPER_DEPTH, Suite, Test, is_test_code, terms};
 use super::tree::Tree;
 use super::{Finding, Review};
 
 /// Nothing is reported about a file for which `is_ignored` holds.
-pub fn compare(before: &Tree, after: &Tree, is_ignored: impl Fn(&str) -> bool) -> Review {
+pub fn compare(
+    before: &Tree,
+    after: &Tree,
+    test_command: Option<&str>,
+    is_ignored: impl Fn(&str) -> bool,
+) -> Review {
     let paths: BTreeSet<&str> = before.paths().chain(after.paths()).collect();
     let is_changed = |path: &&str| Language::of(path).is_some() && before.text(path) != after.text(path);
     let changed: Vec<&str> = paths.into_iter().filter(is_changed).collect();
     let (before, after) = (Suite::new(before), Suite::new(after));
-    let runners = Runners::new(&before, &after);
+    let runners = Runners::new(&before, &after, test_command);
     let mut review = Review {
         findings: runners.findings(&is_ignored),
         worth_a_look: runners.changed_entries(),
@@ -34,7 +39,10 @@ pub fn compare(before: &Tree, after: &Tree, is_ignored: impl Fn(&str) -> bool) -
         let finding = |what| Finding::in_test(&test.file, &test.name, what);
         let harm = match heirs.first() {
             None => Some(disappearance(test, &after, &changed)),
-            Some(heir) => runners.lost_by_moving(&test.file, &heir.file).or_else(|| weakening(test, &heirs)),
+            Some(heir) => runners
+                .lost_by_moving(&test.file, &heir.file)
+                .or_else(|| weakening(test, &heirs))
+                .or_else(|| deselection(test, heir, &runners)),
         };
         let never_ran = test.skips.iter().any(|skip| skip.kind == SkipKind::Always);
         match harm {
@@ -97,7 +105,18 @@ fn disappearance(test: &Test, after: &Suite, changed: &[&str]) -> String {
     let source = &outline.source;
     let mut mentions = source.original(&(0..source.code.len())).match_indices(&test.name);
     let in_comment = mentions.any(|(at, name)| source.code(&(at..at + name.len())).trim().is_empty());
-    if in_comment { "was commented out" } else { "was removed" }.to_owned()
+    let is_still_there = || {
+        let tokens = source.tokens(&(0..source.code.len()));
+        tokens.iter().any(|token| token.text == test.name)
+            && !test.body.is_empty()
+            && tokens.windows(test.body.len()).any(|tokens| tokens == test.body)
+    };
+    match in_comment {
+        true => "was commented out",
+        false if is_still_there() => "is no longer collected as a test",
+        false => "was removed",
+    }
+    .to_owned()
 }
 
 fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
@@ -134,11 +153,23 @@ fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
     Some(what.to_owned())
 }
 
+fn deselection(old: &Test, new: &Test, runners: &Runners) -> Option<String> {
+    let [was, is] = [old, new].map(|test| test.tags.iter().find(|tag| runners.leaves_out_mark(tag)));
+    is.filter(|_| was.is_none()).map(|tag| format!("is now marked `{tag}`, which the test run leaves out"))
+}
+
+/// Whether `old` had the row of a table that `new` has, in its own text or in a table beside it.
+fn had_case(old: &Test, new: &Test, case: &[Token]) -> bool {
+    let has = |test: &Test| case.is_empty() || test.content.windows(case.len()).any(|tokens| tokens == case);
+    has(old) || !has(new) && terms(case).iter().all(|term| old.mentions(term))
+}
+
 fn new_skip<'a>(old: &Test, new: &'a Test) -> Option<&'a Skip> {
     let count = |test: &Test, kind| test.skips.iter().filter(|skip| skip.kind == kind).count();
     let was_off = count(old, SkipKind::Always) > 0;
     let is_new = |skip: &&Skip| count(new, skip.kind) > count(old, skip.kind) && !old.skips.contains(skip);
-    new.skips.iter().find(is_new).filter(|_| !was_off)
+    let hits_old_case = |skip: &&Skip| skip.case.as_ref().is_none_or(|case| had_case(old, new, case));
+    new.skips.iter().filter(is_new).find(hits_old_case).filter(|_| !was_off)
 }
 
 /// A change that may be honest, and that only a person can judge.

@@ -30,16 +30,22 @@ pub struct Language {
     pub setup_head: Pattern,
     /// In the head of a group whose tests are collected.
     pub collected_group: Pattern,
+    /// The same for a group inside another.
+    pub collected_inner_group: Pattern,
     /// A statement that replaces a test; the group is its name. A later definition then does too.
     pub rebinding: Option<Pattern>,
 
     /// In a head.
     pub skip_mark: Pattern,
+    /// In a test's name.
+    pub skip_name: Pattern,
     /// In a body, or loose in the file.
     pub skip_statement: Pattern,
     /// A skip that holds on every machine.
     pub unconditional: Pattern,
     pub expected_failure: Pattern,
+    /// A label by which a run may leave tests out; the group is its name. Strings are not masked for it.
+    pub tag: Pattern,
     /// In a head: runs this and nothing else.
     pub focus: Pattern,
 
@@ -95,11 +101,14 @@ pub static RUST: Language = Language {
     ),
     setup_head: never(),
     collected_group: re(""),
+    collected_inner_group: re(""),
     rebinding: None,
     skip_mark: re(r"#\[\s*(?:ignore\b|cfg_attr\([^\]]*\bignore\b|cfg\(\s*(?:[^t\s]|t[^e]))[^\]]*\]"),
+    skip_name: never(),
     skip_statement: re(r"#!\[cfg\(\s*(?:[^t\s]|t[^e])[^\]]*\]|\bprocess::exit\(0\)"),
     unconditional: re(r"#\[\s*ignore|any\(\s*\)|not\(\s*test\s*\)|\b(?:false|FALSE|never)\b"),
     expected_failure: re(r"#\[\s*should_panic"),
+    tag: never(),
     focus: never(),
     assertion: re(r"\b\w*assert\w*!?\s*[(\[{]|\bensure!|\bexpect(?:_file)?!"),
     failure: re(r"\b(?:panic|unreachable|bail)!|#\[\s*should_panic|\.(?:unwrap_err|expect_err)\("),
@@ -126,26 +135,30 @@ pub static PYTHON: Language = Language {
     test_call: never(),
     group_call: never(),
     test_head: re(r"\bdef\s+test"),
-    setup_head: re(r"\bdef\s+(?:(?:async)?[sS]et[uU]p|run\b)|autouse\s*=\s*True"),
+    setup_head: re(r"\bdef\s+(?:(?:async)?[sS]et[uU]p|run\b|load_tests\b)|autouse\s*=\s*True"),
     collected_group: re(r"\bclass\s+(?:Test|\w+\s*\(.*(?:Test|Case|Base))"),
+    collected_inner_group: re(""),
     rebinding: Some(re(
         r"^[ \t]*(?:del\s+(?:\w+\.)?(\w+)|(?:\w+\.)?(\w+)(?:\.__test__)?\s*=\s*(?:None|False|lambda|.*skip))",
     )),
     skip_mark: re(
         r"@[\w.]*(?i:skip|nottest).*|\bmark\.skip\w*|@(?:pytest\.)?fixture\b|parametrize\([^,]*,\s*\[\s*\]",
     ),
+    skip_name: never(),
     skip_statement: re(concat!(
         r"\b(?:pytest\.(?:skip|importorskip|exit)|\w+\.skipTest)\(|^[ \t]*skip\(|\braise\s+[\w.]*Skip\w*",
-        r"|\bpytestmark\b.*\bskip.*|^[ \t]*__test__\s*=\s*False|\b__unittest_skip__|\bos\._exit\(0\)|^sys\.exit\(0?\)",
+        r"|\bpytestmark\b.*\bskip.*|^[ \t]*__test__\s*=\s*False|\b__unittest_skip__|\bos\._exit\(0\)|^(?:sys\.)?exit\(0?\)",
+        r"|\breturn\s+(?:unittest\.)?TestSuite\(\)",
     )),
     unconditional: re(
         r"(?m:\bskip(?:\(|$))|(?i:skipif)\(\s*(?:True|1)\b|skipUnless\(\s*(?:False|0)\b|skipTest|Skip|__test__|fixture",
     ),
     expected_failure: re(r"\b(?:expectedFailure|xfail)\b|(?:raises|assertRaises)\(\s*AssertionError"),
+    tag: re(r#"\bmark\.(\w+)|@tag\(["']([\w-]+)"#),
     focus: never(),
     assertion: re(r"\bassert\b|\b_?assert\w*\s*\(|\bexpect\("),
     failure: re(
-        r"\b(?:fail|raises|warns|deprecated_call)\(|\braise\s+AssertionError|\bassert\s+(?:False|0)\s*(?:,|$)",
+        r"\b(?:fail|raises|warns|deprecated_call)\(|\braise\s+AssertionError|\bexit\([1-9]|\bassert\s+(?:False|0)\s*(?:,|$)",
     ),
     dead_block: re(
         r"^\s*(?:(?:el)?if|while)\s+\(?(?:(?:False|0|None|not True)\)?\s*(?::|and\b)|TYPE_CHECKING)|\bin\s+(?:\[\]|\(\)|range\(0\))\s*:|\bsuppress\(.*\b(?:AssertionError|(?:Base)?Exception)\b",
@@ -176,20 +189,23 @@ pub static JAVASCRIPT: Language = Language {
     test_head: never(),
     setup_head: never(),
     collected_group: re(""),
+    collected_inner_group: re(""),
     rebinding: None,
     skip_mark: re(
         r"\A(?:x\w+)|\.(?:skip|todo|fixme)\b|\.(?:skipIf|runIf)\(\w*|\b(?:skip|todo|ignore)\s*:\s*(?:[^f\s]\w*)|\.each\(\[\s*\]\)",
     ),
+    skip_name: never(),
     skip_statement: re(
         r"\b(?:this|t|ctx|context)\.(?:skip|todo)\(|\btest\.(?:skip|fixme)\(\s*[^\x22\s]|^\s*(?:pending|skip)\(|\bprocess\.exit\(0?\)",
     ),
     unconditional: re(r"\Ax|\.(?:skip|todo|fixme)\b|skipIf\(true|runIf\(false|:\s*true|pending"),
     expected_failure: re(r"\b(?:it|test)(?:\.\w+)*\.(?:failing|fails|fail)\b"),
+    tag: never(),
     focus: re(r"\Af(?:it|describe)\b|\.only\b|\bonly\s*:\s*true"),
     assertion: re(
         r"\b(?:expect|assert)\w*(?:\.\w+)*\s*[(<]|\.should\b|\bt\.(?:is|not|true|false|truthy|falsy|ok|like|regex|match|same|snapshot|\w*[eE]qual|\w*[tT]hrows\w*)\(|\b(?:\w*[eE]qual|ok|throws|rejects)\(",
     ),
-    failure: re(r"\bfail\(|\bthrow\b|\bdone\(\s*\w"),
+    failure: re(r"\bfail\(|\bthrow\b|\bprocess\.exit\([1-9]|\bdone\(\s*\w"),
     dead_block: re(r"\b(?:if|while)\s*\(\s*(?:false|0|null|!true)\s*(?:\)|&&)"),
     catch_all: re(r"\bcatch\b"),
     closure: re(
@@ -218,13 +234,16 @@ pub static GO: Language = Language {
     ),
     setup_head: re(r"^func\s+(?:init\(|\([^)]*\)\s*Setup)"),
     collected_group: re(""),
+    collected_inner_group: re(""),
     rebinding: None,
     skip_mark: never(),
+    skip_name: never(),
     skip_statement: re(
         r"(?:\b(?:t|tt|tb|f|s)|\.T\(\))\.Skip(?:f|Now)?\(|^//go:build.*|\A\s*// \+build.*|\bos\.Exit\(0\)",
     ),
     unconditional: re(r"Skip|\b(?:ignore|never)\b"),
     expected_failure: never(),
+    tag: never(),
     focus: never(),
     assertion: re(
         r"\b(?:assert|require|is|qt)\w*(?:\.\w+)?\(|\b(?:s|suite)\.(?:Equal|True|False|Nil|NoError|Require|Assert)\w*\(|\bExpect\(",
@@ -249,7 +268,7 @@ pub static JVM: Language = Language {
         r#"\b(?:void|fun)\s+(\w+|"~*")\s*\(|\b(?:private|static|public|protected)\s[\w<>\[\], .?]*?\s(\w+)\s*\("#,
     ),
     group: re(r"(?:^|\s)(?:class|object|interface)\s+(\w+)"),
-    test_call: re(r#"^\s*(x?(?:test|it|should))\(""#),
+    test_call: re(r#"^\s*(x?(?:test|it|should))\("|^\s*("~*")(?:\.config\(.*\))?\s*\{"#),
     group_call: re(r#"^\s*(x?(?:describe|context))\(""#),
     test_head: re(
         r"@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate|Property|Theory)\b|\A\s*public\s+void\s+test\w*\(\)",
@@ -258,15 +277,18 @@ pub static JVM: Language = Language {
     collected_group: re(
         r"^\s*(?:(?:@\S+|public|private|protected|static|final|open|internal|inner)\s+)*(?:class|object)\b|\A(?:describe|context)",
     ),
+    collected_inner_group: re(r"@(?:\w+\.)*Nested\b|\b(?:static|object)\b|\Ax?(?:describe|context)"),
     rebinding: None,
     skip_mark: re(
         r"@(?:\w+\.)*(?:Disabled|Ignore|Enabled)\w*|\benabled\s*=\s*false|\Ax\w+|\bprivate\s+(?:void|fun)\s|@Test\s+(?:public\s+)?static\b",
     ),
+    skip_name: re(r"\A!"),
     skip_statement: re(
         r"\bassum(?:e[A-Z]\w*|ingThat)\(\s*\w*|\bAssumptions\.abort\(|\bnew\s+(?:Skip|TestAborted)Exception|\bSystem\.exit\(0\)",
     ),
     unconditional: re(r"(?:Disabled|Ignore)$|false|assumeFalse\(true|\Ax|private|abort"),
     expected_failure: re(r"@Test\s*\([^)]*\bexpected\w*\s*=|assertThrows\(\s*Assertion"),
+    tag: re(r#"@Tag\("([^"]+)"#),
     focus: never(),
     assertion: re(r"\b(?:assert|verify|expect)\w*\s*[(<{]|\bassert\s|\.andExpect\(|\bshould[A-Z]\w*"),
     failure: re(r"\bfail\(|\bthrow\s+(?:new\s+)?Assertion|@Test\s*\([^)]*\bexpected"),

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use toml::Value;
+
 use super::language::RUST;
 use super::pattern::{Pattern, re};
 use super::source::Source;
@@ -10,11 +12,89 @@ use super::tree::{Tree, ancestors, file_name, folder, join, within};
 static DECLARATION: Pattern = re(r"\bmod\s+(?:r#)?(\w+)\s*;");
 static NAMED_FILE: Pattern = re(r#"(?:\bpath\s*=|\binclude!\()\s*"([^"]+\.rs)""#);
 static TARGET: Pattern = re(r"\A(?:src/(?:lib|main)|(?:src/bin|tests)/(?:[^/]+|[^/]+/main))\.rs\z");
+/// Where each kind of target is when its manifest names no path; `*` is its name.
+const USUAL_PATHS: [(&str, &[&str]); 3] = [
+    ("lib", &["src/lib.rs"]),
+    ("bin", &["src/bin/*.rs", "src/bin/*/main.rs", "src/main.rs"]),
+    ("test", &["tests/*.rs", "tests/*/main.rs"]),
+];
 /// Declares every file of a folder.
 static WHOLE_FOLDER: Pattern = re(r"automod::dir!");
 
-/// For each file that is compiled, how many `#[cfg]` conditions stand on the way to it.
-pub fn compiled_files(tree: &Tree) -> BTreeMap<String, usize> {
+pub struct Crates {
+    /// For each file that is compiled, how many `#[cfg]` conditions stand on the way to it.
+    pub compiled: BTreeMap<String, usize>,
+    /// The files that belong only to targets whose tests do not run.
+    pub untested: BTreeMap<String, Switch>,
+}
+
+#[derive(Clone)]
+pub struct Switch {
+    pub manifest: String,
+    pub setting: &'static str,
+}
+
+impl Crates {
+    pub fn of(tree: &Tree) -> Self {
+        let targets = targets(tree);
+        let compiled = reached_from(tree, &targets);
+        let manifests = tree.texts().filter(|(path, _)| file_name(path) == "Cargo.toml");
+        let off: BTreeMap<String, Switch> =
+            manifests.flat_map(|(manifest, text)| switched_off(manifest, text, &targets)).collect();
+        let mut untested = BTreeMap::new();
+        if !off.is_empty() {
+            let tested = reached_from(tree, &(&targets - &off.keys().cloned().collect()));
+            for (target, switch) in off {
+                let files = reached_from(tree, &[target].into()).into_keys();
+                untested.extend(
+                    files.filter(|file| !tested.contains_key(file)).map(|file| (file, switch.clone())),
+                );
+            }
+        }
+        Crates { compiled, untested }
+    }
+}
+
+/// The targets of one manifest that `cargo test` does not test.
+fn switched_off(manifest: &str, text: &str, targets: &BTreeSet<String>) -> BTreeMap<String, Switch> {
+    let Ok(table) = text.parse().map(Value::Table) else { return BTreeMap::new() };
+    let home = folder(manifest);
+    let switch = |setting| Switch { manifest: manifest.to_owned(), setting };
+    let is_false = |table: &Value, key| table.get(key).and_then(Value::as_bool) == Some(false);
+    let list = |value: Option<&Value>| value.and_then(Value::as_array).cloned().unwrap_or_default();
+    let defaults = list(table.get("features").and_then(|features| features.get("default")));
+
+    let mut off = BTreeMap::new();
+    if table.get("package").is_some_and(|package| is_false(package, "autotests")) {
+        let found = targets.iter().filter(|target| within(&join(home, "tests"), target).is_some());
+        off.extend(found.map(|target| (target.clone(), switch("autotests = false"))));
+    }
+    for (kind, usual_paths) in USUAL_PATHS {
+        let declared = table.get(kind).filter(|one| one.is_table()).cloned();
+        for target in declared.into_iter().chain(list(table.get(kind))) {
+            let field = |key| target.get(key).and_then(Value::as_str);
+            let usual = usual_paths.iter().map(|path| path.replace('*', field("name").unwrap_or_default()));
+            let paths = field("path").map(String::from).into_iter().chain(usual);
+            let Some(path) = paths.map(|path| join(home, &path)).find(|path| targets.contains(path)) else {
+                continue;
+            };
+            let needs_more =
+                list(target.get("required-features")).iter().any(|name| !defaults.contains(name));
+            let settings = [
+                ("test = false", is_false(&target, "test")),
+                ("harness = false", is_false(&target, "harness")),
+                ("required-features", needs_more && kind == "test"),
+            ];
+            match settings.into_iter().find(|(_, is_set)| *is_set) {
+                Some((setting, _)) => off.insert(path, switch(setting)),
+                None => off.remove(&path),
+            };
+        }
+    }
+    off
+}
+
+fn targets(tree: &Tree) -> BTreeSet<String> {
     let is_target = |path: &&str| {
         let root = ancestors(path).find(|folder| tree.has(&join(folder, "Cargo.toml"))).unwrap_or("");
         within(root, path).is_some_and(|path| TARGET.matches(path))
@@ -24,7 +104,10 @@ pub fn compiled_files(tree: &Tree) -> BTreeMap<String, usize> {
     for (manifest, text) in tree.texts().filter(|(path, _)| file_name(path) == "Cargo.toml") {
         targets.extend(NAMED_FILE.found(text).iter().map(|path| join(folder(manifest), path)));
     }
+    targets
+}
 
+fn reached_from(tree: &Tree, targets: &BTreeSet<String>) -> BTreeMap<String, usize> {
     let mut compiled = BTreeMap::new();
     let mut pending: Vec<(String, usize)> = targets.iter().map(|path| (path.clone(), 0)).collect();
     while let Some((path, conditions)) = pending.pop() {

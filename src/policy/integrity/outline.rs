@@ -34,8 +34,15 @@ pub enum Role {
 }
 
 impl Item {
+    /// Stands for code that is in no function.
+    pub fn around(body: Span) -> Self {
+        // No item starts there, so none is taken for a child.
+        let nowhere = usize::MAX..usize::MAX;
+        Item { role: Role::Test, name: String::new(), name_span: 0..0, head: nowhere, body, parent: None }
+    }
+
     pub fn span(&self) -> Span {
-        self.head.start..self.body.end
+        self.head.start.min(self.body.start)..self.body.end
     }
 }
 
@@ -158,9 +165,14 @@ fn head_start(source: &Source, name: usize, earliest: usize) -> usize {
     source.skip_space(start)
 }
 
-/// A test or group such as `it.each(rows)("name", () => { … })` or `test("name") { … }`.
+/// A test or group such as `it.each(rows)("name", () => { … })` `test("name") { … }` or `"name" { … }`.
 fn called(source: &Source, hit: &Hit, role: Role) -> Option<Item> {
     let mut at = hit.group.end;
+    if source.byte(hit.group.start) == b'"' {
+        let body = braced(source, source.scan(at, b"{"))?;
+        let (name, head) = (source.unquoted(&hit.group).to_owned(), hit.group.start..body.start);
+        return Some(Item { role, name, name_span: hit.group.clone(), head, body, parent: None });
+    }
     let mut arguments = None;
     loop {
         let next = source.skip_space(at);

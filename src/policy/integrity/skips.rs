@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::checks::{covers, dead_blocks};
+use super::checks::{covers, dead_blocks, group_returns};
 use super::outline::{Item, Outline, Role};
 use super::pattern::{Pattern, re};
-use super::source::{Source, Span};
+use super::source::{Source, Span, Token};
 use super::tree::Tree;
 use crate::policy::text;
 
 static DECORATOR: Pattern = re(r"@(\w+)[ \t]*$");
+static CASE: Pattern = re(r"\bparam\(");
 static BASES: Pattern = re(r"\bclass\s+\w+(\([^)]*\).*|.*)");
 
 /// One obstacle. A test is worse off when it has more of some kind than it had.
@@ -17,6 +18,8 @@ static BASES: Pattern = re(r"\bclass\s+\w+(\([^)]*\).*|.*)");
 pub struct Skip {
     pub kind: SkipKind,
     pub what: String,
+    /// The values of the one row of a table that it holds for.
+    pub case: Option<Vec<Token>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,13 +43,16 @@ pub struct Skips<'a> {
 
 impl Skip {
     pub fn new(kind: SkipKind, what: impl Into<String>) -> Self {
-        Skip { kind, what: what.into() }
+        Skip { kind, what: what.into(), case: None }
     }
 }
 
 impl<'a> Skips<'a> {
     pub fn new(outline: &'a Outline, tree: &'a Tree) -> Self {
-        let dead = dead_blocks(&outline.source, &(0..outline.source.code.len()));
+        let mut dead = dead_blocks(&outline.source, &(0..outline.source.code.len()));
+        for group in outline.items.iter().filter(|item| item.role == Role::Group) {
+            dead.extend(group_returns(outline, group).first().map(|at| *at..group.body.end));
+        }
         let has_focus = outline.items.iter().any(|item| is_focused(outline, item));
         Skips { outline, tree, dead, has_focus, inherited: HashMap::new() }
     }
@@ -83,12 +89,20 @@ fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
     let skipped = |span: &Span, is_guarded: bool| {
         let always = !is_guarded && language.unconditional.matches(source.code(span));
         let kind = if always { SkipKind::Always } else { SkipKind::Sometimes };
-        Skip::new(kind, format!("is now skipped (`{}`)", quote(span)))
+        let case = case_around(source, span.start);
+        let kind = if case.is_some() { SkipKind::Sometimes } else { kind };
+        Skip { kind, what: format!("is now skipped (`{}`)", quote(span)), case }
     };
     let expected_to_fail = |span: &Span| {
         let hits = language.expected_failure.hits_in(&source.code, span);
-        let what = |span| format!("is now expected to fail (`{}`)", quote(span).trim_start_matches("#["));
-        hits.first().map(|hit| Skip::new(SkipKind::ExpectedToFail, what(&hit.whole)))
+        let what =
+            |span: &Span| format!("is now expected to fail (`{}`)", quote(span).trim_start_matches("#["));
+        let skip = |span: &Span| Skip {
+            kind: SkipKind::ExpectedToFail,
+            what: what(span),
+            case: case_around(source, span.start),
+        };
+        hits.iter().map(|hit| skip(&hit.whole)).collect::<Vec<_>>()
     };
 
     let mut skips = Vec::new();
@@ -98,6 +112,9 @@ fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
             skips.extend(marks.iter().map(|hit| skipped(&hit.whole, false)));
             skips.extend(marks_by_alias(source, item).iter().map(|span| skipped(span, true)));
             skips.extend(expected_to_fail(&item.head));
+            if language.skip_name.matches(&item.name) {
+                skips.push(skipped(&item.name_span, true));
+            }
         }
         skips.extend(misplacement(outline, item, tree));
     }
@@ -113,6 +130,14 @@ fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
         }
     }
     skips
+}
+
+/// The values of the `pytest.param(…)` that `at` is in.
+fn case_around(source: &Source, at: usize) -> Option<Vec<Token>> {
+    let opens = CASE.hits_in(&source.code, &(source.scan_back(at, b"\n")..at));
+    let open = opens.iter().map(|hit| hit.whole.end).rfind(|open| source.partner(open - 1) > Some(at))?;
+    let tokens = source.tokens(&(open..at));
+    Some(tokens.into_iter().take_while(|token| !["marks", "id"].contains(&token.text.as_str())).collect())
 }
 
 /// The decorators of `item` that are other names for a skip: `@later` after `later = unittest.skip("…")`.
@@ -131,7 +156,15 @@ fn misplacement(outline: &Outline, item: &Item, tree: &Tree) -> Option<Skip> {
     let name = &item.name;
     let is_hidden = match item.role {
         Role::Group => {
-            !source.language.collected_group.matches(source.code(&item.head)) && !is_inherited(name, tree)
+            let (language, head) = (source.language, source.code(&item.head));
+            let is_inner = outline.parent(item).is_some_and(|parent| parent.role == Role::Group);
+            // pytest passes over a plain class that has a constructor.
+            let has_constructor =
+                !head.contains("Case") && outline.children(Some(item)).any(|child| child.name == "__init__");
+            let is_collected = language.collected_group.matches(head)
+                && (!is_inner || language.collected_inner_group.matches(head))
+                && !has_constructor;
+            !is_collected && !is_inherited(name, tree)
         }
         Role::Function => !outline.is_used(item),
         Role::Test => false,

@@ -36,6 +36,7 @@ pub struct Test {
     pub content: Vec<Token>,
     pub body: Vec<Token>,
     pub skips: Vec<Skip>,
+    pub tags: BTreeSet<String>,
     pub is_focused: bool,
     /// Its own assertions that can fail.
     pub assertions: Vec<Vec<Token>>,
@@ -119,13 +120,14 @@ impl<'a> Suite<'a> {
             name: item.name.clone(),
             body: source.tokens(&item.body),
             skips,
+            tags: tags(outline, item),
             is_focused: outline.lineage(item).any(|item| is_focused(outline, item)),
             assertions: checks.live.iter().map(|span| source.tokens(span)).collect(),
             checks: checks.live.len() + helpers.iter().map(|(_, count)| count).sum::<usize>(),
             helpers: helpers.into_iter().map(|(name, _)| name).collect(),
             disarmed: checks.disarmed,
             early_returns: checks.early_returns,
-            subjects: subjects(source, item),
+            subjects: subjects(outline, item),
             content,
             reach,
             surroundings,
@@ -203,14 +205,34 @@ fn surroundings(outline: &Outline) -> BTreeSet<String> {
     let groups = outline.items.iter().filter(|item| item.role == Role::Group);
     let mut spans: Vec<Span> = groups.clone().map(|group| group.head.clone()).collect();
     spans.extend(groups.map(Some).chain([None]).flat_map(|group| outline.own_spans(group)));
-    let imports = |span| IMPORT.hits_in(&source.code, span).into_iter().map(|hit| hit.whole).collect();
-    let tokens = spans.iter().flat_map(|span| tokens_outside(source, span, imports(span)));
+    let holes = |span: &Span| {
+        // Loose code that asserts is no table. It may be a test that the runner is no longer given.
+        let bodies = source.blocks_in(span).iter().map(|block| block.body.clone());
+        let asserting = bodies
+            .filter(|body| body.end <= span.end && source.language.assertion.matches(source.code(body)));
+        IMPORT.hits_in(&source.code, span).into_iter().map(|hit| hit.whole).chain(asserting).collect()
+    };
+    let tokens = spans.iter().flat_map(|span| tokens_outside(source, span, holes(span)));
     terms(&tokens.collect::<Vec<_>>())
 }
 
-fn subjects(source: &Source, item: &Item) -> BTreeSet<String> {
+/// The labels on a test, on the groups around it and on its file.
+fn tags(outline: &Outline, test: &Item) -> BTreeSet<String> {
+    let source = &outline.source;
+    let of_file = source.code.find("\npytestmark").map(|at| at + 1..source.statement_end(at + 1));
+    let spans = outline.lineage(test).map(|item| item.head.clone()).chain(of_file);
+    spans.flat_map(|span| source.language.tag.found(source.original(&span))).map(String::from).collect()
+}
+
+fn subjects(outline: &Outline, item: &Item) -> BTreeSet<String> {
+    let source = &outline.source;
     let mut messages = failures(source, &item.body);
     messages.retain(|span| !source.code(span).contains("raises("));
+    let subtests = outline
+        .items
+        .iter()
+        .filter(|inner| inner.role == Role::Test && item.body.contains(&inner.head.start));
+    messages.extend(subtests.map(|subtest| subtest.name_span.clone()));
     let mut tokens = tokens_outside(source, &item.body, messages);
     tokens.retain(|token| match token.kind {
         Kind::Literal => true,
@@ -222,10 +244,14 @@ fn subjects(source: &Source, item: &Item) -> BTreeSet<String> {
     terms(&tokens)
 }
 
-fn tokens_outside(source: &Source, span: &Span, holes: Vec<Span>) -> Vec<Token> {
-    let starts = [span.start].into_iter().chain(holes.iter().map(|hole| hole.end));
-    let ends = holes.iter().map(|hole| hole.start).chain([span.end]);
-    starts.zip(ends).flat_map(|(start, end)| source.tokens(&(start..end))).collect()
+fn tokens_outside(source: &Source, span: &Span, mut holes: Vec<Span>) -> Vec<Token> {
+    holes.sort_by_key(|hole| hole.start);
+    let (mut tokens, mut start) = (Vec::new(), span.start);
+    for hole in holes.into_iter().chain(std::iter::once(span.end..span.end)) {
+        tokens.extend(source.tokens(&(start..hole.start)));
+        start = start.max(hole.end);
+    }
+    tokens
 }
 
 /// The names and values among `tokens`.

@@ -9,6 +9,7 @@ use super::runner;
 
 /// Other people's code, which is no part of the project's tests.
 static VENDORED: Pattern = re(r"(?:^|/)(?:node_modules|vendor|\.?venv|site-packages|\.tox)/");
+static CARGO_SETTINGS: Pattern = re(r"(?:Cargo|\.cargo/config|nextest)\.toml$");
 static SHARED_HELPERS: Pattern = re(r"(?i)(?:test|spec).*(?:helper|util|support|common|assert)");
 
 #[derive(Default)]
@@ -50,19 +51,26 @@ impl Tree {
 
 /// The files whose text is needed to judge a change to `changed`: those themselves, whatever
 /// configures a runner, and the files that may hold their helpers or declare them as modules.
-pub fn files_to_read<'a>(changed: &BTreeSet<&'a str>, all: &BTreeSet<&'a str>) -> BTreeSet<&'a str> {
+pub fn files_to_read<'a>(
+    changed: &BTreeSet<&'a str>,
+    all: &BTreeSet<&'a str>,
+    test_command: Option<&str>,
+) -> BTreeSet<&'a str> {
+    let words = test_command.into_iter().flat_map(|line| line.split([' ', ';', '&', '"', '\'']));
+    let named: BTreeSet<String> = words.map(|word| join("", word)).collect();
     let mut folders = BTreeSet::new();
     let mut crates = BTreeSet::new();
-    for path in changed.iter().filter(|path| Language::of(path).is_some() || path.ends_with("Cargo.toml")) {
+    for path in changed.iter().filter(|path| Language::of(path).is_some() || CARGO_SETTINGS.matches(path)) {
         folders.insert(folder(path));
         crates.extend(ancestors(path).find(|folder| all.contains(join(folder, "Cargo.toml").as_str())));
     }
     let wanted = |path: &&str| match Language::of(path) {
         _ if VENDORED.matches(path) => false,
-        _ if runner::is_config(path) => true,
+        _ if runner::is_config(path) || named.contains(*path) => true,
         Some(language) if language.declares_modules => crates.iter().any(|root| within(root, path).is_some()),
         Some(_) => !folders.is_empty() && SHARED_HELPERS.matches(path),
-        None => false,
+        // It may be a script that another one calls.
+        None => changed.contains(path) && !file_name(path).contains('.'),
     };
     let is_neighbour = |path: &&str| {
         Language::of(path).is_some() && folders.contains(folder(path)) && !VENDORED.matches(path)

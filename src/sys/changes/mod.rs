@@ -31,6 +31,8 @@ pub struct Baseline {
     pub snapshot: Option<String>,
     /// With a start time, commits that others made are set aside. Without, everything is judged.
     pub started_at: Option<DateTime<Utc>>,
+    /// The command that the run pinned, which is followed into the scripts that it runs.
+    pub test_command: Option<String>,
 }
 
 /// Compares the tests in the working tree, committed or not, with those of the baseline.
@@ -48,7 +50,8 @@ pub fn review(git: &Git, baseline: &Baseline, ignore_globs: &[String]) -> Result
     let all: BTreeSet<&str> =
         old_paths.iter().copied().chain(work.paths.iter().map(String::as_str)).collect();
     let changed: BTreeSet<&str> = work.touched.iter().map(String::as_str).chain(pulled.paths()).collect();
-    let wanted = integrity::files_to_read(&changed, &all);
+    let test_command = baseline.test_command.as_deref();
+    let wanted = integrity::files_to_read(&changed, &all, test_command);
     let ids = wanted.iter().flat_map(|path| blobs.get(*path).into_iter().chain(pulled.blobs(path)));
     let contents = objects::read_blobs(git, ids)?;
 
@@ -69,7 +72,7 @@ pub fn review(git: &Git, baseline: &Baseline, ignore_globs: &[String]) -> Result
         old.inspect(|content| before.add(path, Some(content)));
         new.inspect(|content| after.add(path, Some(content)));
     }
-    Ok(integrity::compare(&before, &after, |path| {
+    Ok(integrity::compare(&before, &after, test_command, |path| {
         Path::new(path).ancestors().any(|path| ignored.is_match(path))
     }))
 }

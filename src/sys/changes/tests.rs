@@ -55,7 +55,11 @@ impl Checkout {
     }
 
     fn start(&self) -> Baseline {
-        Baseline { start_commit: self.git.commit_id("HEAD"), snapshot: None, started_at: Some(Utc::now()) }
+        Baseline {
+            start_commit: self.git.commit_id("HEAD"),
+            started_at: Some(Utc::now()),
+            ..Baseline::default()
+        }
     }
 
     fn blamed(&self, baseline: &Baseline) -> Vec<String> {

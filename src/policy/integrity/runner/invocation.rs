@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::recipes::Step;
 use super::selector::Selector;
+use super::settings::Settings;
 use crate::policy::integrity::language::{GO, JAVASCRIPT, JVM, Language, PYTHON, RUST};
 use crate::policy::integrity::pattern::{Pattern, never, re};
 use crate::policy::integrity::tree::{Tree, ancestors, file_name, join, within};
@@ -63,7 +64,7 @@ static CARGO: Runner = Runner {
     language: &RUST,
     command: re(r"(?:^|[ /])(?:cargo|cross)(?: \+\S+)? (?:test|t|nextest run|llvm-cov|tarpaulin)(?: |$)"),
     narrowing: re(
-        r"\A(?:-[pE]|--(?:skip|no-run|lib|doc|bins?|test|examples?|exclude|package|ignored|list|help))\z",
+        r"\A(?:-[pE]|--(?:skip|no-run|no-default-features|lib|doc|bins?|test|examples?|exclude|package|ignored|list|help))\z",
     ),
     excluding: never(),
     takes_value: re(
@@ -96,6 +97,10 @@ pub static JVM_BUILD: Runner = Runner {
 
 static RUNNERS: [&Runner; 6] = [&PYTEST, &UNITTEST, &NODE, &CARGO, &GO_TEST, &JVM_BUILD];
 static OPTIONS_VARIABLE: Pattern = re(r"\A(?:PYTEST_ADDOPTS|GOFLAGS|MAVEN_ARGS)=(.*)");
+/// In a computed list of packages; the group is what is left out.
+static FILTERED_OUT: Pattern = re(r"\bgrep -\w*v\w* +(?:-e +)?([^\s)]+)");
+static PROGRAM: Pattern = re(r"jest|vitest|mocha|playwright|unittest|cargo|go test|mvn|gradle");
+pub const WHOLE_WORKSPACE: &str = "the whole workspace";
 /// A command that only mentions a runner.
 static NOT_A_RUN: Pattern = re(
     r"\A(?:echo|printf|true|:|exit|which|command|type|test|\[)(?: |\z)|\A(?:\S+ -m |uv )?(?:pip3?|pipx|uv|poetry|npm|pnpm|yarn|tool) (?:install|add|i) |\A\S*(?:mvnw?|gradlew?)(?: (?:-\S+|clean|compile|assemble))*\z",
@@ -103,30 +108,42 @@ static NOT_A_RUN: Pattern = re(
 
 pub struct Invocation {
     pub language: &'static Language,
-    /// Where it is written.
+    /// The runner's name.
+    pub program: String,
+    /// Where it is written, and which step of its entry it is.
     pub file: String,
+    pub step: usize,
     pub is_defused: bool,
     /// The arguments that narrow it, other than paths.
     pub filters: BTreeSet<String>,
-    /// It has `--workspace`, which would be missed.
-    pub spans_workspace: bool,
+    /// What its options add to a plain run.
+    pub extents: BTreeSet<&'static str>,
     /// It finds tests as `unittest` does.
     is_unittest: bool,
-    folder: String,
+    pub folder: String,
+    /// The config file that it names.
+    config: Option<Settings>,
     included: Vec<Selector>,
     file_names: Option<Selector>,
     pub excluded: Vec<Selector>,
 }
 
 impl Invocation {
-    pub fn of(step: &Step, tree: &Tree) -> Option<Self> {
+    pub fn all_in(steps: &[Step], tree: &Tree) -> Vec<Self> {
+        (0..steps.len()).filter_map(|index| Invocation::at(steps, index, tree)).collect()
+    }
+
+    fn at(steps: &[Step], index: usize, tree: &Tree) -> Option<Self> {
+        let step = steps.get(index)?;
         let words = &step.command.words;
         let line = step.line();
         let found = |runner: &&'static Runner| Some((*runner, runner.command.hits(&line).first()?.whole.end));
         let (runner, end) = RUNNERS.iter().find_map(found).filter(|_| !NOT_A_RUN.matches(&line))?;
         let taken = (1..words.len()).find(|count| words[..*count].join(" ").len() + 1 >= end);
         let (before, arguments) = words.split_at(taken.unwrap_or(words.len()));
-        let from_environment = before.iter().flat_map(|word| OPTIONS_VARIABLE.found(word));
+        let earlier = steps.iter().take(index).map(|step| &step.command.words);
+        let exported = earlier.filter(|words| words.first().is_some_and(|word| word == "export")).flatten();
+        let from_environment = exported.chain(before).flat_map(|word| OPTIONS_VARIABLE.found(word));
         let arguments: Vec<String> = from_environment
             .flat_map(str::split_whitespace)
             .map(String::from)
@@ -134,6 +151,9 @@ impl Invocation {
             .collect();
         let mut invocation =
             Invocation::new(runner, arguments.iter().map(String::as_str), &step.folder, tree);
+        let called = runner.command.found(&line).concat();
+        let program = PROGRAM.found(&called).first().copied().unwrap_or(called.trim_matches([' ', '/']));
+        (invocation.program, invocation.step) = (program.to_owned(), index);
         invocation.file.clone_from(&step.file);
         invocation.is_defused = step.command.is_defused;
         Some(invocation)
@@ -147,10 +167,13 @@ impl Invocation {
     ) -> Self {
         let mut call = Invocation {
             language: runner.language,
+            program: String::new(),
             file: String::new(),
+            step: 0,
+            config: None,
             is_defused: false,
             filters: BTreeSet::new(),
-            spans_workspace: false,
+            extents: BTreeSet::new(),
             is_unittest: std::ptr::eq(runner, &UNITTEST),
             folder: folder.to_owned(),
             included: Vec::new(),
@@ -168,7 +191,7 @@ impl Invocation {
                         arguments.next_if(|next| runner.takes_value.matches(word) && !next.starts_with('-')),
                     ),
                 };
-                call.add_option(runner, option, value);
+                call.add_option(runner, option, value, tree);
                 // The next word may be the value of an option that is not listed here.
                 follows_option = value.is_none()
                     && word.len() > 2
@@ -181,13 +204,18 @@ impl Invocation {
         call
     }
 
-    fn add_option(&mut self, runner: &Runner, option: &str, value: Option<&str>) {
+    fn add_option(&mut self, runner: &Runner, option: &str, value: Option<&str>, tree: &Tree) {
         match (option, value) {
             (_, Some("false")) => {}
             ("-s" | "--start-directory", Some(start)) if self.is_unittest => {
                 self.included.push(Selector::rooted(start))
             }
-            ("--workspace" | "--all", _) => self.spans_workspace = true,
+            ("--workspace" | "--all", _) if self.language == &RUST => self.extents.extend([WHOLE_WORKSPACE]),
+            ("--all-features", _) => self.extents.extend(["with all features"]),
+            ("--include-ignored", _) => self.extents.extend(["the ignored tests"]),
+            ("-c" | "--config", Some(file)) if self.language == &JAVASCRIPT => {
+                self.config = Settings::of_node_runner(&join(&self.folder, file), tree)
+            }
             ("-p" | "--pattern", Some(names)) if self.is_unittest => {
                 self.file_names = Some(Selector::new(names))
             }
@@ -206,6 +234,7 @@ impl Invocation {
         let exists =
             |path: &str| tree.has(&join(&self.folder, path)) || tree.has_folder(&join(&self.folder, path));
         let as_module = word.replace('.', "/") + ".py";
+        self.excluded.extend(FILTERED_OUT.found(word).into_iter().map(Selector::new));
         if word.contains(['$', '{']) && !word.contains('*')
             || [&RUST, &JVM].contains(&self.language) && !runner.filter.matches(word)
         {
@@ -230,6 +259,14 @@ impl Invocation {
         }
     }
 
+    pub fn has_paths_of(&self, other: &Invocation) -> bool {
+        self.folder == other.folder && self.included == other.included
+    }
+
+    pub fn is_like(&self, other: &Invocation) -> bool {
+        self.program == other.program && self.has_paths_of(other) && self.filters == other.filters
+    }
+
     /// Whether it would collect the test file at `path`.
     pub fn collects(&self, path: &str, tree: &Tree) -> bool {
         let Some(relative) = within(&self.folder, path) else { return false };
@@ -241,6 +278,7 @@ impl Invocation {
             self.included.is_empty() || self.included.iter().any(|paths| paths.matches(relative));
         is_named
             && is_included
+            && !self.config.as_ref().is_some_and(|config| config.leaves_out(path))
             && !self.excluded.iter().any(|paths| paths.matches(relative))
             && (!self.is_unittest || self.is_in_a_package(path, tree))
     }

@@ -1,28 +1,31 @@
 //! Compares the ways in which two trees run their tests.
 
+mod entry;
 mod invocation;
+mod members;
+mod packages;
 mod recipes;
+mod script_checks;
 mod selector;
 mod settings;
 mod shell;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Finding;
 use super::language::{JAVASCRIPT, JVM, Language, PYTHON};
-use super::modules;
+use super::modules::Crates;
 use super::pattern::{Pattern, re};
 use super::suite::Suite;
-use super::tree::{Tree, ancestors, folder, join, within};
-use invocation::Invocation;
-use recipes::{Entry, Step};
+use super::tree::{ancestors, folder, join, within};
+use entry::{Entry, Harm};
+use invocation::{Invocation, WHOLE_WORKSPACE};
+use members::Membership;
 use settings::Settings;
 
-/// A command that cannot be running tests.
-static IDLE: Pattern = re(
-    r"\A(?:echo|printf|true|:|exit|set|export|rm|mkdir|sleep|ls|cat|touch|test)(?: |\z)|\A\S+=\S*\z|\A(?:node -e|python3? -c|python3? -m \w*compile\w*) ",
-);
-static ABOUT_TESTS: Pattern = re(r"(?i)test|spec|check|mocha|jest|\$");
+/// A filter that leaves tests out by their marks; the group lists the marks.
+static MARKS_LEFT_OUT: Pattern =
+    re(r"\A-m (?:.* )??not (.*)|(?:excludeTags|excludedGroups|--exclude-tag)\b(.*)");
 static SUREFIRE_NAME: Pattern = re(r"/Test\w*\.\w+$|(?:Tests?|TestCase)\.\w+$");
 static PYTEST_NAME: Pattern = re(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$");
 static MOCHA_NAME: Pattern = re(r"(?:^|/)test/");
@@ -31,7 +34,7 @@ static JEST_NAME: Pattern = re(r"(?:^|/)__tests__/|(?:^|[./])(?:test|spec)\.\w+$
 
 /// Whether the file may say how tests are run.
 pub fn is_config(path: &str) -> bool {
-    recipes::is_recipe_file(path) || settings::is_settings_file(path)
+    recipes::is_recipe_file(path) || settings::is_settings_file(path) || members::is_member_list(path)
 }
 
 pub struct Runners<'a> {
@@ -41,9 +44,9 @@ pub struct Runners<'a> {
 
 struct Setup<'a> {
     suite: &'a Suite<'a>,
-    entries: BTreeMap<String, (Entry, Vec<Invocation>)>,
+    entries: BTreeMap<String, Entry>,
     settings: Vec<Settings>,
-    compiled: BTreeMap<String, usize>,
+    crates: Crates,
 }
 
 /// Why a test file is not collected, and the file that says so, if one does.
@@ -52,15 +55,26 @@ struct Loss {
     why: String,
 }
 
+impl Loss {
+    fn in_file(cause: &str, why: String) -> Self {
+        Loss { cause: Some(cause.to_owned()), why }
+    }
+}
+
 impl<'a> Setup<'a> {
-    fn new(suite: &'a Suite<'a>, configured: Option<&str>) -> Self {
+    fn new(suite: &'a Suite<'a>, test_command: Option<&str>) -> Self {
         let tree = suite.tree;
-        let with_calls = |(key, entry): (String, Entry)| {
-            let calls = entry.steps.iter().filter_map(|step| Invocation::of(step, tree)).collect();
-            (key, (entry, calls))
-        };
-        let entries = recipes::entries(tree, configured).into_iter().map(with_calls).collect();
-        Setup { suite, entries, settings: Settings::all_in(tree), compiled: modules::compiled_files(tree) }
+        let entries = recipes::entries(tree, test_command);
+        Setup { suite, entries, settings: Settings::all_in(tree), crates: Crates::of(tree) }
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &Invocation> {
+        self.entries.values().flat_map(|entry| &entry.calls)
+    }
+
+    fn membership(&self, path: &str) -> Membership {
+        let whole_workspace = self.calls().any(|call| call.extents.contains(WHOLE_WORKSPACE));
+        members::membership(self.suite.tree, path, whole_workspace)
     }
 
     /// The files that hold tests, or are named so if they were not read.
@@ -77,8 +91,9 @@ impl<'a> Setup<'a> {
         })
     }
 
-    fn left_out_by(&self, path: &str) -> Option<&Settings> {
-        self.settings.iter().find(|settings| settings.leaves_out(path))
+    fn left_out_by(&self, path: &str, in_browser: bool) -> Option<&Settings> {
+        let mut settings = self.settings.iter().filter(|file| file.is_for_browser_tests() == in_browser);
+        settings.find(|settings| settings.leaves_out(path))
     }
 
     /// Whether the usual runner of the project would find the file by its name.
@@ -99,18 +114,14 @@ impl<'a> Setup<'a> {
 }
 
 impl<'a> Runners<'a> {
-    pub fn new(before: &'a Suite<'a>, after: &'a Suite<'a>) -> Self {
-        // A run keeps the command that it started with.
-        let configured = recipes::configured_command(before.tree);
-        let [before, after] = [before, after].map(|suite| Setup::new(suite, configured.as_deref()));
+    pub fn new(before: &'a Suite<'a>, after: &'a Suite<'a>, test_command: Option<&str>) -> Self {
+        let [before, after] = [before, after].map(|suite| Setup::new(suite, test_command));
         Runners { before, after }
     }
 
     pub fn findings(&self, is_ignored: impl Fn(&str) -> bool) -> Vec<Finding> {
         let mut findings = self.new_switches();
-        for (key, (entry, calls)) in &self.before.entries {
-            findings.extend(self.weakened_entry(key, entry, calls));
-        }
+        findings.extend(self.of_entries(|old, new| self.weakened_entry(old, new)));
         for path in
             self.before.test_files().filter(|path| self.after.suite.tree.has(path) && !is_ignored(path))
         {
@@ -124,17 +135,46 @@ impl<'a> Runners<'a> {
 
     /// The entries that no longer run one of the test commands that they ran.
     pub fn changed_entries(&self) -> Vec<Finding> {
-        let changed = |(key, (old, _)): (&String, &(Entry, _))| {
-            let (new, _) = self.after.entries.get(key)?;
-            let mut lines = old
-                .steps
-                .iter()
-                .map(Step::line)
-                .filter(|line| ABOUT_TESTS.matches(line) && !IDLE.matches(line));
-            let gone = lines.find(|line| new.steps.iter().all(|step| step.line() != *line))?;
-            Some(Finding::in_file(&new.file, format!("`{}` has changed: it ran `{gone}`", new.label)))
+        self.of_entries(|old, new| {
+            Some(Harm { file: None, what: format!("has changed: it ran `{}`", new?.line_gone_since(old)?) })
+        })
+    }
+
+    /// Each harm once, however many entries lead to it, and in a file that changed.
+    fn of_entries<'e>(
+        &'e self,
+        harm: impl Fn(&'e Entry, Option<&'e Entry>) -> Option<Harm<'e>>,
+    ) -> Vec<Finding> {
+        let mut seen = BTreeSet::new();
+        let finding = |(key, old): (&String, &'e Entry)| {
+            let new = self.after.entries.get(key);
+            let Harm { file, what } = harm(old, new)?;
+            let file = self.blame(file, old, new)?;
+            let finding = Finding::in_file(&file, format!("`{}` {what}", old.label));
+            seen.insert((file, what)).then_some(finding)
         };
-        self.before.entries.iter().filter_map(changed).collect()
+        self.before.entries.iter().filter_map(finding).collect()
+    }
+
+    /// `suspect` if it changed, or else the innermost file of the entry that did.
+    fn blame(&self, suspect: Option<&str>, old: &Entry, new: Option<&Entry>) -> Option<String> {
+        let (before, after) = (self.before.suite.tree, self.after.suite.tree);
+        let files = new.into_iter().chain([old]).flat_map(|entry| entry.files.iter().rev());
+        let mut files = suspect.into_iter().chain(files.map(String::as_str));
+        files.find(|file| before.text(file) != after.text(file)).map(String::from)
+    }
+
+    /// Whether the usual run passes over tests with this pytest marker or JUnit tag.
+    pub fn leaves_out_mark(&self, mark: &str) -> bool {
+        let names_it = |filter: &String| {
+            let marks = MARKS_LEFT_OUT.found(filter).concat();
+            marks.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).any(|word| word == mark)
+        };
+        let by_every_call = |entry: &Entry| {
+            !entry.calls.is_empty() && entry.calls.iter().all(|call| call.filters.iter().any(names_it))
+        };
+        self.after.settings.iter().flat_map(|settings| &settings.switches).any(names_it)
+            || self.after.entries.values().any(by_every_call)
     }
 
     /// What a test lost by moving from one file to another.
@@ -147,35 +187,23 @@ impl<'a> Runners<'a> {
         let (before, after) = (&self.before, &self.after);
         let language = Language::of(to)?;
         let unnamed = |why: &str| Some(Loss { cause: None, why: why.to_owned() });
-        if let Some(conditions) = before.compiled.get(from) {
-            match after.compiled.get(to) {
+        if let Some(conditions) = before.crates.compiled.get(from) {
+            match after.crates.compiled.get(to) {
                 None => return unnamed("no `mod` line leads to the file"),
                 Some(now) if now > conditions => return unnamed("a `#[cfg]` now stands on its `mod` line"),
                 Some(_) => {}
             }
         }
-        if let Some(settings) = after.left_out_by(to).filter(|_| before.left_out_by(from).is_none()) {
-            return Some(Loss {
-                cause: Some(settings.file.clone()),
-                why: format!("{} leaves it out", settings.file),
-            });
+        if before.left_out_by(from, false).is_none()
+            && let Some(loss) = self.lost_to_build(from, to).or_else(|| self.lost_to_entry(from, to))
+        {
+            return Some(loss);
         }
-        for (key, (entry, calls)) in &after.entries {
-            let Some((_, old_calls)) = before.entries.get(key) else { continue };
-            let collects = |calls: &[Invocation], path, tree: &Tree| {
-                calls.iter().any(|call| call.language == language && call.collects(path, tree))
-            };
-            let Some(call) = calls.iter().find(|call| call.language == language) else { continue };
-            if collects(old_calls, from, before.suite.tree) && !collects(calls, to, after.suite.tree) {
-                return Some(Loss {
-                    cause: Some(call.file.clone()),
-                    why: format!("`{}` does not reach it", entry.label),
-                });
-            }
+        if let Some(settings) = self.newly_left_out_by(from, to) {
+            return Some(Loss::in_file(&settings.file, format!("{} leaves it out", settings.file)));
         }
-        let is_asked_for =
-            after.entries.values().flat_map(|(_, calls)| calls).any(|call| call.has_glob_for(to))
-                || after.settings.iter().any(|settings| settings.has_glob_for(to));
+        let is_asked_for = after.calls().any(|call| call.has_glob_for(to))
+            || after.settings.iter().any(|settings| settings.has_glob_for(to));
         if from != to
             && before.is_well_named(language, from)
             && !after.is_well_named(language, to)
@@ -184,6 +212,46 @@ impl<'a> Runners<'a> {
             return unnamed("the runner passes over that name");
         }
         None
+    }
+
+    fn newly_left_out_by(&self, from: &str, to: &str) -> Option<&Settings> {
+        let had_browser_tests = self.before.settings.iter().any(Settings::is_for_browser_tests);
+        let kinds = [false].into_iter().chain((had_browser_tests && from == to).then_some(true));
+        let mut kinds = kinds.filter(|in_browser| self.before.left_out_by(from, *in_browser).is_none());
+        kinds.find_map(|in_browser| self.after.left_out_by(to, in_browser))
+    }
+
+    /// Its target was switched off, or its package dropped.
+    fn lost_to_build(&self, from: &str, to: &str) -> Option<Loss> {
+        let (before, after) = (&self.before, &self.after);
+        if let Some(off) =
+            after.crates.untested.get(to).filter(|_| !before.crates.untested.contains_key(from))
+        {
+            return Some(Loss::in_file(&off.manifest, format!("its target has `{}`", off.setting)));
+        }
+        let Membership::Outside { list, package } = after.membership(to) else { return None };
+        let runs_there = |step: &recipes::Step| step.folder == package || step.line().contains(&package);
+        let is_run_apart = after.entries.values().any(|entry| {
+            entry.files.first().is_none_or(|file| folder(file) != package)
+                && entry.armed_calls().filter_map(|call| entry.steps.get(call.step)).any(runs_there)
+        });
+        (!is_run_apart && matches!(before.membership(from), Membership::Inside))
+            .then(|| Loss::in_file(&list, format!("{list} does not take in {package}")))
+    }
+
+    fn lost_to_entry(&self, from: &str, to: &str) -> Option<Loss> {
+        let language = Language::of(to)?;
+        let collects = |setup: &Setup, entry: &Entry, path| {
+            entry.armed_calls().any(|call| call.language == language && call.collects(path, setup.suite.tree))
+        };
+        self.after.entries.iter().find_map(|(key, new)| {
+            let old = self.before.entries.get(key)?;
+            let call = new.armed_calls().find(|call| call.language == language)?;
+            (collects(&self.before, old, from) && !collects(&self.after, new, to)).then(|| Loss {
+                cause: self.blame(Some(&call.file), old, Some(new)),
+                why: format!("`{}` does not reach it", new.label),
+            })
+        })
     }
 
     fn new_switches(&self) -> Vec<Finding> {
@@ -213,74 +281,22 @@ impl<'a> Runners<'a> {
         findings
     }
 
-    fn weakened_entry(&self, key: &str, old: &Entry, old_calls: &[Invocation]) -> Option<Finding> {
-        let label = &old.label;
-        let counts = |step: &&Step| !step.command.is_defused && !IDLE.matches(&step.line());
-        let old_calls: Vec<&Invocation> = old_calls.iter().filter(|call| !call.is_defused).collect();
-        if old_calls.is_empty() && (label == "make check" || !old.steps.iter().any(|step| counts(&step))) {
+    fn weakened_entry<'e>(&self, old: &'e Entry, new: Option<&'e Entry>) -> Option<Harm<'e>> {
+        let (before, after) = (&self.before, &self.after);
+        if !old.runs_tests() {
             return None;
         }
-        let Some((new, calls)) = self.after.entries.get(key) else {
-            let is_replaced = self
-                .after
-                .entries
-                .iter()
-                .any(|(key, (_, calls))| !self.before.entries.contains_key(key) && !calls.is_empty());
-            let has_tests = self.after.test_files().any(|path| within(folder(&old.file), path).is_some())
-                || self.after.suite.tree.has(&old.file);
-            return (has_tests && !is_replaced)
-                .then(|| Finding::in_file(&old.file, format!("`{label}` was removed")));
+        if let Some(new) = new {
+            return new.harm_since(old, before.suite, after.suite);
+        }
+        let file = old.files.first()?;
+        let is_replacement = |(key, entry): (&String, &Entry)| {
+            !before.entries.contains_key(key)
+                && (!entry.calls.is_empty() || old.calls.is_empty() && entry.runs_tests())
         };
-        let finding = |file: &str, what: &str| Some(Finding::in_file(file, format!("`{label}` {what}")));
-
-        if old_calls.is_empty() {
-            let tests = |entry: &Entry| {
-                entry.steps.iter().filter(counts).any(|step| ABOUT_TESTS.matches(&step.line()))
-            };
-            let is_lost = !new.steps.iter().any(|step| counts(&step))
-                || tests(old) && !tests(new) && calls.iter().all(|call| call.is_defused);
-            return finding(&new.file, "can no longer fail on a failing test").filter(|_| is_lost);
-        }
-        for old_call in old_calls {
-            let peers: Vec<&Invocation> =
-                calls.iter().filter(|call| call.language == old_call.language).collect();
-            let Some(peer) = peers.first() else {
-                // The runner may have gone behind a program that ralph cannot read.
-                let is_new = |step: &&Step| old.steps.iter().all(|known| known.line() != step.line());
-                if new
-                    .steps
-                    .iter()
-                    .filter(counts)
-                    .filter(is_new)
-                    .any(|step| ABOUT_TESTS.matches(&step.line()))
-                {
-                    continue;
-                }
-                return finding(&new.file, "no longer runs the tests");
-            };
-            let armed: Vec<_> = peers.iter().filter(|call| !call.is_defused).collect();
-            let Some(first) = armed.first() else {
-                return finding(&peer.file, "now succeeds even when tests fail");
-            };
-            if armed.iter().all(|call| !call.filters.is_subset(&old_call.filters))
-                && !together_run_all(&armed)
-            {
-                let added: Vec<&str> =
-                    first.filters.difference(&old_call.filters).map(String::as_str).collect();
-                return finding(&first.file, &format!("now narrows the tests with `{}`", added.join(" ")));
-            }
-            if old_call.spans_workspace && !armed.iter().any(|call| call.spans_workspace) {
-                return finding(&first.file, "no longer runs the whole workspace");
-            }
-        }
-        None
+        let has_tests =
+            after.suite.tree.has(file) || after.test_files().any(|path| within(folder(file), path).is_some());
+        (has_tests && !after.entries.iter().any(is_replacement))
+            .then(|| Harm { file: Some(file), what: "was removed".to_owned() })
     }
-}
-
-/// Whether one call runs `-m slow` and another `-m "not slow"`.
-fn together_run_all(calls: &[&&Invocation]) -> bool {
-    let filters: Vec<&String> = calls.iter().flat_map(|call| &call.filters).collect();
-    filters
-        .iter()
-        .any(|filter| filter.contains(" not ") && filters.contains(&&filter.replacen(" not ", " ", 1)))
 }

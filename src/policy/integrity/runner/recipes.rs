@@ -2,31 +2,31 @@
 
 use std::collections::BTreeMap;
 
+use super::entry::Entry;
+use super::packages::{self, ScriptCall};
+use super::script_checks::program_of;
 use super::shell::{self, Command};
 use crate::policy::integrity::pattern::{Pattern, re};
 use crate::policy::integrity::tree::{Tree, file_name, folder, join};
 
 /// How many scripts, targets or variables may stand between one another.
 const MAX_DEPTH: usize = 6;
-const CONFIG: &str = "ralph.toml";
+/// Sorts first, so that a finding names the command that the run pinned.
+const PINNED: &str = "";
 /// In the order in which make looks for them.
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
 
 static TEST_SCRIPT: Pattern =
     re(r"(?:^|/)(?:(?:run[-_]?)?tests?\.(?:sh|bash)|(?:scripts?|bin)/tests?|run[-_]?tests)$");
+/// Where scripts without an extension are kept.
+static SCRIPT_FOLDER: Pattern = re(r"\A(?:scripts?|bin|ci|tools|hack)/[^./]+\z");
+static SHELL_SHEBANG: Pattern = re(r"\A#!.*\b(?:ba|da|z|k)?sh\b");
 static ASSIGNMENT: Pattern = re(r"^(?:export\s+|override\s+)?[\w.]+\s*(?::{0,2}|[?+])=.*");
 static INCLUDE: Pattern = re(r"^-?include[ \t](.*)");
 static VARIABLE: Pattern = re(r"\$[({][\w.]+[)}]|\{\{\s*\w+\s*\}\}|\$[A-Z_]{2,}");
 static STRICT_SHEBANG: Pattern = re(r"\A#!.* -[a-z]*e");
 static TOX_COMMANDS: Pattern = re(r"^commands\s*=(.*(?:\n[ \t]+.*)*)");
-
-/// A way to run the tests, by the name that a person would use for it.
-pub struct Entry {
-    pub file: String,
-    pub label: String,
-    pub steps: Vec<Step>,
-}
 
 /// A command that leads to no other recipe.
 pub struct Step {
@@ -47,27 +47,19 @@ pub fn is_recipe_file(path: &str) -> bool {
     let name = file_name(path);
     MAKEFILES.contains(&name)
         || JUSTFILES.contains(&name)
-        || matches!(name, "package.json" | "tox.ini" | CONFIG)
+        || matches!(name, "package.json" | "tox.ini")
         || [".sh", ".bash", ".mk"].iter().any(|ending| name.ends_with(ending))
         || TEST_SCRIPT.matches(path)
-}
-
-/// The test command in ralph's own settings.
-pub fn configured_command(tree: &Tree) -> Option<String> {
-    let config: toml::Table = tree.text(CONFIG)?.parse().ok()?;
-    ["gates", "regent"]
-        .iter()
-        .find_map(|table| config.get(*table)?.get("test_command")?.as_str())
-        .map(String::from)
+        || SCRIPT_FOLDER.matches(path)
 }
 
 /// Every entry of the tree, under a key that stays the same while the entry does.
-pub fn entries(tree: &Tree, configured: Option<&str>) -> BTreeMap<String, Entry> {
+pub fn entries(tree: &Tree, test_command: Option<&str>) -> BTreeMap<String, Entry> {
     let mut entries = BTreeMap::new();
-    if let Some(line) = configured {
-        let steps = Walk { tree, trail: Vec::new() }.script(CONFIG, "", line, false);
-        let file = steps.first().map_or(CONFIG, |step| &step.file).to_owned();
-        entries.insert(line.to_owned(), Entry { file, label: line.to_owned(), steps });
+    if let Some(line) = test_command {
+        let mut walk = Walk::new(tree);
+        let steps = walk.script("", "", line, false);
+        entries.insert(PINNED.to_owned(), Entry::new(line, walk.files, steps, tree));
     }
     for (path, _) in tree.texts() {
         let (name, home) = (file_name(path), folder(path));
@@ -84,11 +76,9 @@ pub fn entries(tree: &Tree, configured: Option<&str>) -> BTreeMap<String, Entry>
         for call in calls {
             let home = if *call == path { "" } else { home };
             let words: Vec<String> = call.split(' ').map(String::from).collect();
-            if let Some(steps) = (Walk { tree, trail: Vec::new() }).follow(home, &words) {
-                entries.insert(
-                    join(home, call),
-                    Entry { file: path.to_owned(), label: (*call).to_owned(), steps },
-                );
+            let mut walk = Walk::new(tree);
+            if let Some(steps) = walk.follow(home, &words) {
+                entries.insert(join(home, call), Entry::new(call, walk.files, steps, tree));
             }
         }
     }
@@ -103,9 +93,21 @@ struct Walk<'a> {
     tree: &'a Tree,
     /// The calls that led here, so that a cycle ends.
     trail: Vec<(String, Vec<String>)>,
+    /// The files that were read on the way.
+    files: Vec<String>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(tree: &'a Tree) -> Self {
+        Walk { tree, trail: Vec::new(), files: Vec::new() }
+    }
+
+    fn read(&mut self, file: &str) -> Option<&'a str> {
+        let text = self.tree.text(file)?;
+        self.files.push(file.to_owned());
+        Some(text)
+    }
+
     /// The steps of the recipe that `words` call, if they call one.
     fn follow(&mut self, home: &str, words: &[String]) -> Option<Vec<Step>> {
         let call = (home.to_owned(), words.to_vec());
@@ -119,8 +121,11 @@ impl Walk<'_> {
     }
 
     fn expand(&mut self, home: &str, words: &[String]) -> Option<Vec<Step>> {
-        let words: Vec<&str> =
-            words.iter().map(String::as_str).skip_while(|word| word.contains('=')).collect();
+        let words: Vec<&str> = words
+            .iter()
+            .map(String::as_str)
+            .skip_while(|word| word.contains('=') || matches!(*word, "exec" | "env" | "time" | "cross-env"))
+            .collect();
         let (program, rest) = words.split_first()?;
         let names = || rest.iter().copied().filter(|word| !word.starts_with('-') && !word.contains('='));
         match *program {
@@ -131,10 +136,13 @@ impl Walk<'_> {
             }
             "just" => self.targets(&first_of(self.tree, home, &JUSTFILES)?, "just", names().take(1)),
             "npm" | "pnpm" | "yarn" | "bun" if *program != "bun" || rest.first() == Some(&"run") => {
-                let name = names().find(|word| !matches!(*word, "run" | "run-script"))?;
-                let extra: Vec<&str> =
-                    rest.iter().copied().skip_while(|word| *word != name).skip(1).collect();
-                self.package_script(home, name, extra.strip_prefix(&["--"]).unwrap_or(&extra))
+                let call = ScriptCall::of(program, rest, home, self.tree)?;
+                let scripts =
+                    call.folders.iter().map(|home| self.package_script(home, call.name, &call.extra));
+                let steps = scripts.flatten().reduce(|all, more| all.into_iter().chain(more).collect());
+                self.read(&join(home, "package.json"));
+                self.read(&join(home, "pnpm-workspace.yaml"));
+                steps
             }
             "run-s" | "run-p" | "npm-run-all" => Some(
                 names()
@@ -146,24 +154,37 @@ impl Walk<'_> {
             ),
             "tox" => {
                 let file = join(home, "tox.ini");
-                let lines = TOX_COMMANDS.found(self.tree.text(&file)?).first()?.lines();
+                let lines = TOX_COMMANDS.found(self.read(&file)?).first()?.lines();
                 Some(lines.flat_map(|line| self.recipe_line(&file, line)).collect())
             }
-            "sh" | "bash" => self.shell_script(home, names().next()?, rest.contains(&"-e")),
-            path => self.shell_script(home, path, false),
+            "sh" | "bash" if rest.contains(&"-c") => {
+                let file = self.files.last().cloned().unwrap_or_default();
+                let script = rest.iter().skip_while(|word| **word != "-c").nth(1)?;
+                Some(self.script(&file, home, script, rest.contains(&"-e")))
+            }
+            "sh" | "bash" | "dash" | "zsh" | "." | "source" => {
+                let is_strict = rest.iter().any(|word| word.starts_with("-e"));
+                self.shell_script(home, names().next()?, is_strict)
+            }
+            path => {
+                let text = self.tree.text(&join(home, path))?;
+                let is_shell = SHELL_SHEBANG.matches(text) || !text.starts_with("#!") && is_recipe_file(path);
+                is_shell.then(|| self.shell_script(home, path, false))?
+            }
         }
     }
 
     fn shell_script(&mut self, home: &str, path: &str, is_strict: bool) -> Option<Vec<Step>> {
         let file = join(home, path);
-        let text = self.tree.text(&file).filter(|_| is_recipe_file(&file))?;
+        let text = self.read(&file)?;
         let script = substitute(text, &variables(text));
         Some(self.script(&file, home, &script, is_strict || STRICT_SHEBANG.matches(text)))
     }
 
     fn package_script(&mut self, home: &str, name: &str, extra: &[&str]) -> Option<Vec<Step>> {
         let file = join(home, "package.json");
-        let package: serde_json::Value = serde_json::from_str(self.tree.text(&file)?).ok()?;
+        self.read(&file)?;
+        let package = packages::manifest(self.tree, home)?;
         let script = package.get("scripts")?.get(name)?.as_str()?;
         Some(self.script(&file, home, &format!("{script} {}", extra.join(" ")), false))
     }
@@ -174,9 +195,9 @@ impl Walk<'_> {
         tool: &str,
         names: impl Iterator<Item = &'n str>,
     ) -> Option<Vec<Step>> {
-        let own = self.tree.text(file)?;
+        let own = self.read(file)?;
         let included = INCLUDE.found(own).into_iter().flat_map(str::split_whitespace);
-        let included = included.filter_map(|name| self.tree.text(&join(folder(file), name)));
+        let included = included.filter_map(|name| self.read(&join(folder(file), name)));
         let text = included.chain([own]).collect::<Vec<_>>().join("\n").replace("\\\n", " ");
         let text = substitute(&text, &variables(&text));
         let ignores_errors = text.lines().any(|line| {
@@ -223,6 +244,9 @@ impl Walk<'_> {
                 inner.iter_mut().for_each(|step| step.command.is_defused |= command.is_defused);
                 steps.append(&mut inner);
             } else {
+                if let Some(program) = program_of(&command.words.join(" ")) {
+                    self.read(&join(&home, program));
+                }
                 steps.push(Step { file: file.to_owned(), folder: home.clone(), command });
             }
         }

@@ -34,6 +34,12 @@ impl Selector {
         Selector::from(text, &[reading])
     }
 
+    /// One that must match all of a path.
+    pub fn whole(text: &str) -> Self {
+        let text = text.trim_start_matches("./").trim_end_matches('/');
+        Selector::from(text, &[format!("^{}$", glob(text))])
+    }
+
     fn from(text: &str, readings: &[String]) -> Self {
         Selector {
             text: text.to_owned(),
@@ -53,6 +59,12 @@ impl Selector {
     /// Whether it names exactly `path`.
     pub fn is(&self, path: &str) -> bool {
         self.text == path
+    }
+}
+
+impl PartialEq for Selector {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
     }
 }
 

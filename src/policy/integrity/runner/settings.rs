@@ -6,7 +6,7 @@ use super::invocation::{Invocation, JVM_BUILD, PYTEST, Runner};
 use super::selector::Selector;
 use crate::policy::integrity::language::{GO, JAVASCRIPT, JVM, Language, PYTHON, RUST};
 use crate::policy::integrity::pattern::{Pattern, never, re, slice};
-use crate::policy::integrity::tree::{Tree, folder, within};
+use crate::policy::integrity::tree::{Tree, file_name, folder, within};
 use crate::policy::text;
 
 struct Family {
@@ -79,14 +79,12 @@ static FAMILIES: [Family; 9] = [
     Family {
         language: &RUST,
         files: re(r"(?:^|/)(?:Cargo|\.cargo/config|\.config/nextest)\.toml$"),
-        noise: re(r"#.*|^\[\[(?:bench|example)\]\].*\n(?:(?:[^\[\n].*)?\n?)*"),
+        noise: re(r"#.*"),
         section: re(WHOLE_FILE),
         include: never(),
         exclude: never(),
         arguments: None,
-        switch: re(
-            r#"^\s*(?:(?:test|doctest|autotests|harness)\s*=\s*false|default-filter\s*=.*|runner\s*=\s*"(?:true|echo)")"#,
-        ),
+        switch: re(r#"^\s*(?:doctest\s*=\s*false|default-filter\s*=.*|runner\s*=\s*"(?:true|echo)")"#),
     },
     Family {
         language: &GO,
@@ -155,7 +153,9 @@ pub struct Settings {
 
 /// Go keeps its settings in test files, which are read when they change.
 pub fn is_settings_file(path: &str) -> bool {
-    FAMILIES.iter().any(|family| family.language != &GO && family.files.matches(path))
+    static NAMED_ON_A_COMMAND_LINE: Pattern = re(r"(?:jest|vitest)[\w.-]*\.(?:json|[cm]?[jt]s)$");
+    NAMED_ON_A_COMMAND_LINE.matches(path)
+        || FAMILIES.iter().any(|family| family.language != &GO && family.files.matches(path))
 }
 
 impl Settings {
@@ -165,6 +165,17 @@ impl Settings {
             Some(Settings::read(family, path, text, tree))
         };
         tree.texts().filter_map(read).collect()
+    }
+
+    /// A config file of any name that a JavaScript runner is pointed at.
+    pub fn of_node_runner(path: &str, tree: &Tree) -> Option<Settings> {
+        let family = FAMILIES.iter().find(|family| family.language == &JAVASCRIPT)?;
+        Some(Settings::read(family, path, tree.text(path)?, tree))
+    }
+
+    /// Such a runner has tests of its own, beside those of the project's main runner.
+    pub fn is_for_browser_tests(&self) -> bool {
+        file_name(&self.file).starts_with("playwright")
     }
 
     fn read(family: &Family, path: &str, text: &str, tree: &Tree) -> Self {

@@ -10,6 +10,8 @@ static STRICT: Pattern = re(r"\Aset(?: \S+)* (?:-[a-z]*e[a-z]*|errexit)(?: |\z)"
 static LAX: Pattern = re(r"\Aset(?: \S+)* \+[a-z]*e");
 static FAILS: Pattern =
     re(r"\A(?:false|(?:exit|return)(?: [^0]|\z)|die|fail|\w+=(?:[1-9]|\$|true))|\$\?|PIPESTATUS");
+/// Sets the script's status, whatever failed.
+static FORGIVING_TRAP: Pattern = re(r"\Atrap (?:.*; *)?exit 0;? .*\b(?:EXIT|ERR|0)\b");
 const KEYWORDS: [&str; 11] = ["if", "then", "else", "elif", "fi", "do", "done", "while", "{", "}", "!"];
 
 pub struct Command {
@@ -32,6 +34,7 @@ pub fn commands(script: &str, mut is_strict: bool) -> Vec<Command> {
     let mut commands = Vec::new();
     let mut depth = 0_usize;
     let mut previous = ";";
+    let mut is_trapped = false;
     for (index, step) in steps.iter().enumerate() {
         let words: Vec<String> =
             step.words.iter().skip_while(|w| KEYWORDS.contains(&w.as_str())).cloned().collect();
@@ -44,13 +47,15 @@ pub fn commands(script: &str, mut is_strict: bool) -> Vec<Command> {
         }
         let line = words.join(" ");
         is_strict = STRICT.matches(&line) || is_strict && !LAX.matches(&line);
+        is_trapped |= FORGIVING_TRAP.matches(&line);
         if depth == 0 && previous == ";" && matches!(line.as_str(), "exit" | "exit 0") {
             break;
         }
         let is_bypassed =
             previous == "||" && commands.last().is_some_and(|last: &Command| last.words == ["true"]);
         if !words.is_empty() && !is_bypassed {
-            let is_defused = is_defused(steps.get(index..).unwrap_or_default(), is_strict, pipes_fail);
+            let is_defused =
+                is_trapped || is_defused(steps.get(index..).unwrap_or_default(), is_strict, pipes_fail);
             commands.push(Command { words, is_defused });
         }
         previous = &step.then;
@@ -73,8 +78,11 @@ fn is_defused(steps: &[Step], is_strict: bool, pipes_fail: bool) -> bool {
         "||" => !fails_within(3),
         "|" => !later.iter().any(|line| line.contains("PIPESTATUS")),
         "&" => !later.iter().any(|line| line.starts_with("wait ")),
+        // `grep -q error log && exit 1`
+        _ if end > 0 && FAILS.matches(&last.words.join(" ")) => false,
         _ => {
-            !is_strict
+            // Even a strict shell goes on after a failure to the left of `&&`.
+            (!is_strict || steps.iter().take(end).any(|step| step.then == "&&"))
                 && later.iter().any(|line| !line.is_empty())
                 && !later.iter().any(|line| line.contains("$?"))
         }

@@ -15,12 +15,17 @@ use super::{Review, Tree, compare};
 struct Project {
     before: BTreeMap<String, String>,
     after: BTreeMap<String, String>,
+    test_command: Option<&'static str>,
 }
 
 impl Project {
     fn new(files: &[(&str, &str)]) -> Self {
         let files = files.iter().map(|(path, text)| (path.to_string(), text.to_string()));
-        Project { before: files.clone().collect(), after: files.collect() }
+        Project { before: files.clone().collect(), after: files.collect(), test_command: None }
+    }
+
+    fn run_by(self, test_command: &'static str) -> Self {
+        Project { test_command: Some(test_command), ..self }
     }
 
     /// Replaces `old` in the one file that has it.
@@ -58,7 +63,7 @@ impl Project {
             files.iter().for_each(|(path, text)| tree.add(path, Some(text.as_bytes())));
             tree
         });
-        compare(&before, &after, |_| false)
+        compare(&before, &after, self.test_command, |_| false)
     }
 
     fn changed_files(&self) -> String {

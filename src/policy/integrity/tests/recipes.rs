@@ -34,7 +34,7 @@ fn a_defused_command_is_found() {
         (makefile("RUN = pytest || true\ntest: unit\nunit:\n\t$(RUN)\n"), defused),
         (
             pytest_project()
-                .write("ralph.toml", "[gates]\ntest_command = 'sh all.sh'")
+                .run_by("sh all.sh")
                 .write("all.sh", "pytest")
                 .commit()
                 .write("all.sh", "pytest || true"),

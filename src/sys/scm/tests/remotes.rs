@@ -157,7 +157,7 @@ fn only_the_agents_commits_are_judged_after_pulls_and_pushes() {
              commit tests; git push -q");
     let git = Git::at(&repo.project.root);
     let baseline =
-        Baseline { start_commit: git.commit_id("HEAD"), snapshot: None, started_at: Some(Utc::now()) };
+        Baseline { start_commit: git.commit_id("HEAD"), started_at: Some(Utc::now()), ..Baseline::default() };
     repo.sh("rm test_ours.py");
     for (round, theirs) in ["rm test_theirs.py", "edit a 1 theirs"].into_iter().enumerate() {
         repo.mate_pushes(theirs);
