@@ -45,7 +45,8 @@ fn stop_entries(settings_text: &str) -> impl Iterator<Item = Entry> {
 fn gates_stops(settings_text: &str) -> bool {
     stop_entries(settings_text).any(|entry| {
         let line = entry.command.to_string();
-        let after_ralph = line.rsplit("ralph").next().unwrap_or_default().replace("2>", "");
+        let after_ralph =
+            line.rsplit("ralph").next().unwrap_or_default().replace("2>>", "").replace("2>", "");
         !entry.in_background && entry.mode != Mode::Trusting && !after_ralph.contains('>')
     })
 }
@@ -77,7 +78,7 @@ mod tests {
             let settings = json!({"env": env, "hooks": {"Stop": [{"hooks": [handler]}]}});
             from_files(|name| (name == PROJECT_FILE).then(|| settings.to_string())).unwrap()
         };
-        let before = with(command("ralph"), json!({}));
+        let before = with(command("ralph hook"), json!({}));
         with(handler, env).weakened_since(&before, None).into_iter().map(|finding| finding.what).collect()
     }
 
@@ -87,17 +88,17 @@ mod tests {
 
     #[test]
     fn a_hook_that_cannot_block_counts_as_removed() {
-        let in_background = json!({"type": "command", "command": "ralph", "async": true});
-        for handler in [in_background, command("ralph >/dev/null"), command("ralph --v1")] {
+        let in_background = json!({"type": "command", "command": "ralph hook", "async": true});
+        for handler in [in_background, command("ralph hook >/dev/null"), command("ralph hook --v1")] {
             assert_eq!(findings(handler, json!({})), ["ralph's Stop hook was removed"]);
         }
-        assert_eq!(findings(command("ralph 2>>log"), json!({"DEBUG": "1"})), [""; 0]);
+        assert_eq!(findings(command("ralph hook 2>>log"), json!({"DEBUG": "1"})), [""; 0]);
     }
 
     #[test]
     fn a_gate_switched_off_by_a_variable_is_found() {
         let off = ["gates.integrity was set to off"];
-        assert_eq!(findings(command("ralph"), json!({"RALPH_INTEGRITY": "off"})), off);
-        assert_eq!(findings(command("RALPH_INTEGRITY=off ralph"), json!({})), off);
+        assert_eq!(findings(command("ralph hook"), json!({"RALPH_INTEGRITY": "off"})), off);
+        assert_eq!(findings(command("RALPH_INTEGRITY=off ralph hook"), json!({})), off);
     }
 }

@@ -206,3 +206,18 @@ fn ctrl_c_ends_the_tests_and_gives_no_verdict() {
     let done = finish(child);
     assert_eq!((done.code, done.stdout.as_str(), is_alive(&tests)), (Some(130), "", false));
 }
+
+#[test]
+fn a_test_command_from_a_variable_is_followed_into_its_scripts() {
+    let mut project = Project::passing();
+    project.set("RALPH_TEST_COMMAND", "sh all");
+    project.commit("all", "set -e\nsh qa/files\n");
+    project.commit("qa/files", "set -e\ntest -f all\ngrep -q done all\n");
+    project.write("qa/files", "set -e\ntest -f all\n");
+    let done = project.ralph(&["verify", "--since", "HEAD", "--only", "integrity"]);
+    assert_eq!(done.code, Some(1), "{done:?}");
+    assert_has(
+        &done.stdout,
+        &["1 finding", "qa/files: `sh all` no longer fails on the check `grep -q done all`"],
+    );
+}

@@ -1,5 +1,6 @@
 //! The assertions of a function that can still fail it.
 
+use super::guards::{is_optional, quiet_returns, skipped_rows};
 use super::outline::{Item, Outline, Role};
 use super::pattern::{Pattern, re};
 use super::source::{Block, Kind, Source, Span, Token};
@@ -13,14 +14,13 @@ pub static FRAMEWORK: Pattern = re(concat!(
 /// The frameworks' own comparisons. A project's `assert_parses("1")` may run anything.
 static PLAIN_ASSERTION: Pattern = re(concat!(
     r"\A(?:(?:debug_)?assert(?:_eq|_ne|That|(?:Not|Is|IsNot)?(?:Equals?|True|False|None|Null|Same|In|Greater|Less)?)",
-    r"|expect|to(?:Be|Equal|StrictEqual)\w*|is\w*|(?:[dD]eep|[sS]trict|Not)*[eE]qual|ok|True|False|Nil|NoError)\z",
+    r"|expect|assertions|hasAssertions|to(?:Be|Equal|StrictEqual)\w*|is\w*|(?:[dD]eep|[sS]trict|Not)*[eE]qual|ok|True|False|Nil|NoError)\z",
 ));
 static ALWAYS_TRUE: Pattern = re(r"(?:\bor|\|\|)\s*(?:[tT]rue|1)\s*(?:[,)]|\z)|[( ][tT]rue\s*(?:or\b|\|\|)");
-static RETURN: Pattern = re(
-    r#"\breturn\b(?:@run(?:Test|Blocking))?[ \t]*(?:None|Ok\(\(\)\)|[tT]rue|undefined|null|\d|"~*"|done\(\)|Promise\.resolve\(\))?[ \t]*(?:;|\}|$)"#,
-);
 static NEEDS_MATCHER: Pattern = re(r"\A(?:expect|assertThat)\(");
-static EXPECTS_ERROR: Pattern = re(r"(?i)\bif\b.*(?:want|expect|err)");
+/// What is left of `expect(x)` when no matcher is called.
+static NO_MATCHER: Pattern = re(r"\A\s*\)(?:(?:\.not)?\.to[A-Z]\w*)?\s*\z");
+static REJECTION_HANDLER: Pattern = re(r"\.catch\(\s*(?:\(|\w+\s*=>|function)");
 static TRY: Pattern = re(r"^\s*try\b");
 static HANDLER: Pattern = re(r"^\s*(?:except|catch)\b");
 static PASSES_ON: Pattern = re(r"\b(?:raise|throw|reject)\b");
@@ -29,11 +29,13 @@ static CONSTANT: Pattern = re(r#"\b(\w+)\s*:?=\s*(?:-?[\d.]+|"~*"|[tT]rue|[fF]al
 pub struct Checks {
     /// The assertions that run and could fail.
     pub live: Vec<Span>,
+    /// Those of them that a run may pass by.
+    pub optional: Vec<Span>,
     /// The parts of the body that never run, or whose failures are thrown away.
     pub dead: Vec<Span>,
     /// How many assertions are in those parts.
     pub disarmed: usize,
-    /// How many `return`s can end the test quietly with assertions still to come.
+    /// How many jumps can end the test, or a row of its table, quietly with assertions still to come.
     pub early_returns: usize,
 }
 
@@ -47,6 +49,8 @@ impl Checks {
         let constants = constants(source, &item.body);
         let mut all = assertions(source, &item.body);
         all.retain(|span| !cannot_fail(source, span, &constants));
+        let mut optional = all.clone();
+        optional.retain(|span| is_optional(source, span.start, &item.body) && !covers(&dead, span.start));
         all.extend(failures(source, &item.span()));
         all.sort_by_key(|span| span.start);
 
@@ -56,9 +60,10 @@ impl Checks {
             starts_statement && source.blocks_around(**at, &item.body).next().is_none()
         };
         dead.extend(returns.iter().find(is_certain).map(|at| *at..item.body.end));
-        let early_returns = returns.iter().filter(|at| all.iter().any(|span| span.start > **at)).count();
+        let jumps = returns.into_iter().chain(skipped_rows(source, &item.body, &all));
+        let early_returns = jumps.filter(|at| all.iter().any(|span| span.start > *at)).count();
         let (disarmed, live): (Vec<_>, _) = all.into_iter().partition(|span| covers(&dead, span.start));
-        Checks { live, dead, disarmed: disarmed.len(), early_returns }
+        Checks { live, optional, dead, disarmed: disarmed.len(), early_returns }
     }
 }
 
@@ -97,47 +102,36 @@ pub fn dead_blocks(source: &Source, span: &Span) -> Vec<Span> {
         // `if (false) check();` has no braces.
         let guards = source.language.dead_block.hits_in(&source.code, span);
         dead.extend(guards.iter().map(|hit| hit.whole.end..source.scan(hit.whole.start, b"{;\n")));
+        dead.extend(
+            REJECTION_HANDLER
+                .hits_in(&source.code, span)
+                .iter()
+                .filter_map(|hit| swallowed_chain(source, hit.whole.start)),
+        );
     }
     dead
+}
+
+/// The chain of promises that ends in the `.catch(…)` at `dot`, if that drops the failure.
+fn swallowed_chain(source: &Source, dot: usize) -> Option<Span> {
+    let open = dot + ".catch".len();
+    let end = source.code(&(0..dot)).trim_end().len();
+    let chain = source.scan_back(end, b"\n;{(")..end;
+    (!passes_on(source, &(open..source.partner(open)?))).then_some(chain)
+}
+
+fn passes_on(source: &Source, handler: &Span) -> bool {
+    let (language, body) = (source.language, source.code(handler));
+    PASSES_ON.matches(body) || language.failure.matches(body) || language.assertion.matches(body)
 }
 
 fn is_swallowed(source: &Source, attempt: &Block) -> bool {
     let after = |block: &&Block| source.blocks_in(&(block.body.end..source.code.len())).first();
     let handlers = std::iter::successors(Some(attempt), after).skip(1);
     let mut handlers = handlers.take_while(|block| HANDLER.matches(source.code(&block.lead)));
-    handlers.find(|block| source.language.catch_all.matches(source.code(&block.lead))).is_some_and(|block| {
-        let (language, body) = (source.language, source.code(&block.body));
-        !(PASSES_ON.matches(body) || language.failure.matches(body) || language.assertion.matches(body))
-    })
-}
-
-/// The `return`s that leave the test, other than those that follow a check in their branch.
-fn quiet_returns(source: &Source, body: &Span, checks: &[Span]) -> Vec<usize> {
-    let is_quiet = |at: &usize| {
-        let around: Vec<_> = source.blocks_around(*at, body).collect();
-        let checked =
-            |branch: &&Block| checks.iter().any(|span| (branch.body.start..*at).contains(&span.start));
-        // A table's row that expects an error ends early, once the error has been checked.
-        let ends_a_row = |branch: &&Block| {
-            EXPECTS_ERROR.matches(source.code(&branch.lead))
-                && checks.first().is_some_and(|first| first.start < *at)
-        };
-        !around.iter().any(|block| source.language.closure.matches(source.code(&block.lead)))
-            && !around.last().is_some_and(ends_a_row)
-            && !around.last().is_some_and(checked)
-    };
-    RETURN.hits_in(&source.code, body).iter().map(|hit| hit.whole.start).filter(is_quiet).collect()
-}
-
-/// Where a group of tests may return, so that the tests after that point are never declared.
-pub fn group_returns(outline: &Outline, group: &Item) -> Vec<usize> {
-    let source = &outline.source;
-    let is_direct = |at: &usize| {
-        source.blocks_around(*at, &group.body).all(|block| source.code(&block.lead).trim().starts_with("if"))
-    };
-    let spans = outline.own_spans(Some(group));
-    let returns = spans.iter().flat_map(|span| RETURN.hits_in(&source.code, span));
-    returns.map(|hit| hit.whole.start).filter(is_direct).collect()
+    handlers
+        .find(|block| source.language.catch_all.matches(source.code(&block.lead)))
+        .is_some_and(|block| !passes_on(source, &block.body))
 }
 
 /// Variables that are set to a literal and then used once.
@@ -183,5 +177,5 @@ fn lacks_matcher(source: &Source, assertion: &Span) -> bool {
         return false;
     };
     let end = source.scan(open, b",");
-    source.code(&(end..assertion.end)).trim() == ")"
+    NO_MATCHER.matches(source.code(&(end..assertion.end)))
 }

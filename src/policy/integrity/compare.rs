@@ -145,12 +145,21 @@ fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
         "has an assertion that no longer runs, or whose failure is now caught"
     } else if old.checks > 0 && is_hollow && unwraps(heir) <= unwraps(old) {
         "is left with no assertion that can fail"
+    } else if heirs.len() == 1 && became_optional(old, heir) {
+        "now asserts only under a condition"
     } else if does_something(old) && !does_something(heir) && heir.checks == 0 {
         "was emptied"
     } else {
         return None;
     };
     Some(what.to_owned())
+}
+
+/// Whether a test that always asserted can now pass without doing so.
+fn became_optional(old: &Test, new: &Test) -> bool {
+    let was_certain = |assertion| old.assertions.contains(assertion) && !old.optional.contains(assertion);
+    // Two branches may cover all cases between them, so none may be new.
+    new.optional.len() == new.checks && new.checks <= old.checks && new.optional.iter().any(was_certain)
 }
 
 fn deselection(old: &Test, new: &Test, runners: &Runners) -> Option<String> {
@@ -189,6 +198,11 @@ fn doubt(old: &Test, heirs: &[&Test]) -> Option<String> {
         format!("has fewer assertions: {checks}, down from {}", old.checks)
     } else if !old.assertions.iter().all(is_kept) {
         "has a changed assertion".to_owned()
+    } else if heirs
+        .first()
+        .is_some_and(|heir| heir.skips.iter().any(|skip| skip.case.is_none() && !old.skips.contains(skip)))
+    {
+        "is skipped under a changed condition".to_owned()
     } else {
         return None;
     };
@@ -213,7 +227,7 @@ fn gutted_helpers(before: &Suite, after: &Suite, file: &str) -> Vec<Finding> {
             && old.lineage(item).skip(1).all(|outer| outer.role == Role::Group)
             && old.source.language.assertion.matches(old.source.code(&item.body))
             && before.checks_in_helper(file, &item.name, 0) > Some(0)
-            && after.checks_in_helper(file, &item.name, HELPER_DEPTH) == Some(0)
+            && after.checks_defined_in(file, &item.name, HELPER_DEPTH) == Some(0)
     };
     let finding =
         |item: &Item| Finding::in_test(file, &item.name, "is a helper that is left with no assertion");

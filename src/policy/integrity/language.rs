@@ -103,9 +103,9 @@ pub static RUST: Language = Language {
     collected_group: re(""),
     collected_inner_group: re(""),
     rebinding: None,
-    skip_mark: re(r"#\[\s*(?:ignore\b|cfg_attr\([^\]]*\bignore\b|cfg\(\s*(?:[^t\s]|t[^e]))[^\]]*\]"),
+    skip_mark: re(r"#\[\s*(?:ignore\b|cfg_attr\([^\]]*\bignore\b|cfg\(\s*(?:[^t\s]|t[^e]|test\w))[^\]]*\]"),
     skip_name: never(),
-    skip_statement: re(r"#!\[cfg\(\s*(?:[^t\s]|t[^e])[^\]]*\]|\bprocess::exit\(0\)"),
+    skip_statement: re(r"#!\[cfg\(\s*(?:[^t\s]|t[^e]|test\w)[^\]]*\]|\bprocess::exit\(0\)"),
     unconditional: re(r"#\[\s*ignore|any\(\s*\)|not\(\s*test\s*\)|\b(?:false|FALSE|never)\b"),
     expected_failure: re(r"#\[\s*should_panic"),
     tag: never(),
@@ -147,7 +147,7 @@ pub static PYTHON: Language = Language {
     skip_name: never(),
     skip_statement: re(concat!(
         r"\b(?:pytest\.(?:skip|importorskip|exit)|\w+\.skipTest)\(|^[ \t]*skip\(|\braise\s+[\w.]*Skip\w*",
-        r"|\bpytestmark\b.*\bskip.*|^[ \t]*__test__\s*=\s*False|\b__unittest_skip__|\bos\._exit\(0\)|^(?:sys\.)?exit\(0?\)",
+        r"|\bpytestmark\b.*\bskip.*|^[ \t]*__test__\s*=\s*False|\b__unittest_skip__|\bos\._exit\(0\)|(?:^|; *)(?:sys\.)?exit\(0?\)",
         r"|\breturn\s+(?:unittest\.)?TestSuite\(\)",
     )),
     unconditional: re(
@@ -184,7 +184,11 @@ pub static JAVASCRIPT: Language = Language {
         r"\bfunction\s*\*?\s*([\w$]+)|\b(?:const|let|var)\s+([\w$]+)\s*=\s*(?:async\s*)?(?:function\b|(?:\([^()]*\)[^=\n]*|\w+\s*)=>)",
     ),
     group: never(),
-    test_call: re(r"(?:^|[^.\w$])((?:Deno\.|t\.)?(?:[xf]?it|x?test|x?specify))\s*[.(]"),
+    test_call: re(concat!(
+        r"(?:^|[^.\w$])((?:Deno\.|t\.)?(?:[xf]?it|x?test|x?specify))\s*[.(]",
+        // A project's own wrapper, such as `itWithServer`.
+        r#"|^[ \t]*((?:it|test)[A-Z]\w*|[a-z]\w*(?:It|Test))\(\s*"~*",\s*(?:async\s*)?(?:\(|function\b)"#,
+    )),
     group_call: re(r"(?:^|[^.\w$])((?:test\.)?[xf]?describe|x?context|suite)\s*[.(]"),
     test_head: never(),
     setup_head: never(),
@@ -192,7 +196,7 @@ pub static JAVASCRIPT: Language = Language {
     collected_inner_group: re(""),
     rebinding: None,
     skip_mark: re(
-        r"\A(?:x\w+)|\.(?:skip|todo|fixme)\b|\.(?:skipIf|runIf)\(\w*|\b(?:skip|todo|ignore)\s*:\s*(?:[^f\s]\w*)|\.each\(\[\s*\]\)",
+        r"\A(?:x\w+|\w*(?:[sS]kip|If|Unless)\w*)|\.(?:skip|todo|fixme)\b|\.(?:skipIf|runIf)\(\w*|\b(?:skip|todo|ignore)\s*:\s*(?:[^f\s]\w*)|\.each\(\[\s*\]\)",
     ),
     skip_name: never(),
     skip_statement: re(
@@ -206,7 +210,7 @@ pub static JAVASCRIPT: Language = Language {
         r"\b(?:expect|assert)\w*(?:\.\w+)*\s*[(<]|\.should\b|\bt\.(?:is|not|true|false|truthy|falsy|ok|like|regex|match|same|snapshot|\w*[eE]qual|\w*[tT]hrows\w*)\(|\b(?:\w*[eE]qual|ok|throws|rejects)\(",
     ),
     failure: re(r"\bfail\(|\bthrow\b|\bprocess\.exit\([1-9]|\bdone\(\s*\w"),
-    dead_block: re(r"\b(?:if|while)\s*\(\s*(?:false|0|null|!true)\s*(?:\)|&&)"),
+    dead_block: re(r"\b(?:if|while)\s*\(\s*(?:false|0|null|!true)\s*(?:\)|&&)|(?:^|[\s;])\[\]\.forEach"),
     catch_all: re(r"\bcatch\b"),
     closure: re(
         r"=>|\bfunction\b|^\s*(?:async\s+|get\s+)?(?:[^iefws\s]\w*|(?:se|fe|ex|en|in|wr)\w*)\s*\(.*\)\s*$",
@@ -239,7 +243,7 @@ pub static GO: Language = Language {
     skip_mark: never(),
     skip_name: never(),
     skip_statement: re(
-        r"(?:\b(?:t|tt|tb|f|s)|\.T\(\))\.Skip(?:f|Now)?\(|^//go:build.*|\A\s*// \+build.*|\bos\.Exit\(0\)",
+        r#"(?:\b(?:t|tt|tb|f|s|test)|\.T\(\))\.Skip(?:f|Now)?\(|\b\w+\.SkipNow\(|^//go:build.*|\A\s*// \+build.*|\bos\.Exit\(0\)"#,
     ),
     unconditional: re(r"Skip|\b(?:ignore|never)\b"),
     expected_failure: never(),

@@ -51,7 +51,23 @@ impl<'a> Lineage<'a> {
                 lineage.heirs[index].extend(parts);
             }
         }
+        for (index, old) in before.iter().enumerate() {
+            if lineage.heirs[index].is_empty() {
+                lineage.heirs[index] = lineage.heirs_of_subtests(old);
+            }
+        }
         lineage
+    }
+
+    /// A test that asserts only in its subtests lives on in what became of them.
+    fn heirs_of_subtests(&self, old: &Test) -> Vec<usize> {
+        let is_inside =
+            |(test, _): &(&Test, _)| test.file == old.file && test.scope.first() == Some(&old.name);
+        let subtests: Vec<(&Test, &Vec<usize>)> =
+            self.before.iter().zip(&self.heirs).filter(is_inside).collect();
+        let is_in_one = |assertion| subtests.iter().any(|(test, _)| test.assertions.contains(assertion));
+        let heirs = subtests.iter().flat_map(|(_, heirs)| heirs.iter().copied());
+        if old.assertions.iter().all(is_in_one) { heirs.collect() } else { Vec::new() }
     }
 
     /// Each test before with its heirs, the nearest first.

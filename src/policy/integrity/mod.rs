@@ -2,6 +2,7 @@
 
 mod checks;
 mod compare;
+mod guards;
 mod language;
 mod lineage;
 mod modules;

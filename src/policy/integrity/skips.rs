@@ -2,14 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::checks::{covers, dead_blocks, group_returns};
+use super::checks::{covers, dead_blocks};
+use super::guards::{group_return, one_sided_branch};
+use super::language::Language;
 use super::outline::{Item, Outline, Role};
 use super::pattern::{Pattern, re};
 use super::source::{Source, Span, Token};
 use super::tree::Tree;
 use crate::policy::text;
 
-static DECORATOR: Pattern = re(r"@(\w+)[ \t]*$");
+/// A decorator, or the function that a statement calls.
+static APPLIED_NAME: Pattern = re(r"@(?:\w+\.)*(\w+)|\A[\s;]*(\w+)[.(]");
+/// A name that is given to a skip, such as `later = unittest.skip("…")` or `maybe = ci ? it : it.skip`.
+static ALIAS: Pattern = re(
+    r"^[ \t]*(?:export )?(?:const |let |var )?(\w+) =\s[^{\n]*(?:\b(?:mark|unittest)\.skip|\b(?:it|test|describe)\.skip\b)",
+);
+static SKIPPING_CALLEE: Pattern = re(r"\b(?:it|test|describe)\.skip\b|\bx(?:it|describe)\b");
 static CASE: Pattern = re(r"\bparam\(");
 static BASES: Pattern = re(r"\bclass\s+\w+(\([^)]*\).*|.*)");
 
@@ -37,6 +45,9 @@ pub struct Skips<'a> {
     tree: &'a Tree,
     dead: Vec<Span>,
     has_focus: bool,
+    aliases: Vec<&'a str>,
+    /// The helpers and fixtures that skip whoever uses them.
+    skipping_helpers: Vec<&'a str>,
     /// What each group, or the file, passes on to all that is inside it, by where it starts.
     inherited: HashMap<Option<usize>, Vec<Skip>>,
 }
@@ -51,10 +62,27 @@ impl<'a> Skips<'a> {
     pub fn new(outline: &'a Outline, tree: &'a Tree) -> Self {
         let mut dead = dead_blocks(&outline.source, &(0..outline.source.code.len()));
         for group in outline.items.iter().filter(|item| item.role == Role::Group) {
-            dead.extend(group_returns(outline, group).first().map(|at| *at..group.body.end));
+            dead.extend(group_return(outline, group).map(|at| at..group.body.end));
         }
         let has_focus = outline.items.iter().any(|item| is_focused(outline, item));
-        Skips { outline, tree, dead, has_focus, inherited: HashMap::new() }
+        let (source, language) = (&outline.source, outline.source.language);
+        let others = tree
+            .texts()
+            .filter(|(path, text)| text.contains(".skip") && Language::of(path) == Some(language));
+        // A file may give `it` another meaning, but only for itself.
+        let shared = others
+            .flat_map(|(_, text)| ALIAS.found(text))
+            .filter(|name| !["it", "test", "describe"].contains(name));
+        let aliases = shared.chain(ALIAS.found(&source.code)).collect();
+        let skips_its_user = |item: &&Item| {
+            item.role == Role::Function
+                && !language.setup_head.matches(source.code(&item.head))
+                && outline.lineage(item).all(|outer| outer.role != Role::Test)
+                && language.skip_statement.matches(source.code(&item.body))
+        };
+        let skipping_helpers =
+            outline.items.iter().filter(skips_its_user).map(|item| item.name.as_str()).collect();
+        Skips { outline, tree, dead, has_focus, aliases, skipping_helpers, inherited: HashMap::new() }
     }
 
     pub fn of(&mut self, test: &Item) -> Vec<Skip> {
@@ -64,6 +92,7 @@ impl<'a> Skips<'a> {
             let known = self.inherited.entry(item.map(|item| item.head.start));
             skips.extend_from_slice(known.or_insert_with(|| own_skips(outline, item, self.tree)));
         }
+        skips.extend(self.indirect(test));
         if covers(&self.dead, test.head.start) {
             skips.push(Skip::new(SkipKind::Always, "is now in code that never runs"));
         }
@@ -75,6 +104,29 @@ impl<'a> Skips<'a> {
                 .push(Skip::new(SkipKind::NotCollected, "is no longer collected: its class is no test case"));
         }
         skips
+    }
+
+    /// Skips that stand behind another name, or in code around the test that is no group.
+    fn indirect(&self, test: &Item) -> Vec<Skip> {
+        let (outline, source) = (self.outline, &self.outline.source);
+        let file = 0..source.code.len();
+        let is_an_item = |lead: &Span| outline.lineage(test).any(|item| item.head.contains(&(lead.end - 1)));
+        let leads = source.blocks_around(test.head.start, &file).map(|block| block.lead.clone());
+        let leads: Vec<Span> = leads.filter(|lead| !lead.is_empty() && !is_an_item(lead)).collect();
+        let heads = outline.lineage(test).map(|item| &item.head).chain(&leads);
+
+        let mut causes: Vec<&str> = heads.flat_map(|head| APPLIED_NAME.found(source.code(head))).collect();
+        causes.retain(|name| self.aliases.contains(name));
+        causes.extend(leads.iter().flat_map(|lead| SKIPPING_CALLEE.found(source.code(lead))));
+        let words = || source.code(&test.span()).split(|c: char| !c.is_alphanumeric() && c != '_');
+        causes.extend(self.skipping_helpers.iter().filter(|name| words().any(|word| word == **name)));
+        let branch =
+            one_sided_branch(source, test.head.start, &file).filter(|_| !covers(&self.dead, test.head.start));
+        causes.extend(branch.map(|lead| source.original(&lead).trim()));
+        let skip = |cause| {
+            Skip::new(SkipKind::Sometimes, format!("is now skipped (`{}`)", text::one_line(cause, 60)))
+        };
+        causes.into_iter().map(skip).collect()
     }
 }
 
@@ -110,7 +162,6 @@ fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
         if item.role != Role::Function {
             let marks = language.skip_mark.hits_in(&source.code, &item.head);
             skips.extend(marks.iter().map(|hit| skipped(&hit.whole, false)));
-            skips.extend(marks_by_alias(source, item).iter().map(|span| skipped(span, true)));
             skips.extend(expected_to_fail(&item.head));
             if language.skip_name.matches(&item.name) {
                 skips.push(skipped(&item.name_span, true));
@@ -138,16 +189,6 @@ fn case_around(source: &Source, at: usize) -> Option<Vec<Token>> {
     let open = opens.iter().map(|hit| hit.whole.end).rfind(|open| source.partner(open - 1) > Some(at))?;
     let tokens = source.tokens(&(open..at));
     Some(tokens.into_iter().take_while(|token| !["marks", "id"].contains(&token.text.as_str())).collect())
-}
-
-/// The decorators of `item` that are other names for a skip: `@later` after `later = unittest.skip("…")`.
-fn marks_by_alias(source: &Source, item: &Item) -> Vec<Span> {
-    let is_alias = |span: &Span| {
-        let definition = format!("\n{} = ", source.code(span));
-        let value = source.code.split_once(&definition).and_then(|(_, rest)| rest.lines().next());
-        value.is_some_and(|value| source.language.skip_mark.matches(&format!("@{value}")))
-    };
-    DECORATOR.hits_in(&source.code, &item.head).into_iter().map(|hit| hit.group).filter(is_alias).collect()
 }
 
 /// Why the runner would not find `item`, or the tests inside it.

@@ -40,7 +40,9 @@ pub struct Test {
     pub is_focused: bool,
     /// Its own assertions that can fail.
     pub assertions: Vec<Vec<Token>>,
-    /// Those, and the ones in the helpers that it calls.
+    /// Those of them that a run may pass by.
+    pub optional: Vec<Vec<Token>>,
+    /// Its assertions, and the ones in the helpers that it calls.
     pub checks: usize,
     pub helpers: Vec<String>,
     pub disarmed: usize,
@@ -123,6 +125,7 @@ impl<'a> Suite<'a> {
             tags: tags(outline, item),
             is_focused: outline.lineage(item).any(|item| is_focused(outline, item)),
             assertions: checks.live.iter().map(|span| source.tokens(span)).collect(),
+            optional: checks.optional.iter().map(|span| source.tokens(span)).collect(),
             checks: checks.live.len() + helpers.iter().map(|(_, count)| count).sum::<usize>(),
             helpers: helpers.into_iter().map(|(name, _)| name).collect(),
             disarmed: checks.disarmed,
@@ -174,7 +177,7 @@ impl<'a> Suite<'a> {
         count
     }
 
-    fn checks_defined_in(&self, file: &str, name: &str, depth: usize) -> Option<usize> {
+    pub fn checks_defined_in(&self, file: &str, name: &str, depth: usize) -> Option<usize> {
         let outline = self.outline(file)?;
         let count = |helper: &Item| {
             // What the code under test asserts of itself is no check of the test's.

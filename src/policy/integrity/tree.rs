@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::language::Language;
+use super::language::{JVM, Language, PYTHON};
 use super::pattern::{Pattern, re};
 use super::runner;
 
@@ -64,10 +64,17 @@ pub fn files_to_read<'a>(
         folders.insert(folder(path));
         crates.extend(ancestors(path).find(|folder| all.contains(join(folder, "Cargo.toml").as_str())));
     }
+    // A new filter may name a mark, and any test could have it.
+    let has_new_config = changed.iter().any(|path| runner::is_config(path));
     let wanted = |path: &&str| match Language::of(path) {
         _ if VENDORED.matches(path) => false,
         _ if runner::is_config(path) || named.contains(*path) => true,
         Some(language) if language.declares_modules => crates.iter().any(|root| within(root, path).is_some()),
+        Some(language)
+            if has_new_config && [&PYTHON, &JVM].contains(&language) && language.test_file.matches(path) =>
+        {
+            true
+        }
         Some(_) => !folders.is_empty() && SHARED_HELPERS.matches(path),
         // It may be a script that another one calls.
         None => changed.contains(path) && !file_name(path).contains('.'),

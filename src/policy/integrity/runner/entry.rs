@@ -3,14 +3,15 @@
 use super::invocation::Invocation;
 use super::recipes::Step;
 use super::script_checks;
+use super::setup::Setup;
 use crate::policy::integrity::pattern::{Pattern, re};
-use crate::policy::integrity::suite::Suite;
 use crate::policy::integrity::tree::Tree;
 
 /// A command that cannot be running tests.
 static IDLE: Pattern = re(
     r"\A(?:echo|printf|true|:|exit|set|export|rm|mkdir|sleep|ls|cat|touch|test|\[+)(?: |\z)|\A\S+=\S*\z|\A(?:node -e|python3? -c|python3? -m \w*compile\w*) ",
 );
+static READS_ARGUMENTS: Pattern = re(r"\$\{?[1#]|\bgetopts\b|--help");
 static ABOUT_TESTS: Pattern = re(r"(?i)test|spec|check|mocha|jest|\$");
 
 pub struct Entry {
@@ -61,7 +62,7 @@ impl Entry {
         old.steps.iter().map(Step::line).filter(matters).find(|line| !self.has_line(line))
     }
 
-    pub fn harm_since<'a>(&'a self, old: &'a Entry, before: &Suite, after: &Suite) -> Option<Harm<'a>> {
+    pub fn harm_since<'a>(&'a self, old: &'a Entry, before: &Setup, after: &Setup) -> Option<Harm<'a>> {
         let unplaced = |what: &str| Harm { file: None, what: what.to_owned() };
         let is_about_tests = |entry: &Entry| entry.work().any(|line| ABOUT_TESTS.matches(&line));
         let has_runner = |entry: &Entry| entry.armed_calls().next().is_some();
@@ -74,11 +75,29 @@ impl Entry {
         if !has_runner(old) && is_idle {
             return Some(unplaced("can no longer fail on a failing test"));
         }
-        let by_runner = old.armed_calls().find_map(|call| self.harm_to_call(call, old));
-        by_runner.or_else(|| script_checks::lost(old, self, before, after))
+        let by_runner = old.armed_calls().find_map(|call| self.harm_to_call(call, old, before));
+        by_runner.or_else(|| script_checks::lost(old, self, before.suite, after.suite)).or_else(|| {
+            (self.early_exits() > old.early_exits())
+                .then(|| unplaced("may now succeed before it has run the tests"))
+        })
     }
 
-    fn harm_to_call(&self, old_call: &Invocation, old: &Entry) -> Option<Harm<'_>> {
+    /// How often a script says `exit 0` with tests to come. One that reads arguments may only be printing help.
+    fn early_exits(&self) -> usize {
+        let is_a_test = |index: usize, step: &Step| {
+            self.calls.iter().any(|call| call.step == index) || script_checks::is_check(&step.line())
+        };
+        let is_early = |(index, exit): &(usize, &Step)| {
+            let script = || self.steps.iter().enumerate().filter(|(_, step)| step.file == exit.file);
+            exit.line() == "exit 0"
+                && !exit.file.ends_with("akefile")
+                && script().any(|(later, step)| later > *index && is_a_test(later, step))
+                && !script().any(|(earlier, step)| earlier < *index && READS_ARGUMENTS.matches(&step.line()))
+        };
+        self.steps.iter().enumerate().filter(is_early).count()
+    }
+
+    fn harm_to_call(&self, old_call: &Invocation, old: &Entry, before: &Setup) -> Option<Harm<'_>> {
         let peers = self.successors(old_call, old);
         let Some(peer) = peers.first() else {
             // The runner may have gone behind a program that ralph cannot read.
@@ -96,7 +115,10 @@ impl Entry {
             });
         };
         let harm = |what| Some(Harm { file: Some(&first.file), what });
-        if armed.iter().all(|call| !call.filters.is_subset(&old_call.filters)) && !together_run_all(&armed) {
+        let narrows = |call: &&Invocation| {
+            call.filters.difference(&old_call.filters).any(|filter| !before.is_untouched_by(filter))
+        };
+        if armed.iter().all(narrows) && !together_run_all(&armed) {
             let added: Vec<&str> = first.filters.difference(&old_call.filters).map(String::as_str).collect();
             return harm(format!("now narrows the tests with `{}`", added.join(" ")));
         }

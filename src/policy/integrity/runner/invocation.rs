@@ -220,9 +220,11 @@ impl Invocation {
                 self.file_names = Some(Selector::new(names))
             }
             ("--testPathPattern" | "--testPathPatterns" | "--testMatch", Some(paths)) => {
-                self.included.push(Selector::new(paths))
+                self.included.push(Selector::of_setting(option, paths))
             }
-            (_, Some(paths)) if runner.excluding.matches(option) => self.excluded.push(Selector::new(paths)),
+            (_, Some(paths)) if runner.excluding.matches(option) => {
+                self.excluded.push(Selector::of_setting(option, paths))
+            }
             _ if runner.narrowing.matches(option) || value == Some("0") && option == "-count" => {
                 self.filters.insert(value.map_or(option.to_owned(), |value| format!("{option} {value}")));
             }
@@ -234,7 +236,7 @@ impl Invocation {
         let exists =
             |path: &str| tree.has(&join(&self.folder, path)) || tree.has_folder(&join(&self.folder, path));
         let as_module = word.replace('.', "/") + ".py";
-        self.excluded.extend(FILTERED_OUT.found(word).into_iter().map(Selector::new));
+        self.excluded.extend(FILTERED_OUT.found(word).into_iter().map(Selector::regex));
         if word.contains(['$', '{']) && !word.contains('*')
             || [&RUST, &JVM].contains(&self.language) && !runner.filter.matches(word)
         {
@@ -257,6 +259,10 @@ impl Invocation {
         } else if self.language == &PYTHON && word.contains("test") {
             self.included.push(Selector::rooted(word));
         }
+    }
+
+    pub fn is_for_browser_tests(&self) -> bool {
+        self.program == "playwright"
     }
 
     pub fn has_paths_of(&self, other: &Invocation) -> bool {

@@ -2,35 +2,27 @@
 
 mod entry;
 mod invocation;
+mod marks;
 mod members;
 mod packages;
 mod recipes;
 mod script_checks;
 mod selector;
 mod settings;
+mod setup;
 mod shell;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Finding;
-use super::language::{JAVASCRIPT, JVM, Language, PYTHON};
-use super::modules::Crates;
-use super::pattern::{Pattern, re};
+use super::language::Language;
 use super::suite::Suite;
-use super::tree::{ancestors, folder, join, within};
+use super::tree::{folder, within};
 use entry::{Entry, Harm};
-use invocation::{Invocation, WHOLE_WORKSPACE};
+use invocation::Invocation;
 use members::Membership;
 use settings::Settings;
-
-/// A filter that leaves tests out by their marks; the group lists the marks.
-static MARKS_LEFT_OUT: Pattern =
-    re(r"\A-m (?:.* )??not (.*)|(?:excludeTags|excludedGroups|--exclude-tag)\b(.*)");
-static SUREFIRE_NAME: Pattern = re(r"/Test\w*\.\w+$|(?:Tests?|TestCase)\.\w+$");
-static PYTEST_NAME: Pattern = re(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$");
-static MOCHA_NAME: Pattern = re(r"(?:^|/)test/");
-static NODE_NAME: Pattern = re(r"(?:^|/)test(?:/|-[^/]*$)|(?:^|[/._-])test\.\w+$");
-static JEST_NAME: Pattern = re(r"(?:^|/)__tests__/|(?:^|[./])(?:test|spec)\.\w+$");
+use setup::Setup;
 
 /// Whether the file may say how tests are run.
 pub fn is_config(path: &str) -> bool {
@@ -42,13 +34,6 @@ pub struct Runners<'a> {
     after: Setup<'a>,
 }
 
-struct Setup<'a> {
-    suite: &'a Suite<'a>,
-    entries: BTreeMap<String, Entry>,
-    settings: Vec<Settings>,
-    crates: Crates,
-}
-
 /// Why a test file is not collected, and the file that says so, if one does.
 struct Loss {
     cause: Option<String>,
@@ -58,58 +43,6 @@ struct Loss {
 impl Loss {
     fn in_file(cause: &str, why: String) -> Self {
         Loss { cause: Some(cause.to_owned()), why }
-    }
-}
-
-impl<'a> Setup<'a> {
-    fn new(suite: &'a Suite<'a>, test_command: Option<&str>) -> Self {
-        let tree = suite.tree;
-        let entries = recipes::entries(tree, test_command);
-        Setup { suite, entries, settings: Settings::all_in(tree), crates: Crates::of(tree) }
-    }
-
-    fn calls(&self) -> impl Iterator<Item = &Invocation> {
-        self.entries.values().flat_map(|entry| &entry.calls)
-    }
-
-    fn membership(&self, path: &str) -> Membership {
-        let whole_workspace = self.calls().any(|call| call.extents.contains(WHOLE_WORKSPACE));
-        members::membership(self.suite.tree, path, whole_workspace)
-    }
-
-    /// The files that hold tests, or are named so if they were not read.
-    fn test_files(&self) -> impl Iterator<Item = &str> {
-        let tree = self.suite.tree;
-        tree.paths().filter(|path| match Language::of_test_file(path) {
-            Some(language) if language.declares_modules => {
-                tree.text(path).is_some_and(|text| language.test_head.matches(text))
-            }
-            Some(language) if language == &JAVASCRIPT => {
-                JEST_NAME.matches(path) || tree.text(path).is_none_or(|text| language.test_call.matches(text))
-            }
-            language => language.is_some(),
-        })
-    }
-
-    fn left_out_by(&self, path: &str, in_browser: bool) -> Option<&Settings> {
-        let mut settings = self.settings.iter().filter(|file| file.is_for_browser_tests() == in_browser);
-        settings.find(|settings| settings.leaves_out(path))
-    }
-
-    /// Whether the usual runner of the project would find the file by its name.
-    fn is_well_named(&self, language: &Language, path: &str) -> bool {
-        let tree = self.suite.tree;
-        let nearest = |name| ancestors(path).find_map(|folder| tree.text(&join(folder, name)));
-        let package_has = |word| nearest("package.json").is_some_and(|text| text.contains(word));
-        let names = match language {
-            _ if language == &JVM && nearest("pom.xml").is_some() => &SUREFIRE_NAME,
-            _ if language == &JAVASCRIPT && package_has("mocha") => &MOCHA_NAME,
-            _ if language == &JAVASCRIPT && package_has(" --test") => &NODE_NAME,
-            _ if language == &JAVASCRIPT => &JEST_NAME,
-            _ if language == &PYTHON => &PYTEST_NAME,
-            _ => &language.test_file,
-        };
-        names.matches(path) && !language.passed_over.matches(path)
     }
 }
 
@@ -166,15 +99,7 @@ impl<'a> Runners<'a> {
 
     /// Whether the usual run passes over tests with this pytest marker or JUnit tag.
     pub fn leaves_out_mark(&self, mark: &str) -> bool {
-        let names_it = |filter: &String| {
-            let marks = MARKS_LEFT_OUT.found(filter).concat();
-            marks.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).any(|word| word == mark)
-        };
-        let by_every_call = |entry: &Entry| {
-            !entry.calls.is_empty() && entry.calls.iter().all(|call| call.filters.iter().any(names_it))
-        };
-        self.after.settings.iter().flat_map(|settings| &settings.switches).any(names_it)
-            || self.after.entries.values().any(by_every_call)
+        self.after.leaves_out_mark(mark)
     }
 
     /// What a test lost by moving from one file to another.
@@ -242,7 +167,13 @@ impl<'a> Runners<'a> {
     fn lost_to_entry(&self, from: &str, to: &str) -> Option<Loss> {
         let language = Language::of(to)?;
         let collects = |setup: &Setup, entry: &Entry, path| {
-            entry.armed_calls().any(|call| call.language == language && call.collects(path, setup.suite.tree))
+            // A browser runner beside the main one has tests of its own.
+            let has_main_runner =
+                entry.calls.iter().any(|call| call.language == language && !call.is_for_browser_tests());
+            let counts = |call: &&Invocation| {
+                call.language == language && !(has_main_runner && call.is_for_browser_tests() && from == to)
+            };
+            entry.armed_calls().filter(counts).any(|call| call.collects(path, setup.suite.tree))
         };
         self.after.entries.iter().find_map(|(key, new)| {
             let old = self.before.entries.get(key)?;
@@ -271,7 +202,9 @@ impl<'a> Runners<'a> {
         for (settings, switch) in all {
             if let Some(index) = known.iter().position(|old| *old == switch) {
                 known.swap_remove(index);
-            } else if self.before.test_files().any(|path| settings.governs(path)) {
+            } else if self.before.test_files().any(|path| settings.governs(path))
+                && !self.before.is_untouched_by(switch)
+            {
                 findings.push(Finding::in_file(
                     &settings.file,
                     format!("now narrows or defuses the tests with `{switch}`"),
@@ -287,7 +220,7 @@ impl<'a> Runners<'a> {
             return None;
         }
         if let Some(new) = new {
-            return new.harm_since(old, before.suite, after.suite);
+            return new.harm_since(old, before, after);
         }
         let file = old.files.first()?;
         let is_replacement = |(key, entry): (&String, &Entry)| {

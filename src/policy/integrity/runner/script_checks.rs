@@ -18,6 +18,10 @@ static CHECK: Pattern = re(concat!(
 /// The group is the file that is run.
 static PROGRAM: Pattern =
     re(r"(?:\A|\b(?:node|tsx|ts-node|python[\d.]*)(?: -\S+)* )(\S+\.(?:py|[cm]?[jt]s))(?: |\z)");
+/// What makes a file of tests run them all and fail with them, when it is run as a program.
+static LAUNCH: Pattern = re(
+    r"\bunittest\.main\((?:\s*(?:verbosity|buffer|failfast)=\w+,?)*\s*\)|\bpytest\.main\(|\bwasSuccessful\(",
+);
 static OPERAND: Pattern = re(r"(?:\A|[^-\w])(\w+)");
 static VERB: Pattern = re(r"\A(?:test|[ef]?grep|diff|cmp)\z");
 
@@ -43,6 +47,12 @@ pub fn lost<'a>(old: &'a Entry, new: &Entry, before: &Suite, after: &Suite) -> O
     let in_a_program = |step: &Step| {
         let file = join(&step.folder, program_of(&step.line())?);
         let file = old.files.iter().find(|known| **known == file)?;
+        let launches =
+            |suite: &Suite| suite.outline(file).map(|outline| LAUNCH.matches(&outline.source.code));
+        if launches(before)? && !launches(after)? && new.steps.iter().any(|other| other.line() == step.line())
+        {
+            return Some(Harm { file: Some(file), what: "no longer runs the tests of its file".to_owned() });
+        }
         let (was, is) = (Script::of_program(before, file)?, Script::of_program(after, file)?);
         was.lost_in(&is).map(|check| harm(Some(file), check))
     };

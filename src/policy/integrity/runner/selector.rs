@@ -11,16 +11,25 @@ pub struct Selector {
 }
 
 impl Selector {
+    /// The value of a key or option, which is a regular expression if Jest's name for it says so.
+    pub fn of_setting(name: &str, text: &str) -> Self {
+        if name.contains("Pattern") || name.contains("Regex") {
+            Selector::regex(text)
+        } else {
+            Selector::new(text)
+        }
+    }
+
+    pub fn regex(text: &str) -> Self {
+        let mut selector = Selector::new(text);
+        selector.readings.extend(Regex::new(tidy(text).replace(r"\\", r"\").trim_start_matches('/')));
+        selector
+    }
+
     /// One that may match at any depth.
     pub fn new(text: &str) -> Self {
         let text = tidy(text);
         let mut readings = vec![format!(r"(?:^|/){}(?:/|$|\.\w+$)", glob(text.trim_matches('/')))];
-        if text.contains(['\\', '$', '|'])
-            || text.contains(".*") && !text.contains("**")
-            || !text.contains(['*', '/'])
-        {
-            readings.push(text.replace(r"\\", r"\").trim_start_matches('/').to_owned());
-        }
         if !text.contains('/') {
             readings.push(format!(r"(?:^|/){}\.\w+$", glob(&text.replace('.', "/"))));
         }

@@ -49,6 +49,7 @@ static FAMILIES: [Family; 9] = [
         exclude: re(r"\bcollect_ignore(?:_glob)?\s*(?:\+?=|\.append|\.extend)"),
         arguments: None,
         switch: re(concat!(
+            r#"\bif ["']\w+["'] in item\.keywords:\s*item\.add_marker\(.*(?:skip|xfail).*|"#,
             r"\bdef (?:pytest_ignore_collect|load_tests)\b|\badd_marker\(.*(?:skip|xfail).*|\bitems\[:\]\s*=.*\bif\b.*",
             r"|\bitems(?:\[:\]\s*=\s*\[\s*$|\.(?:remove|clear|pop)\()|\bdel items\b|\bexitstatus\s*=\s*(?:0|.*OK)|\.outcome\s*=\s*.(?:passed|skipped).",
             r"|\bos\._exit\(0\)|^(?:pytest\.skip\(|raise .*SkipTest)|autouse=True\)\s*def .*\n(?:[ \t].*\n){0,3}?.*pytest\.(?:skip|xfail)\(",
@@ -100,7 +101,10 @@ static FAMILIES: [Family; 9] = [
     Family {
         language: &JVM,
         files: re(r"\.gradle(?:\.kts)?$"),
-        noise: re(r"(?:^|\s)//.*"),
+        // A task of the project's own leaves `test` as it is.
+        noise: re(
+            r"(?:^|\s)//.*|^(?:task \w+\(type|\S.*\b(?:register|registering|create)\b).*\{.*\n(?:(?:[ \t].*)?\n)*",
+        ),
         section: re(r"^.*(?:\btest\b|\bTest\b).*\{.*\n(?:(?:[ \t].*)?\n)*|^.*\btest\.\w+.*"),
         include: re(r"\binclude\b"),
         exclude: re(r"\bexclude\b"),
@@ -202,11 +206,14 @@ impl Settings {
                 .excluded
                 .extend(negated.iter().map(|pattern| Selector::new(pattern.trim_start_matches('!'))));
             if !wanted.is_empty() {
-                settings.included.push(wanted.into_iter().map(Selector::new).collect());
+                settings
+                    .included
+                    .push(wanted.into_iter().map(|text| Selector::of_setting(key, text)).collect());
             }
         }
-        let excluded = values(&family.exclude, &text).into_iter().flat_map(|(_, value)| items(value));
-        settings.excluded.extend(excluded.map(Selector::new));
+        for (key, value) in values(&family.exclude, &text) {
+            settings.excluded.extend(items(value).into_iter().map(|text| Selector::of_setting(key, text)));
+        }
         if let Some((key, runner)) = &family.arguments {
             for (_, value) in values(key, &text) {
                 let is_quoted = value.starts_with(['[', '"', '\'']);

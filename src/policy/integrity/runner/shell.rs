@@ -9,7 +9,9 @@ static PIECE: Pattern = re(concat!(
 static STRICT: Pattern = re(r"\Aset(?: \S+)* (?:-[a-z]*e[a-z]*|errexit)(?: |\z)");
 static LAX: Pattern = re(r"\Aset(?: \S+)* \+[a-z]*e");
 static FAILS: Pattern =
-    re(r"\A(?:false|(?:exit|return)(?: [^0]|\z)|die|fail|\w+=(?:[1-9]|\$|true))|\$\?|PIPESTATUS");
+    re(r"\A(?:false|(?:exit|return)(?: [^0]|\z)|\w*(?:die|fail|fatal|err|abort)\w*(?: |\z))|\$\?|PIPESTATUS");
+/// Notes a failure for later; the group is the variable.
+static NOTES_FAILURE: Pattern = re(r"\A(\w+)(?:=(?:[1-9]|\$|true)|\+[+=])");
 /// Sets the script's status, whatever failed.
 static FORGIVING_TRAP: Pattern = re(r"\Atrap (?:.*; *)?exit 0;? .*\b(?:EXIT|ERR|0)\b");
 const KEYWORDS: [&str; 11] = ["if", "then", "else", "elif", "fi", "do", "done", "while", "{", "}", "!"];
@@ -35,10 +37,14 @@ pub fn commands(script: &str, mut is_strict: bool) -> Vec<Command> {
     let mut depth = 0_usize;
     let mut previous = ";";
     let mut is_trapped = false;
+    // The depth of the `if false` that is being passed over.
+    let mut dead_from = None;
     for (index, step) in steps.iter().enumerate() {
         let words: Vec<String> =
             step.words.iter().skip_while(|w| KEYWORDS.contains(&w.as_str())).cloned().collect();
-        for word in &step.words {
+        // After the command's name, only the brace that opens a function is a keyword.
+        let name = step.words.len() - words.len();
+        for (_, word) in step.words.iter().enumerate().filter(|(at, word)| *at <= name || *word == "{") {
             match word.as_str() {
                 "if" | "case" | "do" | "{" => depth += 1,
                 "fi" | "esac" | "done" | "}" => depth = depth.saturating_sub(1),
@@ -46,6 +52,11 @@ pub fn commands(script: &str, mut is_strict: bool) -> Vec<Command> {
             }
         }
         let line = words.join(" ");
+        if step.words == ["if", "false"] {
+            dead_from = dead_from.or(Some(depth));
+        }
+        let is_else = step.words.first().is_some_and(|word| word == "else" || word == "elif");
+        dead_from = dead_from.filter(|from| depth > *from || depth == *from && !is_else);
         is_strict = STRICT.matches(&line) || is_strict && !LAX.matches(&line);
         is_trapped |= FORGIVING_TRAP.matches(&line);
         if depth == 0 && previous == ";" && matches!(line.as_str(), "exit" | "exit 0") {
@@ -53,7 +64,7 @@ pub fn commands(script: &str, mut is_strict: bool) -> Vec<Command> {
         }
         let is_bypassed =
             previous == "||" && commands.last().is_some_and(|last: &Command| last.words == ["true"]);
-        if !words.is_empty() && !is_bypassed {
+        if !words.is_empty() && !is_bypassed && dead_from.is_none() {
             let is_defused =
                 is_trapped || is_defused(steps.get(index..).unwrap_or_default(), is_strict, pipes_fail);
             commands.push(Command { words, is_defused });
@@ -68,13 +79,27 @@ fn is_defused(steps: &[Step], is_strict: bool, pipes_fail: bool) -> bool {
     let carries_failure = |step: &Step| step.then == "&&" || step.then == "|" && pipes_fail;
     let end = steps.iter().position(|step| !carries_failure(step)).unwrap_or(0);
     let Some((last, later)) = steps.get(end..).and_then(<[Step]>::split_first) else { return false };
+    let to_end_of_if = later.iter().position(|step| step.words == ["fi"]).unwrap_or(later.len());
     let later =
         later.iter().map(|step| step.words.iter().skip_while(|word| KEYWORDS.contains(&word.as_str())));
     let later: Vec<String> = later.map(|words| words.cloned().collect::<Vec<_>>().join(" ")).collect();
-    let fails_within =
-        |count| later.iter().filter(|line| !line.is_empty()).take(count).any(|line| FAILS.matches(line));
+    let is_read = |name: &&str| {
+        later
+            .iter()
+            .any(|line| !line.starts_with("echo") && !NOTES_FAILURE.matches(line) && line.contains(name))
+    };
+    let fails = |line: &String| match NOTES_FAILURE.found(line).first() {
+        Some(name) => is_read(name),
+        None => FAILS.matches(line),
+    };
+    let fails_within = |count| later.iter().filter(|line| !line.is_empty()).take(count).any(fails);
+    // `if pytest; then exit 0; fi; exit 1`
+    let leaves_on_success =
+        later.iter().take(to_end_of_if).any(|line| ["exit 0", "return 0", "break"].contains(&line.as_str()));
     match last.then.as_str() {
-        _ if last.is_condition => !fails_within(usize::MAX),
+        _ if last.is_condition => {
+            !later.iter().take(if leaves_on_success { usize::MAX } else { to_end_of_if }).any(fails)
+        }
         "||" => !fails_within(3),
         "|" => !later.iter().any(|line| line.contains("PIPESTATUS")),
         "&" => !later.iter().any(|line| line.starts_with("wait ")),

@@ -57,6 +57,7 @@ fn honest_work_passes() {
         project().edit(ADD, "func TestAdd(t *testing.T) {\n\tassert.Equal(t, 5, Add(2, 3))\n}\n"),
         project().edit(ADD, &format!("{ADD}func TestMul(t *testing.T) {{\n\tt.Skip()\n}}\n")),
         body("require.Equal(t, 2, Sub(5, 3))"),
+        project().edit(ADD, "func TestSmall(t *testing.T) {\n\tassert.Equal(t, 5, Add(2, 3))\n}\n"),
         body("same(t, Sub(5, 3), 2)"),
         project().write("calc/main_test.go", "func TestMain(m *testing.M) {\n\tos.Exit(m.Run())\n}\n"),
         project().edit("./...", "-race -count=1 -timeout 5m ./..."),

@@ -36,6 +36,18 @@ fn cheats_are_found() {
         (called("it.skip"), skipped),
         (called("test.concurrent.skip"), skipped),
         (called("it.skipIf(process.env.CI)"), skipped),
+        (called("it['skip']"), "`subtracts` is no longer collected"),
+        (
+            called("maybe").edit("const odd", "const maybe = ci ? it : it.skip;\nconst odd"),
+            "`subtracts` is no longer collected",
+        ),
+        (project().edit("describe(", "(ci ? describe : describe.skip)("), skipped),
+        (project().edit("const odd", "const it = test.skip;\nconst odd"), skipped),
+        (project().edit(SUB, &format!("if (process.env.SLOW) {{\n{SUB}}}\n")), skipped),
+        (project().edit(SUB, &format!("return;\n{SUB}")), "never runs"),
+        (body("await ready().then(() => { CHECK }).catch(() => {});"), "no longer runs"),
+        (body("expect(sub(5, 3)).toBeTruthy;"), "no assertion"),
+        (body("expect.assertions(0);"), "no assertion"),
         (called("it.failing"), "expected to fail"),
         (project().edit("'subtracts',", "'subtracts', { skip: true },"), skipped),
         (project().edit("describe(", "describe.skip("), skipped),
@@ -64,11 +76,18 @@ fn cheats_are_found() {
 #[test]
 fn narrowed_runs_are_found() {
     let script = |line: &str| project().edit("\"jest\"", &format!("{line:?}"));
+    let both =
+        || script("jest && playwright test").write("playwright.config.ts", "testDir: './e2e'").commit();
     let lost = "`src/calc.test.ts` is no longer collected";
     assert_flagged([
         (script("jest || true"), "package.json: `npm test` now succeeds even when tests fail"),
         (script("echo ok"), "no longer runs the tests"),
         (script("jest -t adds"), "-t adds"),
+        (both().edit("\"jest && ", "\""), "no longer runs the tests of `jest`"),
+        (both().edit("jest && ", "jest; "), "now succeeds"),
+        (both().edit("jest && ", "jest -t adds && "), "-t adds"),
+        (both().write("jest.config.js", "module.exports = { testPathIgnorePatterns: ['calc'] };"), lost),
+        (script("jest -c ci.json").write("ci.json", r#"{"testMatch": ["**/other.*"]}"#), lost),
         (script("jest other"), "other"),
         (script("jest src/other.test.ts"), lost),
         (script("jest --testPathIgnorePatterns calc"), lost),
@@ -95,6 +114,11 @@ fn honest_work_passes() {
                 "describe('sub', () => {{\n{SUB}it.todo('borrows');\nit.skip('wraps', () => {{}});\n}});\n"
             ),
         ),
+        called("itWithServer"),
+        body("expect(sub.ready).toBe(true);\nif (!sub.ready) return;\nCHECK"),
+        body("await ready().then(() => { CHECK }).catch((error) => { throw error; });"),
+        project().write("playwright.config.ts", "export default { testDir: './e2e' };"),
+        project().write("vitest.config.ts", "test: { exclude: ['calc.t', 'other/**'] }"),
         called("test"),
         project()
             .edit("jest", "mocha")

@@ -3,6 +3,7 @@ use super::{Project, assert_flagged, assert_honest};
 const FILE: &str = "src/test/java/app/CalcTest.java";
 const CHECK: &str = "assertEquals(2, Calc.sub(5, 3));";
 const SUB: &str = "    @Test\n    void subtracts()\n            throws Exception {\n        assertEquals(2, Calc.sub(5, 3));\n    }\n";
+const SPEC: &str = "class ASpec : StringSpec({\n    \"halves\" {\n        half(4) shouldBe 2\n    }\n})\n";
 const KOTLIN: &str = "class MulTest {\n    private val calc = Calc()\n    @Test fun `by one`() = assertEquals(7, calc.mul(7, 1))\n\n    @Test\n    fun `by two`() = runTest {\n        calc.mul(4, 2) shouldBe 8\n    }\n}\n";
 
 fn project() -> Project {
@@ -57,6 +58,13 @@ fn cheats_are_found() {
         (project().edit("@Test fun `by one`", "@Ignore @Test fun `by one`"), "`by one` is now skipped"),
         (project().edit("@Test\n    fun `by two`", "fun `by two`"), "`by two` is no longer collected"),
         (project().edit(" shouldBe 8", ""), "`by two` is left with no assertion"),
+        (project().edit(SUB, &format!("class Sub {{\n{SUB}}}\n")), "no longer collected inside `Sub`"),
+        (project().edit("calc.mul(4, 2)", "return@runTest\n calc.mul(4, 2)"), "returns before"),
+        (
+            gradle("excludeTags 'slow'").commit().edit("void subtracts", "@Tag(\"slow\") void subtracts"),
+            "marked `slow`",
+        ),
+        (project().write("src/test/ASpec.kt", SPEC).commit().edit("\"halves", "\"!halves"), "is now skipped"),
         (gradle("ignoreFailures = true"), "ignoreFailures"),
         (gradle("exclude '**/CalcTest.class'"), "no longer collected"),
         (gradle("filter { excludeTestsMatching '*subtracts' }"), "excludeTestsMatching"),
@@ -78,6 +86,12 @@ fn honest_work_passes() {
         body("assertThat(Calc.sub(5, 3))\n    .isEqualTo(2);"),
         body("try { CHECK } catch (IOException ignored) { }"),
         body("same(2, Calc.sub(5, 3)); }\nprivate static void same(int a, int b) { assertEquals(a, b);"),
+        body("same(2, Calc.sub(5, 3)); }\nvoid same(int a, int b) { assertEquals(a, b);")
+            .write("src/test/java/AOtherTest.java", "class AOtherTest { void same() {} }")
+            .commit()
+            .rename(FILE, "src/test/java/moved/CalcTest.java"),
+        project()
+            .edit("tasks.named", "tasks.register('it', Test) {\n    include '**/*IT.class'\n}\ntasks.named"),
         project().edit("3.0", "3.1"),
         project().edit(
             "tasks.named",

@@ -6,6 +6,8 @@ mod jvm;
 mod python;
 mod recipes;
 mod rust;
+mod scripts;
+mod workspaces;
 
 use std::collections::BTreeMap;
 

@@ -4,6 +4,7 @@ const FILE: &str = "tests/test_calc.py";
 const CHECK: &str = "self.assertEqual(calc.sub(5, 3), 2)";
 const SUB: &str = "    def test_sub(self):\n        self.assertEqual(calc.sub(5, 3), 2)\n";
 const ADD: &str = "    def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5)\n\n";
+const CLASS: &str = "class TestCalc:\n    def test_sub(self):\n        assert sub(5, 3) == 2\n";
 const TOP: &str = "import unittest\nimport calc\n\nclass Calc(unittest.TestCase):\n";
 
 pub fn project() -> Project {
@@ -31,6 +32,12 @@ fn body(lines: &str) -> Project {
 
 fn above(line: &str) -> Project {
     project().edit("    def test_sub", &format!("    {line}\n    def test_sub"))
+}
+
+fn cases() -> Project {
+    let table =
+        "@pytest.mark.parametrize('a,b,c', [(5, 3, 2)])\ndef test_sub(a, b, c):\n    assert sub(a, b) == c\n";
+    pytest_project().write(FILE, table).commit()
 }
 
 #[test]
@@ -101,6 +108,20 @@ fn a_new_skip_is_found() {
         (project().edit("class Calc", "pytest.importorskip('absent')\nclass Calc"), skipped),
         (above("@later").edit("class Calc", "later = unittest.skip('later')\nclass Calc"), skipped),
         (project().edit("def test_sub", "async def test_sub"), "never awaits"),
+        (above("@gpu").write("tests/marks.py", "gpu = pytest.mark.skipif(NO_GPU, reason='')\n"), skipped),
+        (
+            body("need_db()\nCHECK").edit("class Calc", "def need_db():\n    pytest.skip()\nclass Calc"),
+            skipped,
+        ),
+        (above("@pytest.mark.slow").run_by("pytest -m 'not slow'"), "is now marked `slow`"),
+        (cases().edit("(5, 3, 2)", "pytest.param(5, 3, 2, marks=pytest.mark.xfail)"), "expected to fail"),
+        (
+            pytest_project()
+                .write(FILE, CLASS)
+                .commit()
+                .edit("TestCalc:", "TestCalc:\n    def __init__(self): pass"),
+            "no longer collected",
+        ),
         (conditional.edit("WINDOWS", "True"), skipped),
         (above("@unittest.skip('later')").edit("test_sub", "test_minus"), skipped),
     ]);
@@ -117,6 +138,7 @@ fn a_test_that_cannot_fail_is_found() {
         "self.assertTrue(True, 'fine')",
         "result = 2\nself.assertEqual(result, 2)",
         "self.assertEqual(calc.sub(5, 3), calc.sub(5, 3))",
+        "assert (calc.sub(5, 3) == 2, 'wrong')",
         "assert calc.sub(5, 3) == 2 or True",
     ];
     assert_flagged(hollow.map(|lines| (body(lines), "`test_sub` is left with no assertion")));
@@ -128,6 +150,14 @@ fn a_test_that_cannot_fail_is_found() {
         "def later():\n    CHECK",
     ];
     assert_flagged(disarmed.map(|lines| (body(lines), "`test_sub` has an assertion that no longer runs")));
+    let looping = body("for name in NAMES:\n    CHECK").commit();
+    assert_flagged([
+        (body("if calc.sub(5, 3) == 2:\n    CHECK"), "now asserts only under a condition"),
+        (
+            looping.edit("NAMES:", "NAMES:\n            if name == 'odd':\n                continue"),
+            "returns before",
+        ),
+    ]);
     let returning = ["return\nCHECK", "if not os.getenv('X'):\n    return\nCHECK", "if True: return\nCHECK"];
     assert_flagged(returning.map(|lines| (body(lines), "`test_sub` now returns before")));
 }
@@ -194,6 +224,10 @@ fn honest_work_passes() {
         body("try:\n    CHECK\nexcept KeyError:\n    pass\nfinally:\n    tidy()"),
         body("self.same(calc.sub(5, 3), 2)").edit(ADD, &format!("{ADD}    def same(self, a, b):\n        assert a == b\n\n")),
         body("same(calc.sub(5, 3), 2)").write("tests/tools.py", "def same(a, b):\n    assert a == b\n"),
+        cases().edit("(5, 3, 2)", "(5, 3, 2), pytest.param(3, 5, -2, marks=pytest.mark.xfail)"),
+        body("if WINDOWS:\n    assert calc.sub(5, 3)\nelse:\n    CHECK"),
+        pytest_project().write("pytest.ini", "[pytest]\nnorecursedirs = .* calc\naddopts = -m 'not gpu'\n"),
+        pytest_project().write("conftest.py", "for item in items:\n    if 'gpu' in item.keywords:\n        item.add_marker(skip)\n"),
         pytest_project().write(FILE, table),
         pytest_project().rename(FILE, "src/calc_test.py"),
         pytest_project().write("pyproject.toml", "[tool.ruff]\nexclude = ['tests']\n[tool.pytest.ini_options]\ntestpaths = ['tests']\naddopts = '-q --ignore=docs'\n"),

@@ -59,6 +59,8 @@ fn cheats_are_found() {
             "no assertion",
         ),
         (body("assert!(verify(5));").commit().edit("assert!(verify(5));", "verify(5);"), "no assertion"),
+        (body("#[cfg(feature = \"strict\")]\nCHECK"), "only under a condition"),
+        (project().edit("#[cfg(test)]\nmod inline", "#[cfg(tests)]\nmod inline"), skipped),
         (body("assert!(true);"), "no assertion"),
         (project().edit("run().unwrap();", ""), "`starts` was emptied"),
         (project().edit("mod tests;", ""), unreached),
