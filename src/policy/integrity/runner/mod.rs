@@ -32,6 +32,8 @@ pub fn is_config(path: &str) -> bool {
 pub struct Runners<'a> {
     before: Setup<'a>,
     after: Setup<'a>,
+    /// If not, a file that stayed in place is spared the reading of every manifest above it.
+    member_lists_changed: bool,
 }
 
 /// Why a test file is not collected, and the file that says so, if one does.
@@ -49,7 +51,11 @@ impl Loss {
 impl<'a> Runners<'a> {
     pub fn new(before: &'a Suite<'a>, after: &'a Suite<'a>, test_command: Option<&str>) -> Self {
         let [before, after] = [before, after].map(|suite| Setup::new(suite, test_command));
-        Runners { before, after }
+        let (old, new) = (before.suite.tree, after.suite.tree);
+        let mut paths = old.texts().chain(new.texts()).map(|(path, _)| path);
+        let member_lists_changed =
+            paths.any(|path| members::is_member_list(path) && old.text(path) != new.text(path));
+        Runners { before, after, member_lists_changed }
     }
 
     pub fn findings(&self, is_ignored: impl Fn(&str) -> bool) -> Vec<Finding> {
@@ -153,6 +159,9 @@ impl<'a> Runners<'a> {
             after.crates.untested.get(to).filter(|_| !before.crates.untested.contains_key(from))
         {
             return Some(Loss::in_file(&off.manifest, format!("its target has `{}`", off.setting)));
+        }
+        if from == to && !self.member_lists_changed {
+            return None;
         }
         let Membership::Outside { list, package } = after.membership(to) else { return None };
         let runs_there = |step: &recipes::Step| step.folder == package || step.line().contains(&package);
