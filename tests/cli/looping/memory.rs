@@ -21,7 +21,7 @@ fn message(kind: &str, block: Value) -> String {
 fn output_of(agent: &str) -> (String, String) {
     let (page, long) = (text_of(10_000), text_of(20_000_000) + "\nRALPH_COMPLETE");
     if agent == "plain" {
-        return (text_of(1_000_000), long.replacen('\n', " ", long.lines().count() - 1));
+        return (text_of(1_000_000), text_of(20_000_000).replace('\n', " ") + "\nRALPH_COMPLETE");
     }
     let call = |input: &str| {
         message(
