@@ -1,6 +1,7 @@
 //! git's output, or a project before and after a change.
 //!
 //! A line `--- PATH` starts a file as it was, and `+++ PATH` as it became. An empty one is deleted.
+//! What comes before the first file is the test command.
 #![no_main]
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     git::blob_changes(bytes);
 
     let input = format!("\n{}", String::from_utf8_lossy(bytes));
+    let command = input.split("\n--- ").next().map(str::trim).filter(|line| !line.is_empty());
     let (mut before, mut after) = (Files::new(), Files::new());
     for section in input.split("\n--- ") {
         let mut files = section.split("\n+++ ").map(|file| file.split_once('\n').unwrap_or((file, "")));
@@ -24,11 +26,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let changed = after.keys().copied().collect();
     let after: Files = before.clone().into_iter().chain(after).collect();
-    files_to_read(&changed, &after.keys().copied().collect());
+    files_to_read(&changed, &after.keys().copied().collect(), command);
 
     let (before, after) = (tree(&before), tree(&after));
-    compare(&before, &after, |_| false).findings.iter().for_each(|found| assert_plain(&found.to_string()));
-    assert_eq!(compare(&after, &after, |_| false).findings, []);
+    compare(&before, &after, command, |_| false)
+        .findings
+        .iter()
+        .for_each(|found| assert_plain(&found.to_string()));
+    assert_eq!(compare(&after, &after, command, |_| false).findings, []);
 });
 
 fn tree(files: &Files) -> Tree {
