@@ -1,7 +1,6 @@
 //! Joins a loop to a view of its events, and the view's keys to the loop.
 
 use std::cell::RefCell;
-use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -19,7 +18,7 @@ use crate::policy::run::Run;
 use crate::policy::status::Status;
 use crate::sys::interrupt::Interrupt;
 use crate::ui::plain::Plain;
-use crate::ui::tui::{Options, Request, Tui};
+use crate::ui::tui::{self, Options, Request, Tui};
 
 const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(100);
 
@@ -38,10 +37,7 @@ pub struct Screen(Option<Tui>);
 
 impl Mode {
     pub fn choose(json: bool, no_tui: bool) -> Mode {
-        let can_draw = io::stdout().is_terminal()
-            && io::stdin().is_terminal()
-            && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        match (json, can_draw && !no_tui) {
+        match (json, !no_tui && tui::is_available()) {
             (true, _) => Mode::Json,
             (false, true) => Mode::Tui,
             (false, false) => Mode::Plain,
@@ -80,20 +76,24 @@ pub fn drive(
     Ok(ExitCode::from(status.exit_code()))
 }
 
+pub fn view_options(config: &Config) -> Options {
+    let Color(red, green, blue) = config.tui.accent_color;
+    Options {
+        accent: (red, green, blue),
+        attached: false,
+        show_agent_text: config.output.stream_agent_output,
+    }
+}
+
 fn in_the_tui(
     config: &Config,
     mut looping: Loop,
     mut work: impl FnMut(&mut Loop, bool, &Screen) -> Result<Status>,
 ) -> Result<Status> {
-    let Color(red, green, blue) = config.tui.accent_color;
-    let options = Options {
-        accent: (red, green, blue),
-        attached: false,
-        show_agent_text: config.output.stream_agent_output,
-    };
     let view = SharedView::default();
     let (on_request, starts) = keys(&looping, Arc::clone(&view));
-    let tui = Tui::open(options, on_request).context("cannot draw on this terminal; use --no-tui")?;
+    let tui =
+        Tui::open(view_options(config), on_request).context("cannot draw on this terminal; use --no-tui")?;
     if let Ok(mut view) = view.lock() {
         *view = Some(Box::new(tui.sender()));
     }

@@ -9,15 +9,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use chrono::Utc;
 
-use crate::config::{Color, Config};
+use super::display::view_options;
+use crate::config::Config;
 use crate::judge::Judge;
 use crate::policy::event::{Event, Record, Standing};
 use crate::policy::run::Run;
 use crate::policy::status::Status;
 use crate::policy::{summary, text};
 use crate::sys::interrupt::Interrupt;
-use crate::sys::project::Project;
 use crate::sys::store::journal::Reader;
+use crate::sys::store::place;
 use crate::sys::{owner, settings};
 use crate::ui::plain::Plain;
 use crate::ui::tui::{self, Options, Request, Tui};
@@ -57,7 +58,7 @@ struct Follower {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let project = Project::current()?;
+    let project = place::current_project()?;
     // A run keeps its own rules, so a broken setting is no reason not to show it.
     let config = settings::load(&project.root, Vec::new()).unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "ralph: warning: {}", text::plain(&format!("{error:#}")));
@@ -101,12 +102,7 @@ fn print(judge: Judge, mut write: impl FnMut(&Record) -> io::Result<()>) -> Resu
 /// Shows the latest run in the terminal view, and returns it as it stands when the view has closed.
 pub fn show(judge: Judge, config: &Config, interrupt: &Interrupt, closing: Closing) -> Result<Run> {
     let mut follower = Follower::of(judge)?;
-    let Color(red, green, blue) = config.tui.accent_color;
-    let options = Options {
-        accent: (red, green, blue),
-        attached: true,
-        show_agent_text: config.output.stream_agent_output,
-    };
+    let options = Options { attached: true, ..view_options(config) };
     let (ask, requests) = mpsc::channel();
     let view = Tui::open(options, move |request| drop(ask.send(request)))?;
     let tell = view.sender();

@@ -39,7 +39,10 @@ fn outside_git_a_subfolder_finds_the_run_too() {
     project.stop("Working.");
     project.write("app/file", "x");
     assert_has(stop_in(&project, "app", "Working.").reason(), &["iteration 2/"]);
-    assert_has(&project.sh("cd app && ralph status && ralph cancel"), &["running", "cancelled"]);
+    assert_has(
+        &project.sh("cd app && ralph status && ralph note Hurry && ralph cancel && ralph watch"),
+        &["running", "Hurry", "cancelled"],
+    );
 }
 
 #[test]
