@@ -48,8 +48,7 @@ impl Judge {
         self.hear(id, prepare)?.map_or(Ok(None), Hearing::close)
     }
 
-    /// As `rule`, for a turn. The quick survey of `run` comes first, so that a turn that needs no slow
-    /// check is stored once.
+    /// As `rule`, with the quick survey of `run` first, so that a turn that needs no slow check is stored once.
     pub fn survey_and_rule(
         &self,
         mut run: Run,

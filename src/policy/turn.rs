@@ -17,7 +17,7 @@ pub enum Moment {
         /// Whether a word from ralph would reach the main agent.
         listening: bool,
     },
-    /// A turn is about to start in a run that was resumed or inherited its spend.
+    /// A first turn is about to start, which a spent limit or a plan with nothing to build makes pointless.
     Outset,
     /// The agent's process failed.
     Failure(Failure),

@@ -60,7 +60,11 @@ impl<'a> Turns<'a> {
 
     /// Returns the run as it ended.
     pub fn take(mut self) -> Result<Run> {
-        let mut ruling = self.rule(|_| Moment::Outset)?;
+        let outset = self
+            .looping
+            .judge
+            .survey_and_rule(self.run.clone(), |state, _| self.if_ours(state, |_| Moment::Outset));
+        let mut ruling = outset?.unwrap_or_else(|| self.displaced());
         loop {
             self.run = ruling.run;
             match ruling.verdict {
@@ -191,20 +195,23 @@ impl<'a> Turns<'a> {
     }
 
     fn rule(&self, moment: impl FnOnce(&mut State) -> Moment) -> Result<Ruling> {
-        let ruling = self.looping.judge.rule(&self.run.id, |state, _| {
-            let is_ours = state.run.session_id == self.run.session_id;
-            is_ours.then(|| {
-                state.run.advance_clock(Utc::now());
-                moment(state)
-            })
-        });
-        // Another run, or another owner, can take this one's place only after a cancel.
-        Ok(ruling?.unwrap_or_else(|| {
-            let mut run = self.run.clone();
-            (run.ledger.status, run.ledger.reason) =
-                (Status::Cancelled, "another run has taken its place".into());
-            Ruling { verdict: Verdict::Over, run, gates: Vec::new() }
-        }))
+        let ruling = self.looping.judge.rule(&self.run.id, |state, _| self.if_ours(state, moment))?;
+        Ok(ruling.unwrap_or_else(|| self.displaced()))
+    }
+
+    fn if_ours(&self, state: &mut State, moment: impl FnOnce(&mut State) -> Moment) -> Option<Moment> {
+        (state.run.session_id == self.run.session_id).then(|| {
+            state.run.advance_clock(Utc::now());
+            moment(state)
+        })
+    }
+
+    /// Another run, or another owner, can take this one's place only after a cancel.
+    fn displaced(&self) -> Ruling {
+        let mut run = self.run.clone();
+        (run.ledger.status, run.ledger.reason) =
+            (Status::Cancelled, "another run has taken its place".into());
+        Ruling { verdict: Verdict::Over, run, gates: Vec::new() }
     }
 
     fn announce_next_spec(&self) {

@@ -12,7 +12,7 @@ mod tests;
 
 use super::gate::GateResult;
 use super::ledger::Ledger;
-use super::rules::Rules;
+use super::rules::{Goal, Rules};
 use super::status::Status;
 use super::turn::{Evidence, Moment};
 use super::verdict::{Decision, Step, Verdict};
@@ -40,8 +40,12 @@ pub fn decide(rules: &Rules, ledger: &Ledger, moment: &Moment, evidence: &Eviden
             }
         },
         Moment::Outset => {
-            let spent = limits::money_or_time(&rules.limits, &ledger);
-            match spent.or_else(|| limits::iterations(&rules.limits, ledger.iteration)) {
+            let builds_a_plan = rules.goal == Goal::Built && rules.gates.tasks;
+            let plan = evidence.survey.as_ref().filter(|_| builds_a_plan).map(|survey| &survey.plan);
+            let ending = (plan.and_then(stop::only_blocked_specs))
+                .or_else(|| limits::money_or_time(&rules.limits, &ledger))
+                .or_else(|| limits::iterations(&rules.limits, ledger.iteration));
+            match ending {
                 Some(ending) => end(ledger, ending, Vec::new()),
                 None => rule(ledger, Verdict::Proceed { wrap_up: false }),
             }

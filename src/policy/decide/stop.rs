@@ -89,6 +89,17 @@ fn specs_are_done(rules: &Rules, plan: &Plan) -> bool {
         && matches!(plan, Plan::Specs(specs) if !specs.is_empty() && specs.iter().all(Task::is_done))
 }
 
+pub fn only_blocked_specs(plan: &Plan) -> Option<Ending> {
+    let Plan::Specs(specs) = plan else { return None };
+    let left: Vec<_> = specs.iter().filter(|spec| !spec.is_done()).collect();
+    if left.is_empty() || left.iter().any(|spec| spec.state != TaskState::Blocked) {
+        return None;
+    }
+    let names: Vec<_> = left.iter().map(|spec| spec.title.as_str()).collect();
+    let names = text::one_line(&names.join(", "), 600);
+    Some((Status::Blocked, format!("only blocked specs are left: {names}. Mark one Ready when it can go on")))
+}
+
 fn count(rules: &Rules, mut ledger: Ledger, turn: &Turn) -> Step {
     ledger.iteration = ledger.iteration.saturating_add(1);
     ledger.before_steering = None;
@@ -213,16 +224,7 @@ impl Case<'_> {
         } else if !self.turn.conflicts.is_empty() {
             format!("the pull conflicts in {}", text::one_line(&self.turn.conflicts.join(", "), 600))
         } else {
-            let Plan::Specs(specs) = self.plan else { return None };
-            let left: Vec<_> = specs.iter().filter(|spec| !spec.is_done()).collect();
-            if !self.owes_plan()
-                || left.is_empty()
-                || left.iter().any(|spec| spec.state != TaskState::Blocked)
-            {
-                return None;
-            }
-            let names: Vec<_> = left.iter().map(|spec| spec.title.as_str()).collect();
-            format!("only blocked specs are left: {}", text::one_line(&names.join(", "), 600))
+            return only_blocked_specs(self.plan).filter(|_| self.owes_plan());
         };
         Some((Status::Blocked, reason))
     }

@@ -35,6 +35,18 @@ fn only_blocked_specs_left_block_the_run() {
 }
 
 #[test]
+fn no_turn_is_paid_for_until_a_spec_is_ready() {
+    let project = with_specs(Project::passing());
+    project.agent(&[&mark("login", "Done")], "");
+    project.sh(&format!("{}; {}", mark("login", "Blocked"), mark("search", "Done")));
+    assert_has(&project.expect(3, &["build"]).stdout, &["only blocked specs are left: Signing in"]);
+    assert_eq!(project.state()["iteration"], 0);
+
+    project.sh(&format!("sed s/Blocked/Ready/ specs/README.md > table; mv table specs/README.md; {COMMIT}"));
+    project.expect(0, &["build", "--resume"]);
+}
+
+#[test]
 fn a_lost_table_needs_review() {
     let losses = [
         ("rm specs/README.md", "vanished"),
