@@ -13,6 +13,8 @@ const MOVED: f64 = 0.3;
 const FLATTENED: f64 = 0.95;
 /// The share of its calls that a renamed test must keep.
 const CALLS_KEPT: f64 = 0.5;
+/// The length from which a name says what a test is about, and not just which function it calls.
+const TELLING_NAME: usize = 20;
 
 pub struct Lineage<'a> {
     before: &'a [Test],
@@ -55,8 +57,24 @@ impl<'a> Lineage<'a> {
             if lineage.heirs[index].is_empty() {
                 lineage.heirs[index] = lineage.heirs_of_subtests(old);
             }
+            if lineage.heirs[index].is_empty() {
+                lineage.heirs[index] = lineage.namesakes(old);
+            }
         }
         lineage
+    }
+
+    /// The new tests of its file whose names only lengthen or shorten its own telling one.
+    fn namesakes(&self, old: &Test) -> Vec<usize> {
+        let is_namesake = |index: &usize| {
+            let new = &self.after[*index];
+            let extends = |long: &str, short: &str| short.len() >= TELLING_NAME && long.starts_with(short);
+            self.origins[*index].is_none()
+                && new.file == old.file
+                && (extends(&new.name, &old.name) || extends(&old.name, &new.name))
+                && self.share_kept(old, &[new]) >= MOVED
+        };
+        (0..self.after.len()).filter(is_namesake).collect()
     }
 
     /// A test that asserts only in its subtests lives on in what became of them.

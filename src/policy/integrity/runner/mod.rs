@@ -232,6 +232,9 @@ impl<'a> Runners<'a> {
             return new.harm_since(old, before, after);
         }
         let file = old.files.first()?;
+        if old.label == "tox" && recipes::has_tox_in_toml(after.suite.tree, folder(file)) {
+            return None;
+        }
         let is_replacement = |(key, entry): (&String, &Entry)| {
             !before.entries.contains_key(key)
                 && (!entry.calls.is_empty() || old.calls.is_empty() && entry.runs_tests())

@@ -85,6 +85,12 @@ pub fn entries(tree: &Tree, test_command: Option<&str>) -> BTreeMap<String, Entr
     entries
 }
 
+/// Commands there are not followed, but they show that tox is still set up.
+pub fn has_tox_in_toml(tree: &Tree, home: &str) -> bool {
+    tree.has(&join(home, "tox.toml"))
+        || tree.text(&join(home, "pyproject.toml")).is_some_and(|text| text.contains("[tool.tox"))
+}
+
 fn first_of(tree: &Tree, folder: &str, names: &[&str]) -> Option<String> {
     names.iter().map(|name| join(folder, name)).find(|path| tree.has(path))
 }

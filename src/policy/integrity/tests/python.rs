@@ -212,6 +212,7 @@ fn honest_work_passes() {
         project().rename(FILE, "tests/unit/test_calc.py").write("tests/unit/__init__.py", ""),
         project().edit(SUB, "").write("tests/test_sub.py", &format!("{TOP}{SUB}")),
         project().edit("class Calc", "class Arithmetic"),
+        project().edit("test_sub", "test_sub_of_small_numbers").commit().edit("numbers", "numbers_is_exact").edit("(5, 3), 2", "(9, 3), 6"),
         project().edit(ADD, "").edit(SUB, both),
         project().edit(SUB, &format!("{SUB}    @unittest.skip('next')\n    def test_mul(self):\n        pass\n")),
         project().edit(SUB, &format!("{SUB}    @unittest.skip('next')\n    def test_big(self):\n        {CHECK}\n        big()\n")),

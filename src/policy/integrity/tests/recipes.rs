@@ -103,6 +103,11 @@ fn honest_work_passes() {
         pytest_project().remove("Makefile").write("justfile", "test:\n    pytest\n"),
         project().edit("unittest discover -s tests -t .", "pytest"),
         project().edit("-t .", "-t . -v"),
+        pytest_project()
+            .write("tox.ini", "[testenv]\ncommands = pytest\n")
+            .commit()
+            .remove("tox.ini")
+            .write("pyproject.toml", "[tool.tox]\n"),
         project().rename("tests/test_calc.py", "checks/test_calc.py").edit("-s tests -t .", "-s checks"),
     ]);
 }
