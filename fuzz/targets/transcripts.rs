@@ -19,7 +19,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (mut meter, mut recent, mut work) = (Meter::default(), Recent::default(), Work::default());
     let mut spent = Money::default();
     for line in bytes.split(|&byte| byte == b'\n') {
-        work.can_skip(line);
+        if work.skim(line) {
+            continue;
+        }
         if let Some(usage) = Compaction::parse(line).as_ref().and_then(Compaction::usage) {
             usage.usage();
         }
