@@ -126,6 +126,11 @@ impl Repository {
     }
 }
 
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort_unstable();
+    times[times.len() / 2]
+}
+
 /// Prints the medians of `rounds` pairs of times.
 fn compare(
     case: &str,
@@ -134,22 +139,24 @@ fn compare(
     rounds: usize,
     mut pair: impl FnMut() -> (Duration, Duration),
 ) {
-    let (mut ours, mut theirs): (Vec<_>, Vec<_>) = (0..rounds).map(|_| pair()).unzip();
-    let median = |times: &mut Vec<Duration>| times.select_nth_unstable(rounds / 2).1.as_secs_f64() * 1000.0;
-    let (ours, theirs) = (median(&mut ours), median(&mut theirs));
+    let (ours, theirs) = (0..rounds).map(|_| pair()).unzip();
+    let [ours, theirs] = [ours, theirs].map(|times| median(times).as_secs_f64() * 1000.0);
     println!("| {case} | {ours:.2} ms | {yardstick}, {theirs:.2} ms | {:.2}× | {target}× |", ours / theirs);
 }
 
 /// Comes first, while no larger child has set the high-water mark of memory.
-fn first_read() -> Repository {
-    let mut long = Repository::with_files(50).with_a_run(100 * MEGABYTE);
-    let speed = 100.0 / long.batch().as_secs_f64();
+fn first_read() {
+    let mut long = Repository::with_files(50).with_a_run(0);
+    let mut read_more = || {
+        long.grow_transcript(100 * MEGABYTE);
+        long.batch()
+    };
+    let speed = 100.0 / median(std::iter::repeat_with(&mut read_more).take(5).collect()).as_secs_f64();
     let memory =
         peak_megabytes_of_children().map_or("not measured".into(), |megabytes| format!("{megabytes:.0} MB"));
     println!(
         "The first read of a 100 MB transcript: {speed:.0} MB/s (target 500), in {memory} (target 30 MB)\n"
     );
-    long
 }
 
 #[cfg(target_os = "linux")]
@@ -164,7 +171,7 @@ fn peak_megabytes_of_children() -> Option<f64> {
 }
 
 fn main() {
-    let mut long = first_read();
+    first_read();
     println!("| Case | ralph | Yardstick | Ratio | Target |\n|---|---|---|---|---|");
     let idle = Repository::with_files(50);
     // The tree has had a run, as it soon will wherever ralph is used.
@@ -184,7 +191,8 @@ fn main() {
     compare("a continue, 20,000 files", "`git status`", 1.5, 41, || {
         (large.continue_decision(), large.git_status())
     });
-    let mut short = Repository::with_files(50).with_a_run(100_000);
+    let [mut short, mut long] =
+        [100_000, 100 * MEGABYTE].map(|bytes| Repository::with_files(50).with_a_run(bytes));
     compare("a continue after 100 MB of transcript", "after 100 KB", 1.2, 101, || {
         (long.continue_decision(), short.continue_decision())
     });
