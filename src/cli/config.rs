@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let root = Project::current()?.root;
-    let mut entries = config::resolve(&settings::sources(&root)?)?.entries();
+    let mut entries = settings::load(&root, Vec::new())?.entries();
     if let Some(tests) =
         entries.iter_mut().find(|entry| entry.key == "gates.test_command" && entry.value.is_null())
         && let Some(command) = test_runner::detect(&root)

@@ -9,9 +9,8 @@ use anyhow::{Context, Result, ensure};
 use super::loop_options::LoopOptions;
 use crate::drive::looping::jobs::Job;
 use crate::format::typed;
+use crate::policy::run::LONGEST_TASK_MEGABYTES;
 use crate::sys::project::Project;
-
-const LONGEST_TASK_MEGABYTES: usize = 8;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph run -p \"make the importer handle CSV\" --budget 5\n  \

@@ -7,7 +7,6 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::config;
 use crate::judge::plans::DEFAULT_PLAN;
 use crate::policy::tasks::TaskState;
 use crate::policy::text;
@@ -77,7 +76,7 @@ fn new(root: &Path, name: &str) -> Result<()> {
 }
 
 fn list(root: &Path, json: bool) -> Result<()> {
-    let configured = config::resolve(&settings::sources(root)?)?.files.plan;
+    let configured = settings::load(root, Vec::new())?.files.plan;
     let plans = configured.map_or_else(|| vec![PLANNER_PLAN.into(), DEFAULT_PLAN.into()], |plan| vec![plan]);
     let mut listed = Vec::new();
     for spec in specs::all(root)? {

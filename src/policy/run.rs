@@ -17,6 +17,7 @@ use super::session::Session;
 use super::tasks::{Criterion, Task};
 use super::text;
 
+pub const LONGEST_TASK_MEGABYTES: usize = 8;
 const STEERING_CHARS: usize = 4_000;
 const STEERING_KEPT: usize = 50;
 
@@ -198,7 +199,7 @@ impl PlanPin {
 impl Phase {
     pub fn name(self) -> &'static str {
         match self {
-            Phase::Task => "run",
+            Phase::Task => "task",
             Phase::Requirements => "requirements",
             Phase::Plan => "plan",
             Phase::Build => "build",

@@ -7,7 +7,6 @@ use chrono::{DateTime, FixedOffset, Local, Utc};
 use crate::policy::agent::{Activity, Tokens, ToolKind};
 use crate::policy::event::{Dollars, Event, Level, Record, SourceAction, Standing};
 use crate::policy::gate::GateResult;
-use crate::policy::run::Phase;
 use crate::policy::status::Status;
 use crate::policy::{summary, text};
 
@@ -71,8 +70,7 @@ impl Wording {
         let only = match &record.event {
             Event::Started { phase, resumed, announcement, .. } => {
                 let verb = if *resumed { "Resumed" } else { "Started" };
-                let title =
-                    phase.map_or(verb.into(), |phase| format!("{verb} the {} run", phase_name(phase)));
+                let title = phase.map_or(verb.into(), |phase| format!("{verb} the {} run", phase.name()));
                 entry('◆', Tone::Accent, &title).bold().details(Tone::Normal, announcement)
             }
             Event::Turn { iteration } => entry('▸', Tone::Accent, &format!("Iteration {iteration}")),
@@ -173,15 +171,6 @@ pub fn result(exit_code: Option<i32>, failed: bool) -> String {
         Some(code) => format!("exit {code}"),
         None if failed => "failed".into(),
         None => String::new(),
-    }
-}
-
-pub fn phase_name(phase: Phase) -> &'static str {
-    match phase {
-        Phase::Task => "task",
-        Phase::Requirements => "requirements",
-        Phase::Plan => "plan",
-        Phase::Build => "build",
     }
 }
 

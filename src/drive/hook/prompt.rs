@@ -9,13 +9,11 @@ use crate::judge::Revival;
 use crate::policy::event::Event;
 use crate::policy::request::asks_for_signal;
 use crate::policy::rules::Signals;
-use crate::policy::run::Run;
+use crate::policy::run::{LONGEST_TASK_MEGABYTES, Run};
 use crate::policy::status::Status;
 use crate::policy::turn::Moment;
 use crate::policy::{brief, summary, text};
 use crate::sys::transcript::Cursor;
-
-const LONGEST_TASK_MEGABYTES: usize = 8;
 
 const HELP: &str = "ralph takes these commands\n\
     /ralph TASK    work until the task is verifiably done\n\

@@ -28,7 +28,7 @@ impl Checkout {
         fs::create_dir_all(root.join("tests")).unwrap();
         let checkout = Checkout { git: Git::at(&root), root };
         checkout.run("init --initial-branch main");
-        checkout.run("remote add origin ../shared");
+        checkout.run("remote add origin ../upstream");
         checkout
     }
 
@@ -75,7 +75,7 @@ impl Checkout {
 fn team() -> Team {
     let folder = TempDir::new().unwrap();
     let [agent, mate] = ["agent", "mate"].map(|name| Checkout::new(folder.path().join(name)));
-    mate.run("init --bare --initial-branch main ../shared");
+    mate.run("init --bare --initial-branch main ../upstream");
     mate.write(FILE, &["add", "sub", "mul"]).commit().push();
     agent.run("pull origin main");
     Team { _folder: folder, agent, mate }

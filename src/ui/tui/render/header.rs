@@ -16,7 +16,7 @@ use crate::ui::wording::{self, Tone};
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, standing: &Standing, now: DateTime<Utc>) {
     let run = &model.run;
     let mut names = vec![toned(text::one_line(&run.project, 100), Tone::Accent).bold()];
-    names.extend(run.phase.map(|phase| wording::phase_name(phase).into()));
+    names.extend(run.phase.map(|phase| phase.name().into()));
     names.extend(standing.branch.as_deref().map(|branch| text::one_line(branch, 100).into()));
     let title = [badge("ralph", Tone::Accent), " ".into()].into_iter().chain(dotted(names)).collect();
     let (state, tone) = state(model, now);
