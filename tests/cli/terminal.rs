@@ -2,12 +2,13 @@
 
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
+use std::os::fd::{AsFd, OwnedFd};
 use std::process::Child;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use pty_process::Size;
-use pty_process::blocking::{Command, Pts, Pty};
+use pty_process::blocking::{Command, Pty};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{LocalModes, tcgetattr};
 use vt100::{MouseProtocolMode, Parser, Screen};
@@ -23,7 +24,7 @@ pub struct Terminal {
     /// `None` after a hang-up.
     line: Option<Arc<Mutex<Line>>>,
     /// Held open, so that its modes and the last output outlive the program.
-    program_side: Pts,
+    program_side: OwnedFd,
 }
 
 struct Line {
@@ -34,10 +35,11 @@ struct Line {
 impl Project {
     /// Runs a shell line on a terminal of 100 by 30. One command alone is the terminal's own process.
     pub fn terminal(&self, line: &str) -> Terminal {
-        let (pty, program_side) = pty_process::blocking::open().unwrap();
+        let (pty, pts) = pty_process::blocking::open().unwrap();
+        let program_side = pts.as_fd().try_clone_to_owned().unwrap();
         let like = self.command("/bin/sh");
         let exec = if line.contains([';', '|', '&']) { "" } else { "exec " };
-        let mut command = Command::new("/bin/sh")
+        let command = Command::new("/bin/sh")
             .args(["-c", &format!("{exec}{line}")])
             .current_dir(&self.root)
             .env_clear()
@@ -48,7 +50,7 @@ impl Project {
         let line = Arc::new(Mutex::new(line));
         let reader = Arc::downgrade(&line);
         std::thread::spawn(move || keep_reading(&reader));
-        Terminal { child: command.spawn_borrowed(&program_side).unwrap(), line: Some(line), program_side }
+        Terminal { child: command.spawn(pts).unwrap(), line: Some(line), program_side }
     }
 }
 
