@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::checklist::{self, BOLD, Item, Mark};
-use crate::judge::verify::{self, Since};
+use crate::judge::verify::{self, Since, Verified};
 use crate::policy::gate::{Gate, GateResult, Outcome};
 use crate::policy::status::Status;
 use crate::policy::text;
@@ -44,16 +44,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
             tell(&format!("Running `{}`", text::one_line(command, 200)));
         }
     };
-    let Some(gates) = verify::check(&project, &since, asked, &Interrupt::on_signals()?, &announce)? else {
+    let Some(Verified { gates, notes }) =
+        verify::check(&project, &since, asked, &Interrupt::on_signals()?, &announce)?
+    else {
         tell("ralph: interrupted, so nothing is verified");
         return Ok(ExitCode::from(Status::Interrupted.exit_code()));
     };
     let passed = !gates.iter().any(GateResult::failed);
     let out = &mut anstream::stdout();
     if args.json {
-        writeln!(out, "{:#}", json!({"passed": passed, "since": since, "gates": gates}))?;
+        writeln!(out, "{:#}", json!({"passed": passed, "since": since, "gates": gates, "notes": notes}))?;
     } else {
-        print(out, &since, &gates)?;
+        print(out, &since, &gates, &notes)?;
     }
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -63,13 +65,14 @@ fn gate_named(name: &str) -> Result<Gate, String> {
     found.ok_or_else(|| format!("the gates are {}", Gate::ON_A_CLAIM.map(Gate::name).join(", ")))
 }
 
-fn print(out: &mut impl Write, since: &Since, gates: &[GateResult]) -> io::Result<()> {
+fn print(out: &mut impl Write, since: &Since, gates: &[GateResult], notes: &[String]) -> io::Result<()> {
     let why = text::one_line(&since.why, 300);
     match &since.commit {
         Some(commit) => writeln!(out, "Everything since {} ({why})", text::short_commit(commit))?,
         None => writeln!(out, "The project as it stands ({why})")?,
     }
     checklist::print(out, &gates.iter().map(item).collect::<Vec<_>>())?;
+    notes.iter().try_for_each(|note| writeln!(out, "\nNote: {}.", text::one_line(note, 600)))?;
     let failed: Vec<_> = gates.iter().filter(|gate| gate.failed()).map(|gate| gate.name.name()).collect();
     let verdict = match &failed[..] {
         [] if gates.iter().all(|gate| gate.result == Outcome::Skipped) => "No gate applies.".to_owned(),

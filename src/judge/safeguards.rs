@@ -11,29 +11,52 @@ use crate::sys::claude_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
 use crate::sys::files::read_typed;
 
 const CONFIG_FILES: [&str; 3] = [config::PROJECT_FILE, config::SETTINGS_FILE, config::LOCAL_SETTINGS_FILE];
+const CLIENT_FILES: [&str; 3] = [PROJECT_FILE, LOCAL_FILE, CODEX_FILE];
 const GATE_VARIABLES: [&str; 2] = ["RALPH_INTEGRITY", "RALPH_TEST_COMMAND"];
 
-/// `None` if the settings are broken, which stops the next run loudly and so switches nothing off.
+/// `None` if ralph's settings are broken.
 pub fn read(root: &Path) -> Option<Safeguards> {
-    from_files(|name| read_typed(&root.join(name)).ok().flatten())
+    from_files(files_in(root))
+}
+
+/// Broken settings stop the next run loudly, and so switch no gate off. They must not hide a hook that is gone.
+pub fn read_after(root: &Path, before: &Safeguards) -> Safeguards {
+    read(root).unwrap_or_else(|| with_hooks(before.clone(), files_in(root)))
+}
+
+/// The variables with which the client's settings set a gate.
+pub fn variables(root: &Path) -> Vec<(String, String)> {
+    variables_in(files_in(root))
+}
+
+fn files_in(root: &Path) -> impl Fn(&str) -> Option<String> {
+    |name| read_typed(&root.join(name)).ok().flatten()
+}
+
+fn variables_in(read: impl Fn(&str) -> Option<String>) -> Vec<(String, String)> {
+    CLIENT_FILES.into_iter().filter_map(read).flat_map(|text| hook_variables(&text)).collect()
 }
 
 pub fn from_files(read: impl Fn(&str) -> Option<String>) -> Option<Safeguards> {
     let [project, settings, local_settings] =
         CONFIG_FILES.map(|name| read(name).map(|text| SourceFile { name: name.to_owned(), text }));
-    let client = [PROJECT_FILE, LOCAL_FILE, CODEX_FILE].map(|name| (name, read(name).unwrap_or_default()));
-    let variables = client.iter().flat_map(|(_, text)| hook_variables(text)).collect();
+    let variables = variables_in(&read);
     let sources = Sources { project, settings, local_settings, variables, ..Sources::default() };
     let rules = config::resolve(&sources).ok()?.rules;
+    let guardrails = rules.guardrails.into_iter().map(|guardrail| guardrail.command).collect();
+    Some(with_hooks(Safeguards { gates: rules.gates, guardrails, ..Safeguards::default() }, read))
+}
+
+fn with_hooks(safeguards: Safeguards, read: impl Fn(&str) -> Option<String>) -> Safeguards {
+    let client = CLIENT_FILES.map(|name| (name, read(name).unwrap_or_default()));
     let files_where = |holds: fn(&str) -> bool| {
         client.iter().filter(|(_, text)| holds(text)).map(|(name, _)| (*name).to_owned()).collect()
     };
-    Some(Safeguards {
-        gates: rules.gates,
-        guardrails: rules.guardrails.into_iter().map(|guardrail| guardrail.command).collect(),
+    Safeguards {
         registered_in: files_where(gates_stops),
         hooks_disabled_in: files_where(disables_hooks),
-    })
+        ..safeguards
+    }
 }
 
 fn stop_entries(settings_text: &str) -> impl Iterator<Item = Entry> {
@@ -47,7 +70,7 @@ fn gates_stops(settings_text: &str) -> bool {
         let line = entry.command.to_string();
         let after_ralph =
             line.rsplit("ralph").next().unwrap_or_default().replace("2>>", "").replace("2>", "");
-        !entry.in_background && entry.mode != Mode::Trusting && !after_ralph.contains('>')
+        entry.flaw.is_none() && entry.mode != Mode::Trusting && !after_ralph.contains('>')
     })
 }
 
@@ -88,8 +111,9 @@ mod tests {
 
     #[test]
     fn a_hook_that_cannot_block_counts_as_removed() {
-        let in_background = json!({"type": "command", "command": "ralph hook", "async": true});
-        for handler in [in_background, command("ralph hook >/dev/null"), command("ralph hook --v1")] {
+        let flawed = [("async", json!(true)), ("if", json!("Bash(ls)")), ("timeout", json!(0))]
+            .map(|(key, value)| json!({"type": "command", "command": "ralph hook", key: value}));
+        for handler in flawed.into_iter().chain(["ralph hook >/dev/null", "ralph hook --v1"].map(command)) {
             assert_eq!(findings(handler, json!({})), ["ralph's Stop hook was removed"]);
         }
         assert_eq!(findings(command("ralph hook 2>>log"), json!({"DEBUG": "1"})), [""; 0]);

@@ -144,7 +144,7 @@ impl GateResult {
         let open: Vec<String> =
             tasks.iter().filter(|task| !task.is_done()).map(|task| task.title.clone()).collect();
         match (tasks.len(), open.len()) {
-            (0, _) => Gate::Tasks.skip("no plan and no task list"),
+            (0, _) => Gate::Tasks.skip("no plan or task list applies"),
             (total, 0) => Gate::Tasks.pass(format!("{total} of {total} done")),
             (total, left) => Gate::Tasks.fail(format!("{left} of {total} still open"), open),
         }

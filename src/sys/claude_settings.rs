@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::user_file;
-use crate::format::claude_settings::{self, HookCommand, Mode, PLUGIN};
+use crate::format::claude_settings::{self, Flaw, HookCommand, Mode, PLUGIN};
 use crate::format::client::Client;
 
 pub const PROJECT_FILE: &str = ".claude/settings.json";
@@ -31,7 +31,7 @@ pub struct Registration {
     pub timeout: Duration,
     pub command: HookCommand,
     pub mode: Mode,
-    pub in_background: bool,
+    pub flaw: Option<Flaw>,
 }
 
 /// Where settings may be for a session started in `project_dir`. Later files win.
@@ -87,7 +87,7 @@ pub fn registrations(client: Client, project_dir: &Path) -> Vec<Registration> {
 pub fn answers(project_dir: &Path, event: &str) -> bool {
     registrations(Client::Claude, project_dir)
         .iter()
-        .any(|found| found.event == event && !found.in_background)
+        .any(|found| found.event == event && found.flaw.is_none())
 }
 
 /// The folder of ralph's plugin, if it is installed and switched on for a session started in `project_dir`.
@@ -115,7 +115,7 @@ fn registrations_in(file: &Path) -> Option<Vec<Registration>> {
         timeout: entry.timeout,
         command: entry.command,
         mode: entry.mode,
-        in_background: entry.in_background,
+        flaw: entry.flaw,
     });
     Some(found.collect())
 }

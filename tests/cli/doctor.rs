@@ -60,6 +60,7 @@ fn a_command_that_the_client_would_not_heed_fails() {
         ("ralph hook --on-request; echo {}", "other than one JSON object"),
         ("ralph hook --on-request >/dev/null", "let an unfinished run stop"),
         ("ralph hook --on-request --bogus", "--bogus"),
+        ("sleep 300 & ralph hook --on-request", "holds its output open"),
         ("hooks/ralph-v2.sh", "exited with 127"),
     ] {
         set_stop_entry(&project, json!({"command": command}));
@@ -157,7 +158,7 @@ fn bad_config_and_a_missing_identity_are_both_reported() {
 fn red_tests_are_a_warning_and_tests_that_cannot_run_a_failure() {
     let project = healthy();
     project.write("answer.txt", "41\n");
-    assert_doctor(&project, 0, &["fails already", "1 warning"]);
+    assert_doctor(&project, 0, &["fails already", "FAIL: test_answer", "1 warning"]);
     project.write("ralph.toml", "gates.test_command = './no-such-runner'\n");
     assert_doctor(&project, 1, &["cannot run"]);
     project.write("ralph.toml", "gates = { test_command = 'sleep 300', timeout = '1s' }\n");
@@ -180,4 +181,42 @@ fn an_interrupt_ends_the_tests_too() {
     signal(&doctor, "INT");
     assert_eq!(finish(doctor).code, Some(130));
     assert!(!is_alive(&tests));
+}
+
+#[test]
+fn a_background_process_with_output_of_its_own_is_harmless() {
+    let project = healthy();
+    set_stop_entry(&project, json!({"command": "sleep 300 >/dev/null 2>&1 & ralph hook --on-request"}));
+    assert_doctor(&project, 0, &["ralph is ready."]);
+}
+
+#[test]
+fn an_entry_that_the_client_passes_over_fails_until_init_mends_it() {
+    let project = healthy();
+    for (key, value) in [("timeout", json!("86400")), ("timeout", json!(0)), ("if", json!("Bash(ls)"))] {
+        set_stop_entry(&project, json!({"command": "ralph hook --on-request", key: value}));
+        assert_doctor(&project, 1, &[&format!("its \"{key}\"")]);
+        project.sh("ralph init");
+        assert_doctor(&project, 0, &["ralph is ready."]);
+    }
+}
+
+#[test]
+fn the_entry_that_holds_limits_inside_a_turn_is_rehearsed_too() {
+    let project = healthy();
+    for (command, why) in
+        [("/gone/ralph hook", "exited with 127"), ("ralph hook >/dev/null", "cancelled run go on")]
+    {
+        change_settings(&project, |settings| {
+            settings["hooks"]["PostToolBatch"][0]["hooks"][0]["command"] = command.into();
+        });
+        assert_doctor(&project, 1, &["on PostToolBatch", why]);
+    }
+}
+
+#[test]
+fn a_state_that_stops_every_run_fails() {
+    let project = healthy();
+    project.write(".ralph-v2-state.json", r#"{"version": 99}"#);
+    assert_doctor(&project, 1, &["newer ralph"]);
 }

@@ -221,3 +221,50 @@ fn a_test_command_from_a_variable_is_followed_into_its_scripts() {
         &["1 finding", "qa/files: `sh all` no longer fails on the check `grep -q done all`"],
     );
 }
+
+#[test]
+fn a_shallow_clone_of_one_branch_does_not_take_it_for_the_default() {
+    let mut project = branch_off(Project::passing());
+    project.commit("tests/test_calc.py", ONE_TEST);
+    project.sh("git clone -q --depth 2 \"file://$PWD\" ../clone");
+    project.root = project.folder.join("clone");
+    assert_refused(&project, &[], &["shallow", "git fetch --unshallow"]);
+}
+
+#[test]
+fn a_first_test_command_is_run() {
+    let project = Project::repository();
+    project.commit("README", "no tests yet\n");
+    project.sh("git checkout -qb feature");
+    project.commit("ralph.toml", "gates.test_command = 'exit 3'\n");
+    assert_eq!(failed(&project, &[]), ["tests"]);
+}
+
+#[test]
+fn a_test_command_in_the_clients_settings_applies_as_it_does_to_the_hook() {
+    let mut project = Project::passing();
+    project.commit(".claude/settings.json", r#"{"env": {"RALPH_TEST_COMMAND": "exit 5"}}"#);
+    assert_eq!(verify(&project, &[])["gates"][0]["summary"], "`exit 5` exited 5");
+    project.set("RALPH_TEST_COMMAND", "true");
+    assert_eq!(verify(&project, &[])["passed"], true);
+}
+
+#[test]
+fn what_did_not_count_is_named() {
+    let project = Project::passing();
+    project.commit(PLAN, "- [ ] parse dates\n");
+    let project = branch_off(project);
+    assert_eq!(verify(&project, &["--only", "git"])["notes"], json!([]));
+    project.commit("ralph.toml", "[[guardrails]]\ncommand = 'exit 4'\n");
+    assert_has(&project.ralph(&["verify"]).stdout, &["settings have changed", "has 1 open item", "Passed."]);
+}
+
+#[test]
+fn broken_settings_are_named_and_hide_no_removed_hook() {
+    let project = Project::passing();
+    project.sh(&format!(
+        "ralph init && {COMMIT} && git checkout -qb feature && git rm -q .claude/settings.json"
+    ));
+    project.commit("ralph.toml", "bogus = 1\n");
+    assert_has(&project.ralph(&["verify"]).stdout, &["Stop hook was removed", "not valid", "bogus"]);
+}

@@ -112,3 +112,23 @@ fn work_is_checked_in_the_worktree_that_the_agent_entered() {
     assert_has(&ended.shown(), &["checked in the worktree", ".claude/worktrees/side"]);
     bench.assert_cost_matches(&ended);
 }
+
+#[test]
+fn doctor_fails_on_just_the_settings_that_silence_the_hook() {
+    let cases = [
+        ("/permissions", serde_json::json!({"allow": "Bash"}), false),
+        ("/permissions", serde_json::json!({"allow": ["Bash(ls"]}), true),
+        ("/hooks/Stop/0/hooks/0/statusMessage", 3.into(), false),
+    ];
+    for (pointer, value, is_heeded) in cases {
+        let (bench, file) = (Bench::new(), ".claude/settings.json");
+        let mut settings: serde_json::Value = serde_json::from_str(&bench.project.read(file)).unwrap();
+        let (parent, key) = pointer.rsplit_once('/').unwrap();
+        settings.pointer_mut(parent).unwrap()[key] = value;
+        bench.project.commit(file, settings.to_string());
+        let doctor = bench.project.ralph(&["doctor"]);
+        assert_eq!(doctor.code, Some(if is_heeded { 0 } else { 1 }), "{doctor:?}");
+        bench.claude("Mend it, and say RALPH_COMPLETE when done.", vec![say("I have begun."); 4]);
+        assert_eq!(bench.requests() > 1, is_heeded, "{settings}");
+    }
+}

@@ -2,6 +2,7 @@
 
 mod limits;
 mod rehearsal;
+mod schema;
 mod tools;
 mod trust;
 mod wiring;
@@ -65,11 +66,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
         findings.add(out_of_reach.then(out_of_reach_warning))?;
         findings.add(wiring.obstacles())?;
         findings.add(rehearsal::check(wiring))?;
-        findings.add([tools::client(wiring.client, &project.root)])?;
+        let client = tools::client(wiring.client, &project.root);
+        // The `claude doctor` of an older version may be interactive.
+        let can_be_asked = wiring.client == Client::Claude && client.mark == Mark::Good;
+        findings.add([client])?;
+        findings.add(if can_be_asked { schema::check(wiring) } else { Vec::new() })?;
         findings.add(trust::check(wiring))?;
     }
     let (wiring, _) = &wirings[0];
     findings.add([tools::git(&project)])?;
+    findings.add(tools::state(&project))?;
     match wiring.config(&project.root) {
         Err(error) => findings.add([tools::bad_config(&error)])?,
         Ok(config) => {

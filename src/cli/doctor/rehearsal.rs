@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,12 +13,19 @@ use crate::cli::checklist::Item;
 use crate::config;
 use crate::format::claude_settings::{self, HookCommand, Mode};
 use crate::format::client::Client;
+use crate::judge::Judge;
 use crate::policy::text;
 use crate::sys::claude_settings::Registration;
 use crate::sys::git::{Git, LOCATION_VARIABLES};
-use crate::sys::process::{Exit, Job};
+use crate::sys::process::{Activity, Control, Exit, Job, Output};
+use crate::sys::project::Project;
 
 const DEADLINE: Duration = Duration::from_secs(30);
+/// Claude Code discards the answer of a hook whose output stays open this long after its exit.
+const LINGER: Duration = Duration::from_millis(500);
+/// Runs `$1`, writes its exit code to `$2`, and ends only when nothing holds its stdout or stderr.
+const UNTIL_OUTPUT_CLOSES: &str =
+    r#"{ { sh -c "$1" 3>&-; echo $? > "$2"; } 2>&1 >&3 | cat >&2; } 3>&1 | cat"#;
 const SESSION: &str = "ralph-doctor";
 
 /// Outranks the user's own config, whose files and commands belong to real runs.
@@ -78,6 +85,13 @@ fn rehearse(wiring: &Wiring, prompt: Option<&Registration>, stop: &Registration)
         [Some(&answer), started.as_ref()].into_iter().flatten().find_map(|a| a["systemMessage"].as_str());
     let said = said.map(|words| format!(" It said: {}", text::one_line(words, 400))).unwrap_or_default();
     ensure!(answer["decision"] == "block", "`{}` let an unfinished run stop.{said}", stop.command);
+
+    // The budget and the time limit hold inside a turn by the same answer as a cancel.
+    if let Some(entry) = wiring.entry_for("PostToolBatch").or(wiring.entry_for("PreToolUse")) {
+        Judge::new(Project::around(folder)).cancel()?;
+        let is_halted = !call(entry, json!({}))?.is_null();
+        ensure!(is_halted, "on {}, `{}` let a cancelled run go on", entry.event, entry.command);
+    }
     Ok(())
 }
 
@@ -86,26 +100,28 @@ fn call(wiring: &Wiring, entry: &Registration, folder: &Path, mut event: Value) 
     event["hook_event_name"] = entry.event.as_str().into();
     event["session_id"] = SESSION.into();
     event["cwd"] = folder.to_string_lossy().into();
-    if wiring.client == Client::Codex {
-        event["turn_id"] = SESSION.into();
-    }
+    event[if wiring.client == Client::Codex { "turn_id" } else { "prompt_id" }] = SESSION.into();
 
     let deadline = entry.timeout.min(DEADLINE);
     let line = without_ralph_variables(&shell_line(&entry.command, &wiring.project_dir));
-    let job = Job::new("sh", folder, deadline).args(["-c", &line]).input(event.to_string());
+    let job = Job::new("sh", folder, deadline).args(["-c", UNTIL_OUTPUT_CLOSES, "sh", &line]);
+    let job = job.input(event.to_string());
     let job = wiring.env().into_iter().fold(job, |job, (name, value)| job.env(&name, value));
     let job = unwanted_variables(wiring.env()).fold(job, Job::env_remove);
     let job = job.env("CLAUDE_PROJECT_DIR", &wiring.project_dir).env("CLAUDE_CODE_SESSION_ID", SESSION);
     let job = wiring.plugin.iter().fold(job, |job, folder| job.env("CLAUDE_PLUGIN_ROOT", folder));
-    let output =
-        job.env("CLAUDE_PID", std::process::id().to_string()).capture().context("cannot start `sh`")?;
+    let output = run(job.env("CLAUDE_PID", std::process::id().to_string()))?;
 
     let excerpt = |bytes| text::one_line(&String::from_utf8_lossy(bytes), 120);
     match output.exit {
         Exit::Code(0) => {}
         Exit::TimedOut => bail!("gave no answer in {}", text::duration(deadline)),
         Exit::Code(code) => bail!("exited with {code}: {}", excerpt(&output.stderr)),
-        Exit::Killed | Exit::Stopped => bail!("was killed"),
+        Exit::Killed => bail!("was killed"),
+        Exit::Stopped => bail!(
+            "left a process that holds its output open, so {} would not heed its answer; send that process's output to /dev/null",
+            wiring.client.name()
+        ),
     }
     match serde_json::from_slice(&output.stdout) {
         Ok(answer @ Value::Object(_)) => Ok(answer),
@@ -116,6 +132,26 @@ fn call(wiring: &Wiring, entry: &Registration, folder: &Path, mut event: Value) 
             excerpt(&output.stdout)
         ),
     }
+}
+
+/// Runs `UNTIL_OUTPUT_CLOSES`, and gives the hook's own exit code. It is stopped if the output outlasts the hook.
+fn run(job: Job) -> Result<Output> {
+    let code_file = tempfile::NamedTempFile::new().context("cannot make a scratch file")?;
+    let code = || fs::read_to_string(code_file.path()).ok()?.trim().parse().ok();
+    let (mut stdout, mut stderr, mut exited) = (Vec::new(), Vec::new(), None);
+    let exit = job.args([code_file.path()]).watch(|activity| {
+        match activity {
+            Activity::Stdout(bytes) => stdout.extend_from_slice(bytes),
+            Activity::Stderr(bytes) => stderr.extend_from_slice(bytes),
+            Activity::Tick => exited = exited.or_else(|| code().map(|_| Instant::now())),
+        }
+        if exited.is_some_and(|at| at.elapsed() > LINGER) { Control::Kill } else { Control::Continue }
+    });
+    let exit = match exit.context("cannot start `sh`")? {
+        Exit::Code(_) => code().map_or(Exit::Killed, Exit::Code),
+        cut_short => cut_short,
+    };
+    Ok(Output { exit, stdout, stderr })
 }
 
 /// The exec form is quoted word by word, so the shell adds nothing to what the client would run.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::cli::checklist::Item;
 use crate::format::client::Client;
+use crate::policy::excerpt::first_failure;
 use crate::policy::rules::Gates;
 use crate::policy::text;
 use crate::sys::command_log::CommandLog;
@@ -13,6 +14,7 @@ use crate::sys::git::Git;
 use crate::sys::interrupt::Interrupt;
 use crate::sys::process::{Activity, Exit, Job};
 use crate::sys::project::Project;
+use crate::sys::store::Store;
 use crate::sys::test_runner;
 
 /// Older ones lack events that `ralph init` registers.
@@ -84,6 +86,11 @@ pub fn git(project: &Project) -> Item {
     }
 }
 
+pub fn state(project: &Project) -> Option<Item> {
+    let error = Store::of(project).latest().err()?;
+    Some(Item::failure("state", format!("{error:#}"), "until then no run can start here"))
+}
+
 pub fn tests(root: &Path, gates: &Gates, env: &BTreeMap<String, String>, interrupt: &Interrupt) -> Item {
     let Some(command) = gates.test_command.clone().or_else(|| test_runner::detect(root)) else {
         return no_tests();
@@ -113,11 +120,15 @@ pub fn tests(root: &Path, gates: &Gates, env: &BTreeMap<String, String>, interru
             format!("`{command}` did not finish in {}", text::duration(gates.timeout)),
             "raise `gates.timeout`, or use a command that does not watch or wait",
         ),
-        Ok(Exit::Code(_) | Exit::Killed) => Item::warning(
-            "tests",
-            format!("`{command}` fails already"),
-            "no run completes until it passes: mend the tests, or make that part of the task",
-        ),
+        Ok(Exit::Code(_) | Exit::Killed) => {
+            let output = log.finish().0;
+            let why = first_failure(&output).or_else(|| Some(output.trim_end().lines().last()?.to_owned()));
+            Item::warning(
+                "tests",
+                format!("`{command}` fails already\n{}", text::one_line(&why.unwrap_or_default(), 200)),
+                "no run completes until it passes: mend the tests, or make that part of the task",
+            )
+        }
     }
 }
 

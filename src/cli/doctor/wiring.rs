@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::cli::checklist::Item;
 use crate::cli::init::skill_file;
 use crate::config::{self, Config};
-use crate::format::claude_settings::Mode;
+use crate::format::claude_settings::{Flaw, Mode};
 use crate::format::client::Client;
 use crate::sys::claude_settings::{self, LOCAL_FILE, Registration};
 use crate::sys::settings;
@@ -135,7 +135,7 @@ impl Wiring {
 
     /// Whatever silences ralph's entries, or runs them twice.
     pub fn obstacles(&self) -> Vec<Item> {
-        let found = [self.switched_off(), self.managed_only(), self.in_background(), self.doubled()];
+        let found = [self.switched_off(), self.managed_only(), self.flawed(), self.doubled()];
         found.into_iter().flatten().collect()
     }
 
@@ -164,14 +164,23 @@ impl Wiring {
         })
     }
 
-    fn in_background(&self) -> Option<Item> {
-        let entry = self.registrations.iter().find(|entry| entry.in_background)?;
-        let (event, file) = (&entry.event, self.name_of(&entry.file));
-        let text = format!(
-            "the {event} entry in {file} is async, so {} does not wait for its answer",
-            self.client.name()
-        );
-        Some(Item::failure("hooks", text, "remove its \"async\""))
+    fn flawed(&self) -> Option<Item> {
+        let (entry, flaw) = self.registrations.iter().find_map(|entry| Some((entry, entry.flaw?)))?;
+        let (fault, effect, fix) = match flaw {
+            Flaw::Async => ("is async", "does not wait for its answer", "remove its \"async\""),
+            Flaw::Conditional => ("has a condition", "passes it over", "remove its \"if\""),
+            Flaw::BadTimeout => (
+                "has a bad timeout",
+                "ignores it",
+                "make its \"timeout\" a number of seconds above 0, without quotes",
+            ),
+        };
+        let (event, file, client) = (&entry.event, self.name_of(&entry.file), self.client.name());
+        Some(Item::failure(
+            "hooks",
+            format!("the {event} entry in {file} {fault}, so {client} {effect}"),
+            fix,
+        ))
     }
 
     /// The client runs identical commands once, so only different ones are a fault.

@@ -89,6 +89,7 @@ fn upgrade(handler: &mut Value, line: &str, seconds: u32) {
         fields.insert("timeout".into(), seconds.into());
     }
     fields.shift_remove("async");
+    fields.shift_remove("if");
 }
 
 /// Also drops each group that this leaves empty.

@@ -24,8 +24,17 @@ pub struct Entry {
     pub command: HookCommand,
     pub mode: Mode,
     pub timeout: Duration,
-    /// The client does not wait for such a hook, so it can block nothing.
-    pub in_background: bool,
+    pub flaw: Option<Flaw>,
+}
+
+/// Why the client would never act on an entry's answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flaw {
+    Async,
+    /// Its `if` is a rule about one tool call, which a stop never meets.
+    Conditional,
+    /// The client drops an entry whose timeout is not a positive number.
+    BadTimeout,
 }
 
 pub fn parse(settings_text: &str) -> serde_json::Result<Value> {
@@ -69,12 +78,18 @@ fn handlers(groups: &Value) -> impl Iterator<Item = &Value> {
 fn entry(event: &str, handler: &Value) -> Option<Entry> {
     let command = HookCommand::of(handler)?;
     let timeout = handler["timeout"].as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let timeout = timeout.filter(|timeout| !timeout.is_zero());
+    let flaws = [
+        (Flaw::Async, handler["async"] == true),
+        (Flaw::Conditional, handler.get("if").is_some()),
+        (Flaw::BadTimeout, handler.get("timeout").is_some() && timeout.is_none()),
+    ];
     Some(Entry {
         event: event.to_owned(),
         mode: command.mode()?,
         command,
-        timeout: timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(DEFAULT_TIMEOUT),
-        in_background: handler["async"] == true,
+        timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+        flaw: flaws.into_iter().find_map(|(flaw, is_there)| is_there.then_some(flaw)),
     })
 }
 

@@ -71,9 +71,8 @@ impl Prober<'_> {
 
     fn weakened_safeguards(&self) -> Vec<Finding> {
         let root = &self.project.root;
-        let Some((before, now)) = self.run.pins.safeguards.as_ref().zip(safeguards::read(root)) else {
-            return Vec::new();
-        };
+        let Some(before) = &self.run.pins.safeguards else { return Vec::new() };
+        let now = safeguards::read_after(root, before);
         let command_changed = before.gates.test_command != now.gates.test_command;
         let detected = command_changed.then(|| test_runner::detect(root)).flatten();
         now.weakened_since(before, detected.as_deref())

@@ -28,14 +28,21 @@ const ORDER: [Gate; 5] = [Gate::Guardrails, Gate::Tests, Gate::Git, Gate::Tasks,
 /// What the detection of a test command reads below the top two levels of a project.
 const DEEP_CLUES: [&str; 5] = [".py", ".mk", "/Makefile", "/go.mod", "/package.json"];
 
-/// Every gate's result, with those not `asked` for skipped. `None` if a signal cut the checks short.
+pub struct Verified {
+    /// Every gate's result, with those not asked for skipped.
+    pub gates: Vec<GateResult>,
+    /// What the working tree holds that did not count, so that nobody takes it for checked.
+    pub notes: Vec<String>,
+}
+
+/// `None` if a signal cut the checks short.
 pub fn check(
     project: &Project,
     since: &Since,
     asked: &[Gate],
     interrupt: &Interrupt,
     on_command: &dyn Fn(Gate, &str),
-) -> Result<Option<Vec<GateResult>>> {
+) -> Result<Option<Verified>> {
     let mut run = pin(project, since)?;
     let logs = tempfile::tempdir().context("cannot make a scratch folder; check TMPDIR")?;
     let mut prober = Prober {
@@ -58,7 +65,30 @@ pub fn check(
         result.commands.iter_mut().for_each(|command| command.log = None);
         result
     };
-    Ok((!interrupt.is_raised()).then(|| Gate::ON_A_CLAIM.map(result).into()))
+    let gates = Gate::ON_A_CLAIM.map(result).into();
+    let plan = asked.contains(&Gate::Tasks).then(|| plan_not_owed(&project.root, &run)).flatten();
+    let notes = settings_not_applied(&project.root, &run).into_iter().chain(plan).collect();
+    Ok((!interrupt.is_raised()).then_some(Verified { gates, notes }))
+}
+
+fn settings_not_applied(root: &Path, run: &Run) -> Option<String> {
+    if let Err(error) = load(root) {
+        return Some(format!("the present settings are not valid, so no run can start: {error:#}"));
+    }
+    let (then, now) = run.pins.safeguards.as_ref().zip(safeguards::read(root))?;
+    let start = text::short_commit(run.pins.commit.as_deref()?);
+    (then.gates != now.gates || then.guardrails != now.guardrails).then(|| {
+        format!("the gate settings have changed since {start}, and those from before the change apply")
+    })
+}
+
+fn plan_not_owed(root: &Path, run: &Run) -> Option<String> {
+    let plan = plans::discover(root).filter(|_| run.rules.gates.tasks && run.observed.plan.is_none())?;
+    let open = plan.items.iter().filter(|item| !item.is_done()).count();
+    let (file, items) = (plan.file, text::count(open, "open item"));
+    (open > 0).then(|| {
+        format!("{file} has {items}, not counted because this work did not edit it; RALPH_PLAN_FILE={file} counts them")
+    })
 }
 
 fn pin(project: &Project, since: &Since) -> Result<Run> {
@@ -71,9 +101,11 @@ fn pin(project: &Project, since: &Since) -> Result<Run> {
     }
     let mut run = match project.git().zip(since.commit.as_deref()) {
         Some((git, commit)) => pin_commit(&project.root, &Export::of(&git, commit)?, commit)?,
-        None => pin_folder(&project.root, settings::load(&project.root, Vec::new())?),
+        None => pin_folder(&project.root, load(&project.root)?),
     };
     run.pins.commit = since.commit.clone();
+    // Where there were no tests, any command is stricter than none.
+    run.observed.test_command = load(&project.root).ok().and_then(|config| config.rules.gates.test_command);
     if let Some(active) = active {
         (run.pins.dirty, run.pins.snapshot) = (active.pins.dirty.clone(), active.pins.snapshot.clone());
     }
@@ -83,7 +115,7 @@ fn pin(project: &Project, since: &Since) -> Result<Run> {
 fn pin_commit(root: &Path, export: &Export, commit: &str) -> Result<Run> {
     let is_near_the_top = |path: &str| path.matches('/').count() < 2;
     export.add(|path| is_near_the_top(path) || DEEP_CLUES.iter().any(|clue| path.ends_with(clue)))?;
-    let mut config = settings::load(&export.root(), Vec::new()).with_context(|| {
+    let mut config = load(&export.root()).with_context(|| {
         format!("the settings are read as they were at {}, and are not valid", text::short_commit(commit))
     })?;
     if let Some(plan) = config.files.plan.as_ref().and_then(|plan| own_files::within(root, plan)) {
@@ -93,6 +125,15 @@ fn pin_commit(root: &Path, export: &Export, commit: &str) -> Result<Run> {
     // Only now, so that an ignored settings file neither sets a gate nor looks like a change to one.
     export.link_ignored(is_near_the_top)?;
     Ok(pin_folder(&export.root(), config))
+}
+
+/// The settings as the hook would see them, with the gates that the client's own settings set.
+fn load(folder: &Path) -> Result<Config> {
+    let mut sources = settings::sources(folder)?;
+    let is_set = |name: &str| sources.variables.iter().any(|(set, value)| set == name && !value.is_empty());
+    let added: Vec<_> = safeguards::variables(folder).into_iter().filter(|(name, _)| !is_set(name)).collect();
+    sources.variables.extend(added);
+    config::resolve(&sources)
 }
 
 fn pin_folder(folder: &Path, Config { mut rules, files, .. }: Config) -> Run {

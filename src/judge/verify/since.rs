@@ -58,17 +58,22 @@ fn named(git: &Git, revision: &str) -> Result<Since> {
         bail!("`{shown}` names no commit; give --since a commit, branch or tag that `git log` knows");
     };
     // Tests that a branch gained after this one left it were never here to be removed.
-    Ok(match merge_base(git, &commit).filter(|base| *base != commit) {
+    Ok(match merge_base(git, &commit) {
+        Some(base) if base == commit => Since::new(Some(base), shown),
         Some(base) => Since::new(Some(base), format!("the merge base with {shown}")),
-        None => Since::new(Some(commit), shown),
+        None => Since::new(Some(commit), format!("{shown} itself, since this clone shows no shared history")),
     })
 }
 
 fn branch_point(git: &Git, head: &str) -> Result<Since> {
     let branch = default_branch(git)?;
     let base = branch.as_deref().and_then(|branch| merge_base(git, branch));
-    // With a single commit in the clone, a check of a push would pass whatever was pushed.
-    let sees_no_history = base.as_ref().is_none_or(|base| base == head && git.commit_id("HEAD^").is_none());
+    // With a single commit in the clone, a check of a push would pass whatever was pushed. So it would in a
+    // clone of one branch, whose origin/HEAD is whatever its source had checked out.
+    let is_usual =
+        |branch: &String| USUAL_DEFAULT_BRANCHES.iter().any(|name| branch.ends_with(&format!("/{name}")));
+    let is_in_doubt = || git.commit_id("HEAD^").is_none() || !branch.as_ref().is_some_and(is_usual);
+    let sees_no_history = base.as_ref().is_none_or(|base| base == head && is_in_doubt());
     if sees_no_history && is_shallow(git)? {
         bail!("this clone is too shallow to show where the work began; {DEEPEN}");
     }
