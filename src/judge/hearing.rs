@@ -9,6 +9,7 @@ use crate::policy::decide::decide;
 use crate::policy::event::{Dollars, Event, Standing};
 use crate::policy::gate::{Gate, GateResult};
 use crate::policy::run::{Check, Mark, Run};
+use crate::policy::status::Status;
 use crate::policy::tasks::{self, Task};
 use crate::policy::text;
 use crate::policy::turn::{Evidence, Moment, Probe, Turn};
@@ -119,7 +120,6 @@ impl Judge {
 
     /// Returns false if the probe was told to stop.
     fn probe(&self, run: &mut Run, probe: Probe, evidence: &mut Evidence) -> bool {
-        let told = Run { id: run.id.clone(), session_id: run.session_id.clone(), ..Run::default() };
         for file in run.documents.iter().filter(|_| probe == Probe::Survey) {
             match self.store.guard(file) {
                 Ok(false) => {}
@@ -128,6 +128,11 @@ impl Judge {
                 Err(error) => self.warn(format!("{error:#}")),
             }
         }
+        self.with_prober(run, |prober| prober.probe(probe, evidence).is_ok())
+    }
+
+    fn with_prober<T>(&self, run: &mut Run, look: impl FnOnce(&mut Prober) -> T) -> T {
+        let told = Run { id: run.id.clone(), session_id: run.session_id.clone(), ..Run::default() };
         let mut prober = Prober {
             project: &self.project,
             logs: self.store.log_folder(&told.id),
@@ -139,7 +144,7 @@ impl Judge {
             },
             run,
         };
-        prober.probe(probe, evidence).is_ok()
+        look(&mut prober)
     }
 
     fn step(
@@ -196,6 +201,10 @@ impl Judge {
         }
         if verdict == Verdict::End {
             run.pause_requested = false;
+            run.observed.uncommitted = match run.ledger.status {
+                Status::Complete => Vec::new(),
+                _ => self.with_prober(run, |prober| prober.uncommitted()),
+            };
             events.push(Event::ended(run));
         }
         Next::Ruled(verdict, gates)

@@ -40,6 +40,7 @@ pub struct Report {
     /// The oldest first.
     pub commits: Vec<Commit>,
     pub files: Vec<FileChange>,
+    pub uncommitted: Vec<String>,
     /// Whether the integrity gate has run, which the next three lists come from.
     pub tests_compared: bool,
     pub tests_added: Vec<String>,
@@ -134,6 +135,7 @@ impl Report {
             gates: gates.collect(),
             commits: Vec::new(),
             files: Vec::new(),
+            uncommitted: if run.ledger.is_running() { Vec::new() } else { run.observed.uncommitted.clone() },
             tests_compared: run.gates().iter().any(compared),
             tests_added: review.tests_added.clone(),
             tests_changed: review.tests_changed.clone(),

@@ -146,6 +146,8 @@ pub struct Observed {
     pub rewritten: BTreeMap<String, Option<String>>,
     /// Uncommitted work from before the run that is now neither in the tree nor committed.
     pub vanished: Vec<String>,
+    /// The run's work that no commit held when it ended short.
+    pub uncommitted: Vec<String>,
     pub plan: Option<PlanPin>,
     /// Found after the start, in a project that had none.
     pub test_command: Option<String>,

@@ -172,6 +172,7 @@ pub fn notes(run: &Run) -> Vec<String> {
             "Note: your earlier uncommitted work in {files} is gone from the tree. `git restore --source {saved} -- FILE` brings it back."
         ));
     }
+    notes.extend(limits_passed(run));
     for model in &run.ledger.spend.unpriced_models {
         notes.push(format!(
             "Note: {model} has no known price, so its cost is estimated. Set one under [prices.\"{model}\"] in ralph.toml."
@@ -179,6 +180,18 @@ pub fn notes(run: &Run) -> Vec<String> {
     }
     notes.extend(hook_timeout(run.gates()));
     notes
+}
+
+/// A run that ends for a weightier reason may have passed a limit in its last turn.
+fn limits_passed(run: &Run) -> impl Iterator<Item = String> {
+    let (limits, ledger) = (&run.rules.limits, &run.ledger);
+    let is_unsaid = |ending| !ledger.is_running() && ledger.status != ending;
+    let spent = ledger.spend.total();
+    let budget = (limits.cost_budget.filter(|budget| spent > *budget && is_unsaid(Status::BudgetExceeded)))
+        .map(|budget| format!("Note: the run went {} over its budget of {budget}.", spent - budget));
+    let time = (limits.max_time.filter(|limit| ledger.elapsed > *limit && is_unsaid(Status::TimeExceeded)))
+        .map(|limit| format!("Note: the run went past its time limit of {}.", text::duration(limit)));
+    budget.into_iter().chain(time)
 }
 
 /// What to raise when the hook's own timeout cut a check short.

@@ -26,6 +26,7 @@ pub fn markdown(report: &Report) -> String {
         ("Gates", gates(report)),
         ("Worth a look", list(report.worth_a_look.iter().map(|line| prose(line)))),
         ("Changes", changes(report)),
+        ("Not committed when the run ended", list(report.uncommitted.iter().map(|file| code(file)))),
         ("Tests", tests(report)),
         ("Acceptance criteria", criteria(report)),
         ("Tasks", tasks(&report.tasks)),

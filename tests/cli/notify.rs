@@ -63,10 +63,17 @@ fn a_failure_is_a_warning_and_changes_no_outcome() {
 
 #[test]
 fn a_command_that_hangs_is_ended_within_the_hooks_timeout() {
-    let project = notifying("echo $$ > ../pid; sleep 300");
-    let hook = json!({"type": "command", "command": "ralph hook", "timeout": 6});
-    project.write(".claude/settings.json", json!({"hooks": {"Stop": [{"hooks": [hook]}]}}).to_string());
-    assert_has(project.stop("BLOCKER: I need the key").message(), &["blocked", "stopped at its deadline of"]);
-    assert!(!is_alive(&pid_in(&project.folder.join("pid"))));
-    assert!(!project.ralph(&["report"]).stdout.contains("deadline of 30s"));
+    for event in ["Stop", "SessionEnd"] {
+        let project = notifying("echo $$ > ../pid; sleep 300");
+        let hook = json!({"type": "command", "command": "ralph hook", "timeout": 4});
+        project.write(".claude/settings.json", json!({"hooks": {event: [{"hooks": [hook]}]}}).to_string());
+        project.hook(
+            &[],
+            json!({"hook_event_name": event, "last_assistant_message": "BLOCKER: I need the key"}),
+        );
+        assert!(!is_alive(&pid_in(&project.folder.join("pid"))));
+        let report = project.ralph(&["report"]).stdout;
+        assert_has(&report, &["stopped at its deadline of"]);
+        assert!(!report.contains("deadline of 30s"));
+    }
 }

@@ -141,7 +141,8 @@ fn other_peoples_text_cannot_break_the_page() {
             _ => {}
         }
     }
-    let expected = ["Task", "Gates", "Changes", "Tests", "Tasks", "Cost", "The agent's last words"];
+    let left = "Not committed when the run ended";
+    let expected = ["Task", "Gates", "Changes", left, "Tests", "Tasks", "Cost", "The agent's last words"];
     assert_eq!(headings[1..], expected, "{page}");
     project.set("CLICOLOR_FORCE", "1");
     assert!(["report", "history"].iter().all(|command| !project.ralph(&[command]).stdout.contains('\x1b')));
@@ -187,4 +188,30 @@ fn only_the_last_twenty_runs_keep_their_logs() {
     let has_logs = |id: &Value| project.exists(&format!(".ralph/runs/runs/{}/logs", id.as_str().unwrap()));
     assert_eq!(ids.iter().map(has_logs).collect::<Vec<_>>(), [&[true; 20][..], &[false]].concat());
     assert_has(&project.ralph(&["report", "21"]).stdout, &["| tests | ✓ pass | `true` | 0 |"]);
+}
+
+#[test]
+fn work_that_an_ending_left_uncommitted_is_listed() {
+    let project = Project::failing();
+    project.write("mine.txt", "the user's\n");
+    project.prompt("/ralph fix the answer");
+    project.write("draft.txt", "half done\n");
+    project.ralph(&["cancel"]);
+    project.write("later.txt", "not the run's\n");
+    assert_eq!(json_of(&project, &["report"])["uncommitted"], json!(["draft.txt"]));
+    assert_has(&project.ralph(&["report"]).stdout, &["Not committed when the run ended", "`draft.txt`"]);
+    project.prompt("/ralph resume");
+    assert_eq!(json_of(&project, &["report"])["uncommitted"], json!([]));
+}
+
+#[test]
+fn an_ending_that_outranks_the_budget_still_says_that_it_was_passed() {
+    for last_words in [CLAIM, "BLOCKER: I need the key"] {
+        let mut project = Project::passing();
+        project.set("RALPH_COST_BUDGET", "0.20");
+        project.prompt("/ralph look it over");
+        let note = "went $0.30 over its budget of $0.20";
+        assert_has(project.stop(last_words).message(), &[note]);
+        assert_has(&project.ralph(&["report"]).stdout, &[note]);
+    }
 }

@@ -15,6 +15,7 @@ use chrono::Utc;
 
 use crate::config::Config;
 use crate::format::hook::{Answer, EventName, Input};
+use crate::judge::probe::HookLimit;
 use crate::judge::{Judge, Late, Opening, Seat, plans};
 use crate::policy::event::Event;
 use crate::policy::rules::Goal;
@@ -84,6 +85,11 @@ pub fn answer(stdin: &[u8], setting: &Setting) -> Result<Answer> {
     let digest =
         if input.event == EventName::PostToolBatch { String::new() } else { text::short_hash(stdin) };
     let mut call = Call { input: &input, setting, digest, here, judge: Judge::new(project), own };
+    // Any event may end the run, and a slow notification must not cost the client the answer.
+    if input.event != EventName::Stop && call.live_run().is_some_and(|run| run.rules.notify_command.is_some())
+    {
+        call.find_the_timeout();
+    }
     let mut answer = handle(&mut call)?;
     answer.message.extend(call.judge.take_warnings().into_iter().map(|warning| format!("ralph: {warning}")));
     Ok(answer.fitted_to(&input))
@@ -112,6 +118,22 @@ impl Call<'_> {
             config.rules.goal = Goal::Trusted;
         }
         Ok(config)
+    }
+
+    /// Tells the judge how long the client waits for the answer to this event.
+    fn find_the_timeout(&mut self) {
+        let project_dir = self.setting.project_dir.as_ref().unwrap_or(&self.judge.project.root);
+        let registrations = match &self.setting.plugin {
+            Some(plugin) => claude_settings::plugin_registrations(plugin),
+            None => claude_settings::registrations(self.input.client, project_dir),
+        };
+        let event = format!("{:?}", self.input.event);
+        let entries = registrations.into_iter().filter(|found| found.event == event);
+        self.judge.hook_limit = entries.min_by_key(|found| found.timeout).map(|registered| HookLimit {
+            started: self.setting.started,
+            timeout: registered.timeout,
+            file: registered.file.display().to_string(),
+        });
     }
 
     /// The session's run, if an event from the session concerns it.

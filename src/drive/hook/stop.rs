@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::{Call, from_ralph, meter, session};
 use crate::format::hook::{Action, Answer};
 use crate::format::notice::is_cut_off_notice;
-use crate::judge::probe::HookLimit;
 use crate::judge::{Late, Ruling};
 use crate::policy::event::Event;
 use crate::policy::run::Run;
@@ -13,7 +12,6 @@ use crate::policy::status::Status;
 use crate::policy::turn::{Moment, Turn};
 use crate::policy::verdict::{Shortfall, Verdict};
 use crate::policy::{brief, signal, summary, text};
-use crate::sys::claude_settings;
 use crate::sys::interrupt::Interrupt;
 use crate::sys::transcript::{self, Cursor};
 
@@ -35,7 +33,8 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
     let last_brief = brief::next_turn(&run, Shortfall { claim_rejected: true, wrap_up: false }, run.gates());
     let reading = signal::read(&message, &run.rules.signals, &last_brief);
     if reading.claims_completion || !run.rules.guardrails.is_empty() || run.rules.notify_command.is_some() {
-        prepare_for_checks(call)?;
+        call.judge.interrupt = Interrupt::on_signals()?;
+        call.find_the_timeout();
     }
     // At the first stop, a reply that is still on its way would look like nothing to meter.
     if run.rules.limits.cost_budget.is_some()
@@ -140,22 +139,6 @@ fn after_the_end(call: &Call) -> Result<Answer> {
         call.judge.update(&run.id, |state, _| meter::catch_up(state, call.transcript()))?;
     }
     Ok(Answer::default())
-}
-
-fn prepare_for_checks(call: &mut Call) -> Result<()> {
-    call.judge.interrupt = Interrupt::on_signals()?;
-    let project_dir = call.setting.project_dir.as_ref().unwrap_or(&call.judge.project.root);
-    let registrations = match &call.setting.plugin {
-        Some(plugin) => claude_settings::plugin_registrations(plugin),
-        None => claude_settings::registrations(call.input.client, project_dir),
-    };
-    let stops = registrations.into_iter().filter(|found| found.event == "Stop");
-    call.judge.hook_limit = stops.min_by_key(|found| found.timeout).map(|registered| HookLimit {
-        started: call.setting.started,
-        timeout: registered.timeout,
-        file: registered.file.display().to_string(),
-    });
-    Ok(())
 }
 
 /// The work is checked where the agent does it, if that is a worktree of the run's repository.

@@ -11,12 +11,22 @@ use crate::policy::turn::{Plan, Survey};
 use crate::sys::own_files::OwnFiles;
 use crate::sys::tree::{self, DirtyFile, Tree};
 
+const MOST_UNCOMMITTED: usize = 1_000;
+
 impl Prober<'_> {
     pub(super) fn survey(&mut self) -> Survey {
         // With git out of order the git gate fails, but progress can still be seen.
         let tree = self.read_tree().unwrap_or_else(|_| Tree::walk(&self.work_tree().root, &self.own_files()));
         self.run.observed.vanished = self.vanished(&tree);
         Survey { content: self.note_content(&tree), plan: self.plan() }
+    }
+
+    /// Leaves the run as it is.
+    pub fn uncommitted(&self) -> Vec<String> {
+        let project = self.work_tree();
+        let tree =
+            project.git().and_then(|_| Tree::read(&project, &self.own_files()).ok()).unwrap_or_default();
+        self.unexcused(&tree).map(|(name, _)| name.clone()).take(MOST_UNCOMMITTED).collect()
     }
 
     pub(super) fn plan(&mut self) -> Plan {
