@@ -99,8 +99,11 @@ mod tests {
     use pty_process::blocking::Command;
 
     use super::*;
+    use crate::sys::process::{Exit, Job};
     use crate::ui::tui::{Options, Request, Tui};
 
+    const THIS_TEST: [&str; 2] = ["a_question_and_a_panic", "--nocapture"];
+    const ALONE: &str = "TEST_IS_ALONE";
     const ON_TERMINAL: &str = "TEST_IS_ON_A_TERMINAL";
 
     fn suspend_then_panic() {
@@ -123,9 +126,16 @@ mod tests {
         if env::var_os(ON_TERMINAL).is_some() {
             return suspend_then_panic();
         }
+        // Beside other tests, their clean-up would take a child in a session of its own for an orphan.
+        if env::var_os(ALONE).is_none() {
+            let job =
+                Job::new(env::current_exe().unwrap(), &env::temp_dir(), std::time::Duration::from_secs(120));
+            let output = job.args(THIS_TEST).env(ALONE, "1").capture().unwrap();
+            return assert_eq!(output.exit, Exit::Code(0), "{}", String::from_utf8_lossy(&output.stderr));
+        }
         let (mut pty, program_side) = pty_process::blocking::open().unwrap();
         pty.resize(Size::new(24, 80)).unwrap();
-        let again = Command::new(env::current_exe().unwrap()).args(["a_question_and_a_panic", "--nocapture"]);
+        let again = Command::new(env::current_exe().unwrap()).args(THIS_TEST);
         let mut child = again.env(ON_TERMINAL, "1").env("RUST_BACKTRACE", "0").spawn(program_side).unwrap();
         let (mut parser, mut bytes, mut answer) = (vt100::Parser::default(), [0; 4096], Some("squids\n"));
         while let Ok(count @ 1..) = pty.read(&mut bytes) {
