@@ -111,11 +111,11 @@ fn an_ignored_environment_is_used_and_ignored_settings_are_not() {
 }
 
 #[test]
-fn a_branch_owes_only_a_plan_that_it_edited() {
+fn a_branch_owes_the_projects_plan() {
     let project = Project::passing();
     project.commit(PLAN, "- [ ] parse dates\n- [ ] print totals\n");
     let project = branch_off(project);
-    assert_eq!(verify(&project, &[])["gates"][3]["result"], "skipped");
+    assert_eq!(failed(&project, &[]), ["tasks"]);
     project.commit(PLAN, "- [x] parse dates\n- [ ] print totals\n");
     assert_eq!(verify(&project, &[])["gates"][3]["findings"], json!(["print totals"]));
     project.commit(PLAN, "- [x] parse dates\n");
@@ -251,12 +251,10 @@ fn a_test_command_in_the_clients_settings_applies_as_it_does_to_the_hook() {
 
 #[test]
 fn what_did_not_count_is_named() {
-    let project = Project::passing();
-    project.commit(PLAN, "- [ ] parse dates\n");
-    let project = branch_off(project);
+    let project = branch_off(Project::passing());
     assert_eq!(verify(&project, &["--only", "git"])["notes"], json!([]));
     project.commit("ralph.toml", "[[guardrails]]\ncommand = 'exit 4'\n");
-    assert_has(&project.ralph(&["verify"]).stdout, &["settings have changed", "has 1 open item", "Passed."]);
+    assert_has(&project.ralph(&["verify"]).stdout, &["settings have changed", "Passed."]);
 }
 
 #[test]

@@ -66,8 +66,7 @@ pub fn check(
         result
     };
     let gates = Gate::ON_A_CLAIM.map(result).into();
-    let plan = asked.contains(&Gate::Tasks).then(|| plan_not_owed(&project.root, &run)).flatten();
-    let notes = settings_not_applied(&project.root, &run).into_iter().chain(plan).collect();
+    let notes = Vec::from_iter(settings_not_applied(&project.root, &run));
     Ok((!interrupt.is_raised()).then_some(Verified { gates, notes }))
 }
 
@@ -79,15 +78,6 @@ fn settings_not_applied(root: &Path, run: &Run) -> Option<String> {
     let start = text::short_commit(run.pins.commit.as_deref()?);
     (then.gates != now.gates || then.guardrails != now.guardrails).then(|| {
         format!("the gate settings have changed since {start}, and those from before the change apply")
-    })
-}
-
-fn plan_not_owed(root: &Path, run: &Run) -> Option<String> {
-    let plan = plans::discover(root).filter(|_| run.rules.gates.tasks && run.observed.plan.is_none())?;
-    let open = plan.items.iter().filter(|item| !item.is_done()).count();
-    let (file, items) = (plan.file, text::count(open, "open item"));
-    (open > 0).then(|| {
-        format!("{file} has {items}, not counted because this work did not edit it; RALPH_PLAN_FILE={file} counts them")
     })
 }
 
@@ -142,7 +132,7 @@ fn pin_folder(folder: &Path, Config { mut rules, files, .. }: Config) -> Run {
     let own = RunFiles { state: files.state.unwrap_or(state), progress: files.progress.unwrap_or(progress) };
     let mut run = Run { rules, files: own, ..Run::default() };
     run.pins.safeguards = safeguards::read(folder);
-    plans::pin(folder, files.plan.map_or(Choice::OnceEdited, Choice::File), None, &mut run);
+    plans::pin(folder, files.plan.map_or(Choice::Discover, Choice::File), None, &mut run);
     run
 }
 
