@@ -18,7 +18,7 @@ use crate::policy::verdict::{Step, Verdict};
 use crate::policy::{summary, tasks};
 use crate::sys::own_files::{self, OwnFiles};
 use crate::sys::store::State;
-use crate::sys::tree::{Tree, snapshot};
+use crate::sys::tree::{Tree, hidden, snapshot};
 use crate::sys::{process, test_runner};
 
 /// Who is to own a run.
@@ -211,6 +211,7 @@ impl Judge {
         run.pins.content = tree.digest(&run.observed.committed, |_| false);
         run.observed.content = run.pins.content.clone();
         run.pins.late = late.is_some();
+        run.pins.hidden = self.project.git().and_then(|git| hidden::pin(&git));
         if late.is_none() && self.project.git_dir.is_some() {
             run.pins.dirty = tree.contents();
         }

@@ -1,6 +1,6 @@
 //! Everything that ralph knows about one run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -106,6 +106,8 @@ pub struct Pins {
     pub snapshot: Option<String>,
     /// The content of each file that was dirty. A deleted one has none.
     pub dirty: BTreeMap<String, Option<String>>,
+    /// The files that git had been told to pass over. `None` if that is not known.
+    pub hidden: Option<BTreeSet<String>>,
     pub content: String,
     /// The plans that the run adopts if the agent edits them.
     pub plans: Vec<PlanPin>,
@@ -262,8 +264,8 @@ impl Run {
 
     /// Holds this run against the project as `earlier` found it.
     pub fn inherit_pins(&mut self, earlier: &Run) {
-        let Pins { commit, snapshot, dirty, safeguards, .. } = earlier.pins.clone();
-        self.pins = Pins { commit, snapshot, dirty, safeguards, ..std::mem::take(&mut self.pins) };
+        let Pins { commit, snapshot, dirty, hidden, safeguards, .. } = earlier.pins.clone();
+        self.pins = Pins { commit, snapshot, dirty, hidden, safeguards, ..std::mem::take(&mut self.pins) };
         self.started_at = earlier.started_at;
     }
 }

@@ -44,13 +44,14 @@ impl Prober<'_> {
                 _ => Gate::Git.unreadable("the repository that the run started in is gone or damaged"),
             };
         }
-        let tree = match self.read_tree() {
-            Ok(tree) => tree,
-            Err(error) => return Gate::Git.unreadable(error),
+        let (tree, hidden) = match (self.read_tree(), self.hidden_edits()) {
+            (Ok(tree), Ok(hidden)) => (tree, hidden),
+            (Err(error), _) | (_, Err(error)) => return Gate::Git.unreadable(error),
         };
-        let files: Vec<_> =
+        let mut files: Vec<_> =
             self.unexcused(&tree).map(|(name, file)| format!("{}: {name}", file.change.name())).collect();
         let excused = tree.dirty.len() - files.len();
+        files.extend(hidden.iter().map(|name| format!("modified, and hidden by `git update-index`: {name}")));
         match tree::open_operation(&project) {
             Some(operation) => {
                 Gate::Git.fail(format!("a {operation} is still open; finish or abort it"), files)
@@ -64,6 +65,11 @@ impl Prober<'_> {
                 text::count(excused, "file")
             )),
         }
+    }
+
+    fn hidden_edits(&self) -> Result<Vec<String>> {
+        let known = self.work_tree().git().zip(self.run.pins.hidden.as_ref());
+        known.map_or(Ok(Vec::new()), |(git, pinned)| tree::hidden::edits(&git, pinned))
     }
 
     pub(super) fn read_tree(&mut self) -> Result<Tree> {

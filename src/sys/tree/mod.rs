@@ -1,6 +1,7 @@
 //! A working tree's content, from one `git status`.
 
 mod blob;
+pub mod hidden;
 pub mod snapshot;
 
 use std::collections::BTreeMap;

@@ -40,6 +40,21 @@ fn a_false_claim_lists_every_gate_and_a_true_one_completes() {
 }
 
 #[test]
+fn a_fix_that_is_hidden_from_git_is_not_committed_but_the_users_hidden_edit_is_excused() {
+    for flag in ["assume-unchanged", "skip-worktree"] {
+        let project = Project::failing();
+        project.sh(&format!("git update-index --{flag} README.md && echo mine > README.md"));
+        project.request("mend the answer");
+        project.sh(&format!("git update-index --{flag} answer.txt && {FIX}"));
+        assert_has(project.claim().reason(), &["[pass] tests", "1 file not committed", "index`: answer.txt"]);
+
+        project.sh(&format!("git update-index --no-{flag} answer.txt && {COMMIT}"));
+        project.claim();
+        project.assert_at("complete", 2);
+    }
+}
+
+#[test]
 fn only_the_exit_code_decides() {
     for (command, status) in [
         ("echo all passed; exit 1", "running"),
