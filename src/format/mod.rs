@@ -1,8 +1,8 @@
 //! Other programs' formats, read and written without touching the outside world.
 
 pub mod agent;
-pub mod claude_settings;
 pub mod client;
+pub mod client_settings;
 pub mod documents;
 pub mod git;
 pub mod gitignore;

@@ -5,9 +5,9 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 
 use crate::config::{self, SourceFile, Sources};
-use crate::format::claude_settings::{self, Entry, Mode, disables_hooks};
+use crate::format::client_settings::{self, Entry, Mode, disables_hooks};
 use crate::policy::safeguards::Safeguards;
-use crate::sys::claude_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
+use crate::sys::client_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
 use crate::sys::files::read_typed;
 
 const CONFIG_FILES: [&str; 3] = [config::PROJECT_FILE, config::SETTINGS_FILE, config::LOCAL_SETTINGS_FILE];
@@ -60,8 +60,8 @@ fn with_hooks(safeguards: Safeguards, read: impl Fn(&str) -> Option<String>) -> 
 }
 
 fn stop_entries(settings_text: &str) -> impl Iterator<Item = Entry> {
-    let settings = claude_settings::parse(settings_text).unwrap_or_default();
-    claude_settings::entries(&settings).into_iter().filter(|entry| entry.event == "Stop")
+    let settings = client_settings::parse(settings_text).unwrap_or_default();
+    client_settings::entries(&settings).into_iter().filter(|entry| entry.event == "Stop")
 }
 
 /// Whether some entry checks the gates, and the client gets its answer.
@@ -76,7 +76,7 @@ fn gates_stops(settings_text: &str) -> bool {
 
 /// ralph's variables as the client's settings hand them to the hook.
 fn hook_variables(settings_text: &str) -> Vec<(String, String)> {
-    let settings = claude_settings::parse(settings_text).unwrap_or_default();
+    let settings = client_settings::parse(settings_text).unwrap_or_default();
     let shared = settings["env"].as_object().into_iter().flatten();
     let shared = shared.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
     let all = shared.chain(stop_entries(settings_text).flat_map(|entry| entry.command.variables()));

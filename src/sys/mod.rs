@@ -1,7 +1,7 @@
 //! Effects without opinions.
 
 pub mod changes;
-pub mod claude_settings;
+pub mod client_settings;
 pub mod command_log;
 pub mod editor;
 pub mod export;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::wiring::Wiring;
 use crate::cli::checklist::Item;
-use crate::format::claude_settings::Mode;
+use crate::format::client_settings::Mode;
 use crate::policy::rules::{Limits, Rules};
 use crate::policy::text;
 

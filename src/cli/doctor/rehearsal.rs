@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 use super::wiring::Wiring;
 use crate::cli::checklist::Item;
 use crate::config;
-use crate::format::claude_settings::{self, HookCommand, Mode};
 use crate::format::client::Client;
+use crate::format::client_settings::{self, HookCommand, Mode};
 use crate::judge::Judge;
 use crate::policy::text;
-use crate::sys::claude_settings::Registration;
+use crate::sys::client_settings::Registration;
 use crate::sys::git::{Git, LOCATION_VARIABLES};
 use crate::sys::process::{Activity, Control, Exit, Job, Output};
 use crate::sys::project::Project;
@@ -169,7 +169,7 @@ fn without_ralph_variables(line: &str) -> String {
     let blanks: String =
         names.chain(["RALPH_STATE_FILE", "RALPH_PROGRESS_FILE"]).flat_map(|name| [name, "= "]).collect();
     let blanked = |ralph: &str| if ralph == line { ralph.to_owned() } else { format!("env {blanks}{ralph}") };
-    claude_settings::with_invocation(line, blanked).unwrap_or_else(|| line.to_owned())
+    client_settings::with_invocation(line, blanked).unwrap_or_else(|| line.to_owned())
 }
 
 fn unwanted_variables(from_settings: BTreeMap<String, String>) -> impl Iterator<Item = String> {

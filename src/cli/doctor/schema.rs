@@ -8,9 +8,9 @@ use std::{env, fs};
 
 use super::wiring::Wiring;
 use crate::cli::checklist::Item;
-use crate::format::claude_settings::HookCommand;
+use crate::format::client_settings::HookCommand;
 use crate::policy::text;
-use crate::sys::claude_settings::{self, PROJECT_FILE};
+use crate::sys::client_settings::{self, PROJECT_FILE};
 use crate::sys::process::Job;
 
 /// How a complaint says that the rest of the file still applies.
@@ -33,7 +33,7 @@ pub fn check(wiring: &Wiring) -> Vec<Item> {
 }
 
 fn fatal_complaint(file: &Path) -> Option<(String, String)> {
-    let settings = claude_settings::read(file).ok()??;
+    let settings = client_settings::read(file).ok()??;
     let is_ralphs = |key: &str| {
         let handler = settings.pointer(&format!("/{}", key.replace('.', "/")));
         handler.and_then(HookCommand::of).and_then(|command| command.mode()).is_some()

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::wiring::Wiring;
 use crate::cli::checklist::Item;
 use crate::format::client::Client;
-use crate::sys::claude_settings::Registration;
+use crate::sys::client_settings::Registration;
 use crate::sys::process::{Activity, Control, Job};
 
 const DEADLINE: Duration = Duration::from_secs(20);

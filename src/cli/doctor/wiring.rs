@@ -9,9 +9,9 @@ use serde_json::Value;
 use crate::cli::checklist::Item;
 use crate::cli::init::skill_file;
 use crate::config::{self, Config};
-use crate::format::claude_settings::{Flaw, Mode};
 use crate::format::client::Client;
-use crate::sys::claude_settings::{self, LOCAL_FILE, Registration};
+use crate::format::client_settings::{Flaw, Mode};
+use crate::sys::client_settings::{self, LOCAL_FILE, Registration};
 use crate::sys::settings;
 
 pub struct Wiring {
@@ -27,17 +27,17 @@ pub struct Wiring {
 
 impl Wiring {
     pub fn load(client: Client, project_dir: &Path) -> Self {
-        let read = |file: PathBuf| claude_settings::read(&file).transpose().map(|value| (file, value));
-        let plugin = (client == Client::Claude).then(|| claude_settings::plugin(project_dir)).flatten();
-        let mut registrations = claude_settings::registrations(client, project_dir);
-        let of_plugin = plugin.iter().flat_map(|folder| claude_settings::plugin_registrations(folder));
-        registrations.extend(of_plugin.filter(|entry| !claude_settings::answers(project_dir, &entry.event)));
+        let read = |file: PathBuf| client_settings::read(&file).transpose().map(|value| (file, value));
+        let plugin = (client == Client::Claude).then(|| client_settings::plugin(project_dir)).flatten();
+        let mut registrations = client_settings::registrations(client, project_dir);
+        let of_plugin = plugin.iter().flat_map(|folder| client_settings::plugin_registrations(folder));
+        registrations.extend(of_plugin.filter(|entry| !client_settings::answers(project_dir, &entry.event)));
         Wiring {
             client,
             project_dir: project_dir.to_owned(),
             registrations,
             plugin,
-            files: claude_settings::files(client, project_dir).into_iter().filter_map(read).collect(),
+            files: client_settings::files(client, project_dir).into_iter().filter_map(read).collect(),
         }
     }
 
@@ -156,7 +156,7 @@ impl Wiring {
     }
 
     fn managed_only(&self) -> Option<Item> {
-        let managed = claude_settings::managed_files();
+        let managed = client_settings::managed_files();
         let file = self.file_that_sets("allowManagedHooksOnly").filter(|file| managed.contains(file))?;
         (!self.entries_for("Stop").any(|entry| managed.contains(&entry.file))).then(|| {
             let text = format!("{} allows only an administrator's hooks", file.display());

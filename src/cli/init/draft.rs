@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use serde_json::Value;
 
-use crate::format::{claude_settings, json_edit};
+use crate::format::{client_settings, json_edit};
 use crate::sys::project::Project;
 use crate::sys::user_file::{self, Staged};
 
@@ -49,7 +49,7 @@ impl<'a> Draft<'a> {
     pub fn settings(&self, file: &str) -> Result<Settings> {
         let text = self.read(file)?.map(String::from_utf8).transpose();
         let text = text.map_err(|_| refusal(file, "it is not UTF-8"))?;
-        let value = claude_settings::parse(text.as_deref().unwrap_or_default())
+        let value = client_settings::parse(text.as_deref().unwrap_or_default())
             .map_err(|error| refusal(file, &format!("it is not valid JSON: {error}")))?;
         Ok(Settings { text, value })
     }

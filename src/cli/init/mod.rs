@@ -18,7 +18,7 @@ use crate::drive::looping::assignment::{BUILD_PROMPT, PLAN_PROMPT};
 use crate::drive::planner;
 use crate::format::client::Client;
 use crate::policy::text;
-use crate::sys::claude_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
+use crate::sys::client_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
 use crate::sys::project::Project;
 
 /// A file that `init` creates whole and never overwrites.

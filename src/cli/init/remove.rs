@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use super::draft::Draft;
 use super::{Args, CONFIG, GITIGNORE, IGNORED, Template};
 use crate::cli::checklist::Item;
-use crate::format::claude_settings::{self, TASK_TOOLS};
 use crate::format::client::Client;
+use crate::format::client_settings::{self, TASK_TOOLS};
 use crate::format::gitignore;
-use crate::sys::claude_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
+use crate::sys::client_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
 
 const SETTINGS_FILES: [(Client, &str); 3] =
     [(Client::Claude, LOCAL_FILE), (Client::Claude, PROJECT_FILE), (Client::Codex, CODEX_FILE)];
@@ -19,7 +19,7 @@ pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
         args.agent.is_none_or(|agent| agent == *client) && (!args.local || *file == LOCAL_FILE)
     });
     staying
-        .retain(|(_, file)| draft.settings(file).is_ok_and(|it| claude_settings::was_initialised(&it.value)));
+        .retain(|(_, file)| draft.settings(file).is_ok_and(|it| client_settings::was_initialised(&it.value)));
 
     let mut items = Vec::new();
     for (_, file) in chosen {
@@ -44,15 +44,15 @@ pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
 
 pub fn unregister(draft: &mut Draft, file: &str) -> Result<Option<Item>> {
     let old = draft.settings(file)?;
-    if !draft.originals.contains_key(file) && !claude_settings::was_initialised(&old.value) {
+    if !draft.originals.contains_key(file) && !client_settings::was_initialised(&old.value) {
         return Ok(kept_entry(&old.value).map(|kept| Item::neutral(file, kept)));
     }
     let may_delete = draft.may_delete(file);
     let original_text = draft.originals.remove(file).flatten();
     let original =
-        original_text.as_deref().and_then(|text| claude_settings::parse(text).ok()).unwrap_or_default();
+        original_text.as_deref().and_then(|text| client_settings::parse(text).ok()).unwrap_or_default();
     let mut new = old.value.clone();
-    claude_settings::unregister(&mut new, &original);
+    client_settings::unregister(&mut new, &original);
     if new == old.value {
         return Ok(kept_entry(&new).map(|kept| Item::neutral(file, kept)));
     }
@@ -68,7 +68,7 @@ pub fn unregister(draft: &mut Draft, file: &str) -> Result<Option<Item>> {
 }
 
 fn kept_entry(settings: &Value) -> Option<String> {
-    let entry = claude_settings::entries(settings).into_iter().next()?;
+    let entry = client_settings::entries(settings).into_iter().next()?;
     Some(format!("kept your own {} entry `{}`; delete it by hand to stop ralph", entry.event, entry.command))
 }
 

@@ -25,7 +25,7 @@ use crate::policy::text;
 use crate::sys::project::Project;
 use crate::sys::store::{State, place};
 use crate::sys::transcript::Cursor;
-use crate::sys::{claude_settings, settings};
+use crate::sys::{client_settings, settings};
 
 /// How the hook was registered and started.
 pub struct Setting {
@@ -99,7 +99,7 @@ impl Setting {
     /// The client runs both a plugin's hook and one in the settings, so the plugin's stands down.
     fn leaves_to_the_settings(&self, event: EventName) -> bool {
         let project_dir = self.project_dir.as_ref().unwrap_or(&self.working_dir);
-        self.plugin.is_some() && claude_settings::answers(project_dir, &format!("{event:?}"))
+        self.plugin.is_some() && client_settings::answers(project_dir, &format!("{event:?}"))
     }
 }
 
@@ -124,8 +124,8 @@ impl Call<'_> {
     fn find_the_timeout(&mut self) {
         let project_dir = self.setting.project_dir.as_ref().unwrap_or(&self.judge.project.root);
         let registrations = match &self.setting.plugin {
-            Some(plugin) => claude_settings::plugin_registrations(plugin),
-            None => claude_settings::registrations(self.input.client, project_dir),
+            Some(plugin) => client_settings::plugin_registrations(plugin),
+            None => client_settings::registrations(self.input.client, project_dir),
         };
         let event = format!("{:?}", self.input.event);
         let entries = registrations.into_iter().filter(|found| found.event == event);

@@ -12,13 +12,13 @@ use crate::config::Config;
 use crate::drive::looping::Inheritance;
 use crate::drive::looping::assignment::Assignment;
 use crate::format::client::Client;
-use crate::format::{agent, claude_settings};
+use crate::format::{agent, client_settings};
 use crate::judge::{Revival, Seat};
 use crate::policy::event::Event;
 use crate::policy::run::{Owner, Phase, Run};
 use crate::policy::turn::Moment;
 use crate::policy::{brief, summary, text};
-use crate::sys::claude_settings::registrations;
+use crate::sys::client_settings::registrations;
 use crate::sys::foreground;
 use crate::sys::store::State;
 use crate::sys::transcript::Cursor;
@@ -84,7 +84,7 @@ impl Planner<'_> {
         let ralph =
             ralph.context("--interactive needs the program `ralph`; install it beside ralph-planner")?;
         let mut settings = json!({});
-        claude_settings::register(
+        client_settings::register(
             &mut settings,
             Client::Claude,
             &format!("{} hook --on-request", shlex::try_quote(&ralph.to_string_lossy())?),

@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::user_file;
-use crate::format::claude_settings::{self, Flaw, HookCommand, Mode, PLUGIN};
 use crate::format::client::Client;
+use crate::format::client_settings::{self, Flaw, HookCommand, Mode, PLUGIN};
 
 pub const PROJECT_FILE: &str = ".claude/settings.json";
 pub const LOCAL_FILE: &str = ".claude/settings.local.json";
@@ -75,7 +75,7 @@ pub fn managed_files() -> Vec<PathBuf> {
 /// `None` if there is no such file.
 pub fn read(file: &Path) -> Result<Option<Value>> {
     let Some(bytes) = user_file::read(file)? else { return Ok(None) };
-    claude_settings::parse(&String::from_utf8_lossy(&bytes)).map(Some).context("not valid JSON")
+    client_settings::parse(&String::from_utf8_lossy(&bytes)).map(Some).context("not valid JSON")
 }
 
 /// A file that cannot be read or parsed holds none.
@@ -92,7 +92,7 @@ pub fn answers(project_dir: &Path, event: &str) -> bool {
 
 /// The folder of ralph's plugin, if it is installed and switched on for a session started in `project_dir`.
 pub fn plugin(project_dir: &Path) -> Option<PathBuf> {
-    let says = |file: &PathBuf| claude_settings::enables_plugin(&read(file).ok()??);
+    let says = |file: &PathBuf| client_settings::enables_plugin(&read(file).ok()??);
     files(Client::Claude, project_dir).iter().rev().find_map(says).filter(|is_on| *is_on)?;
     let installed = read(&user_folder(Client::Claude)?.join("plugins/installed_plugins.json")).ok()??;
     let installs = installed["plugins"][PLUGIN].as_array()?;
@@ -109,7 +109,7 @@ pub fn plugin_registrations(plugin: &Path) -> Vec<Registration> {
 
 fn registrations_in(file: &Path) -> Option<Vec<Registration>> {
     let settings = read(file).ok()??;
-    let found = claude_settings::entries(&settings).into_iter().map(|entry| Registration {
+    let found = client_settings::entries(&settings).into_iter().map(|entry| Registration {
         file: file.to_owned(),
         event: entry.event,
         timeout: entry.timeout,
