@@ -80,10 +80,22 @@ fn missing_from<'a>(known: &'a [String], items: &'a [String]) -> impl Iterator<I
     items.iter().filter(|item| !known.contains(item))
 }
 
+/// Other programs give these options other meanings: Gradle's `-x` leaves a task out.
+fn is_neutral_for_pytest(word: &str) -> bool {
+    let letters = word.strip_prefix('-').filter(|letters| !letters.is_empty());
+    letters.is_some_and(|letters| letters.chars().all(|letter| "xqvs".contains(letter)))
+        || ["--maxfail=", "--tb=", "--durations="].iter().any(|option| word.starts_with(option))
+}
+
 /// Chaining one more command with `&&` only makes a check stricter.
 fn runs_all_of(new: &str, old: &str) -> bool {
     let words = |step: &str| {
-        step.split_whitespace().filter(|word| !NEUTRAL_OPTIONS.contains(word)).collect::<Vec<_>>().join(" ")
+        let mut is_pytest = false;
+        let matters = |word: &&str| {
+            is_pytest |= word.rsplit('/').next() == Some("pytest");
+            !(NEUTRAL_OPTIONS.contains(word) || is_pytest && is_neutral_for_pytest(word))
+        };
+        step.split_whitespace().filter(matters).collect::<Vec<_>>().join(" ")
     };
     let steps = |line: &str| line.split("&&").map(words).collect::<Vec<_>>();
     let only_chained =
@@ -129,6 +141,14 @@ mod tests {
             "hooks were switched off",
         ];
         assert_eq!(all_off, expected);
+    }
+
+    #[test]
+    fn failing_fast_narrows_nothing() {
+        assert!(runs_all_of("python -m pytest -x tests", "python -m pytest tests"));
+        assert!(runs_all_of(".venv/bin/pytest -xvs --maxfail=2", ".venv/bin/pytest"));
+        assert!(!runs_all_of("pytest -xk add", "pytest add"));
+        assert!(!runs_all_of("gradle build -x test", "gradle build test"));
     }
 
     #[test]
