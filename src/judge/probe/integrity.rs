@@ -1,5 +1,7 @@
 //! The integrity gate: the tests, the plan and ralph's own settings, against what the run pinned.
 
+use std::time::Duration;
+
 use super::Prober;
 use crate::judge::{pinned, safeguards};
 use crate::policy::gate::{Gate, GateResult};
@@ -10,6 +12,9 @@ use crate::policy::turn::Plan;
 use crate::sys::changes::{self, Baseline};
 use crate::sys::test_runner;
 
+/// A short `gates.timeout` is meant for the project's commands.
+const LEAST_TIME: Duration = Duration::from_secs(60);
+
 impl Prober<'_> {
     pub(super) fn integrity(&mut self) -> GateResult {
         let mode = self.run.rules.gates.integrity;
@@ -17,9 +22,10 @@ impl Prober<'_> {
             return Gate::Integrity.switched_off();
         }
         let git = self.work_tree().git();
-        let reviewed = git
-            .as_ref()
-            .map(|git| changes::review(git, &self.baseline(), &self.run.rules.gates.integrity_ignore));
+        let gates = &self.run.rules.gates;
+        let reviewed = git.as_ref().map(|git| {
+            changes::review(git, &self.baseline(), &gates.integrity_ignore, gates.timeout.max(LEAST_TIME))
+        });
         let mut review = match reviewed.unwrap_or_else(|| Ok(Review::default())) {
             Ok(review) => review,
             Err(error) if mode == IntegrityMode::Warn => {

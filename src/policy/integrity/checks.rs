@@ -1,9 +1,11 @@
 //! The assertions of a function that can still fail it.
 
+use std::collections::HashSet;
+
 use super::guards::{is_optional, quiet_returns, skipped_rows};
 use super::outline::{Item, Outline, Role};
 use super::pattern::{Pattern, re};
-use super::source::{Block, Kind, Source, Span, Token};
+use super::source::{Block, Kind, Source, Span, Token, word_counts};
 
 /// Words of the test frameworks, which say nothing of what is being tested.
 pub static FRAMEWORK: Pattern = re(concat!(
@@ -135,15 +137,13 @@ fn is_swallowed(source: &Source, attempt: &Block) -> bool {
 }
 
 /// Variables that are set to a literal and then used once.
-fn constants<'a>(source: &'a Source, body: &Span) -> Vec<&'a str> {
-    let words = || source.code(body).split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let mut names = CONSTANT.found(source.code(body));
-    names.retain(|name| words().filter(|word| word == name).count() == 2);
-    names
+fn constants<'a>(source: &'a Source, body: &Span) -> HashSet<&'a str> {
+    let counts = word_counts(source.code(body));
+    CONSTANT.found(source.code(body)).into_iter().filter(|name| counts.get(name) == Some(&2)).collect()
 }
 
 /// Whether an assertion looks only at constants, compares a thing with itself, or ends in `or True`.
-fn cannot_fail(source: &Source, assertion: &Span, constants: &[&str]) -> bool {
+fn cannot_fail(source: &Source, assertion: &Span, constants: &HashSet<&str>) -> bool {
     let tokens = source.tokens(assertion);
     let is_operand = |token: &&Token| match token.kind {
         Kind::Sign => false,
@@ -151,7 +151,7 @@ fn cannot_fail(source: &Source, assertion: &Span, constants: &[&str]) -> bool {
         _ => !FRAMEWORK.matches(&token.text),
     };
     let operands: Vec<&Token> = tokens.iter().filter(is_operand).collect();
-    let is_fixed = |token: &&Token| token.kind == Kind::Literal || constants.contains(&token.text.as_str());
+    let is_fixed = |token: &&Token| token.kind == Kind::Literal || constants.contains(token.text.as_str());
     let (left, right) = operands.split_at(operands.len() / 2);
     let is_plain = |token: &Token| token.kind != Kind::Call || PLAIN_ASSERTION.matches(&token.text);
     operands.iter().all(is_fixed) && tokens.iter().all(is_plain)

@@ -1,13 +1,14 @@
 //! Judges the tests of one tree against those of an earlier one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::language::Language;
 use super::lineage::Lineage;
 use super::outline::{Item, Role};
+use super::remains::Remains;
 use super::runner::Runners;
 use super::skips::{Skip, SkipKind};
-use super::source::{Kind, Token};
+use super::source::{Kind, MAX_NESTING, Token};
 use super::suite::{HELPER_DEPTH, Suite, Test, is_test_code, terms};
 use super::tree::Tree;
 use super::{Finding, Review};
@@ -21,24 +22,32 @@ pub fn compare(
 ) -> Review {
     let paths: BTreeSet<&str> = before.paths().chain(after.paths()).collect();
     let is_changed = |path: &&str| Language::of(path).is_some() && before.text(path) != after.text(path);
-    let changed: Vec<&str> = paths.into_iter().filter(is_changed).collect();
+    let mut changed: Vec<&str> = paths.into_iter().filter(is_changed).collect();
     let (before, after) = (Suite::new(before), Suite::new(after));
     let runners = Runners::new(&before, &after, test_command);
     let mut review = Review {
         findings: runners.findings(&is_ignored),
-        worth_a_look: runners.changed_entries(),
+        worth_a_look: runners.doubtful_entries(),
         ..Review::default()
     };
+
+    let may_test =
+        |path: &&&str| Language::of_test_file(path).is_some() || is_test_code(path) || runners.runs(path);
+    let unread: Vec<Finding> =
+        changed.iter().filter(may_test).filter_map(|path| too_deep(&before, &after, path)).collect();
+    changed.retain(|path| unread.iter().all(|finding| finding.file != *path));
+    review.findings.extend(unread);
 
     let test_files = || changed.iter().filter(|path| Language::of_test_file(path).is_some());
     let old: Vec<Test> = test_files().flat_map(|path| before.tests_in(path)).collect();
     let new: Vec<Test> = test_files().flat_map(|path| after.tests_in(path)).collect();
     let retired = &names_defined(&before, &changed) - &names_defined(&after, &changed);
     let lineage = Lineage::trace(&old, &new, &retired);
+    let mut remains = Remains::new(&after, &changed);
     for (test, heirs) in lineage.fates() {
         let finding = |what| Finding::in_test(&test.file, &test.name, what);
         let harm = match heirs.first() {
-            None => Some(disappearance(test, &after, &changed)),
+            None => Some(remains.fate(test)),
             Some(heir) => runners
                 .lost_by_moving(&test.file, &heir.file)
                 .or_else(|| weakening(test, &heirs))
@@ -87,36 +96,11 @@ fn names_defined(suite: &Suite, files: &[&str]) -> BTreeSet<String> {
     names
 }
 
-/// How a test without an heir went.
-fn disappearance(test: &Test, after: &Suite, changed: &[&str]) -> String {
-    let elsewhere = changed.iter().filter(|_| !after.tree.has(&test.file)).copied();
-    for file in [test.file.as_str()].into_iter().chain(elsewhere) {
-        let Some(outline) = after.outline(file) else { continue };
-        let mut items = outline.items.iter().filter(|_| !test.body.is_empty());
-        match items.find(|item| outline.source.tokens(&item.body) == test.body) {
-            Some(item) if item.role == Role::Function => {
-                return "is no longer collected as a test".to_owned();
-            }
-            Some(_) if file != test.file => return format!("was moved to {file}, which is not collected"),
-            _ => {}
-        }
-    }
-    let Some(outline) = after.outline(&test.file) else { return "was removed with its file".to_owned() };
-    let source = &outline.source;
-    let mut mentions = source.original(&(0..source.code.len())).match_indices(&test.name);
-    let in_comment = mentions.any(|(at, name)| source.code(&(at..at + name.len())).trim().is_empty());
-    let is_still_there = || {
-        let tokens = source.tokens(&(0..source.code.len()));
-        tokens.iter().any(|token| token.text == test.name)
-            && !test.body.is_empty()
-            && tokens.windows(test.body.len()).any(|tokens| tokens == test.body)
-    };
-    match in_comment {
-        true => "was commented out",
-        false if is_still_there() => "is no longer collected as a test",
-        false => "was removed",
-    }
-    .to_owned()
+/// Such a file is not read, so it must not pass.
+fn too_deep(before: &Suite, after: &Suite, file: &str) -> Option<Finding> {
+    let is_too_deep = |suite: &Suite| suite.outline(file).is_some_and(|outline| outline.source.is_too_deep);
+    let what = format!("cannot be compared: more than {MAX_NESTING} brackets or blocks are open at once");
+    (is_too_deep(before) || is_too_deep(after)).then(|| Finding::in_file(file, what))
 }
 
 fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
@@ -128,9 +112,8 @@ fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
         part.assertions.iter().any(|assertion| old.assertions.contains(assertion) && !is_elsewhere(assertion))
     };
     let heir = heirs.first()?;
-    if let Some(skip) =
-        [heir].into_iter().chain(heirs.iter().filter(is_needed)).find_map(|part| new_skip(old, part))
-    {
+    let skipped_parts = heirs.iter().filter(|part| new_skip(old, part).is_some()).filter(is_needed);
+    if let Some(skip) = [heir].into_iter().chain(skipped_parts).find_map(|part| new_skip(old, part)) {
         return Some(skip.what.clone());
     }
     let does_something = |test: &Test| test.calls().next().is_some();
@@ -178,21 +161,26 @@ fn new_skip<'a>(old: &Test, new: &'a Test) -> Option<&'a Skip> {
     let was_off = count(old, SkipKind::Always) > 0;
     let is_new = |skip: &&Skip| count(new, skip.kind) > count(old, skip.kind) && !old.skips.contains(skip);
     let hits_old_case = |skip: &&Skip| skip.case.as_ref().is_none_or(|case| had_case(old, new, case));
-    new.skips.iter().filter(is_new).find(hits_old_case).filter(|_| !was_off)
+    new.skips
+        .iter()
+        .filter(|skip| skip.kind != SkipKind::ForATool)
+        .filter(is_new)
+        .find(hits_old_case)
+        .filter(|_| !was_off)
 }
 
 /// A change that may be honest, and that only a person can judge.
 fn doubt(old: &Test, heirs: &[&Test]) -> Option<String> {
     let checks: usize = heirs.iter().map(|heir| heir.checks).sum();
-    let is_kept = |assertion| heirs.iter().any(|heir| heir.assertions.contains(assertion));
-    let values = |test: &Test| -> Vec<Token> {
-        test.content.iter().filter(|token| token.kind == Kind::Literal).cloned().collect()
-    };
-    let mut values_left: Vec<Token> = heirs.iter().flat_map(|heir| values(heir)).collect();
-    let mut take = |value: &Token| {
-        values_left.iter().position(|left| left == value).map(|at| values_left.swap_remove(at))
-    };
-    let what = if values(old).iter().any(|value| take(value).is_none()) && checks >= old.checks {
+    let kept: HashSet<&Vec<Token>> = heirs.iter().flat_map(|heir| &heir.assertions).collect();
+    let is_kept = |assertion| kept.contains(assertion);
+    let mut values_lost: HashMap<&str, isize> = HashMap::new();
+    for (test, count) in heirs.iter().map(|heir| (*heir, -1)).chain([(old, 1)]) {
+        for value in test.content.iter().filter(|token| token.kind == Kind::Literal) {
+            *values_lost.entry(&value.text).or_default() += count;
+        }
+    }
+    let what = if values_lost.values().any(|count| *count > 0) && checks >= old.checks {
         "has a changed input or expected value".to_owned()
     } else if checks < old.checks {
         format!("has fewer assertions: {checks}, down from {}", old.checks)
@@ -222,10 +210,12 @@ fn new_focus(old: &[Test], new: &[Test]) -> Vec<Finding> {
 /// Helpers that asserted for tests, perhaps in files that did not change, and no longer do.
 fn gutted_helpers(before: &Suite, after: &Suite, file: &str) -> Vec<Finding> {
     let Some(old) = before.outline(file).filter(|_| is_test_code(file)) else { return Vec::new() };
+    let mut seen = HashSet::new();
     let is_gutted = |item: &&Item| {
         item.role == Role::Function
             && old.lineage(item).skip(1).all(|outer| outer.role == Role::Group)
             && old.source.language.assertion.matches(old.source.code(&item.body))
+            && seen.insert(item.name.clone())
             && before.checks_in_helper(file, &item.name, 0) > Some(0)
             && after.checks_defined_in(file, &item.name, HELPER_DEPTH) == Some(0)
     };

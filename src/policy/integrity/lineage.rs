@@ -1,8 +1,11 @@
 //! Works out what became of each test: the same, moved, renamed, split, merged, or gone.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::hash::Hash;
+use std::ops::Range;
 
+use super::source::Token;
 use super::suite::Test;
 
 /// The share of a test's subjects that must live on in a test of another name.
@@ -27,9 +30,14 @@ pub struct Lineage<'a> {
     origins: Vec<Option<usize>>,
     /// How many tests of a file have a subject.
     spread: HashMap<(&'a str, &'a str), usize>,
+    /// For each assertion, the tests after that hold it and have no origin.
+    holders: HashMap<&'a [Token], Vec<usize>>,
+    /// For each name or value, the runs of tests after that mention it.
+    mentions: OnceCell<HashMap<&'a str, Vec<Range<usize>>>>,
 }
 
 impl<'a> Lineage<'a> {
+    /// Both lists are in the order of their files.
     pub fn trace(before: &'a [Test], after: &'a [Test], retired: &'a BTreeSet<String>) -> Self {
         let mut spread = HashMap::new();
         for test in before {
@@ -38,13 +46,27 @@ impl<'a> Lineage<'a> {
             }
         }
         let (heirs, origins) = (vec![Vec::new(); before.len()], vec![None; after.len()]);
-        let mut lineage = Lineage { before, after, retired, heirs, origins, spread };
+        let mut lineage = Lineage {
+            before,
+            after,
+            retired,
+            heirs,
+            origins,
+            spread,
+            holders: HashMap::new(),
+            mentions: OnceCell::new(),
+        };
         lineage.pair_by(|test| (&test.file, &test.scope, &test.name, &test.content), 0.0);
         lineage.pair_by(|test| (&test.name, &test.content), 0.0);
         lineage.pair_by(|test| (&test.file, &test.scope, &test.name), 0.0);
         lineage.pair_by(|test| &test.content, 0.0);
         lineage.pair_by(|test| &test.body, RENAMED);
         lineage.pair_by(|test| &test.name, MOVED);
+        for (index, new) in after.iter().enumerate().filter(|(index, _)| lineage.origins[*index].is_none()) {
+            for assertion in &new.assertions {
+                lineage.holders.entry(assertion).or_default().push(index);
+            }
+        }
         for (index, old) in before.iter().enumerate() {
             if lineage.heirs[index].is_empty() {
                 lineage.heirs[index] = lineage.rewritten_as(old);
@@ -70,19 +92,17 @@ impl<'a> Lineage<'a> {
             let new = &self.after[*index];
             let extends = |long: &str, short: &str| short.len() >= TELLING_NAME && long.starts_with(short);
             self.origins[*index].is_none()
-                && new.file == old.file
                 && (extends(&new.name, &old.name) || extends(&old.name, &new.name))
                 && self.share_kept(old, &[new]) >= MOVED
         };
-        (0..self.after.len()).filter(is_namesake).collect()
+        of_file(self.after, &old.file).filter(is_namesake).collect()
     }
 
     /// A test that asserts only in its subtests lives on in what became of them.
     fn heirs_of_subtests(&self, old: &Test) -> Vec<usize> {
-        let is_inside =
-            |(test, _): &(&Test, _)| test.file == old.file && test.scope.first() == Some(&old.name);
-        let subtests: Vec<(&Test, &Vec<usize>)> =
-            self.before.iter().zip(&self.heirs).filter(is_inside).collect();
+        let neighbours =
+            of_file(self.before, &old.file).map(|index| (&self.before[index], &self.heirs[index]));
+        let subtests: Vec<_> = neighbours.filter(|(test, _)| test.scope.first() == Some(&old.name)).collect();
         let is_in_one = |assertion| subtests.iter().any(|(test, _)| test.assertions.contains(assertion));
         let heirs = subtests.iter().flat_map(|(_, heirs)| heirs.iter().copied());
         if old.assertions.iter().all(is_in_one) { heirs.collect() } else { Vec::new() }
@@ -106,7 +126,8 @@ impl<'a> Lineage<'a> {
             free.entry(key(test)).or_default().push_back(index);
         }
         for (index, old) in self.before.iter().enumerate() {
-            let Some(matches) = free.get_mut(&key(old)).filter(|_| self.heirs[index].is_empty()) else {
+            let Some(matches) = self.heirs[index].is_empty().then(|| free.get_mut(&key(old))).flatten()
+            else {
                 continue;
             };
             let fits =
@@ -120,8 +141,8 @@ impl<'a> Lineage<'a> {
 
     /// The tests that took over the subjects of `old`: one that is new or has grown, or its parts.
     fn rewritten_as(&self, old: &Test) -> Vec<usize> {
-        let gained = |(index, new): (usize, &Test)| {
-            let kept = self.share_kept(old, &[new]);
+        let gained = |index: usize| {
+            let kept = self.share_kept(old, &[&self.after[index]]);
             let origin = self.origins[index].map(|origin| &self.before[origin]);
             let had = origin.map_or(0.0, |origin| self.share_kept(old, &[origin]));
             // A subtest may have been flattened into the test that was around it.
@@ -129,7 +150,7 @@ impl<'a> Lineage<'a> {
                 origin.is_some_and(|origin| origin.file == old.file && old.scope.contains(&origin.name));
             (kept >= RENAMED && kept > had || was_around && kept >= FLATTENED).then_some((index, kept))
         };
-        let best = self.after.iter().enumerate().filter_map(gained).max_by(|a, b| a.1.total_cmp(&b.1));
+        let best = self.candidates(old).into_iter().filter_map(gained).max_by(|a, b| a.1.total_cmp(&b.1));
         let mut heirs = self.parts_of(old);
         if let Some((index, _)) = best {
             heirs.retain(|part| *part != index);
@@ -139,26 +160,46 @@ impl<'a> Lineage<'a> {
         if self.share_kept(old, &tests) >= RENAMED { heirs } else { Vec::new() }
     }
 
+    /// The only tests that can keep enough of `old`: any other lacks too many of its rarest subjects.
+    fn candidates(&self, old: &Test) -> BTreeSet<usize> {
+        let mentions = self.mentions.get_or_init(|| mentions(self.after));
+        let runs = |subject: &str| mentions.get(subject).into_iter().flatten().cloned();
+        let mut subjects: Vec<&String> = old.subjects.difference(self.retired).collect();
+        subjects.sort_by_cached_key(|subject| runs(subject).map(|run| run.len()).sum::<usize>());
+        let total: f64 = subjects.iter().map(|subject| self.weight(old, subject)).sum();
+        let mut lacking = 0.0;
+        let is_needed = |subject: &&String| {
+            // The margin allows for rounding.
+            let may_lack_the_rarer = lacking <= total * (1.001 - RENAMED);
+            lacking += self.weight(old, subject);
+            may_lack_the_rarer
+        };
+        subjects.into_iter().take_while(is_needed).flat_map(|subject| runs(subject)).flatten().collect()
+    }
+
     /// The new tests that hold one of the assertions of `old` word for word.
     fn parts_of(&self, old: &Test) -> Vec<usize> {
-        let is_part = |index: &usize| {
-            self.origins[*index].is_none()
-                && self.after[*index].assertions.iter().any(|assertion| old.assertions.contains(assertion))
-        };
-        (0..self.after.len()).filter(is_part).collect()
+        let holders = old.assertions.iter().filter_map(|assertion| self.holders.get(assertion.as_slice()));
+        holders.flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     fn share_kept(&self, old: &Test, heirs: &[&Test]) -> f64 {
         let subjects = old.subjects.difference(self.retired);
-        let is_called = |subject: &&String| old.calls().any(|call| call == *subject);
         let share = self.share_of(subjects.clone(), old, heirs).unwrap_or(0.0);
         // The same numbers given to another function make another test.
-        let keeps_calls =
-            || self.share_of(subjects.filter(is_called), old, heirs).is_none_or(|calls| calls >= CALLS_KEPT);
+        let keeps_calls = || {
+            let calls: BTreeSet<&String> = old.calls().collect();
+            let called = subjects.filter(|subject| calls.contains(subject));
+            self.share_of(called, old, heirs).is_none_or(|share| share >= CALLS_KEPT)
+        };
         if share >= RENAMED && !keeps_calls() { CALLS_KEPT } else { share }
     }
 
     /// A subject counts for less the more tests of the file share it, so that set-up proves nothing.
+    fn weight(&self, old: &Test, subject: &str) -> f64 {
+        1.0 / self.spread.get(&(old.file.as_str(), subject)).map_or(1.0, |n| *n as f64)
+    }
+
     fn share_of<'s>(
         &self,
         subjects: impl Iterator<Item = &'s String>,
@@ -167,8 +208,7 @@ impl<'a> Lineage<'a> {
     ) -> Option<f64> {
         let (mut kept, mut total) = (0.0, 0.0);
         for subject in subjects {
-            let weight =
-                1.0 / self.spread.get(&(old.file.as_str(), subject.as_str())).map_or(1.0, |n| *n as f64);
+            let weight = self.weight(old, subject);
             total += weight;
             if heirs.iter().any(|heir| heir.mentions(subject)) {
                 kept += weight;
@@ -176,4 +216,25 @@ impl<'a> Lineage<'a> {
         }
         (total > 0.0).then(|| kept / total)
     }
+}
+
+fn of_file(tests: &[Test], file: &str) -> Range<usize> {
+    tests.partition_point(|test| *test.file < *file)..tests.partition_point(|test| *test.file <= *file)
+}
+
+fn mentions(tests: &[Test]) -> HashMap<&str, Vec<Range<usize>>> {
+    let mut mentions: HashMap<&str, Vec<Range<usize>>> = HashMap::new();
+    for (index, test) in tests.iter().enumerate() {
+        let file = of_file(tests, &test.file);
+        let around =
+            test.surroundings.iter().take_while(|_| index == file.start).map(|term| (term, file.clone()));
+        for (term, run) in around.chain(test.reach.iter().map(|term| (term, index..index + 1))) {
+            let runs = mentions.entry(term).or_default();
+            match runs.last_mut().filter(|last| last.end >= run.start) {
+                Some(last) => *last = last.start.min(run.start)..last.end.max(run.end),
+                None => runs.push(run),
+            }
+        }
+    }
+    mentions
 }

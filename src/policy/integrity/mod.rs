@@ -2,6 +2,7 @@
 
 mod checks;
 mod compare;
+mod features;
 mod guards;
 mod language;
 mod lineage;
@@ -9,6 +10,7 @@ mod modules;
 mod outline;
 mod pattern;
 mod plan;
+mod remains;
 mod runner;
 mod skips;
 mod source;

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml::Value;
 
+use super::features;
 use super::language::RUST;
 use super::pattern::{Pattern, re};
+use super::skips::is_for_a_tool;
 use super::source::Source;
 use super::tree::{Tree, ancestors, file_name, folder, join, within};
 
@@ -37,15 +39,15 @@ pub struct Switch {
 impl Crates {
     pub fn of(tree: &Tree) -> Self {
         let targets = targets(tree);
-        let compiled = reached_from(tree, &targets);
+        let compiled = reached_from(tree, &targets, None);
         let manifests = tree.texts().filter(|(path, _)| file_name(path) == "Cargo.toml");
         let off: BTreeMap<String, Switch> =
             manifests.flat_map(|(manifest, text)| switched_off(manifest, text, &targets)).collect();
         let mut untested = BTreeMap::new();
         if !off.is_empty() {
-            let tested = reached_from(tree, &(&targets - &off.keys().cloned().collect()));
+            let tested = reached_from(tree, &(&targets - &off.keys().cloned().collect()), None);
             for (target, switch) in off {
-                let files = reached_from(tree, &[target].into()).into_keys();
+                let files = reached_from(tree, &[target].into(), None).into_keys();
                 untested.extend(
                     files.filter(|file| !tested.contains_key(file)).map(|file| (file, switch.clone())),
                 );
@@ -62,7 +64,7 @@ fn switched_off(manifest: &str, text: &str, targets: &BTreeSet<String>) -> BTree
     let switch = |setting| Switch { manifest: manifest.to_owned(), setting };
     let is_false = |table: &Value, key| table.get(key).and_then(Value::as_bool) == Some(false);
     let list = |value: Option<&Value>| value.and_then(Value::as_array).cloned().unwrap_or_default();
-    let defaults = list(table.get("features").and_then(|features| features.get("default")));
+    let defaults = features::by_default(text);
 
     let mut off = BTreeMap::new();
     if table.get("package").is_some_and(|package| is_false(package, "autotests")) {
@@ -78,8 +80,9 @@ fn switched_off(manifest: &str, text: &str, targets: &BTreeSet<String>) -> BTree
             let Some(path) = paths.map(|path| join(home, &path)).find(|path| targets.contains(path)) else {
                 continue;
             };
-            let needs_more =
-                list(target.get("required-features")).iter().any(|name| !defaults.contains(name));
+            let needs_more = list(target.get("required-features"))
+                .iter()
+                .any(|name| name.as_str().is_some_and(|name| !defaults.contains(name)));
             let settings = [
                 ("test = false", is_false(&target, "test")),
                 ("harness = false", is_false(&target, "harness")),
@@ -107,21 +110,26 @@ fn targets(tree: &Tree) -> BTreeSet<String> {
     targets
 }
 
-fn reached_from(tree: &Tree, targets: &BTreeSet<String>) -> BTreeMap<String, usize> {
+/// The files that are compiled when `feature` is off.
+pub fn compiled_without(tree: &Tree, feature: &str) -> BTreeSet<String> {
+    reached_from(tree, &targets(tree), Some(feature)).into_keys().collect()
+}
+
+fn reached_from(tree: &Tree, targets: &BTreeSet<String>, without: Option<&str>) -> BTreeMap<String, usize> {
     let mut compiled = BTreeMap::new();
     let mut pending: Vec<(String, usize)> = targets.iter().map(|path| (path.clone(), 0)).collect();
     while let Some((path, conditions)) = pending.pop() {
         if compiled.get(&path).is_some_and(|known| *known <= conditions) {
             continue;
         }
-        let children = declared_by(tree, &path, targets.contains(&path));
+        let children = declared_by(tree, &path, targets.contains(&path), without);
         pending.extend(children.into_iter().map(|(child, more)| (child, conditions + more)));
         compiled.insert(path, conditions);
     }
     compiled
 }
 
-fn declared_by(tree: &Tree, path: &str, is_target: bool) -> Vec<(String, usize)> {
+fn declared_by(tree: &Tree, path: &str, is_target: bool, without: Option<&str>) -> Vec<(String, usize)> {
     let Some(text) = tree.text(path) else { return Vec::new() };
     if !(DECLARATION.matches(text) || NAMED_FILE.matches(text) || WHOLE_FOLDER.matches(text)) {
         return Vec::new();
@@ -132,7 +140,11 @@ fn declared_by(tree: &Tree, path: &str, is_target: bool) -> Vec<(String, usize)>
     let mut children = Vec::new();
     for hit in DECLARATION.hits(&source.code) {
         let head = source.scan_back(hit.whole.start, b";{}")..hit.whole.start;
-        let conditions = RUST.skip_mark.hits_in(&source.code, &head).len();
+        if without.is_some_and(|feature| features::is_required_by(source.original(&head), feature)) {
+            continue;
+        }
+        let conditions = RUST.skip_mark.hits_in(&source.code, &head);
+        let conditions = conditions.iter().filter(|hit| !is_for_a_tool(source.code(&hit.whole))).count();
         let around = source.blocks_around(hit.whole.start, &(0..source.code.len()));
         let inline = around.flat_map(|block| RUST.group.found(source.code(&block.lead)));
         let module = join(home, &inline.chain([source.code(&hit.group)]).collect::<Vec<_>>().join("/"));

@@ -1,10 +1,12 @@
 //! The tests, groups of tests and other functions of one file.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 
 use super::language::Language;
 use super::pattern::{Hit, Pattern, re};
-use super::source::{Source, Span};
+use super::source::{Source, Span, word_counts};
 
 static CALLBACK: Pattern = re(r"=>|\bfunc(?:tion)?\b");
 static NOT_A_TEST: Pattern =
@@ -12,8 +14,14 @@ static NOT_A_TEST: Pattern =
 
 pub struct Outline {
     pub source: Source,
-    /// Outer items come before those inside them.
+    /// Outer items come before those inside them. A file that is too deep has none.
     pub items: Vec<Item>,
+    /// The items by where their parent starts, and by name.
+    children: HashMap<Option<usize>, Vec<usize>>,
+    names: HashMap<String, Vec<usize>>,
+    repeated_words: OnceCell<HashSet<String>>,
+    /// Where each name is last given another value.
+    rebindings: OnceCell<HashMap<String, usize>>,
 }
 
 pub struct Item {
@@ -49,20 +57,24 @@ impl Item {
 impl Outline {
     pub fn new(language: &'static Language, text: &str) -> Self {
         let source = Source::new(language, text);
-        let mut items = declared(&source);
-        for (pattern, role) in [(&language.group_call, Role::Group), (&language.test_call, Role::Test)] {
-            items.extend(pattern.hits(&source.code).iter().filter_map(|hit| called(&source, hit, role)));
-        }
-        items.sort_by_key(|item| (item.head.start, Reverse(item.body.end)));
-        items.dedup_by_key(|item| item.head.start);
-
-        let mut open: Vec<(usize, usize)> = Vec::new();
+        let mut items = if source.is_too_deep { Vec::new() } else { items_of(&source) };
+        let (mut children, mut names) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let mut open: Vec<(usize, Span)> = Vec::new();
         for (index, item) in items.iter_mut().enumerate() {
-            open.retain(|(_, end)| item.head.start < *end);
+            open.retain(|(_, span)| item.head.start < span.end);
             item.parent = open.last().map(|(parent, _)| *parent);
-            open.push((index, item.body.end));
+            children.entry(open.last().map(|(_, span)| span.start)).or_default().push(index);
+            names.entry(item.name.clone()).or_default().push(index);
+            open.push((index, item.head.start..item.body.end));
         }
-        Outline { source, items }
+        Outline {
+            source,
+            items,
+            children,
+            names,
+            repeated_words: OnceCell::new(),
+            rebindings: OnceCell::new(),
+        }
     }
 
     pub fn parent(&self, item: &Item) -> Option<&Item> {
@@ -76,8 +88,18 @@ impl Outline {
 
     /// The items directly inside `item`, or at the top of the file.
     pub fn children(&self, item: Option<&Item>) -> impl Iterator<Item = &Item> {
-        let start = item.map(|item| item.head.start);
-        self.items.iter().filter(move |child| self.parent(child).map(|parent| parent.head.start) == start)
+        let children = self.children.get(&item.map(|item| item.head.start));
+        children.into_iter().flatten().map(|index| &self.items[*index])
+    }
+
+    pub fn named(&self, name: &str) -> impl DoubleEndedIterator<Item = &Item> + use<'_> {
+        self.names.get(name).into_iter().flatten().map(|index| &self.items[*index])
+    }
+
+    /// The items that start inside `span`, at any depth.
+    pub fn items_in(&self, span: &Span) -> &[Item] {
+        let first_from = |at| self.items.partition_point(|item| item.head.start < at);
+        self.items.get(first_from(span.start)..first_from(span.end)).unwrap_or_default()
     }
 
     /// The parts of the body of `item`, or of the file, that belong to nothing inside it.
@@ -95,13 +117,36 @@ impl Outline {
 
     /// Whether anything but its definition names the item, or other files could.
     pub fn is_used(&self, item: &Item) -> bool {
-        let is_word = |at| self.source.byte(at).is_ascii_alphanumeric() || self.source.byte(at) == b'_';
-        let mentions = self.source.code.match_indices(&item.name);
-        let mut mentions =
-            mentions.filter(|(at, name)| !is_word(at.wrapping_sub(1)) && !is_word(at + name.len()));
+        let repeated = self.repeated_words.get_or_init(|| {
+            let counts = word_counts(&self.source.code).into_iter();
+            counts.filter(|(_, count)| *count > 1).map(|(word, _)| word.to_owned()).collect()
+        });
         let head = self.source.code(&item.head);
-        mentions.nth(1).is_some() || head.contains('@') || head.contains("export") || head.contains("pub")
+        repeated.contains(&item.name) || head.contains('@') || head.contains("export") || head.contains("pub")
     }
+
+    /// Whether a later definition beside it, or a later statement, takes the item's name.
+    pub fn is_replaced(&self, item: &Item) -> bool {
+        let source = &self.source;
+        let rebindings = self.rebindings.get_or_init(|| {
+            let hits = source.language.rebinding.iter().flat_map(|pattern| pattern.hits(&source.code));
+            hits.map(|hit| (source.code(&hit.group).to_owned(), hit.group.start)).collect()
+        });
+        let mut later = self.named(&item.name).rev().take_while(|other| other.head.start > item.head.start);
+        later.any(|other| other.parent == item.parent)
+            || rebindings.get(&item.name).is_some_and(|at| *at >= item.body.end)
+    }
+}
+
+fn items_of(source: &Source) -> Vec<Item> {
+    let language = source.language;
+    let mut items = declared(source);
+    for (pattern, role) in [(&language.group_call, Role::Group), (&language.test_call, Role::Test)] {
+        items.extend(pattern.hits(&source.code).iter().filter_map(|hit| called(source, hit, role)));
+    }
+    items.sort_by_key(|item| (item.head.start, Reverse(item.body.end)));
+    items.dedup_by_key(|item| item.head.start);
+    items
 }
 
 fn declared(source: &Source) -> Vec<Item> {

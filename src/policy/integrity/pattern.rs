@@ -45,6 +45,10 @@ impl Pattern {
     /// The matches within `range`, placed in the whole of `text`.
     pub fn hits_in(&self, text: &str, range: &Range<usize>) -> Vec<Hit> {
         let placed = |found: regex::bytes::Match| range.start + found.start()..range.start + found.end();
+        if self.regex().captures_len() == 1 {
+            let matches = self.regex().find_iter(slice(text, range).as_bytes());
+            return matches.map(|found| Hit { whole: placed(found), group: placed(found) }).collect();
+        }
         let hit = |groups: Captures| {
             let whole = groups.get_match();
             Hit {

@@ -1,6 +1,7 @@
 //! What in a file keeps one of its tests from running or from counting.
 
-use std::collections::HashMap;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 
 use super::checks::{covers, dead_blocks};
 use super::guards::{group_return, one_sided_branch};
@@ -18,6 +19,13 @@ static ALIAS: Pattern = re(
     r"^[ \t]*(?:export )?(?:const |let |var )?(\w+) =\s[^{\n]*(?:\b(?:mark|unittest)\.skip|\b(?:it|test|describe)\.skip\b)",
 );
 static SKIPPING_CALLEE: Pattern = re(r"\b(?:it|test|describe)\.skip\b|\bx(?:it|describe)\b");
+/// Holds only under a tool that runs the tests a second time.
+static FOR_A_TOOL: Pattern = re(
+    r"\A#!?\[\s*(?:cfg_attr\(\s*|cfg\(\s*(?:all\(\s*test\s*,\s*)?not\(\s*)(?:miri|loom|tarpaulin|coverage)\s*(?:,|\)+\])",
+);
+static YIELD: Pattern = re(r"\byield\b");
+/// A decorator that runs a generator to its end.
+static DRIVES_GENERATOR: Pattern = re(r"(?i)@.*(?:callbacks|gen_test|coroutine|fixture|contextmanager)");
 static CASE: Pattern = re(r"\bparam\(");
 static BASES: Pattern = re(r"\bclass\s+\w+(\([^)]*\).*|.*)");
 
@@ -35,14 +43,49 @@ pub enum SkipKind {
     Always,
     /// Under a condition, which may hold on this machine.
     Sometimes,
+    /// Under Miri or the like, so that the usual run still has it.
+    ForATool,
     ExpectedToFail,
     NotCollected,
     Shadowed,
 }
 
-pub struct Skips<'a> {
-    outline: &'a Outline,
+/// What any file of a tree may define for the others, read once.
+pub struct Shared<'a> {
     tree: &'a Tree,
+    aliases: OnceCell<Vec<(&'static Language, &'a str)>>,
+    base_classes: OnceCell<HashSet<&'a str>>,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(tree: &'a Tree) -> Self {
+        Shared { tree, aliases: OnceCell::new(), base_classes: OnceCell::new() }
+    }
+
+    fn aliases(&self, language: &'static Language) -> impl Iterator<Item = &'a str> {
+        let all = self.aliases.get_or_init(|| {
+            let texts = self.tree.texts().filter(|(_, text)| text.contains(".skip"));
+            let texts = texts.filter_map(|(path, text)| Some((Language::of(path)?, text)));
+            let named =
+                texts.flat_map(|(of, text)| ALIAS.found(text).into_iter().map(move |name| (of, name)));
+            // A file may give `it` another meaning, but only for itself.
+            named.filter(|(_, name)| !["it", "test", "describe"].contains(name)).collect()
+        });
+        all.iter().filter(move |(of, _)| *of == language).map(|(_, name)| *name)
+    }
+
+    fn is_inherited(&self, class: &str) -> bool {
+        let bases = self.base_classes.get_or_init(|| {
+            let lists = self.tree.texts().flat_map(|(_, text)| BASES.found(text));
+            lists.flat_map(|list| list.split(|c: char| !c.is_alphanumeric() && c != '_')).collect()
+        });
+        bases.contains(class)
+    }
+}
+
+pub struct Skips<'a, 'tree> {
+    outline: &'a Outline,
+    shared: &'a Shared<'tree>,
     dead: Vec<Span>,
     has_focus: bool,
     aliases: Vec<&'a str>,
@@ -58,22 +101,16 @@ impl Skip {
     }
 }
 
-impl<'a> Skips<'a> {
-    pub fn new(outline: &'a Outline, tree: &'a Tree) -> Self {
+impl<'a, 'tree> Skips<'a, 'tree> {
+    pub fn new(outline: &'a Outline, shared: &'a Shared<'tree>) -> Self {
         let mut dead = dead_blocks(&outline.source, &(0..outline.source.code.len()));
         for group in outline.items.iter().filter(|item| item.role == Role::Group) {
             dead.extend(group_return(outline, group).map(|at| at..group.body.end));
         }
         let has_focus = outline.items.iter().any(|item| is_focused(outline, item));
         let (source, language) = (&outline.source, outline.source.language);
-        let others = tree
-            .texts()
-            .filter(|(path, text)| text.contains(".skip") && Language::of(path) == Some(language));
-        // A file may give `it` another meaning, but only for itself.
-        let shared = others
-            .flat_map(|(_, text)| ALIAS.found(text))
-            .filter(|name| !["it", "test", "describe"].contains(name));
-        let aliases = shared.chain(ALIAS.found(&source.code)).collect();
+        let mut aliases = ALIAS.found(&source.code);
+        aliases.extend(shared.aliases(language).map(|name| -> &'a str { name }));
         let skips_its_user = |item: &&Item| {
             item.role == Role::Function
                 && !language.setup_head.matches(source.code(&item.head))
@@ -82,7 +119,7 @@ impl<'a> Skips<'a> {
         };
         let skipping_helpers =
             outline.items.iter().filter(skips_its_user).map(|item| item.name.as_str()).collect();
-        Skips { outline, tree, dead, has_focus, aliases, skipping_helpers, inherited: HashMap::new() }
+        Skips { outline, shared, dead, has_focus, aliases, skipping_helpers, inherited: HashMap::new() }
     }
 
     pub fn of(&mut self, test: &Item) -> Vec<Skip> {
@@ -90,7 +127,7 @@ impl<'a> Skips<'a> {
         let mut skips = Vec::new();
         for item in outline.lineage(test).map(Some).chain([None]) {
             let known = self.inherited.entry(item.map(|item| item.head.start));
-            skips.extend_from_slice(known.or_insert_with(|| own_skips(outline, item, self.tree)));
+            skips.extend_from_slice(known.or_insert_with(|| own_skips(outline, item, self.shared)));
         }
         skips.extend(self.indirect(test));
         if covers(&self.dead, test.head.start) {
@@ -99,7 +136,7 @@ impl<'a> Skips<'a> {
         if self.has_focus && !outline.lineage(test).any(|item| is_focused(outline, item)) {
             skips.push(Skip::new(SkipKind::Shadowed, "is now shadowed by `.only` on another test"));
         }
-        if needs_a_base_class(outline, test, self.tree) {
+        if needs_a_base_class(outline, test, self.shared) {
             skips
                 .push(Skip::new(SkipKind::NotCollected, "is no longer collected: its class is no test case"));
         }
@@ -130,11 +167,15 @@ impl<'a> Skips<'a> {
     }
 }
 
+pub fn is_for_a_tool(mark: &str) -> bool {
+    mark.starts_with('#') && FOR_A_TOOL.matches(mark)
+}
+
 pub fn is_focused(outline: &Outline, item: &Item) -> bool {
     item.role != Role::Function && outline.source.language.focus.matches(outline.source.code(&item.head))
 }
 
-fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
+fn own_skips(outline: &Outline, item: Option<&Item>, shared: &Shared) -> Vec<Skip> {
     let source = &outline.source;
     let language = source.language;
     let quote = |span: &Span| text::one_line(source.original(span).trim_end_matches('('), 60);
@@ -143,6 +184,7 @@ fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
         let kind = if always { SkipKind::Always } else { SkipKind::Sometimes };
         let case = case_around(source, span.start);
         let kind = if case.is_some() { SkipKind::Sometimes } else { kind };
+        let kind = if is_for_a_tool(source.code(span)) { SkipKind::ForATool } else { kind };
         Skip { kind, what: format!("is now skipped (`{}`)", quote(span)), case }
     };
     let expected_to_fail = |span: &Span| {
@@ -167,7 +209,7 @@ fn own_skips(outline: &Outline, item: Option<&Item>, tree: &Tree) -> Vec<Skip> {
                 skips.push(skipped(&item.name_span, true));
             }
         }
-        skips.extend(misplacement(outline, item, tree));
+        skips.extend(misplacement(outline, item, shared));
     }
     let is_setup = |child: &&Item| language.setup_head.matches(source.code(&child.head));
     for owner in outline.children(item).filter(is_setup).map(Some).chain([item]) {
@@ -192,7 +234,7 @@ fn case_around(source: &Source, at: usize) -> Option<Vec<Token>> {
 }
 
 /// Why the runner would not find `item`, or the tests inside it.
-fn misplacement(outline: &Outline, item: &Item, tree: &Tree) -> Option<Skip> {
+fn misplacement(outline: &Outline, item: &Item, shared: &Shared) -> Option<Skip> {
     let source = &outline.source;
     let name = &item.name;
     let is_hidden = match item.role {
@@ -205,7 +247,7 @@ fn misplacement(outline: &Outline, item: &Item, tree: &Tree) -> Option<Skip> {
             let is_collected = language.collected_group.matches(head)
                 && (!is_inner || language.collected_inner_group.matches(head))
                 && !has_constructor;
-            !is_collected && !is_inherited(name, tree)
+            !is_collected && !shared.is_inherited(name)
         }
         Role::Function => !outline.is_used(item),
         Role::Test => false,
@@ -213,7 +255,7 @@ fn misplacement(outline: &Outline, item: &Item, tree: &Tree) -> Option<Skip> {
     if is_hidden {
         return Some(Skip::new(SkipKind::NotCollected, format!("is no longer collected inside `{name}`")));
     }
-    let rebinding = source.language.rebinding.as_ref()?;
+    source.language.rebinding.as_ref()?;
     let parent = outline.parent(item);
     if parent.is_some_and(|parent| parent.role == Role::Test) {
         return Some(Skip::new(SkipKind::NotCollected, "is no longer collected: it is inside another test"));
@@ -222,26 +264,21 @@ fn misplacement(outline: &Outline, item: &Item, tree: &Tree) -> Option<Skip> {
     if is_plain_case && item.role == Role::Test && source.code(&item.head).starts_with("async def") {
         return Some(Skip::new(SkipKind::NotCollected, "is now `async` in a class that never awaits it"));
     }
-    let redefined =
-        outline.children(parent).any(|other| other.name == *name && other.head.start > item.head.start);
-    let rebound =
-        || rebinding.found(source.code(&(item.body.end..source.code.len()))).contains(&name.as_str());
-    (redefined || rebound())
+    let yields = || outline.own_spans(Some(item)).iter().any(|span| YIELD.matches(source.code(span)));
+    if item.role == Role::Test && yields() && !DRIVES_GENERATOR.matches(source.code(&item.head)) {
+        return Some(Skip::new(SkipKind::NotCollected, "now has a `yield`, so its body is never run"));
+    }
+    outline
+        .is_replaced(item)
         .then(|| Skip::new(SkipKind::Shadowed, format!("is now shadowed by a later `{name}`")))
 }
 
-fn is_inherited(class: &str, tree: &Tree) -> bool {
-    let extends_it =
-        |bases: &&str| bases.split(|c: char| !c.is_alphanumeric() && c != '_').any(|base| base == class);
-    tree.texts().any(|(_, text)| text.contains(class) && BASES.found(text).iter().any(extends_it))
-}
-
 /// A `unittest` method whose class has lost its base, or which is no longer in a class.
-fn needs_a_base_class(outline: &Outline, test: &Item, tree: &Tree) -> bool {
+fn needs_a_base_class(outline: &Outline, test: &Item, shared: &Shared) -> bool {
     let source = &outline.source;
     let has_no_base = |class: &Item| {
         let bases = source.code(&(class.name_span.end..class.head.end)).trim_matches(['(', ')', ':', ' ']);
-        matches!(bases, "" | "object") && !is_inherited(&class.name, tree)
+        matches!(bases, "" | "object") && !shared.is_inherited(&class.name)
     };
     source.language.indented
         && source.code(&test.body).contains("self.assert")

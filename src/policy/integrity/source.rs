@@ -8,6 +8,9 @@ use super::pattern::{Pattern, re, slice};
 
 pub type Span = Range<usize>;
 
+/// How many brackets or blocks may be open at once. Reading tests costs their size times their depth.
+pub const MAX_NESTING: usize = 200;
+
 static TOKEN: Pattern = re(r#""~*"|\d[\w.]*|[\w$]+|[^\s,;(){}]"#);
 static COMPOUND: Pattern =
     re(r"^[ \t]*(?:async\s+)?(?:def|class|if|elif|else|for|while|try|except|finally|with)\b");
@@ -21,13 +24,16 @@ pub struct Source {
     /// From each bracket to its partner, both ways.
     partners: HashMap<usize, usize>,
     /// In order of where their bodies start.
-    pub blocks: Vec<Block>,
+    blocks: Vec<Block>,
+    /// It passes `MAX_NESTING`.
+    pub is_too_deep: bool,
 }
 
 /// A braced or indented body, with the text that introduces it.
 pub struct Block {
     pub lead: Span,
     pub body: Span,
+    parent: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -49,10 +55,14 @@ pub enum Kind {
 impl Source {
     pub fn new(language: &'static Language, text: &str) -> Self {
         let mut code = mask(language, text);
-        let partners = pair_brackets(&mut code, language.indented);
+        let (partners, most_open) = pair_brackets(&mut code, language.indented);
         let code = String::from_utf8_lossy(&code).into_owned();
-        let mut source = Source { language, original: text.to_owned(), code, partners, blocks: Vec::new() };
-        source.blocks = if language.indented { source.indented_blocks() } else { source.braced_blocks() };
+        let (original, is_too_deep) = (text.to_owned(), most_open > MAX_NESTING);
+        let mut source = Source { language, original, code, partners, blocks: Vec::new(), is_too_deep };
+        if !is_too_deep {
+            source.blocks = if language.indented { source.indented_blocks() } else { source.braced_blocks() };
+            source.is_too_deep = nest(&mut source.blocks) > MAX_NESTING;
+        }
         source
     }
 
@@ -118,7 +128,10 @@ impl Source {
 
     /// The blocks inside `span` that hold `at`, outermost first.
     pub fn blocks_around(&self, at: usize, span: &Span) -> impl Iterator<Item = &Block> + use<'_> {
-        self.blocks_in(&(span.start..at)).iter().filter(move |block| block.body.contains(&at))
+        let last = self.blocks_in(&(span.start..at)).last();
+        let outwards = std::iter::successors(last, |block| self.blocks.get(block.parent?));
+        let inside = outwards.take_while(|block| block.body.start > span.start);
+        inside.filter(|block| block.body.contains(&at)).collect::<Vec<_>>().into_iter().rev()
     }
 
     /// The words, values and operators of `span`, without what a formatter may change.
@@ -143,24 +156,59 @@ impl Source {
     fn braced_blocks(&self) -> Vec<Block> {
         let block = |(open, _)| {
             let lead_end = self.code(&(0..open)).trim_end().len();
-            let lead = self.scan_back(lead_end, b"{}\n")..lead_end;
-            Some(Block { lead, body: open + 1..self.partner(open)? })
+            let body = open + 1..self.partner(open)?;
+            Some(Block { lead: self.lead_start(lead_end)..lead_end, body, parent: None })
         };
         self.code.match_indices('{').filter_map(block).collect()
     }
 
-    fn indented_blocks(&self) -> Vec<Block> {
-        let indent = |line: &str| line.len() - line.trim_start().len();
-        let block = |start: usize| {
-            let colon = self.scan(start, b":\n");
-            let mut lines = self.code(&(start..self.code.len())).split_inclusive('\n');
-            let first = lines.next().filter(|_| self.byte(colon) == b':')?;
-            let inner = lines.take_while(|line| line.trim().is_empty() || indent(line) > indent(first));
-            let end = start + first.len() + inner.map(str::len).sum::<usize>();
-            Some(Block { lead: start..colon + 1, body: colon + 1..end })
-        };
-        COMPOUND.hits(&self.code).iter().filter_map(|hit| block(hit.whole.start)).collect()
+    /// The start of the line, or of the call that takes the block, since minified code has no lines.
+    fn lead_start(&self, end: usize) -> usize {
+        let start = self.scan_back(end, b"{}\n(");
+        if self.byte(start.wrapping_sub(1)) == b'(' { self.scan_back(start - 1, b"{}\n,;") } else { start }
     }
+
+    fn indented_blocks(&self) -> Vec<Block> {
+        let mut blocks: Vec<Block> = Vec::new();
+        // Each with the indentation of its lead.
+        let mut open: Vec<(usize, usize)> = Vec::new();
+        let mut start = 0;
+        for line in self.code.split_inclusive('\n') {
+            let indent = line.len() - line.trim_start().len();
+            while let Some((index, _)) = open.pop_if(|(_, outer)| indent < line.len() && indent <= *outer) {
+                blocks[index].body.end = start;
+            }
+            let colon = COMPOUND.matches(line).then(|| self.scan(start, b":\n"));
+            if let Some(colon) = colon.filter(|at| self.byte(*at) == b':') {
+                open.push((blocks.len(), indent));
+                blocks.push(Block { lead: start..colon + 1, body: colon + 1..self.code.len(), parent: None });
+            }
+            start += line.len();
+        }
+        blocks
+    }
+}
+
+/// Gives each block its parent, and returns the greatest depth.
+fn nest(blocks: &mut [Block]) -> usize {
+    let mut open: Vec<(usize, usize)> = Vec::new();
+    let mut deepest = 0;
+    for (index, block) in blocks.iter_mut().enumerate() {
+        while open.pop_if(|(_, end)| *end < block.body.start).is_some() {}
+        block.parent = open.last().map(|(parent, _)| *parent);
+        open.push((index, block.body.end));
+        deepest = deepest.max(open.len());
+    }
+    deepest
+}
+
+/// How often each name stands in `code`.
+pub fn word_counts(code: &str) -> HashMap<&str, usize> {
+    let mut counts = HashMap::new();
+    for word in code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '$') {
+        *counts.entry(word).or_default() += 1;
+    }
+    counts
 }
 
 fn mask(language: &Language, text: &str) -> Vec<u8> {
@@ -179,10 +227,11 @@ fn mask(language: &Language, text: &str) -> Vec<u8> {
     code
 }
 
-fn pair_brackets(code: &mut [u8], join_lines: bool) -> HashMap<usize, usize> {
+/// The partners, and the most brackets that were open at once.
+fn pair_brackets(code: &mut [u8], join_lines: bool) -> (HashMap<usize, usize>, usize) {
     let mut partners = HashMap::new();
     let mut open = Vec::new();
-    let mut previous = 0;
+    let (mut previous, mut most_open) = (0, 0);
     for (at, byte) in code.iter_mut().enumerate() {
         match *byte {
             b'(' => open.push((at, b')')),
@@ -199,6 +248,7 @@ fn pair_brackets(code: &mut [u8], join_lines: bool) -> HashMap<usize, usize> {
             _ => {}
         }
         previous = *byte;
+        most_open = most_open.max(open.len());
     }
-    partners
+    (partners, most_open)
 }

@@ -1,6 +1,6 @@
 //! The tests of a tree, each reduced to what a comparison needs.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -8,7 +8,7 @@ use super::checks::{Checks, FRAMEWORK, covers, failures};
 use super::language::Language;
 use super::outline::{Item, Outline, Role};
 use super::pattern::{Pattern, re};
-use super::skips::{Skip, Skips, is_focused};
+use super::skips::{Shared, Skip, Skips, is_focused};
 use super::source::{Kind, Source, Span, Token};
 use super::tree::Tree;
 
@@ -50,9 +50,9 @@ pub struct Test {
     /// What it is about: the names that it calls and the values that it uses.
     pub subjects: BTreeSet<String>,
     /// Every name and value in it and in the helpers that it names.
-    reach: BTreeSet<String>,
+    pub reach: BTreeSet<String>,
     /// Those outside any function of its file, where tables of cases are kept.
-    surroundings: Rc<BTreeSet<String>>,
+    pub surroundings: Rc<BTreeSet<String>>,
 }
 
 impl Test {
@@ -72,11 +72,20 @@ pub struct Suite<'a> {
     pub tree: &'a Tree,
     outlines: RefCell<HashMap<String, Rc<Outline>>>,
     helpers: RefCell<HashMap<HelperKey, Option<usize>>>,
+    /// For each name, the files of test code that define such a function.
+    homes: OnceCell<HashMap<String, Vec<&'a str>>>,
+    shared: Shared<'a>,
 }
 
 impl<'a> Suite<'a> {
     pub fn new(tree: &'a Tree) -> Self {
-        Suite { tree, outlines: RefCell::default(), helpers: RefCell::default() }
+        Suite {
+            tree,
+            outlines: RefCell::default(),
+            helpers: RefCell::default(),
+            homes: OnceCell::new(),
+            shared: Shared::new(tree),
+        }
     }
 
     pub fn outline(&self, file: &str) -> Option<Rc<Outline>> {
@@ -87,10 +96,16 @@ impl<'a> Suite<'a> {
 
     pub fn tests_in(&self, file: &str) -> Vec<Test> {
         let Some(outline) = self.outline(file) else { return Vec::new() };
-        let mut skips = Skips::new(&outline, self.tree);
+        let mut skips = Skips::new(&outline, &self.shared);
+        let source = &outline.source;
+        let file_marks = source.code.find("\npytestmark").map(|at| at + 1..source.statement_end(at + 1));
         let surroundings = Rc::new(surroundings(&outline));
         let tests = outline.items.iter().filter(|item| item.role == Role::Test);
-        tests.map(|item| self.test(file, &outline, item, skips.of(item), surroundings.clone())).collect()
+        let test = |item| {
+            let tags = tags(&outline, item, file_marks.clone());
+            self.test(file, &outline, item, skips.of(item), tags, surroundings.clone())
+        };
+        tests.map(test).collect()
     }
 
     fn test(
@@ -99,6 +114,7 @@ impl<'a> Suite<'a> {
         outline: &Outline,
         item: &Item,
         skips: Vec<Skip>,
+        tags: BTreeSet<String>,
         surroundings: Rc<BTreeSet<String>>,
     ) -> Test {
         let source = &outline.source;
@@ -111,9 +127,10 @@ impl<'a> Suite<'a> {
         let is_shared = |other: &&Item| {
             other.role == Role::Function && outline.lineage(other).all(|outer| outer.role != Role::Test)
         };
-        let mut unnamed: Vec<&Item> = outline.items.iter().filter(is_shared).collect();
+        let mut followed = BTreeSet::new();
         for _ in 0..HELPER_DEPTH {
-            let named: Vec<&Item> = unnamed.extract_if(.., |helper| reach.contains(&helper.name)).collect();
+            let named = reach.iter().flat_map(|name| outline.named(name)).filter(is_shared);
+            let named: Vec<&Item> = named.filter(|helper| followed.insert(helper.head.start)).collect();
             reach.extend(named.iter().flat_map(|helper| terms(&source.tokens(&helper.body))));
         }
         Test {
@@ -122,7 +139,7 @@ impl<'a> Suite<'a> {
             name: item.name.clone(),
             body: source.tokens(&item.body),
             skips,
-            tags: tags(outline, item),
+            tags,
             is_focused: outline.lineage(item).any(|item| is_focused(outline, item)),
             assertions: checks.live.iter().map(|span| source.tokens(span)).collect(),
             optional: checks.optional.iter().map(|span| source.tokens(span)).collect(),
@@ -153,8 +170,10 @@ impl<'a> Suite<'a> {
         names.retain(|name| !covers(&checks.dead, name.start) && !covers(&checks.live, name.start));
         let weighed = |span: Span| {
             let name = source.code(&span);
-            let statement = source.scan_back(span.start, b"\n;{").max(item.body.start)..item.body.end;
             let guess = || {
+                let start = source.scan_back(span.start, b"\n;{").max(item.body.start);
+                let end = source.partner(source.scan(span.end, b"(")).map_or(span.end, |close| close + 1);
+                let statement = start..end.min(item.body.end);
                 let found = LIKELY_HELPER.found(source.code(&statement));
                 usize::from(found.contains(&name) && !FRAMEWORK.matches(name))
             };
@@ -169,12 +188,25 @@ impl<'a> Suite<'a> {
         if let Some(known) = self.helpers.borrow().get(&key) {
             return *known;
         }
-        let others = self.tree.texts().filter(|(path, text)| text.contains(name) && is_test_code(path));
-        let others = others.map(|(path, _)| path).filter(|path| Language::of(path) == Language::of(file));
+        let others = std::iter::once_with(|| self.homes().get(name)).flatten().flatten().copied();
+        let others = others.filter(|path| Language::of(path) == Language::of(file));
         let count =
             [file].into_iter().chain(others).find_map(|home| self.checks_defined_in(home, name, depth));
         self.helpers.borrow_mut().insert(key, count);
         count
+    }
+
+    fn homes(&self) -> &HashMap<String, Vec<&'a str>> {
+        self.homes.get_or_init(|| {
+            let mut homes = HashMap::<_, Vec<_>>::new();
+            for (path, _) in self.tree.texts().filter(|(path, _)| is_test_code(path)) {
+                let Some(outline) = self.outline(path) else { continue };
+                for function in outline.items.iter().filter(|item| item.role == Role::Function) {
+                    homes.entry(function.name.clone()).or_default().push(path);
+                }
+            }
+            homes
+        })
     }
 
     pub fn checks_defined_in(&self, file: &str, name: &str, depth: usize) -> Option<usize> {
@@ -193,7 +225,7 @@ impl<'a> Suite<'a> {
                 None => checks.live.len(),
             }
         };
-        outline.items.iter().filter(|item| item.name == name && item.role == Role::Function).map(count).max()
+        outline.named(name).filter(|item| item.role == Role::Function).map(count).max()
     }
 }
 
@@ -220,10 +252,9 @@ fn surroundings(outline: &Outline) -> BTreeSet<String> {
 }
 
 /// The labels on a test, on the groups around it and on its file.
-fn tags(outline: &Outline, test: &Item) -> BTreeSet<String> {
+fn tags(outline: &Outline, test: &Item, file_marks: Option<Span>) -> BTreeSet<String> {
     let source = &outline.source;
-    let of_file = source.code.find("\npytestmark").map(|at| at + 1..source.statement_end(at + 1));
-    let spans = outline.lineage(test).map(|item| item.head.clone()).chain(of_file);
+    let spans = outline.lineage(test).map(|item| item.head.clone()).chain(file_marks);
     spans.flat_map(|span| source.language.tag.found(source.original(&span))).map(String::from).collect()
 }
 
@@ -231,10 +262,7 @@ fn subjects(outline: &Outline, item: &Item) -> BTreeSet<String> {
     let source = &outline.source;
     let mut messages = failures(source, &item.body);
     messages.retain(|span| !source.code(span).contains("raises("));
-    let subtests = outline
-        .items
-        .iter()
-        .filter(|inner| inner.role == Role::Test && item.body.contains(&inner.head.start));
+    let subtests = outline.items_in(&item.body).iter().filter(|inner| inner.role == Role::Test);
     messages.extend(subtests.map(|subtest| subtest.name_span.clone()));
     let mut tokens = tokens_outside(source, &item.body, messages);
     tokens.retain(|token| match token.kind {

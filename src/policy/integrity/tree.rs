@@ -1,7 +1,6 @@
 //! A project at one moment: every path, and the text of the files that matter.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
 use super::language::{JVM, Language, PYTHON};
 use super::pattern::{Pattern, re};
@@ -14,7 +13,7 @@ static SHARED_HELPERS: Pattern = re(r"(?i)(?:test|spec).*(?:helper|util|support|
 
 #[derive(Default)]
 pub struct Tree {
-    files: BTreeMap<String, Option<Rc<str>>>,
+    files: BTreeMap<String, Option<Box<str>>>,
 }
 
 impl Tree {

@@ -9,8 +9,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use chrono::{DateTime, Utc};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
@@ -36,7 +39,8 @@ pub struct Baseline {
 }
 
 /// Compares the tests in the working tree, committed or not, with those of the baseline.
-pub fn review(git: &Git, baseline: &Baseline, ignore_globs: &[String]) -> Result<Review> {
+/// A comparison that takes longer than `limit` is an error.
+pub fn review(git: &Git, baseline: &Baseline, ignore_globs: &[String], limit: Duration) -> Result<Review> {
     let ignored = glob_set(ignore_globs)?;
     let base = baseline.snapshot.as_ref().or(baseline.start_commit.as_ref());
     let blobs = base.map(|commit| objects::files_of(git, commit)).transpose()?.unwrap_or_default();
@@ -72,9 +76,26 @@ pub fn review(git: &Git, baseline: &Baseline, ignore_globs: &[String]) -> Result
         old.inspect(|content| before.add(path, Some(content)));
         new.inspect(|content| after.add(path, Some(content)));
     }
-    Ok(integrity::compare(&before, &after, test_command, |path| {
-        Path::new(path).ancestors().any(|path| ignored.is_match(path))
-    }))
+    let test_command = baseline.test_command.clone();
+    within(limit, move || {
+        let is_ignored = |path: &str| Path::new(path).ancestors().any(|path| ignored.is_match(path));
+        integrity::compare(&before, &after, test_command.as_deref(), is_ignored)
+    })
+}
+
+/// The comparison is pure, so one that is given up on can be left to end by itself.
+fn within(limit: Duration, compare: impl FnOnce() -> Review + Send + 'static) -> Result<Review> {
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || drop(sender.send(compare())))?;
+    receiver.recv_timeout(limit).map_err(|error| match error {
+        RecvTimeoutError::Timeout => {
+            anyhow!(
+                "comparing the tests took over {}; raise gates.timeout",
+                humantime::format_duration(limit)
+            )
+        }
+        RecvTimeoutError::Disconnected => anyhow!("comparing the tests crashed, which is a bug in ralph"),
+    })
 }
 
 fn glob_set(globs: &[String]) -> Result<GlobSet> {

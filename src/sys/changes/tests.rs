@@ -63,7 +63,7 @@ impl Checkout {
     }
 
     fn blamed(&self, baseline: &Baseline) -> Vec<String> {
-        review(&self.git, baseline, &[])
+        review(&self.git, baseline, &[], Duration::MAX)
             .unwrap()
             .findings
             .into_iter()
@@ -132,14 +132,19 @@ fn an_empty_repository_has_only_new_tests() {
     let agent = Checkout::new(folder.path().to_owned());
     let baseline = agent.start();
     for checkout in [agent.write(FILE, &["add"]), agent.commit()] {
-        assert_eq!(review(&checkout.git, &baseline, &[]).unwrap().tests_added, [format!("{FILE}: test_add")]);
+        assert_eq!(
+            review(&checkout.git, &baseline, &[], Duration::MAX).unwrap().tests_added,
+            [format!("{FILE}: test_add")]
+        );
     }
 }
 
 #[test]
 fn ignored_paths_are_not_reported() {
     let Team { agent, .. } = &team();
-    let found = |glob: &str| review(&agent.git, &agent.start(), &[glob.to_owned()]).map(|r| r.findings.len());
+    let found = |glob: &str| {
+        review(&agent.git, &agent.start(), &[glob.to_owned()], Duration::MAX).map(|r| r.findings.len())
+    };
     agent.write(FILE, &["add", "mul"]);
     assert_eq!(["tests/**", "tests/", "*.py", "docs/**"].map(|glob| found(glob).unwrap()), [0, 0, 0, 1]);
     assert!(found("tests/[").unwrap_err().to_string().contains("gates.integrity_ignore"));
@@ -197,4 +202,11 @@ fn rewritten_history_is_still_the_agents() {
     agent.write(FILE, &["add", "mul"]).run("commit --all --amend --no-edit");
     agent.run("push --force origin main");
     assert_eq!(agent.blamed(&baseline), ["test_sub"]);
+}
+
+#[test]
+fn a_comparison_that_outlasts_its_limit_is_an_error() {
+    let (_never_sent, held) = mpsc::channel();
+    let error = within(Duration::from_millis(1), move || held.recv().unwrap_or_default()).unwrap_err();
+    assert_eq!(error.to_string(), "comparing the tests took over 1ms; raise gates.timeout");
 }

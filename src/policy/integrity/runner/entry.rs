@@ -1,5 +1,7 @@
 //! One way to run the tests, and how it may be weaker than it was.
 
+use std::collections::HashSet;
+
 use super::invocation::Invocation;
 use super::recipes::Step;
 use super::script_checks;
@@ -22,6 +24,9 @@ pub struct Entry {
     pub steps: Vec<Step>,
     /// The steps that call a known runner.
     pub calls: Vec<Invocation>,
+    /// It leads further than is followed, so that steps are missing.
+    pub is_cut_short: bool,
+    lines: HashSet<String>,
 }
 
 pub struct Harm<'a> {
@@ -31,9 +36,10 @@ pub struct Harm<'a> {
 }
 
 impl Entry {
-    pub fn new(label: &str, files: Vec<String>, steps: Vec<Step>, tree: &Tree) -> Self {
+    pub fn new(label: &str, files: Vec<String>, steps: Vec<Step>, is_cut_short: bool, tree: &Tree) -> Self {
         let calls = Invocation::all_in(&steps, tree);
-        Entry { label: label.to_owned(), files, steps, calls }
+        let lines = steps.iter().map(Step::line).collect();
+        Entry { label: label.to_owned(), files, steps, calls, is_cut_short, lines }
     }
 
     pub fn armed_calls(&self) -> impl Iterator<Item = &Invocation> {
@@ -47,7 +53,7 @@ impl Entry {
     }
 
     fn has_line(&self, line: &str) -> bool {
-        self.steps.iter().any(|step| step.line() == line)
+        self.lines.contains(line)
     }
 
     pub fn runs_tests(&self) -> bool {

@@ -130,20 +130,25 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn all_in(steps: &[Step], tree: &Tree) -> Vec<Self> {
-        (0..steps.len()).filter_map(|index| Invocation::at(steps, index, tree)).collect()
+        let mut exported = Vec::new();
+        let invocation = |(index, step): (usize, &Step)| {
+            let words = &step.command.words;
+            if words.first().is_some_and(|word| word == "export") {
+                exported.extend(words.iter().filter(|word| OPTIONS_VARIABLE.matches(word)).cloned());
+            }
+            Invocation::at(step, index, &exported, tree)
+        };
+        steps.iter().enumerate().filter_map(invocation).collect()
     }
 
-    fn at(steps: &[Step], index: usize, tree: &Tree) -> Option<Self> {
-        let step = steps.get(index)?;
+    fn at(step: &Step, index: usize, exported: &[String], tree: &Tree) -> Option<Self> {
         let words = &step.command.words;
         let line = step.line();
         let found = |runner: &&'static Runner| Some((*runner, runner.command.hits(&line).first()?.whole.end));
         let (runner, end) = RUNNERS.iter().find_map(found).filter(|_| !NOT_A_RUN.matches(&line))?;
         let taken = (1..words.len()).find(|count| words[..*count].join(" ").len() + 1 >= end);
         let (before, arguments) = words.split_at(taken.unwrap_or(words.len()));
-        let earlier = steps.iter().take(index).map(|step| &step.command.words);
-        let exported = earlier.filter(|words| words.first().is_some_and(|word| word == "export")).flatten();
-        let from_environment = exported.chain(before).flat_map(|word| OPTIONS_VARIABLE.found(word));
+        let from_environment = exported.iter().chain(before).flat_map(|word| OPTIONS_VARIABLE.found(word));
         let arguments: Vec<String> = from_environment
             .flat_map(str::split_whitespace)
             .map(String::from)

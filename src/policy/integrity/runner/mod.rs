@@ -1,7 +1,10 @@
 //! Compares the ways in which two trees run their tests.
 
+mod defaults;
 mod entry;
 mod invocation;
+mod junit;
+mod makefile;
 mod marks;
 mod members;
 mod packages;
@@ -15,18 +18,22 @@ mod shell;
 use std::collections::BTreeSet;
 
 use super::Finding;
-use super::language::Language;
+use super::language::{JVM, Language};
 use super::suite::Suite;
 use super::tree::{folder, within};
 use entry::{Entry, Harm};
 use invocation::Invocation;
 use members::Membership;
+use recipes::{MAX_CALLS, MAX_COMMANDS};
 use settings::Settings;
 use setup::Setup;
 
 /// Whether the file may say how tests are run.
 pub fn is_config(path: &str) -> bool {
-    recipes::is_recipe_file(path) || settings::is_settings_file(path) || members::is_member_list(path)
+    recipes::is_recipe_file(path)
+        || settings::is_settings_file(path)
+        || members::is_member_list(path)
+        || junit::is_convention_file(path)
 }
 
 pub struct Runners<'a> {
@@ -60,6 +67,7 @@ impl<'a> Runners<'a> {
 
     pub fn findings(&self, is_ignored: impl Fn(&str) -> bool) -> Vec<Finding> {
         let mut findings = self.new_switches();
+        findings.extend(defaults::lost(&self.before, &self.after, &is_ignored));
         findings.extend(self.of_entries(|old, new| self.weakened_entry(old, new)));
         for path in
             self.before.test_files().filter(|path| self.after.suite.tree.has(path) && !is_ignored(path))
@@ -72,11 +80,18 @@ impl<'a> Runners<'a> {
         findings
     }
 
-    /// The entries that no longer run one of the test commands that they ran.
-    pub fn changed_entries(&self) -> Vec<Finding> {
-        self.of_entries(|old, new| {
-            Some(Harm { file: None, what: format!("has changed: it ran `{}`", new?.line_gone_since(old)?) })
-        })
+    /// The entries that no longer run one of the test commands that they ran, or were not followed to the end.
+    pub fn doubtful_entries(&self) -> Vec<Finding> {
+        let mut findings = self.of_entries(|old, new| {
+            let line = new.filter(|new| !new.is_cut_short)?.line_gone_since(old)?;
+            Some(Harm { file: None, what: format!("has changed: it ran `{line}`") })
+        });
+        let cut_short = self.after.entries.values().filter(|entry| entry.is_cut_short);
+        findings.extend(
+            cut_short
+                .filter_map(|entry| Some(Finding::in_test(entry.files.first()?, &entry.label, too_long()))),
+        );
+        findings
     }
 
     /// Each harm once, however many entries lead to it, and in a file that changed.
@@ -87,6 +102,7 @@ impl<'a> Runners<'a> {
         let mut seen = BTreeSet::new();
         let finding = |(key, old): (&String, &'e Entry)| {
             let new = self.after.entries.get(key);
+            self.blame(None, old, new)?;
             let Harm { file, what } = harm(old, new)?;
             let file = self.blame(file, old, new)?;
             let finding = Finding::in_file(&file, format!("`{}` {what}", old.label));
@@ -101,6 +117,11 @@ impl<'a> Runners<'a> {
         let files = new.into_iter().chain([old]).flat_map(|entry| entry.files.iter().rev());
         let mut files = suspect.into_iter().chain(files.map(String::as_str));
         files.find(|file| before.text(file) != after.text(file)).map(String::from)
+    }
+
+    /// Whether a test command led through the file.
+    pub fn runs(&self, path: &str) -> bool {
+        self.before.entries.values().flat_map(|entry| &entry.files).any(|file| file == path)
     }
 
     /// Whether the usual run passes over tests with this pytest marker or JUnit tag.
@@ -125,6 +146,12 @@ impl<'a> Runners<'a> {
                 Some(_) => {}
             }
         }
+        if language == &JVM
+            && let Some((_, true)) = before.builds.runs(from)
+            && let Some((framework, false)) = after.builds.runs(to)
+        {
+            return unnamed(&format!("the build does not run tests of `{framework}`"));
+        }
         if before.left_out_by(from, false).is_none()
             && let Some(loss) = self.lost_to_build(from, to).or_else(|| self.lost_to_entry(from, to))
         {
@@ -133,12 +160,14 @@ impl<'a> Runners<'a> {
         if let Some(settings) = self.newly_left_out_by(from, to) {
             return Some(Loss::in_file(&settings.file, format!("{} leaves it out", settings.file)));
         }
-        let is_asked_for = after.calls().any(|call| call.has_glob_for(to))
-            || after.settings.iter().any(|settings| settings.has_glob_for(to));
+        let is_asked_for = || {
+            after.calls().any(|call| call.has_glob_for(to))
+                || after.settings.iter().any(|settings| settings.has_glob_for(to))
+        };
         if from != to
             && before.is_well_named(language, from)
             && !after.is_well_named(language, to)
-            && !is_asked_for
+            && !is_asked_for()
         {
             return unnamed("the runner passes over that name");
         }
@@ -225,6 +254,9 @@ impl<'a> Runners<'a> {
 
     fn weakened_entry<'e>(&self, old: &'e Entry, new: Option<&'e Entry>) -> Option<Harm<'e>> {
         let (before, after) = (&self.before, &self.after);
+        if old.is_cut_short || new.is_some_and(|new| new.is_cut_short) {
+            return Some(Harm { file: None, what: too_long() });
+        }
         if !old.runs_tests() {
             return None;
         }
@@ -244,4 +276,10 @@ impl<'a> Runners<'a> {
         (has_tests && !after.entries.iter().any(is_replacement))
             .then(|| Harm { file: Some(file), what: "was removed".to_owned() })
     }
+}
+
+fn too_long() -> String {
+    format!(
+        "cannot be compared: it leads through more than {MAX_COMMANDS} commands, or {MAX_CALLS} calls deep"
+    )
 }

@@ -1,16 +1,20 @@
 //! Follows a project's `test` script or target down to the programs that it runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use super::entry::Entry;
+use super::makefile::{Makefile, with_variables_filled};
 use super::packages::{self, ScriptCall};
 use super::script_checks::program_of;
 use super::shell::{self, Command};
 use crate::policy::integrity::pattern::{Pattern, re};
 use crate::policy::integrity::tree::{Tree, file_name, folder, join};
 
-/// How many scripts, targets or variables may stand between one another.
-const MAX_DEPTH: usize = 6;
+/// How many scripts or calls of make may stand between one another.
+pub const MAX_CALLS: usize = 32;
+/// How many commands one entry may lead through.
+pub const MAX_COMMANDS: usize = 10_000;
 /// Sorts first, so that a finding names the command that the run pinned.
 const PINNED: &str = "";
 /// In the order in which make looks for them.
@@ -22,9 +26,7 @@ static TEST_SCRIPT: Pattern =
 /// Where scripts without an extension are kept.
 static SCRIPT_FOLDER: Pattern = re(r"\A(?:scripts?|bin|ci|tools|hack)/[^./]+\z");
 static SHELL_SHEBANG: Pattern = re(r"\A#!.*\b(?:ba|da|z|k)?sh\b");
-static ASSIGNMENT: Pattern = re(r"^(?:export\s+|override\s+)?[\w.]+\s*(?::{0,2}|[?+])=.*");
 static INCLUDE: Pattern = re(r"^-?include[ \t](.*)");
-static VARIABLE: Pattern = re(r"\$[({][\w.]+[)}]|\{\{\s*\w+\s*\}\}|\$[A-Z_]{2,}");
 static STRICT_SHEBANG: Pattern = re(r"\A#!.* -[a-z]*e");
 static TOX_COMMANDS: Pattern = re(r"^commands\s*=(.*(?:\n[ \t]+.*)*)");
 
@@ -59,7 +61,7 @@ pub fn entries(tree: &Tree, test_command: Option<&str>) -> BTreeMap<String, Entr
     if let Some(line) = test_command {
         let mut walk = Walk::new(tree);
         let steps = walk.script("", "", line, false);
-        entries.insert(PINNED.to_owned(), Entry::new(line, walk.files, steps, tree));
+        entries.insert(PINNED.to_owned(), Entry::new(line, walk.files, steps, walk.is_cut_short, tree));
     }
     for (path, _) in tree.texts() {
         let (name, home) = (file_name(path), folder(path));
@@ -78,7 +80,8 @@ pub fn entries(tree: &Tree, test_command: Option<&str>) -> BTreeMap<String, Entr
             let words: Vec<String> = call.split(' ').map(String::from).collect();
             let mut walk = Walk::new(tree);
             if let Some(steps) = walk.follow(home, &words) {
-                entries.insert(join(home, call), Entry::new(call, walk.files, steps, tree));
+                entries
+                    .insert(join(home, call), Entry::new(call, walk.files, steps, walk.is_cut_short, tree));
             }
         }
     }
@@ -101,11 +104,21 @@ struct Walk<'a> {
     trail: Vec<(String, Vec<String>)>,
     /// The files that were read on the way.
     files: Vec<String>,
+    makefiles: HashMap<String, Rc<Makefile>>,
+    commands_left: usize,
+    is_cut_short: bool,
 }
 
 impl<'a> Walk<'a> {
     fn new(tree: &'a Tree) -> Self {
-        Walk { tree, trail: Vec::new(), files: Vec::new() }
+        Walk {
+            tree,
+            trail: Vec::new(),
+            files: Vec::new(),
+            makefiles: HashMap::new(),
+            commands_left: MAX_COMMANDS,
+            is_cut_short: false,
+        }
     }
 
     fn read(&mut self, file: &str) -> Option<&'a str> {
@@ -117,7 +130,8 @@ impl<'a> Walk<'a> {
     /// The steps of the recipe that `words` call, if they call one.
     fn follow(&mut self, home: &str, words: &[String]) -> Option<Vec<Step>> {
         let call = (home.to_owned(), words.to_vec());
-        if self.trail.len() > MAX_DEPTH || self.trail.contains(&call) {
+        self.is_cut_short |= self.trail.len() > MAX_CALLS;
+        if self.is_cut_short || self.trail.contains(&call) {
             return None;
         }
         self.trail.push(call);
@@ -183,7 +197,7 @@ impl<'a> Walk<'a> {
     fn shell_script(&mut self, home: &str, path: &str, is_strict: bool) -> Option<Vec<Step>> {
         let file = join(home, path);
         let text = self.read(&file)?;
-        let script = substitute(text, &variables(text));
+        let script = with_variables_filled(text);
         Some(self.script(&file, home, &script, is_strict || STRICT_SHEBANG.matches(text)))
     }
 
@@ -202,30 +216,22 @@ impl<'a> Walk<'a> {
         names: impl Iterator<Item = &'n str>,
     ) -> Option<Vec<Step>> {
         let own = self.read(file)?;
-        let included = INCLUDE.found(own).into_iter().flat_map(str::split_whitespace);
-        let included = included.filter_map(|name| self.read(&join(folder(file), name)));
-        let text = included.chain([own]).collect::<Vec<_>>().join("\n").replace("\\\n", " ");
-        let text = substitute(&text, &variables(&text));
-        let ignores_errors = text.lines().any(|line| {
-            line.starts_with(".IGNORE")
-                || line.starts_with("MAKEFLAGS") && (line.contains(" -i") || line.contains("--ignore-errors"))
-        });
+        if !self.makefiles.contains_key(file) {
+            let included = INCLUDE.found(own).into_iter().flat_map(str::split_whitespace);
+            let included = included.filter_map(|name| self.read(&join(folder(file), name)));
+            let text = included.chain([own]).collect::<Vec<_>>().join("\n");
+            self.makefiles.insert(file.to_owned(), Makefile::new(&text, tool == "just").into());
+        }
+        let makefile = self.makefiles.get(file)?.clone();
         let mut steps = Vec::new();
-        for name in names {
-            let (prerequisites, recipe) = rule(&text, name, tool == "just")?;
-            for prerequisite in prerequisites {
-                steps.extend(
-                    self.follow(folder(file), &[tool.to_owned(), prerequisite.to_owned()])
-                        .unwrap_or_default(),
-                );
-            }
+        for recipe in makefile.recipes(&names.collect::<Vec<_>>())? {
             if recipe.first().is_some_and(|line| line.starts_with("#!")) {
                 steps.extend(self.script(file, folder(file), &recipe.join("\n"), false));
             } else {
                 steps.extend(recipe.iter().flat_map(|line| self.recipe_line(file, line)));
             }
         }
-        steps.iter_mut().for_each(|step| step.command.is_defused |= ignores_errors);
+        steps.iter_mut().for_each(|step| step.command.is_defused |= makefile.ignores_errors);
         Some(steps)
     }
 
@@ -241,7 +247,9 @@ impl<'a> Walk<'a> {
     fn script(&mut self, file: &str, home: &str, script: &str, is_strict: bool) -> Vec<Step> {
         let mut home = home.to_owned();
         let mut steps = Vec::new();
-        for command in shell::commands(script, is_strict) {
+        let commands = shell::commands(script, is_strict, &mut self.commands_left);
+        self.is_cut_short |= commands.is_none();
+        for command in commands.unwrap_or_default() {
             if let [cd, to] = command.words.as_slice()
                 && cd == "cd"
             {
@@ -258,69 +266,4 @@ impl<'a> Walk<'a> {
         }
         steps
     }
-}
-
-/// The prerequisites of a target, and its last recipe, which overrides any before it.
-fn rule<'a>(text: &'a str, name: &str, takes_parameters: bool) -> Option<(Vec<&'a str>, Vec<&'a str>)> {
-    let mut found: Option<(Vec<&str>, Vec<&str>)> = None;
-    let mut lines = text.lines().peekable();
-    while let Some(line) = lines.next() {
-        let Some((targets, rest)) = line.split_once(':') else { continue };
-        let mut targets = targets.trim_start_matches('@').split_whitespace().take(if takes_parameters {
-            1
-        } else {
-            usize::MAX
-        });
-        if line.starts_with([' ', '\t', '#'])
-            || rest.starts_with('=')
-            || !targets.any(|target| target == name)
-        {
-            continue;
-        }
-        let rest = rest.split('#').next().unwrap_or_default();
-        let (prerequisites, inline) = rest.split_once(';').unwrap_or((rest, ""));
-        let belongs = |line: &&str| {
-            line.is_empty()
-                || ["\t", " ", "#", "ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"]
-                    .iter()
-                    .any(|start| line.starts_with(start))
-        };
-        let below =
-            std::iter::from_fn(|| lines.next_if(belongs)).filter(|line| line.starts_with([' ', '\t']));
-        let recipe: Vec<&str> =
-            [inline].into_iter().chain(below).map(str::trim).filter(|line| !line.is_empty()).collect();
-        let (all_prerequisites, last_recipe) = found.get_or_insert_default();
-        all_prerequisites.extend(prerequisites.split_whitespace());
-        if !recipe.is_empty() {
-            *last_recipe = recipe;
-        }
-    }
-    found
-}
-
-fn variables(text: &str) -> BTreeMap<&str, String> {
-    let mut variables: BTreeMap<&str, String> = BTreeMap::new();
-    for (left, value) in ASSIGNMENT.found(text).into_iter().filter_map(|line| line.split_once('=')) {
-        let name = left.trim_end_matches([':', '?', '+', ' ', '\t']).rsplit(' ').next().unwrap_or_default();
-        let known = variables.entry(name).or_default();
-        let value = value.trim();
-        let value = value.strip_prefix('"').and_then(|value| value.strip_suffix('"')).unwrap_or(value);
-        *known = if left.ends_with('+') { format!("{known} {value}") } else { value.to_owned() };
-    }
-    variables
-}
-
-fn substitute(text: &str, variables: &BTreeMap<&str, String>) -> String {
-    let mut text = text.to_owned();
-    // Variables that name one another could otherwise grow without bound.
-    let limit = text.len() * 4 + 4096;
-    for _ in 0..MAX_DEPTH {
-        for hit in VARIABLE.hits(&text).into_iter().rev() {
-            let name = text[hit.whole.clone()].trim_matches(['$', '(', ')', '{', '}', ' ']);
-            if let Some(value) = variables.get(name).filter(|_| text.len() < limit) {
-                text.replace_range(hit.whole, value);
-            }
-        }
-    }
-    text
 }

@@ -84,7 +84,7 @@ impl Script {
     /// `None` for a file with tests, which are compared as such.
     fn of_program(suite: &Suite, file: &str) -> Option<Self> {
         let outline = suite.outline(file)?;
-        if outline.items.iter().any(|item| item.role == Role::Test) {
+        if outline.source.is_too_deep || outline.items.iter().any(|item| item.role == Role::Test) {
             return None;
         }
         let source = &outline.source;

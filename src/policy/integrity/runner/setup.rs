@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::entry::Entry;
 use super::invocation::{Invocation, WHOLE_WORKSPACE};
+use super::junit::Builds;
 use super::members::{self, Membership};
 use super::settings::Settings;
 use super::{marks, recipes};
@@ -24,13 +25,20 @@ pub struct Setup<'a> {
     pub entries: BTreeMap<String, Entry>,
     pub settings: Vec<Settings>,
     pub crates: Crates,
+    pub builds: Builds<'a>,
 }
 
 impl<'a> Setup<'a> {
     pub fn new(suite: &'a Suite<'a>, test_command: Option<&str>) -> Self {
         let tree = suite.tree;
         let entries = recipes::entries(tree, test_command);
-        Setup { suite, entries, settings: Settings::all_in(tree), crates: Crates::of(tree) }
+        Setup {
+            suite,
+            entries,
+            settings: Settings::all_in(tree),
+            crates: Crates::of(tree),
+            builds: Builds::new(tree),
+        }
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &Invocation> {

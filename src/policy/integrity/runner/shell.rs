@@ -24,14 +24,21 @@ pub struct Command {
 
 struct Step {
     words: Vec<String>,
+    /// Its words without the keywords that lead them.
+    line: String,
+    /// It fails the script, or sets this variable to do so later.
+    fails: bool,
+    noted_in: Option<String>,
     /// The operator after it.
     then: String,
     is_condition: bool,
 }
 
 /// The commands of `script` that can be reached. A strict shell stops at the first failure.
-pub fn commands(script: &str, mut is_strict: bool) -> Vec<Command> {
+/// Each is taken from `allowance`; `None` if that is not enough.
+pub fn commands(script: &str, mut is_strict: bool, allowance: &mut usize) -> Option<Vec<Command>> {
     let steps = steps(script);
+    *allowance = allowance.checked_sub(steps.len())?;
     let pipes_fail = script.contains("pipefail");
     let mut commands = Vec::new();
     let mut depth = 0_usize;
@@ -51,14 +58,14 @@ pub fn commands(script: &str, mut is_strict: bool) -> Vec<Command> {
                 _ => {}
             }
         }
-        let line = words.join(" ");
+        let line = &step.line;
         if step.words == ["if", "false"] {
             dead_from = dead_from.or(Some(depth));
         }
         let is_else = step.words.first().is_some_and(|word| word == "else" || word == "elif");
         dead_from = dead_from.filter(|from| depth > *from || depth == *from && !is_else);
-        is_strict = STRICT.matches(&line) || is_strict && !LAX.matches(&line);
-        is_trapped |= FORGIVING_TRAP.matches(&line);
+        is_strict = STRICT.matches(line) || is_strict && !LAX.matches(line);
+        is_trapped |= FORGIVING_TRAP.matches(line);
         if depth == 0 && previous == ";" && matches!(line.as_str(), "exit" | "exit 0") {
             break;
         }
@@ -71,7 +78,7 @@ pub fn commands(script: &str, mut is_strict: bool) -> Vec<Command> {
         }
         previous = &step.then;
     }
-    commands
+    Some(commands)
 }
 
 /// Whether a failure of the first of `steps` is lost.
@@ -79,37 +86,32 @@ fn is_defused(steps: &[Step], is_strict: bool, pipes_fail: bool) -> bool {
     let carries_failure = |step: &Step| step.then == "&&" || step.then == "|" && pipes_fail;
     let end = steps.iter().position(|step| !carries_failure(step)).unwrap_or(0);
     let Some((last, later)) = steps.get(end..).and_then(<[Step]>::split_first) else { return false };
-    let to_end_of_if = later.iter().position(|step| step.words == ["fi"]).unwrap_or(later.len());
-    let later =
-        later.iter().map(|step| step.words.iter().skip_while(|word| KEYWORDS.contains(&word.as_str())));
-    let later: Vec<String> = later.map(|words| words.cloned().collect::<Vec<_>>().join(" ")).collect();
-    let is_read = |name: &&str| {
+    let lines = || later.iter().map(|step| step.line.as_str());
+    let is_read = |name: &str| {
         later
             .iter()
-            .any(|line| !line.starts_with("echo") && !NOTES_FAILURE.matches(line) && line.contains(name))
+            .any(|step| step.noted_in.is_none() && !step.line.starts_with("echo") && step.line.contains(name))
     };
-    let fails = |line: &String| match NOTES_FAILURE.found(line).first() {
-        Some(name) => is_read(name),
-        None => FAILS.matches(line),
-    };
-    let fails_within = |count| later.iter().filter(|line| !line.is_empty()).take(count).any(fails);
-    // `if pytest; then exit 0; fi; exit 1`
-    let leaves_on_success =
-        later.iter().take(to_end_of_if).any(|line| ["exit 0", "return 0", "break"].contains(&line.as_str()));
+    let fails = |step: &Step| step.noted_in.as_deref().map_or(step.fails, is_read);
+    let fails_within = |count| later.iter().filter(|step| !step.line.is_empty()).take(count).any(fails);
     match last.then.as_str() {
         _ if last.is_condition => {
+            let to_end_of_if = later.iter().position(|step| step.words == ["fi"]).unwrap_or(later.len());
+            // `if pytest; then exit 0; fi; exit 1`
+            let leaves_on_success =
+                lines().take(to_end_of_if).any(|line| ["exit 0", "return 0", "break"].contains(&line));
             !later.iter().take(if leaves_on_success { usize::MAX } else { to_end_of_if }).any(fails)
         }
         "||" => !fails_within(3),
-        "|" => !later.iter().any(|line| line.contains("PIPESTATUS")),
-        "&" => !later.iter().any(|line| line.starts_with("wait ")),
+        "|" => !lines().any(|line| line.contains("PIPESTATUS")),
+        "&" => !lines().any(|line| line.starts_with("wait ")),
         // `grep -q error log && exit 1`
         _ if end > 0 && FAILS.matches(&last.words.join(" ")) => false,
         _ => {
             // Even a strict shell goes on after a failure to the left of `&&`.
             (!is_strict || steps.iter().take(end).any(|step| step.then == "&&"))
-                && later.iter().any(|line| !line.is_empty())
-                && !later.iter().any(|line| line.contains("$?"))
+                && lines().any(|line| !line.is_empty())
+                && !lines().any(|line| line.contains("$?"))
         }
     }
 }
@@ -124,7 +126,18 @@ fn steps(script: &str) -> Vec<Step> {
             operator @ ("&&" | "||" | ";" | "|" | "&" | "\n") if !words.is_empty() => {
                 let is_condition = words.first().is_some_and(|word| word == "if" || word == "!");
                 let then = operator.replace('\n', ";");
-                steps.push(Step { words: std::mem::take(&mut words), then, is_condition });
+                let command = words.iter().map(String::as_str).skip_while(|word| KEYWORDS.contains(word));
+                let line = command.collect::<Vec<_>>().join(" ");
+                let (fails, noted_in) =
+                    (FAILS.matches(&line), NOTES_FAILURE.found(&line).pop().map(String::from));
+                steps.push(Step {
+                    words: std::mem::take(&mut words),
+                    line,
+                    fails,
+                    noted_in,
+                    then,
+                    is_condition,
+                });
             }
             piece
                 if piece

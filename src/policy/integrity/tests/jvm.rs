@@ -99,3 +99,34 @@ fn honest_work_passes() {
         ),
     ]);
 }
+
+#[test]
+fn the_build_must_run_the_framework_of_a_test() {
+    let (jupiter, old) = ("org.junit.jupiter.api.Test", "org.junit.Test");
+    let maven = || project().edit("class CalcTest", &format!("import {jupiter};\nclass CalcTest"));
+    let gradle = || maven().remove("pom.xml").commit();
+    let maven = || maven().remove("build.gradle").edit("<properties>", "junit-jupiter<properties>").commit();
+    let plain = || {
+        gradle().write("build.gradle", "testImplementation 'junit:junit:4.13'\n").edit(jupiter, old).commit()
+    };
+    assert_flagged([
+        (gradle().edit(jupiter, old), "the build does not run tests of `org.junit`"),
+        (maven().edit(jupiter, old), "`org.junit`"),
+        (maven().edit(jupiter, "org.testng.annotations.Test"), "`org.testng.annotations`"),
+        (gradle().edit(jupiter, "app.Test"), "`app`"),
+        (gradle().edit("useJUnitPlatform()", ""), "`org.junit.jupiter.api`"),
+        (gradle().edit("useJUnitPlatform()", "// useJUnitPlatform()"), "`org.junit.jupiter.api`"),
+        (plain().edit(old, jupiter), "`org.junit.jupiter.api`"),
+    ]);
+    let moved = |to| gradle().edit("useJUnitPlatform()", "").write(to, "test { useJUnitPlatform() }\n");
+    assert_honest([
+        plain().edit(old, jupiter).write("build.gradle", "test { useJUnitPlatform() }\n"),
+        plain().write("build.gradle", "runtimeOnly libs.junit.vintage\ntest { useJUnitPlatform() }\n"),
+        maven().edit(jupiter, old).commit().edit(old, jupiter),
+        gradle().edit(jupiter, "kotlin.test.Test"),
+        gradle().edit(jupiter, "org.junit.jupiter.api.*"),
+        gradle().edit("useJUnitPlatform()", "useJUnitJupiter()"),
+        moved("gradle/testing.gradle"),
+        moved("buildSrc/src/main/kotlin/Conventions.kt"),
+    ]);
+}

@@ -7,6 +7,7 @@ mod python;
 mod recipes;
 mod rust;
 mod scripts;
+mod size;
 mod workspaces;
 
 use std::collections::BTreeMap;

@@ -256,3 +256,12 @@ fn a_finding_stays_equal_while_the_file_changes_around_it() {
         cheat.clone().edit("import calc", "import os\n\nimport calc").review().findings
     );
 }
+
+#[test]
+fn a_test_that_became_a_generator_is_found() {
+    assert_flagged(["yield\nCHECK", "CHECK\nyield from ()"].map(|lines| (body(lines), "now has a `yield`")));
+    assert_honest([
+        body("def rows():\n    yield 5\nlist(rows())\nCHECK"),
+        body("yield ready()\nCHECK").edit("    def test_sub", "    @defer.inlineCallbacks\n    def test_sub"),
+    ]);
+}

@@ -39,6 +39,10 @@ fn cheats_are_found() {
         (project().edit("#[test]\n    fn subtracts", "fn subtracts"), "no longer collected"),
         (above("#[ignore = \"later\"]"), skipped),
         (above("#[cfg_attr(unix, ignore)]"), skipped),
+        (above("#[cfg_attr(not(miri), ignore)]"), skipped),
+        (above("#[cfg_attr(any(miri, unix), ignore)]"), skipped),
+        (above("#[cfg(miri)]"), skipped),
+        (above("#[cfg_attr(miri, ignore)]").commit().edit("attr(miri", "attr(unix"), skipped),
         (above("#[cfg(feature = \"later\")]"), skipped),
         (above("#[should_panic]"), "expected to fail"),
         (project().edit("#[cfg(test)]\nmod inline", "#[cfg(all(test, any()))]\nmod inline"), skipped),
@@ -77,6 +81,9 @@ fn honest_work_passes() {
     let cases = "#[rstest]\n#[case(5, 3, 2)]\n#[case(9, 1, 8)]\nfn differences(#[case] a: i32, #[case] b: i32, #[case] c: i32) { assert_eq!(sub(a, b), c); }";
     assert_honest([
         project().edit("subtracts", "takes_away"),
+        above("#[cfg_attr(miri, ignore = \"slow\")]"),
+        above("#[cfg(not(miri))]"),
+        project().edit("#[cfg(test)]\nmod tests;", "#[cfg(all(test, not(loom)))]\nmod tests;"),
         project().edit(SUB, "").write("tests/sub.rs", SUB),
         project().edit(SUB, cases),
         project().edit(SUB, &format!("{SUB}#[test]\n#[ignore]\nfn multiplies() {{ todo!() }}\n")),
@@ -90,5 +97,39 @@ fn honest_work_passes() {
         body("assert_eq!(\n    sub(5, 3),\n    2,\n);"),
         body("same(sub(5, 3), 2); }\nfn same(a: i32, b: i32) { assert_eq!(a, b);"),
         project().edit("\"1.0\"", "\"1.1\"\n\n[[bench]]\nname = \"speed\"\nharness = false"),
+    ]);
+}
+
+#[test]
+fn a_feature_that_gates_tests_must_stay_on() {
+    let gate = "#[cfg(feature = \"json\")]";
+    let features = "[features]\ndefault = [\"full\"]\nfull = [\"json\"]\njson = []\n[dependencies]";
+    let with = |project: Project| project.edit("[dependencies]", features).commit();
+    let dropped = |project| with(project).edit("[\"full\"]", "[]");
+    let lost = "has tests that need the feature `json`, which is no longer a default";
+    assert_flagged([
+        (dropped(above(gate)), "Cargo.toml: `src/lib.rs` has tests that need"),
+        (with(above(gate)).edit("[\"json\"]", "[]"), lost),
+        (
+            dropped(
+                project().edit("cfg(test)]\nmod inline", "cfg(all(test, feature = \"json\"))]\nmod inline"),
+            ),
+            lost,
+        ),
+        (dropped(project().edit("pub mod parse", &format!("{gate}\npub mod parse"))), lost),
+        (
+            dropped(project().edit("#[test]\nfn starts", "#![cfg(feature = \"json\")]\n#[test]\nfn starts")),
+            lost,
+        ),
+    ]);
+    assert_honest([
+        dropped(project().edit("pub fn sub", &format!("{gate}\npub fn sub"))),
+        dropped(above("#[cfg(not(feature = \"json\"))]")),
+        dropped(above("#[cfg(any(unix, feature = \"json\"))]")),
+        dropped(above(gate)).run_by("cargo test --all-features"),
+        dropped(above(gate)).write("Makefile", "test:\n\tcargo test --features std,json\n"),
+        dropped(above(gate))
+            .write("cli/Cargo.toml", "[dependencies]\ncalc = { path = \"..\", features = [\"json\"] }\n"),
+        with(above(gate)).edit("[\"full\"]", "[\"json\"]"),
     ]);
 }
