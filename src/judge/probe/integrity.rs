@@ -14,6 +14,8 @@ use crate::sys::test_runner;
 
 /// A short `gates.timeout` is meant for the project's commands.
 const LEAST_TIME: Duration = Duration::from_secs(60);
+/// The tests may have used all the time that the hook's timeout leaves for commands.
+const OF_THE_MARGIN: Duration = Duration::from_secs(1);
 
 impl Prober<'_> {
     pub(super) fn integrity(&mut self) -> GateResult {
@@ -22,10 +24,8 @@ impl Prober<'_> {
             return Gate::Integrity.switched_off();
         }
         let git = self.work_tree().git();
-        let gates = &self.run.rules.gates;
-        let reviewed = git.as_ref().map(|git| {
-            changes::review(git, &self.baseline(), &gates.integrity_ignore, gates.timeout.max(LEAST_TIME))
-        });
+        let (ignored, limit) = (&self.run.rules.gates.integrity_ignore, self.time_to_compare());
+        let reviewed = git.as_ref().map(|git| changes::review(git, &self.baseline(), ignored, limit));
         let mut review = match reviewed.unwrap_or_else(|| Ok(Review::default())) {
             Ok(review) => review,
             Err(error) if mode == IntegrityMode::Warn => {
@@ -54,6 +54,11 @@ impl Prober<'_> {
             }
             _ => Gate::Integrity.fail(found, findings),
         }
+    }
+
+    fn time_to_compare(&self) -> Duration {
+        let own = self.run.rules.gates.timeout.max(LEAST_TIME);
+        self.hook_limit.map_or(own, |limit| own.min(limit.time_left() + OF_THE_MARGIN))
     }
 
     fn baseline(&self) -> Baseline {

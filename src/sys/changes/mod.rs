@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use super::git::Git;
 use crate::policy::integrity::{self, Review, Tree};
+use crate::policy::text;
 use objects::fields;
 use pulled::Pulled;
 pub use pulled::from_remotes;
@@ -90,8 +91,8 @@ fn within(limit: Duration, compare: impl FnOnce() -> Review + Send + 'static) ->
     receiver.recv_timeout(limit).map_err(|error| match error {
         RecvTimeoutError::Timeout => {
             anyhow!(
-                "comparing the tests took over {}; raise gates.timeout",
-                humantime::format_duration(limit)
+                "comparing the tests took over {}; raise gates.timeout, or the hook's timeout if that is shorter",
+                text::duration(limit)
             )
         }
         RecvTimeoutError::Disconnected => anyhow!("comparing the tests crashed, which is a bug in ralph"),
