@@ -208,5 +208,6 @@ fn rewritten_history_is_still_the_agents() {
 fn a_comparison_that_outlasts_its_limit_is_an_error() {
     let (_never_sent, held) = mpsc::channel();
     let error = within(Duration::from_millis(1), move || held.recv().unwrap_or_default()).unwrap_err();
-    assert_eq!(error.to_string(), "comparing the tests took over 1ms; raise gates.timeout");
+    let advice = "raise gates.timeout, or the hook's timeout if that is shorter";
+    assert_eq!(error.to_string(), format!("comparing the tests took over 1ms; {advice}"));
 }
