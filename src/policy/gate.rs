@@ -79,6 +79,10 @@ impl Gate {
     /// Those that judge a claim, in the order in which they are reported.
     pub const ON_A_CLAIM: [Gate; 5] =
         [Gate::Tests, Gate::Guardrails, Gate::Git, Gate::Tasks, Gate::Integrity];
+    /// The same as they are checked. Guardrails may rewrite files, so they run before the tests, and git is
+    /// asked after both.
+    pub const AS_CHECKED: [Gate; 5] =
+        [Gate::Guardrails, Gate::Tests, Gate::Git, Gate::Tasks, Gate::Integrity];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -18,12 +18,12 @@ pub use self::tools::{bad_config, no_repository, no_tests};
 pub use self::wiring::Wiring;
 use super::checklist::{BOLD, Item, Mark};
 use crate::format::client::Client;
+use crate::policy::status::Status;
 use crate::policy::text;
 use crate::sys::interrupt::Interrupt;
 use crate::sys::project::Project;
 
 const SUBJECT_WIDTH: usize = "block cap".len();
-const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             let interrupt = Interrupt::on_signals()?;
             findings.add([tools::tests(&project.root, &config.rules.gates, &wiring.env(), &interrupt)])?;
             if interrupt.is_raised() {
-                return Ok(ExitCode::from(INTERRUPTED));
+                return Ok(ExitCode::from(Status::Interrupted.exit_code()));
             }
         }
     }

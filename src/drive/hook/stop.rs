@@ -51,7 +51,6 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
             return None;
         }
         call.check_in(state, events);
-
         let unmetered = !meter::catch_up(state, call.transcript());
         let failed_command = state.transcript.last_failed_command().map(str::to_owned);
         state.transcript.begin_turn();

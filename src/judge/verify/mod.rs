@@ -23,8 +23,6 @@ use crate::sys::{own_files, settings, test_runner};
 
 /// No log is kept, so more of the output is.
 const OUTPUT_CHARS: usize = 20_000;
-/// Guardrails may rewrite files, so they run before the tests, and git is asked after both.
-const ORDER: [Gate; 5] = [Gate::Guardrails, Gate::Tests, Gate::Git, Gate::Tasks, Gate::Integrity];
 /// What the detection of a test command reads below the top two levels of a project.
 const DEEP_CLUES: [&str; 5] = [".py", ".mk", "/Makefile", "/go.mod", "/package.json"];
 
@@ -55,7 +53,7 @@ pub fn check(
         on_command,
     };
     let mut evidence = Evidence::default();
-    for gate in ORDER.into_iter().filter(|gate| asked.contains(gate)) {
+    for gate in Gate::AS_CHECKED.into_iter().filter(|gate| asked.contains(gate)) {
         if interrupt.is_raised() || prober.probe(Probe::Gate(gate), &mut evidence).is_err() {
             return Ok(None);
         }

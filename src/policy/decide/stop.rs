@@ -141,11 +141,10 @@ fn gather(
     plan: &Plan,
     evidence: &Evidence,
 ) -> Result<Vec<GateResult>, Gate> {
-    // Guardrails may rewrite files, so they run before the tests, and git is asked after both.
     let needed: &[Gate] = match rules.goal {
         Goal::Trusted => &[],
         Goal::Planned | Goal::Documented => &[Gate::Document],
-        _ if claimed => &[Gate::Guardrails, Gate::Tests, Gate::Git, Gate::Tasks, Gate::Integrity],
+        _ if claimed => &Gate::AS_CHECKED,
         _ if rules.guardrails.is_empty() => &[],
         _ => &[Gate::Guardrails],
     };
