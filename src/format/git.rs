@@ -95,6 +95,15 @@ pub fn blob_changes(output: &[u8]) -> Vec<BlobChange<'_>> {
     records.chunks(2).filter_map(change).collect()
 }
 
+/// The path and blob of each file that `git ls-files -v --stage -z` marks assume-unchanged or skip-worktree.
+pub fn hidden_files(listing: &str) -> impl Iterator<Item = (&str, &str)> {
+    listing.split('\0').filter_map(|entry| {
+        let (fields, name) = entry.split_once('\t')?;
+        let ["h" | "s" | "S", _, blob, _] = fields.split(' ').collect::<Vec<_>>()[..] else { return None };
+        Some((name, blob))
+    })
+}
+
 /// git writes "no blob" as zeros.
 fn blob(id: &[u8]) -> Option<String> {
     id.iter().any(|digit| *digit != b'0').then(|| String::from_utf8_lossy(id).into_owned())

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use crate::format::git::hidden_files;
 use crate::sys::git::Git;
 
 /// With more than this, hiding is how the repository is run, and no list is kept.
@@ -29,10 +30,7 @@ pub fn edits(git: &Git, pinned: &BTreeSet<String>) -> Result<Vec<String>> {
 /// Each with its blob in the index.
 fn on_disk(git: &Git) -> Result<Vec<(String, String)>> {
     let listing = git.call(["ls-files", "-v", "--stage", "-z"]).text()?;
-    let hidden = listing.split('\0').filter_map(|entry| {
-        let (fields, name) = entry.split_once('\t')?;
-        let ["h" | "s" | "S", _, blob, _] = fields.split(' ').collect::<Vec<_>>()[..] else { return None };
-        git.root().join(name).symlink_metadata().ok()?.is_file().then(|| (name.to_owned(), blob.to_owned()))
-    });
-    Ok(hidden.collect())
+    let is_on_disk = |name: &str| git.root().join(name).symlink_metadata().is_ok_and(|file| file.is_file());
+    let files = hidden_files(&listing).filter(|(name, _)| is_on_disk(name));
+    Ok(files.map(|(name, blob)| (name.to_owned(), blob.to_owned())).collect())
 }
