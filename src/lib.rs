@@ -3,15 +3,23 @@
 //!
 //! The product is the command line. This library holds only the entry points of the binaries.
 
+mod agents;
 mod cli;
 mod config;
+mod cost;
 mod drive;
-mod format;
-mod judge;
-mod policy;
-mod sys;
+mod engine;
+mod gates;
+mod git;
+mod messages;
+mod os;
+mod plan;
+mod signals;
+mod store;
 #[cfg(test)]
 mod tests;
+mod text;
+mod toolchain;
 mod ui;
 
 pub use cli::{ralph, ralph_planner};

@@ -10,16 +10,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Value};
 
+use crate::agents::attempt::ToolKind;
+use crate::config::rules::{FailAction, Goal, IntegrityMode};
+use crate::cost::spend::CostSource;
 use crate::drive::planner::state::PlannerState;
-use crate::policy::agent::ToolKind;
-use crate::policy::event::{Event, Level, Record, SourceAction};
-use crate::policy::gate::{Gate, Outcome, Trouble};
-use crate::policy::rules::{FailAction, Goal, IntegrityMode};
-use crate::policy::run::Phase;
-use crate::policy::spend::CostSource;
-use crate::policy::status::Status;
-use crate::policy::tasks::TaskState;
-use crate::sys::store::State;
+use crate::engine::event::{Event, Level, Record, SourceAction};
+use crate::engine::run::Phase;
+use crate::engine::status::Status;
+use crate::gates::result::{AbnormalExit, Gate, Outcome};
+use crate::plan::tasks::TaskState;
+use crate::store::State;
 
 #[test]
 fn the_state() {
@@ -64,7 +64,7 @@ fn every_value_of_each_enum() {
     assert_all_values::<Status>("Status");
     assert_all_values::<TaskState>("TaskState");
     assert_all_values::<ToolKind>("ToolKind");
-    assert_all_values::<Trouble>("Trouble");
+    assert_all_values::<AbnormalExit>("Trouble");
 }
 
 /// Each JSON value in the files whose name starts so.

@@ -5,14 +5,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::judge::Judge;
-use crate::policy::text;
-use crate::sys::store::place;
+use crate::engine::supervisor::Supervisor;
+use crate::store::place;
+use crate::text;
 
 pub fn run() -> Result<ExitCode> {
-    let judge = Judge::new(place::current_project()?);
-    let mut lines = judge.cancel()?;
-    lines.extend(judge.take_warnings().into_iter().map(|warning| format!("Warning: {warning}")));
+    let supervisor = Supervisor::new(place::current_project()?);
+    let mut lines = supervisor.cancel()?;
+    lines.extend(supervisor.take_warnings().into_iter().map(|warning| format!("Warning: {warning}")));
     writeln!(anstream::stdout(), "{}", text::plain(&lines.join("\n")))?;
     Ok(ExitCode::SUCCESS)
 }

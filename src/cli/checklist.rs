@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::policy::text;
+use crate::text;
 
 pub const BOLD: Style = Style::new().bold();
 

@@ -7,10 +7,10 @@ use anstyle::Style;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::config::{self, Entry};
-use crate::policy::text;
-use crate::sys::project::Project;
-use crate::sys::{settings, test_runner};
+use crate::config::{self, Entry, files};
+use crate::git::project::Project;
+use crate::text;
+use crate::toolchain::detect;
 
 const DEFAULT: &str = "default";
 /// A longer value pushes its own source to the right, and no other.
@@ -35,10 +35,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let root = Project::current()?.root;
-    let mut entries = settings::load(&root, Vec::new())?.entries();
+    let mut entries = files::load(&root, Vec::new())?.entries();
     if let Some(tests) =
         entries.iter_mut().find(|entry| entry.key == "gates.test_command" && entry.value.is_null())
-        && let Some(command) = test_runner::detect(&root)
+        && let Some(command) = detect::detect(&root)
     {
         tests.value = command.into();
         tests.source = Some("detected".to_owned());

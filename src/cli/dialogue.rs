@@ -10,11 +10,11 @@ use anstyle::Style;
 
 use super::display::Screen;
 use crate::drive::planner::{Question, Review, User};
-use crate::policy::run::Phase;
-use crate::policy::text;
-use crate::sys::editor;
-use crate::sys::files::read_typed;
-use crate::sys::interrupt::Interrupt;
+use crate::engine::run::Phase;
+use crate::os::editor;
+use crate::os::files::read_text;
+use crate::os::interrupt::Interrupt;
+use crate::text;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -91,7 +91,7 @@ impl Dialogue<'_> {
 }
 
 fn shown(file: &Path) -> String {
-    let content = read_typed(file).map_or_else(|error| format!("{error:#}"), Option::unwrap_or_default);
+    let content = read_text(file).map_or_else(|error| format!("{error:#}"), Option::unwrap_or_default);
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     format!("\n{BOLD}── {} ──{BOLD:#}\n\n{}\n", text::plain(&name), text::plain(content.trim_end()))
 }

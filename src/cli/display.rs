@@ -12,11 +12,11 @@ use anyhow::{Context, Result};
 use super::printer::Printer;
 use crate::config::{Color, Config};
 use crate::drive::looping::Loop;
-use crate::judge::Judge;
-use crate::policy::event::{Event, Record};
-use crate::policy::run::Run;
-use crate::policy::status::Status;
-use crate::sys::interrupt::Interrupt;
+use crate::engine::event::{Event, Record};
+use crate::engine::run::Run;
+use crate::engine::status::Status;
+use crate::engine::supervisor::Supervisor;
+use crate::os::interrupt::Interrupt;
 use crate::ui::plain::Plain;
 use crate::ui::tui::{self, Options, Request, Tui};
 
@@ -61,14 +61,14 @@ pub fn drive(
     mut work: impl FnMut(&mut Loop, bool, &Screen) -> Result<Status>,
 ) -> Result<ExitCode> {
     let config = looping.config()?;
-    looping.judge.interrupt = Interrupt::on_signals().context("cannot handle signals")?;
+    looping.supervisor.interrupt = Interrupt::on_signals().context("cannot handle signals")?;
     let status = if mode == Mode::Tui {
         in_the_tui(&config, looping, work)?
     } else {
         let plain = (mode == Mode::Plain).then(|| Plain::new(config.output.stream_agent_output));
-        let printer = Rc::new(Printer::start(plain, looping.judge.interrupt.clone()));
+        let printer = Rc::new(Printer::start(plain, looping.supervisor.interrupt.clone()));
         let listening = Rc::clone(&printer);
-        looping.judge.listener = Some(Box::new(move |record| listening.show(record)));
+        looping.supervisor.listener = Some(Box::new(move |record| listening.show(record)));
         let status = work(&mut looping, false, &Screen(None));
         printer.finish();
         status?
@@ -99,7 +99,7 @@ fn in_the_tui(
     }
     let (show, ending) = (tui.sender(), Rc::new(RefCell::new(None::<Record>)));
     let last_ending = Rc::clone(&ending);
-    looping.judge.listener = Some(Box::new(move |record| {
+    looping.supervisor.listener = Some(Box::new(move |record| {
         if matches!(record.event, Event::Ended { .. }) {
             ending.replace(Some(record.clone()));
         }
@@ -112,7 +112,7 @@ fn in_the_tui(
     while status != Status::Complete && last_ending.borrow().is_some() && wait_for_start(&looping, &starts) {
         match work(&mut looping, true, &screen) {
             Ok(next) => status = next,
-            Err(error) => looping.judge.show(Event::error(format!("{error:#}"))),
+            Err(error) => looping.supervisor.show(Event::error(format!("{error:#}"))),
         }
     }
     drop(screen);
@@ -126,14 +126,14 @@ fn in_the_tui(
 /// What the keys do, on the view's thread. A wish to start comes back through the channel.
 fn keys(looping: &Loop, view: SharedView) -> (impl Fn(Request) + Send + 'static, Receiver<()>) {
     let (start, starts) = mpsc::channel();
-    let (project, interrupt) = (looping.judge.project.clone(), looping.judge.interrupt.clone());
-    let ask = move |request: &dyn Fn(&Judge) -> Result<Run>| {
-        let (mut judge, view) = (Judge::new(project.clone()), Arc::clone(&view));
-        judge.listener = Some(Box::new(move |record| {
+    let (project, interrupt) = (looping.supervisor.project.clone(), looping.supervisor.interrupt.clone());
+    let ask = move |request: &dyn Fn(&Supervisor) -> Result<Run>| {
+        let (mut supervisor, view) = (Supervisor::new(project.clone()), Arc::clone(&view));
+        supervisor.listener = Some(Box::new(move |record| {
             view.lock().iter().flat_map(|show| &**show).for_each(|show| show(record))
         }));
-        if let Err(error) = request(&judge) {
-            judge.show(Event::error(format!("{error:#}")));
+        if let Err(error) = request(&supervisor) {
+            supervisor.show(Event::error(format!("{error:#}")));
         }
     };
     let on_request = move |request| match request {
@@ -141,15 +141,15 @@ fn keys(looping: &Loop, view: SharedView) -> (impl Fn(Request) + Send + 'static,
         Request::Quit => interrupt.raise(),
         // The loop is gone only while the view is closing.
         Request::Start => start.send(()).unwrap_or_default(),
-        Request::Pause(wanted) => ask(&|judge| judge.request_pause(wanted)),
-        Request::Note(words) => ask(&|judge| judge.note(&words)),
+        Request::Pause(wanted) => ask(&|supervisor| supervisor.request_pause(wanted)),
+        Request::Note(words) => ask(&|supervisor| supervisor.note(&words)),
     };
     (on_request, starts)
 }
 
 /// Returns false when the user quits.
 fn wait_for_start(looping: &Loop, starts: &Receiver<()>) -> bool {
-    let interrupt = &looping.judge.interrupt;
+    let interrupt = &looping.supervisor.interrupt;
     loop {
         interrupt.release();
         if interrupt.is_raised() && !interrupt.is_held() {

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use chrono::Utc;
 
-use crate::judge::Judge;
-use crate::policy::report::Overview;
-use crate::sys::store::place;
+use crate::engine::report::Overview;
+use crate::engine::supervisor::Supervisor;
+use crate::store::place;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let runs = Judge::new(place::current_project()?).history()?;
+    let runs = Supervisor::new(place::current_project()?).history()?;
     let runs: Vec<_> = runs.iter().map(|run| Overview::of(run, Utc::now())).collect();
     let output = match &runs[..] {
         _ if args.json => serde_json::to_string_pretty(&runs)?,

@@ -11,11 +11,11 @@ use std::{env, panic};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
 
+use crate::agents::hook::Answer;
 use crate::drive::UNDER_LOOP;
 use crate::drive::hook::{self, Setting};
-use crate::format::hook::Answer;
-use crate::policy::text;
-use crate::sys::owner;
+use crate::engine::owner;
+use crate::text;
 
 const LARGEST_INPUT_MEGABYTES: u64 = 64;
 

@@ -6,12 +6,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use super::display::{self, Mode, Screen};
-use crate::drive::looping::{Flags, Loop, Rehearsal};
-use crate::judge::Judge;
-use crate::policy::status::Status;
-use crate::policy::text;
-use crate::sys::project::Project;
-use crate::sys::scm;
+use crate::drive::looping::{DryRun, Flags, Loop};
+use crate::engine::status::Status;
+use crate::engine::supervisor::Supervisor;
+use crate::git::project::Project;
+use crate::git::scm;
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct LoopOptions {
@@ -65,7 +65,7 @@ impl LoopOptions {
     }
 
     pub fn open(&self, project: Project) -> Loop {
-        Loop { judge: Judge::new(project), flags: self.flags() }
+        Loop { supervisor: Supervisor::new(project), flags: self.flags() }
     }
 
     /// Runs `work` under the chosen view. It is called again, with `true`, each time the user restarts.
@@ -77,11 +77,11 @@ impl LoopOptions {
         display::drive(Mode::choose(self.json, self.no_tui), looping, work)
     }
 
-    pub fn show_rehearsal(&self, rehearsal: &Rehearsal) -> Result<ExitCode> {
+    pub fn show_rehearsal(&self, rehearsal: &DryRun) -> Result<ExitCode> {
         let output = if self.json {
             serde_json::to_string(rehearsal)?
         } else {
-            let Rehearsal { announcement, command, prompt } = rehearsal;
+            let DryRun { announcement, command, prompt } = rehearsal;
             let command = shlex::try_join(command.iter().map(String::as_str))
                 .context("the agent's command holds a NUL")?;
             text::plain(&format!(

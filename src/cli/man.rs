@@ -11,7 +11,7 @@ use clap::{Command, ValueHint};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use crate::policy::text;
+use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph man ~/.local/share/man/man1")]

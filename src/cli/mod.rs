@@ -30,7 +30,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::policy::text;
+use crate::text;
 
 /// Bad usage or configuration.
 const USAGE_ERROR: u8 = 2;

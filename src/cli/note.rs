@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::judge::Judge;
-use crate::sys::store::place;
+use crate::engine::supervisor::Supervisor;
+use crate::store::place;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph note use the csv crate, not a hand-written parser")]
@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let run = Judge::new(place::current_project()?).note(&args.text.join(" "))?;
+    let run = Supervisor::new(place::current_project()?).note(&args.text.join(" "))?;
     let when =
         if run.ledger.is_running() { "its next turn" } else { "its first turn after the run is resumed" };
     writeln!(anstream::stdout(), "The agent will get the note with {when}.")?;

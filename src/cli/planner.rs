@@ -11,10 +11,9 @@ use super::dialogue::Dialogue;
 use super::loop_options::LoopOptions;
 use super::run::read_task;
 use crate::drive::planner::{ALL_PHASES, Planner, Request, User};
-use crate::policy::text;
-use crate::sys::git::Git;
-use crate::sys::project::Project;
-use crate::ui;
+use crate::git::Git;
+use crate::git::project::Project;
+use crate::{text, ui};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph-planner \"A command-line tool that finds duplicate photos\"\n  \
@@ -78,7 +77,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let here = own_folder()?;
     if options.dry_run {
         let mut looping = options.open(options.project(here, args.resume)?);
-        return options.show_rehearsal(&Planner::new(&mut looping, &request, None)?.rehearse()?);
+        return options.show_rehearsal(&Planner::new(&mut looping, &request, None)?.dry_run()?);
     }
     if here.git_dir.is_none() && env::home_dir().is_none_or(|home| Project::around(&home).root != here.root) {
         // A request that will be refused must not leave a repository behind.
@@ -93,14 +92,14 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let project = options.project(Project::current()?, args.resume)?;
     let mut build = None;
     let code = options.drive(options.open(project.clone()), |looping, again, screen| {
-        let dialogue = Dialogue { screen, interrupt: looping.judge.interrupt.clone() };
+        let dialogue = Dialogue { screen, interrupt: looping.supervisor.interrupt.clone() };
         let request = Request { restart: request.restart && !again, ..request };
         let status = Planner::new(looping, &request, can_ask.then_some(&dialogue as &dyn User))?.work()?;
         build = Planner::build_run(looping)?.filter(|_| phases.last() == ALL_PHASES.last());
         Ok(status)
     })?;
     if let Some(run) = build.filter(|_| !options.json) {
-        let report = ui::report::markdown(&options.open(project).judge.report(&run, true));
+        let report = ui::report::markdown(&options.open(project).supervisor.report(&run, true));
         // An output that was closed has ended the run already, and the exit code says so.
         let _ = writeln!(anstream::stdout(), "\n{report}");
     }

@@ -7,8 +7,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::policy::event::{Event, Record};
-use crate::sys::interrupt::Interrupt;
+use crate::engine::event::{Event, Record};
+use crate::os::interrupt::Interrupt;
 use crate::ui::plain::Plain;
 
 const PATIENCE: Duration = Duration::from_secs(1);

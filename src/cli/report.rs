@@ -5,11 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::judge::Judge;
-use crate::policy::run::Run;
-use crate::policy::text;
-use crate::sys::store::place;
-use crate::ui;
+use crate::engine::run::Run;
+use crate::engine::supervisor::Supervisor;
+use crate::store::place;
+use crate::{text, ui};
 
 /// An id starts with its year, and far fewer runs than this are kept.
 const FIRST_YEAR: usize = 1_000;
@@ -25,13 +24,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let judge = Judge::new(place::current_project()?);
-    let runs = judge.history()?;
+    let supervisor = Supervisor::new(place::current_project()?);
+    let runs = supervisor.history()?;
     let latest = runs.first().context(
         "no run has been started here, so there is nothing to report; start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`",
     )?;
     let run = args.run.map_or(Ok(latest), |name| find(&runs, name.trim()))?;
-    let report = judge.report(run, run.id == latest.id);
+    let report = supervisor.report(run, run.id == latest.id);
     let output =
         if args.json { serde_json::to_string_pretty(&report)? } else { ui::report::markdown(&report) };
     writeln!(anstream::stdout(), "{output}")?;

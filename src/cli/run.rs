@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::loop_options::LoopOptions;
 use crate::drive::looping::jobs::Job;
-use crate::format::typed;
-use crate::policy::run::LONGEST_TASK_MEGABYTES;
-use crate::sys::project::Project;
+use crate::engine::run::LONGEST_TASK_MEGABYTES;
+use crate::git::project::Project;
+use crate::os::encoding;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph run -p \"make the importer handle CSV\" --budget 5\n  \
@@ -73,7 +73,7 @@ fn work(job: Job, Args { resume, options }: Args) -> Result<ExitCode> {
     }
     let first = if resume { &Job::Resume } else { &job };
     if options.dry_run {
-        return options.show_rehearsal(&looping.rehearse_job(first)?);
+        return options.show_rehearsal(&looping.dry_run_job(first)?);
     }
     options.drive(looping, |looping, again, _| looping.work(if again { &Job::Resume } else { first }))
 }
@@ -97,7 +97,7 @@ pub fn read_task(file: &Path) -> Result<String> {
     // UTF-8 is passed on as it is, line endings and all.
     let task = match str::from_utf8(&bytes) {
         Ok(text) => text.trim_start_matches('\u{feff}').to_owned(),
-        Err(_) => typed::decode(&bytes),
+        Err(_) => encoding::decode(&bytes),
     };
     ensure!(!task.contains('\0'), "{name} is not text; save it as UTF-8");
     Ok(task)

@@ -7,12 +7,14 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::judge::plans::DEFAULT_PLAN;
-use crate::policy::tasks::TaskState;
-use crate::policy::text;
-use crate::sys::own_files::PLANNER_PLAN;
-use crate::sys::project::Project;
-use crate::sys::{editor, settings, specs};
+use crate::config::files;
+use crate::git::own_files::PLANNER_PLAN;
+use crate::git::project::Project;
+use crate::os::editor;
+use crate::plan::pin::DEFAULT_PLAN;
+use crate::plan::specs;
+use crate::plan::tasks::TaskState;
+use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -76,7 +78,7 @@ fn new(root: &Path, name: &str) -> Result<()> {
 }
 
 fn list(root: &Path, json: bool) -> Result<()> {
-    let configured = settings::load(root, Vec::new())?.files.plan;
+    let configured = files::load(root, Vec::new())?.files.plan;
     let plans = configured.map_or_else(|| vec![PLANNER_PLAN.into(), DEFAULT_PLAN.into()], |plan| vec![plan]);
     let mut listed = Vec::new();
     for spec in specs::all(root)? {

@@ -8,12 +8,12 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::judge::Judge;
-use crate::policy::event::Standing;
-use crate::policy::gate::GateResult;
-use crate::policy::run::{Phase, Run};
-use crate::policy::{summary, text};
-use crate::sys::store::{FORMAT_VERSION, place};
+use crate::engine::event::Counters;
+use crate::engine::run::{Phase, Run};
+use crate::engine::supervisor::Supervisor;
+use crate::gates::result::GateResult;
+use crate::store::{FORMAT_VERSION, place};
+use crate::{messages, text};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -34,7 +34,7 @@ struct Json<'a> {
     run: &'a str,
     session_id: &'a str,
     #[serde(flatten)]
-    standing: Standing,
+    counters: Counters,
     reason: &'a str,
     last_error_hash: Option<&'a str>,
     phase: Option<Phase>,
@@ -47,14 +47,14 @@ struct Json<'a> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let judge = Judge::new(place::current_project()?);
-    let latest = judge.latest_to_show()?;
+    let supervisor = Supervisor::new(place::current_project()?);
+    let latest = supervisor.latest_to_show()?;
     let output = match latest {
         Some(run) if args.json => serde_json::to_string_pretty(&to_json(&run))?,
         None if args.json => json!({"status": "none"}).to_string(),
-        Some(run) if args.line && run.ledger.is_running() => line(&Standing::of(&run)),
+        Some(run) if args.line && run.ledger.is_running() => line(&Counters::of(&run)),
         _ if args.line => return Ok(ExitCode::SUCCESS),
-        Some(run) => text::plain(&summary::status(&run, Utc::now()).join("\n")),
+        Some(run) => text::plain(&messages::user::status(&run, Utc::now()).join("\n")),
         None => "No run has been started here. Start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`.".into(),
     };
     writeln!(anstream::stdout(), "{output}")?;
@@ -66,7 +66,7 @@ fn to_json(run: &Run) -> Json<'_> {
         version: FORMAT_VERSION,
         run: &run.id,
         session_id: &run.session_id,
-        standing: Standing::at(run, Utc::now()),
+        counters: Counters::at(run, Utc::now()),
         reason: &run.ledger.reason,
         last_error_hash: run.ledger.last_error_hash.as_deref(),
         phase: run.phase,
@@ -75,17 +75,17 @@ fn to_json(run: &Run) -> Json<'_> {
         test_command: run.test_command(),
         started_at: run.started_at,
         gates: run.gates(),
-        notes: summary::notes(run),
+        notes: messages::user::notes(run),
     }
 }
 
-fn line(standing: &Standing) -> String {
-    let mut parts = vec![format!("ralph iter {}", standing.iterations())];
+fn line(counters: &Counters) -> String {
+    let mut parts = vec![format!("ralph iter {}", counters.iterations())];
     parts.extend(
-        (standing.total_tasks > 0)
-            .then(|| format!("tasks {}/{}", standing.completed_tasks, standing.total_tasks)),
+        (counters.total_tasks > 0)
+            .then(|| format!("tasks {}/{}", counters.completed_tasks, counters.total_tasks)),
     );
-    let budget = standing.cost_budget.map(|budget| format!("/{}", budget.0)).unwrap_or_default();
-    parts.push(format!("{}{budget}", standing.cumulative_cost.0));
+    let budget = counters.cost_budget.map(|budget| format!("/{}", budget.0)).unwrap_or_default();
+    parts.push(format!("{}{budget}", counters.cumulative_cost.0));
     parts.join(" · ")
 }

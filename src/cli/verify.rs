@@ -7,12 +7,12 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::checklist::{self, BOLD, Item, Mark};
-use crate::judge::verify::{self, Since, Verified};
-use crate::policy::gate::{Gate, GateResult, Outcome};
-use crate::policy::status::Status;
-use crate::policy::text;
-use crate::sys::interrupt::Interrupt;
-use crate::sys::project::Project;
+use crate::engine::status::Status;
+use crate::engine::verify::{self, Since, Verified};
+use crate::gates::result::{Gate, GateResult, Outcome};
+use crate::git::project::Project;
+use crate::os::interrupt::Interrupt;
+use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -10,18 +10,18 @@ use anyhow::{Context, Result};
 use chrono::Utc;
 
 use super::display::view_options;
-use crate::config::Config;
-use crate::judge::Judge;
-use crate::policy::event::{Event, Record, Standing};
-use crate::policy::run::Run;
-use crate::policy::status::Status;
-use crate::policy::{summary, text};
-use crate::sys::interrupt::Interrupt;
-use crate::sys::store::journal::Reader;
-use crate::sys::store::place;
-use crate::sys::{owner, settings};
+use crate::config::{Config, files};
+use crate::engine::event::{Counters, Event, Record};
+use crate::engine::owner;
+use crate::engine::run::Run;
+use crate::engine::status::Status;
+use crate::engine::supervisor::Supervisor;
+use crate::os::interrupt::Interrupt;
+use crate::store::journal::Reader;
+use crate::store::place;
 use crate::ui::plain::Plain;
 use crate::ui::tui::{self, Options, Request, Tui};
+use crate::{messages, text};
 
 const READ_JOURNAL_EVERY: Duration = Duration::from_millis(100);
 /// The state costs more to read, and only says that the owner is gone or that another run has begun.
@@ -49,7 +49,7 @@ pub enum Closing {
 
 /// Reads the journal of whichever run is the latest.
 struct Follower {
-    judge: Judge,
+    supervisor: Supervisor,
     run: Run,
     journal: Reader,
     state_read: Instant,
@@ -60,30 +60,30 @@ struct Follower {
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = place::current_project()?;
     // A run keeps its own rules, so a broken setting is no reason not to show it.
-    let config = settings::load(&project.root, Vec::new()).unwrap_or_else(|error| {
+    let config = files::load(&project.root, Vec::new()).unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "ralph: warning: {}", text::plain(&format!("{error:#}")));
         Config::default()
     });
-    let judge = Judge::new(project);
+    let supervisor = Supervisor::new(project);
     if args.json {
-        return print(judge, |record| writeln!(io::stdout(), "{}", serde_json::to_string(record)?));
+        return print(supervisor, |record| writeln!(io::stdout(), "{}", serde_json::to_string(record)?));
     }
     if args.no_tui || !tui::is_available() {
         let mut plain = Plain::new(config.output.stream_agent_output);
-        return print(judge, |record| plain.write(&mut anstream::stdout(), record));
+        return print(supervisor, |record| plain.write(&mut anstream::stdout(), record));
     }
     let interrupt = Interrupt::on_signals()?;
-    let run = show(judge, &config, &interrupt, Closing::OnComplete)?;
+    let run = show(supervisor, &config, &interrupt, Closing::OnComplete)?;
     let words = if run.ledger.is_running() {
-        format!("Detached. The run goes on: {}.", Standing::of(&run).line())
+        format!("Detached. The run goes on: {}.", Counters::of(&run).line())
     } else {
-        summary::ending(&run).join("\n")
+        messages::user::ending(&run).join("\n")
     };
     Ok(part_with(&words, &interrupt))
 }
 
-fn print(judge: Judge, mut write: impl FnMut(&Record) -> io::Result<()>) -> Result<ExitCode> {
-    let mut follower = Follower::of(judge)?;
+fn print(supervisor: Supervisor, mut write: impl FnMut(&Record) -> io::Result<()>) -> Result<ExitCode> {
+    let mut follower = Follower::of(supervisor)?;
     loop {
         let mut written = Ok(());
         follower.advance(|record| {
@@ -100,8 +100,8 @@ fn print(judge: Judge, mut write: impl FnMut(&Record) -> io::Result<()>) -> Resu
 }
 
 /// Shows the latest run in the terminal view, and returns it as it stands when the view has closed.
-pub fn show(judge: Judge, config: &Config, interrupt: &Interrupt, closing: Closing) -> Result<Run> {
-    let mut follower = Follower::of(judge)?;
+pub fn show(supervisor: Supervisor, config: &Config, interrupt: &Interrupt, closing: Closing) -> Result<Run> {
+    let mut follower = Follower::of(supervisor)?;
     let options = Options { attached: true, ..view_options(config) };
     let (ask, requests) = mpsc::channel();
     let view = Tui::open(options, move |request| drop(ask.send(request)))?;
@@ -111,12 +111,12 @@ pub fn show(judge: Judge, config: &Config, interrupt: &Interrupt, closing: Closi
         if closing == Closing::OnComplete && follower.saw_it_complete() {
             break;
         }
-        let judge = &follower.judge;
+        let supervisor = &follower.supervisor;
         let answer = match requests.recv_timeout(READ_JOURNAL_EVERY) {
             Ok(Request::Quit) => break,
-            Ok(Request::Stop) => judge.cancel().map(drop),
-            Ok(Request::Pause(wanted)) => judge.request_pause(wanted).map(drop),
-            Ok(Request::Note(words)) => judge.note(&words).map(drop),
+            Ok(Request::Stop) => supervisor.cancel().map(drop),
+            Ok(Request::Pause(wanted)) => supervisor.request_pause(wanted).map(drop),
+            Ok(Request::Note(words)) => supervisor.note(&words).map(drop),
             Ok(Request::Start) | Err(_) => Ok(()),
         };
         if let Err(error) = answer {
@@ -124,7 +124,7 @@ pub fn show(judge: Judge, config: &Config, interrupt: &Interrupt, closing: Closi
         }
     }
     drop(view);
-    latest(&follower.judge)
+    latest(&follower.supervisor)
 }
 
 /// Leaves `words` in the scrollback of a view that has closed.
@@ -134,17 +134,17 @@ pub fn part_with(words: &str, interrupt: &Interrupt) -> ExitCode {
     if interrupt.is_raised() { Status::Interrupted.exit_code().into() } else { ExitCode::SUCCESS }
 }
 
-fn latest(judge: &Judge) -> Result<Run> {
-    judge.latest_to_show()?.context(
+fn latest(supervisor: &Supervisor) -> Result<Run> {
+    supervisor.latest_to_show()?.context(
         "there is no run to watch here. Start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`",
     )
 }
 
 impl Follower {
-    fn of(judge: Judge) -> Result<Follower> {
-        let run = latest(&judge)?;
-        let (journal, is_replay) = (judge.store.journal(&run.id), !run.ledger.is_running());
-        Ok(Follower { judge, run, journal, state_read: Instant::now(), is_replay })
+    fn of(supervisor: Supervisor) -> Result<Follower> {
+        let run = latest(&supervisor)?;
+        let (journal, is_replay) = (supervisor.store.journal(&run.id), !run.ledger.is_running());
+        Ok(Follower { supervisor, run, journal, state_read: Instant::now(), is_replay })
     }
 
     /// Visits what has happened since the last call.
@@ -157,14 +157,14 @@ impl Follower {
         if !began_or_ended && self.state_read.elapsed() < READ_STATE_EVERY {
             return Ok(());
         }
-        let run = latest(&self.judge)?;
+        let run = latest(&self.supervisor)?;
         if run.ledger.status != self.run.ledger.status {
             // The state is written just before the journal, under one lock.
-            drop(self.judge.store.lock());
+            drop(self.supervisor.store.lock());
         }
         self.journal.read(|record| visit(&record));
         if run.id != self.run.id {
-            self.journal = self.judge.store.journal(&run.id);
+            self.journal = self.supervisor.store.journal(&run.id);
             self.journal.read(|record| visit(&record));
         }
         self.is_replay &= run.id == self.run.id && run.ledger.status == self.run.ledger.status;

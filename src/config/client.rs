@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::layers::Assignment;
-use crate::format::agent;
+use crate::agents;
 
 /// Drops the command or name, and the flags, that an earlier layer meant for another client, so that
 /// `--agent codex` does not start a file's `claude` with Codex's arguments. Returns the client's name.
@@ -18,8 +18,8 @@ pub fn settle(assignments: &mut Vec<Assignment>) -> Result<&'static str> {
     }
     let (name, command) = (last(assignments, "agent.name"), last(assignments, "agent.command"));
     let place = |set: Option<&Assignment>| set.map(Assignment::place).unwrap_or_default();
-    agent::choose(None, text(command)).with_context(|| place(command))?;
-    Ok(agent::choose(text(name), text(command)).with_context(|| place(name))?.name())
+    agents::choose(None, text(command)).with_context(|| place(command))?;
+    Ok(agents::choose(text(name), text(command)).with_context(|| place(name))?.name())
 }
 
 fn last<'a>(assignments: &'a [Assignment], key: &str) -> Option<&'a Assignment<'a>> {
@@ -32,7 +32,7 @@ fn text<'a>(assignment: Option<&'a Assignment>) -> Option<&'a str> {
 
 /// A command that runs no known client may be a wrapper for the one named.
 fn are_different_clients(name: &Assignment, command: &Assignment) -> bool {
-    let known = |name| Some(agent::choose(name, None).ok()?.name());
-    let run = agent::choose(None, command.value.as_str()).ok().and_then(|agent| known(Some(agent.name())));
+    let known = |name| Some(agents::choose(name, None).ok()?.name());
+    let run = agents::choose(None, command.value.as_str()).ok().and_then(|agent| known(Some(agent.name())));
     known(name.value.as_str()).zip(run).is_some_and(|(named, run)| named != run)
 }

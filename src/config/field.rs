@@ -8,9 +8,10 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::model::Color;
+use super::rules::{Guardrail, IntegrityMode};
 use super::{records, values};
-use crate::policy::money::Money;
-use crate::policy::rules::{Guardrail, IntegrityMode, PriceOverride};
+use crate::cost::money::Money;
+use crate::cost::price::PriceOverride;
 
 pub enum Field<'a> {
     Switch(&'a mut bool),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::keys::{KEYS, Key};
 use super::{syntax, values};
-use crate::policy::text::one_line;
+use crate::text::one_line;
 
 /// Everything that can set a key, weakest first.
 #[derive(Clone, Debug, Default)]

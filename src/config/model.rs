@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::policy::rules::Rules;
+use super::rules::Rules;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
+use super::rules::{FailAction, Guardrail};
 use super::values;
-use crate::policy::money::Money;
-use crate::policy::rules::{FailAction, Guardrail, PriceOverride};
-use crate::policy::text::one_line;
+use crate::cost::money::Money;
+use crate::cost::price::PriceOverride;
+use crate::text::one_line;
 
 pub const FAIL_ACTIONS: &[(&str, FailAction)] =
     &[("append", FailAction::Append), ("prepend", FailAction::Prepend), ("replace", FailAction::Replace)];

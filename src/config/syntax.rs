@@ -7,7 +7,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstNode, CstRootNode};
 use serde_json::Value;
 
-use crate::policy::text::one_line;
+use crate::text::one_line;
 
 pub fn json(text: &str) -> Result<Value> {
     let text = without_invisibles(text);

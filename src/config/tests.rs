@@ -3,8 +3,8 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::keys::{KEYS, Key};
+use super::rules::{FailAction, Rules};
 use super::*;
-use crate::policy::rules::{FailAction, Rules};
 
 const MANUAL: &str = include_str!("../../docs/configuration.md");
 const AGENT_ONLY: &str = r#"{"agent": {"command": "claude"}}"#;

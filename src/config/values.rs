@@ -9,9 +9,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
 use super::model::Color;
-use crate::format::shell;
-use crate::policy::money::Money;
-use crate::policy::text::one_line;
+use crate::cost::money::Money;
+use crate::os::shell;
+use crate::text::one_line;
 
 /// Far enough for any run, and near enough to add to a clock.
 const LONGEST_SPAN: Duration = Duration::from_secs(366 * 24 * 3600);

@@ -1,6 +1,6 @@
 //! Puts other people's text into Markdown so that it stays text.
 
-use crate::policy::text;
+use crate::text;
 
 const LONGEST_LINE: usize = 1_000;
 

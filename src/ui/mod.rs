@@ -6,4 +6,3 @@ pub mod report;
 #[cfg(test)]
 mod samples;
 pub mod tui;
-mod wording;

@@ -6,10 +6,10 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::wording::{self, Clock, Entry, Tone, Wording};
-use crate::policy::agent::Activity;
-use crate::policy::event::{Event, Record};
-use crate::policy::text;
+use crate::agents::attempt::Activity;
+use crate::engine::event::{Event, Record};
+use crate::messages::events::{Clock, Entry, Tone, Wording};
+use crate::{messages, text};
 
 /// More calls than an agent makes side by side.
 const OPEN_CALLS_KEPT: usize = 64;
@@ -50,7 +50,7 @@ impl Plain {
                 let place = self.open_calls.iter().position(|(open, _)| open == id);
                 let call = place.and_then(|place| self.open_calls.remove(place));
                 let call = call.map_or("a tool call".into(), |(_, call)| call);
-                let title = format!("{}:", wording::result(*exit_code, *failed));
+                let title = format!("{}:", messages::events::result(*exit_code, *failed));
                 failed.then(|| Entry::new(record.time, '✗', Tone::Error, &title).text(&call))
             }
             _ => None,
@@ -90,7 +90,7 @@ fn style(tone: Tone) -> Style {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::policy::status::Status;
+    use crate::engine::status::Status;
     use crate::ui::samples::{self, UTC};
 
     fn written(show_agent_text: bool, events: Vec<Event>) -> String {

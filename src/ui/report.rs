@@ -5,13 +5,14 @@ use std::time::Duration;
 use chrono::Local;
 
 use super::markdown::{block, code, prose, table};
-use crate::policy::excerpt::excerpt;
-use crate::policy::gate::{Gate, Outcome};
-use crate::policy::money::Money;
-use crate::policy::report::{CheckedGate, FileChange, Iteration, ModelCost, Overview, Report};
-use crate::policy::spend::CostSource;
-use crate::policy::tasks::{Task, TaskState};
-use crate::policy::text;
+use crate::cost::money::Money;
+use crate::cost::spend::CostSource;
+use crate::engine::report::{CheckedGate, Iteration, ModelCost, Overview, Report};
+use crate::gates::result::{Gate, Outcome};
+use crate::git::history::FileChange;
+use crate::plan::tasks::{Task, TaskState};
+use crate::text;
+use crate::toolchain::excerpt::excerpt;
 
 /// These keep a usual page within the 65,536 characters of a pull request's description.
 const MOST_ROWS: usize = 50;
@@ -46,16 +47,16 @@ pub fn markdown(report: &Report) -> String {
 pub fn history(runs: &[Overview]) -> String {
     let heads = ["#", "Run", "Started", "Status", "Iterations", "Cost", "Time", "Task"].map(String::from);
     let row = |(number, run): (usize, &Overview)| {
-        let standing = &run.standing;
+        let counters = &run.counters;
         let task = text::one_line(&run.task, 50);
         [
             number.to_string(),
             run.run.clone(),
             run.started_at.with_timezone(&Local).format("%F %R").to_string(),
-            standing.status.to_string(),
-            standing.iterations(),
-            standing.cumulative_cost.0.to_string(),
-            text::duration(Duration::from_secs(standing.elapsed_seconds)),
+            counters.status.to_string(),
+            counters.iterations(),
+            counters.cumulative_cost.0.to_string(),
+            text::duration(Duration::from_secs(counters.elapsed_seconds)),
             run.phase.filter(|_| task.is_empty()).map_or(task, |phase| format!("({})", phase.name())),
         ]
     };
@@ -70,16 +71,16 @@ pub fn history(runs: &[Overview]) -> String {
 }
 
 fn outcome(report: &Report) -> Section {
-    let Overview { run, project, standing, reason, started_at, .. } = &report.overview;
-    let on_branch = standing.branch.as_deref().map(|name| format!(", branch {}", code(name)));
+    let Overview { run, project, counters, reason, started_at, .. } = &report.overview;
+    let on_branch = counters.branch.as_deref().map(|name| format!(", branch {}", code(name)));
     let green = report.last_green_commit.as_deref().map_or("none that ralph saw".into(), commit);
     let facts = [
         format!("Run {} in {}{}", code(run), prose(project), on_branch.unwrap_or_default()),
-        format!("Started {}, ran {}", started_at.format("%F %R UTC"), standing.time()),
-        format!("Iterations {}, cost {}", standing.iterations(), standing.cost()),
+        format!("Started {}, ran {}", started_at.format("%F %R UTC"), counters.time()),
+        format!("Iterations {}, cost {}", counters.iterations(), counters.cost()),
         format!("Last commit at which the tests passed: {green}"),
     ];
-    let mut page = vec![format!("# ralph: {}", standing.status)];
+    let mut page = vec![format!("# ralph: {}", counters.status)];
     page.extend((!reason.is_empty()).then(|| format!("**Why:** {}", prose(reason))));
     page.push(format!("**Next:** {}", prose(&report.next)));
     page.extend(list(facts));
@@ -95,7 +96,7 @@ fn task(report: &Report) -> Section {
 fn gates(report: &Report) -> Section {
     let Some(first) = report.gates.first() else { return vec!["No gate was checked.".into()] };
     let mut section = Vec::new();
-    let last = report.overview.standing.iteration;
+    let last = report.overview.counters.iteration;
     if first.iteration != last {
         section.push(format!("Last checked in iteration {} of {last}.", first.iteration));
     }
@@ -204,7 +205,7 @@ fn tasks(tasks: &[Task]) -> Section {
 }
 
 fn cost(report: &Report) -> Section {
-    let mut section = vec![format!("{} in all.", report.overview.standing.cost())];
+    let mut section = vec![format!("{} in all.", report.overview.counters.cost())];
     let left_out = report.iterations.len().saturating_sub(MOST_ROWS);
     if !report.iterations.is_empty() {
         let rows = report.iterations.iter().skip(left_out).map(iteration_row);

@@ -2,14 +2,14 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::wording::Clock;
-use crate::policy::agent::{Activity, Tokens, ToolKind};
-use crate::policy::event::{Event, Record, SourceAction, Standing};
-use crate::policy::gate::{Gate, GateResult};
-use crate::policy::run::Phase;
-use crate::policy::spend::CostSource;
-use crate::policy::status::Status;
-use crate::policy::tasks::{Task, TaskState};
+use crate::agents::attempt::{Activity, Tokens, ToolKind};
+use crate::cost::spend::CostSource;
+use crate::engine::event::{Counters, Event, Record, SourceAction};
+use crate::engine::run::Phase;
+use crate::engine::status::Status;
+use crate::gates::result::{Gate, GateResult};
+use crate::messages::events::Clock;
+use crate::plan::tasks::{Task, TaskState};
 
 pub const UTC: Clock = Clock(|time| time.fixed_offset());
 
@@ -22,8 +22,8 @@ pub fn timed(events: Vec<Event>) -> Vec<Record> {
     (0..).zip(events).map(|(second, event)| Record { time: at(second), event }).collect()
 }
 
-pub fn standing(iteration: u32) -> Standing {
-    Standing {
+pub fn counters(iteration: u32) -> Counters {
+    Counters {
         iteration,
         max_iterations: Some(10),
         completed_tasks: iteration as usize,
@@ -36,8 +36,8 @@ pub fn standing(iteration: u32) -> Standing {
         error_repeat_count: iteration / 2,
         error_repeat_limit: Some(2),
         branch: Some("main".into()),
-        last_commit_hash: Some("4f2a9c1d0e".into()),
-        ..Standing::default()
+        last_commit_hash: Some(crate::git::CommitId::new("4f2a9c1d0e")),
+        ..Counters::default()
     }
 }
 
@@ -59,7 +59,7 @@ pub fn started(resumed: bool) -> Event {
         phase: Some(Phase::Build),
         resumed,
         announcement: vec!["Limits: 10 iterations, a budget of $5.00".into(), "Tests: `make test`".into()],
-        standing: standing(0),
+        counters: counters(0),
         tasks: tasks(0),
     }
 }
@@ -90,7 +90,7 @@ pub fn iteration(number: u32, cost: f64, gates: Vec<GateResult>) -> Event {
         tokens: Some(Tokens { input: 48_200, output: 950 }),
         seconds: 95.2,
         gates,
-        standing: standing(number),
+        counters: counters(number),
         tasks: tasks(number as usize),
     }
 }
@@ -136,7 +136,7 @@ pub fn troubles() -> Vec<Event> {
 }
 
 pub fn ended(status: Status) -> Event {
-    let standing = Standing { status, ..standing(2) };
-    let summary = vec![format!("{status}: the reason"), standing.line(), "Next: what to do.".into()];
-    Event::Ended { reason: "the reason".into(), summary, standing }
+    let counters = Counters { status, ..counters(2) };
+    let summary = vec![format!("{status}: the reason"), counters.line(), "Next: what to do.".into()];
+    Event::Ended { reason: "the reason".into(), summary, counters }
 }

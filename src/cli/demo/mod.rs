@@ -14,8 +14,8 @@ use serde_json::json;
 use self::screen::{BOLD, DIM, Screen};
 use self::script::{TASK, TURNS};
 use self::stage::Stage;
-use crate::policy::status::Status;
-use crate::sys::interrupt::Interrupt;
+use crate::engine::status::Status;
+use crate::os::interrupt::Interrupt;
 
 const INTRODUCTION: &str = "The agent is a built-in script, so nothing is spent. The hook, the tests and the\n\
     git repository are real. ralph's lines are its own, less the routine ones.\n";

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::policy::text;
-use crate::sys::interrupt::Interrupt;
+use crate::os::interrupt::Interrupt;
+use crate::text;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -10,11 +10,11 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::script::{PROJECT, VARIABLES};
-use crate::policy::status::Status;
-use crate::policy::text;
-use crate::sys::process::{Exit, Job};
-use crate::sys::project::Project;
-use crate::sys::store::Store;
+use crate::engine::status::Status;
+use crate::git::project::Project;
+use crate::os::process::{Exit, Job};
+use crate::store::Store;
+use crate::text;
 
 const DEADLINE: Duration = Duration::from_secs(120);
 const GIT_CONFIG: &str =

@@ -14,15 +14,15 @@ use serde_json::{Value, json};
 use super::INVITATION;
 use super::script::{Files, TURNS, Turn};
 use super::stage::Stage;
+use crate::agents::attempt::{Activity, describe_tool};
 use crate::cli::watch::{self, Closing};
 use crate::config::Config;
-use crate::judge::Judge;
-use crate::policy::agent::{Activity, describe_tool};
-use crate::policy::event::{Event, Record};
-use crate::policy::status::Status;
-use crate::policy::summary;
-use crate::sys::interrupt::Interrupt;
-use crate::sys::store::Store;
+use crate::engine::event::{Event, Record};
+use crate::engine::status::Status;
+use crate::engine::supervisor::Supervisor;
+use crate::messages;
+use crate::os::interrupt::Interrupt;
+use crate::store::Store;
 use crate::ui::tui;
 
 const BEAT: Duration = Duration::from_millis(600);
@@ -51,17 +51,18 @@ pub fn run(interrupt: &Interrupt) -> Result<ExitCode> {
     let stage = Stage::new()?;
     stage.commit(SET_UP, "Add a plan")?;
     hook(&stage, json!({"hook_event_name": "UserPromptSubmit", "prompt": TASK}))?;
-    let judge = Judge::new(stage.project());
-    let run = judge.latest()?.context("the hook started no run")?.id;
+    let supervisor = Supervisor::new(stage.project());
+    let run = supervisor.latest()?.context("the hook started no run")?.id;
     let (open, view) = mpsc::channel();
-    let player = Player { stage: &stage, store: judge.store.clone(), run, view };
+    let player = Player { stage: &stage, store: supervisor.store.clone(), run, view };
     let run = thread::scope(|scope| {
         let _open = open;
         scope.spawn(move || player.play());
-        watch::show(judge, &Config::default(), interrupt, Closing::Never)
+        watch::show(supervisor, &Config::default(), interrupt, Closing::Never)
     })?;
     // What to do next with any other ending would point at a repository that is about to go.
-    let mut words = if run.ledger.status == Status::Complete { summary::ending(&run) } else { Vec::new() };
+    let mut words =
+        if run.ledger.status == Status::Complete { messages::user::ending(&run) } else { Vec::new() };
     words.push(INVITATION.into());
     Ok(watch::part_with(&words.join("\n"), interrupt))
 }

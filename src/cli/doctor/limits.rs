@@ -3,11 +3,11 @@
 use std::env;
 use std::time::Duration;
 
-use super::wiring::Wiring;
+use super::wiring::HookSetup;
+use crate::agents::hook_settings::Mode;
 use crate::cli::checklist::Item;
-use crate::format::client_settings::Mode;
-use crate::policy::rules::{Limits, Rules};
-use crate::policy::text;
+use crate::config::rules::{Limits, Rules};
+use crate::text;
 
 const BLOCK_CAP: &str = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
 const DEFAULT_BLOCK_CAP: u32 = 8;
@@ -30,7 +30,7 @@ pub fn summary(limits: &Limits) -> Item {
     }
 }
 
-pub fn timeouts(wiring: &Wiring, rules: &Rules) -> Vec<Item> {
+pub fn timeouts(wiring: &HookSetup, rules: &Rules) -> Vec<Item> {
     // A client may allow an event less than that.
     let least = |event: &str| {
         let usual = wiring.client.events().iter().find(|(name, _)| *name == event);
@@ -46,7 +46,7 @@ pub fn timeouts(wiring: &Wiring, rules: &Rules) -> Vec<Item> {
     stop_timeout(wiring, rules).into_iter().chain(others).collect()
 }
 
-fn stop_timeout(wiring: &Wiring, rules: &Rules) -> Option<Item> {
+fn stop_timeout(wiring: &HookSetup, rules: &Rules) -> Option<Item> {
     let stop = wiring.entries_for("Stop").min_by_key(|entry| entry.timeout)?;
     let guardrails = u32::try_from(rules.guardrails.len()).unwrap_or(u32::MAX);
     let commands = rules.gates.test_retries.saturating_add(1).saturating_add(guardrails);
@@ -76,7 +76,7 @@ fn stop_timeout(wiring: &Wiring, rules: &Rules) -> Option<Item> {
 }
 
 /// The client overrides a hook that blocks too often with no tool call between, and does not tell it.
-pub fn block_cap(wiring: &Wiring, limits: &Limits) -> Item {
+pub fn block_cap(wiring: &HookSetup, limits: &Limits) -> Item {
     let set = wiring.env().remove(BLOCK_CAP).or_else(|| env::var(BLOCK_CAP).ok());
     let cap = set.and_then(|cap| cap.trim().parse().ok()).unwrap_or(DEFAULT_BLOCK_CAP);
     if cap == 0 {

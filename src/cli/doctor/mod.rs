@@ -15,13 +15,13 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 pub use self::tools::{bad_config, no_repository, no_tests};
-pub use self::wiring::Wiring;
+pub use self::wiring::HookSetup;
 use super::checklist::{BOLD, Item, Mark};
-use crate::format::client::Client;
-use crate::policy::status::Status;
-use crate::policy::text;
-use crate::sys::interrupt::Interrupt;
-use crate::sys::project::Project;
+use crate::agents::host::Client;
+use crate::engine::status::Status;
+use crate::git::project::Project;
+use crate::os::interrupt::Interrupt;
+use crate::text;
 
 const SUBJECT_WIDTH: usize = "block cap".len();
 
@@ -103,7 +103,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// Never empty, and Claude Code's comes first.
-fn wirings_to_check(chosen: Option<Client>, root: &Path) -> Result<Vec<(Wiring, bool)>> {
+fn wirings_to_check(chosen: Option<Client>, root: &Path) -> Result<Vec<(HookSetup, bool)>> {
     let here = dunce::canonicalize(env::current_dir()?)?;
     let load = |client| wiring_from(client, &here, root);
     if let Some(client) = chosen {
@@ -115,12 +115,12 @@ fn wirings_to_check(chosen: Option<Client>, root: &Path) -> Result<Vec<(Wiring, 
 }
 
 /// The settings of a session started `here`. If only one started in the root has ralph, those, and `true`.
-fn wiring_from(client: Client, here: &Path, root: &Path) -> (Wiring, bool) {
-    let here = Wiring::load(client, here);
+fn wiring_from(client: Client, here: &Path, root: &Path) -> (HookSetup, bool) {
+    let here = HookSetup::load(client, here);
     if here.entry_for("Stop").is_some() {
         return (here, false);
     }
-    let at_root = Wiring::load(client, root);
+    let at_root = HookSetup::load(client, root);
     let is_out_of_reach = at_root.entry_for("Stop").is_some();
     (at_root, is_out_of_reach)
 }

@@ -8,17 +8,16 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::wiring::Wiring;
+use super::wiring::HookSetup;
+use crate::agents::hook_settings::files::Registration;
+use crate::agents::hook_settings::{self, HookCommand, Mode};
+use crate::agents::host::Client;
 use crate::cli::checklist::Item;
-use crate::config;
-use crate::format::client::Client;
-use crate::format::client_settings::{self, HookCommand, Mode};
-use crate::judge::Judge;
-use crate::policy::text;
-use crate::sys::client_settings::Registration;
-use crate::sys::git::{Git, LOCATION_VARIABLES};
-use crate::sys::process::{Activity, Control, Exit, Job, Output};
-use crate::sys::project::Project;
+use crate::engine::supervisor::Supervisor;
+use crate::git::project::Project;
+use crate::git::{Git, LOCATION_VARIABLES};
+use crate::os::process::{Activity, Control, Exit, Job, Output};
+use crate::{config, text};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 /// Claude Code discards the answer of a hook whose output stays open this long after its exit.
@@ -39,7 +38,7 @@ behavior = { auto_continue = true }
 "#;
 
 /// `None` if there is nothing to rehearse, which another check reports.
-pub fn check(wiring: &Wiring) -> Option<Item> {
+pub fn check(wiring: &HookSetup) -> Option<Item> {
     let (prompt, stop) = (wiring.entry_for("UserPromptSubmit"), wiring.entry_for("Stop")?);
     if stop.mode == Mode::OnRequest && prompt.is_none() {
         return None;
@@ -66,7 +65,7 @@ pub fn check(wiring: &Wiring) -> Option<Item> {
     })
 }
 
-fn rehearse(wiring: &Wiring, prompt: Option<&Registration>, stop: &Registration) -> Result<()> {
+fn rehearse(wiring: &HookSetup, prompt: Option<&Registration>, stop: &Registration) -> Result<()> {
     let scratch =
         tempfile::Builder::new().prefix("ralph-doctor-").tempdir().context("cannot make a scratch folder")?;
     let folder = scratch.path();
@@ -88,7 +87,7 @@ fn rehearse(wiring: &Wiring, prompt: Option<&Registration>, stop: &Registration)
 
     // The budget and the time limit hold inside a turn by the same answer as a cancel.
     if let Some(entry) = wiring.entry_for("PostToolBatch").or(wiring.entry_for("PreToolUse")) {
-        Judge::new(Project::around(folder)).cancel()?;
+        Supervisor::new(Project::around(folder)).cancel()?;
         let is_halted = !call(entry, json!({}))?.is_null();
         ensure!(is_halted, "on {}, `{}` let a cancelled run go on", entry.event, entry.command);
     }
@@ -96,7 +95,7 @@ fn rehearse(wiring: &Wiring, prompt: Option<&Registration>, stop: &Registration)
 }
 
 /// The hook's answer, or null if it gave none.
-fn call(wiring: &Wiring, entry: &Registration, folder: &Path, mut event: Value) -> Result<Value> {
+fn call(wiring: &HookSetup, entry: &Registration, folder: &Path, mut event: Value) -> Result<Value> {
     event["hook_event_name"] = entry.event.as_str().into();
     event["session_id"] = SESSION.into();
     event["cwd"] = folder.to_string_lossy().into();
@@ -169,7 +168,7 @@ fn without_ralph_variables(line: &str) -> String {
     let blanks: String =
         names.chain(["RALPH_STATE_FILE", "RALPH_PROGRESS_FILE"]).flat_map(|name| [name, "= "]).collect();
     let blanked = |ralph: &str| if ralph == line { ralph.to_owned() } else { format!("env {blanks}{ralph}") };
-    client_settings::with_invocation(line, blanked).unwrap_or_else(|| line.to_owned())
+    hook_settings::with_invocation(line, blanked).unwrap_or_else(|| line.to_owned())
 }
 
 fn unwanted_variables(from_settings: BTreeMap<String, String>) -> impl Iterator<Item = String> {

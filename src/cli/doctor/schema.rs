@@ -6,18 +6,18 @@ use std::path::Path;
 use std::time::Duration;
 use std::{env, fs};
 
-use super::wiring::Wiring;
+use super::wiring::HookSetup;
+use crate::agents::hook_settings::HookCommand;
+use crate::agents::hook_settings::files::{self, PROJECT_FILE};
 use crate::cli::checklist::Item;
-use crate::format::client_settings::HookCommand;
-use crate::policy::text;
-use crate::sys::client_settings::{self, PROJECT_FILE};
-use crate::sys::process::Job;
+use crate::os::process::Job;
+use crate::text;
 
 /// How a complaint says that the rest of the file still applies.
 const PARTIAL: [&str; 3] = [" ignored", " skipped", " was removed"];
 
 /// Finds nothing where the client does not answer.
-pub fn check(wiring: &Wiring) -> Vec<Item> {
+pub fn check(wiring: &HookSetup) -> Vec<Item> {
     // A flaw in an entry has been reported already.
     let is_flawed =
         |file| wiring.registrations.iter().any(|entry| entry.file == file && entry.flaw.is_some());
@@ -33,7 +33,7 @@ pub fn check(wiring: &Wiring) -> Vec<Item> {
 }
 
 fn fatal_complaint(file: &Path) -> Option<(String, String)> {
-    let settings = client_settings::read(file).ok()??;
+    let settings = files::read(file).ok()??;
     let is_ralphs = |key: &str| {
         let handler = settings.pointer(&format!("/{}", key.replace('.', "/")));
         handler.and_then(HookCommand::of).and_then(|command| command.mode()).is_some()

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::agents::host::Client;
 use crate::cli::checklist::Item;
-use crate::format::client::Client;
-use crate::policy::excerpt::first_failure;
-use crate::policy::rules::Gates;
-use crate::policy::text;
-use crate::sys::command_log::CommandLog;
-use crate::sys::git::Git;
-use crate::sys::interrupt::Interrupt;
-use crate::sys::process::{Activity, Exit, Job};
-use crate::sys::project::Project;
-use crate::sys::store::Store;
-use crate::sys::test_runner;
+use crate::config::rules::Gates;
+use crate::git::Git;
+use crate::git::project::Project;
+use crate::os::command_log::CommandLog;
+use crate::os::interrupt::Interrupt;
+use crate::os::process::{Activity, Exit, Job};
+use crate::store::Store;
+use crate::text;
+use crate::toolchain::detect;
+use crate::toolchain::excerpt::first_failure;
 
 /// Older ones lack events that `ralph init` registers.
 const OLDEST_CLAUDE: [u32; 3] = [2, 1, 0];
@@ -92,7 +92,7 @@ pub fn state(project: &Project) -> Option<Item> {
 }
 
 pub fn tests(root: &Path, gates: &Gates, env: &BTreeMap<String, String>, interrupt: &Interrupt) -> Item {
-    let Some(command) = gates.test_command.clone().or_else(|| test_runner::detect(root)) else {
+    let Some(command) = gates.test_command.clone().or_else(|| detect::detect(root)) else {
         return no_tests();
     };
     let job = Job::shell(&command, root, gates.timeout).env("CI", "true");

@@ -7,11 +7,11 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::wiring::Wiring;
+use super::wiring::HookSetup;
+use crate::agents::hook_settings::files::Registration;
+use crate::agents::host::Client;
 use crate::cli::checklist::Item;
-use crate::format::client::Client;
-use crate::sys::client_settings::Registration;
-use crate::sys::process::{Activity, Control, Job};
+use crate::os::process::{Activity, Control, Job};
 
 const DEADLINE: Duration = Duration::from_secs(20);
 const QUESTION: &str = "hooks";
@@ -27,7 +27,7 @@ struct Loaded {
     trust_status: String,
 }
 
-pub fn check(wiring: &Wiring) -> Option<Item> {
+pub fn check(wiring: &HookSetup) -> Option<Item> {
     if wiring.client != Client::Codex || wiring.registrations.is_empty() {
         return None;
     }

@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
+use crate::agents::hook_settings::files::{self, LOCAL_FILE, Registration};
+use crate::agents::hook_settings::{Flaw, Mode};
+use crate::agents::host::Client;
 use crate::cli::checklist::Item;
 use crate::cli::init::skill_file;
 use crate::config::{self, Config};
-use crate::format::client::Client;
-use crate::format::client_settings::{Flaw, Mode};
-use crate::sys::client_settings::{self, LOCAL_FILE, Registration};
-use crate::sys::settings;
 
-pub struct Wiring {
+pub struct HookSetup {
     pub client: Client,
     /// Where the session starts.
     pub project_dir: PathBuf,
@@ -25,19 +24,19 @@ pub struct Wiring {
     files: Vec<(PathBuf, Result<Value>)>,
 }
 
-impl Wiring {
+impl HookSetup {
     pub fn load(client: Client, project_dir: &Path) -> Self {
-        let read = |file: PathBuf| client_settings::read(&file).transpose().map(|value| (file, value));
-        let plugin = (client == Client::Claude).then(|| client_settings::plugin(project_dir)).flatten();
-        let mut registrations = client_settings::registrations(client, project_dir);
-        let of_plugin = plugin.iter().flat_map(|folder| client_settings::plugin_registrations(folder));
-        registrations.extend(of_plugin.filter(|entry| !client_settings::answers(project_dir, &entry.event)));
-        Wiring {
+        let read = |file: PathBuf| files::read(&file).transpose().map(|value| (file, value));
+        let plugin = (client == Client::Claude).then(|| files::plugin(project_dir)).flatten();
+        let mut registrations = files::registrations(client, project_dir);
+        let of_plugin = plugin.iter().flat_map(|folder| files::plugin_registrations(folder));
+        registrations.extend(of_plugin.filter(|entry| !files::answers(project_dir, &entry.event)));
+        HookSetup {
             client,
             project_dir: project_dir.to_owned(),
             registrations,
             plugin,
-            files: client_settings::files(client, project_dir).into_iter().filter_map(read).collect(),
+            files: files::files(client, project_dir).into_iter().filter_map(read).collect(),
         }
     }
 
@@ -63,7 +62,7 @@ impl Wiring {
 
     /// ralph's configuration as the hook would see it when a run starts.
     pub fn config(&self, root: &Path) -> Result<Config> {
-        let mut sources = settings::sources(root)?;
+        let mut sources = config::files::sources(root)?;
         let starter = self.entry_for("UserPromptSubmit").or(self.entry_for("Stop"));
         let mut variables = BTreeMap::from_iter(sources.variables);
         variables.extend(self.env());
@@ -156,7 +155,7 @@ impl Wiring {
     }
 
     fn managed_only(&self) -> Option<Item> {
-        let managed = client_settings::managed_files();
+        let managed = files::managed_files();
         let file = self.file_that_sets("allowManagedHooksOnly").filter(|file| managed.contains(file))?;
         (!self.entries_for("Stop").any(|entry| managed.contains(&entry.file))).then(|| {
             let text = format!("{} allows only an administrator's hooks", file.display());

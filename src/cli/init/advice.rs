@@ -5,11 +5,11 @@ use std::{env, fs};
 
 use super::Args;
 use super::program::Program;
+use crate::agents::host::Client;
 use crate::cli::checklist::Item;
-use crate::cli::doctor::{self, Wiring};
-use crate::format::client::Client;
-use crate::sys::project::Project;
-use crate::sys::test_runner;
+use crate::cli::doctor::{self, HookSetup};
+use crate::git::project::Project;
+use crate::toolchain::detect;
 
 /// A file, and the text in it, that mark the root of a monorepo.
 const WORKSPACE_MARKS: [(&str, &str); 8] = [
@@ -24,7 +24,7 @@ const WORKSPACE_MARKS: [(&str, &str); 8] = [
 ];
 
 pub fn all(project: &Project, args: &Args, program: &Program) -> Vec<Item> {
-    let wiring = Wiring::load(args.client(), &project.root);
+    let wiring = HookSetup::load(args.client(), &project.root);
     let outside_git = project.git_dir.is_none().then(doctor::no_repository);
     let reach = match args.client() {
         Client::Claude if args.local => None,
@@ -38,13 +38,13 @@ pub fn all(project: &Project, args: &Args, program: &Program) -> Vec<Item> {
     items.into_iter().flatten().chain(wiring.obstacles()).collect()
 }
 
-fn tests(root: &Path, wiring: &Wiring) -> Item {
+fn tests(root: &Path, wiring: &HookSetup) -> Item {
     let configured = match wiring.config(root) {
         Ok(config) => config.rules.gates.test_command,
         Err(error) => return doctor::bad_config(&error),
     };
     let origin = if configured.is_some() { "configured" } else { "detected" };
-    match configured.or_else(|| test_runner::detect(root)) {
+    match configured.or_else(|| detect::detect(root)) {
         Some(command) => {
             Item::good("tests", format!("`{command}` ({origin}) must pass before a run is complete"))
         }

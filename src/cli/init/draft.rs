@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use serde_json::Value;
 
-use crate::format::{client_settings, json_edit};
-use crate::sys::project::Project;
-use crate::sys::user_file::{self, Staged};
+use super::json_edit;
+use crate::agents::hook_settings;
+use crate::git::project::Project;
+use crate::os::user_file::{self, Staged};
 
 /// By file, its text before `init` first changed it. `None` for a file that `init` created.
 type Originals = BTreeMap<String, Option<String>>;
@@ -49,7 +50,7 @@ impl<'a> Draft<'a> {
     pub fn settings(&self, file: &str) -> Result<Settings> {
         let text = self.read(file)?.map(String::from_utf8).transpose();
         let text = text.map_err(|_| refusal(file, "it is not UTF-8"))?;
-        let value = client_settings::parse(text.as_deref().unwrap_or_default())
+        let value = hook_settings::parse(text.as_deref().unwrap_or_default())
             .map_err(|error| refusal(file, &format!("it is not valid JSON: {error}")))?;
         Ok(Settings { text, value })
     }

@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::draft::{self, Draft};
 use super::{Args, CONFIG, GITIGNORE, IGNORED, Template, remove};
+use crate::agents::hook_settings::files::{LOCAL_FILE, PROJECT_FILE};
+use crate::agents::hook_settings::{self, TASK_TOOLS};
+use crate::agents::host::Client;
 use crate::cli::checklist::Item;
-use crate::format::client::Client;
-use crate::format::client_settings::{self, TASK_TOOLS};
-use crate::format::gitignore;
-use crate::sys::client_settings::{LOCAL_FILE, PROJECT_FILE};
+use crate::git::gitignore;
 
 pub fn all(draft: &mut Draft, args: &Args, line: &str) -> Result<Vec<Item>> {
     let mut items = vec![register(draft, args, line)?];
@@ -29,14 +29,14 @@ fn register(draft: &mut Draft, args: &Args, line: &str) -> Result<Item> {
     let file = args.settings_file();
     let old = draft.settings(file)?;
     let mut new = old.value.clone();
-    client_settings::register(&mut new, args.client(), line)
+    hook_settings::register(&mut new, args.client(), line)
         .map_err(|why| draft::refusal(file, &why.to_string()))?;
     let (before, after) = (stop_command(&old.value), stop_command(&new).unwrap_or_default());
     if new == old.value {
         return Ok(Item::neutral(file, format!("already runs `{after}`")));
     }
     draft.write(file, old.text_holding(&new));
-    if !client_settings::was_initialised(&old.value) {
+    if !hook_settings::was_initialised(&old.value) {
         draft.originals.insert(file.to_owned(), old.text);
     }
     let hooks = match before {
@@ -54,16 +54,16 @@ fn register(draft: &mut Draft, args: &Args, line: &str) -> Result<Item> {
 }
 
 fn stop_command(settings: &Value) -> Option<String> {
-    let stop = client_settings::entries(settings).into_iter().find(|entry| entry.event == "Stop")?;
+    let stop = hook_settings::entries(settings).into_iter().find(|entry| entry.event == "Stop")?;
     Some(stop.command.to_string())
 }
 
 /// An earlier `init` moves along with the user, unless it was committed and so is the team's.
 fn should_move_from(draft: &Draft, file: &str) -> bool {
     let committed = || draft.project.git()?.call(["show", &format!("HEAD:{file}")]).text().ok();
-    draft.settings(file).is_ok_and(|settings| client_settings::was_initialised(&settings.value))
+    draft.settings(file).is_ok_and(|settings| hook_settings::was_initialised(&settings.value))
         && !committed()
-            .is_some_and(|text| client_settings::parse(&text).is_ok_and(|old| stop_command(&old).is_some()))
+            .is_some_and(|text| hook_settings::parse(&text).is_ok_and(|old| stop_command(&old).is_some()))
 }
 
 fn create(draft: &mut Draft, template: &Template) -> Result<Item> {

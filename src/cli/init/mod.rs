@@ -3,6 +3,7 @@
 mod advice;
 mod draft;
 mod install;
+pub mod json_edit;
 mod program;
 mod remove;
 
@@ -14,12 +15,12 @@ use anyhow::{Result, ensure};
 use self::draft::Draft;
 use self::program::Program;
 use super::checklist::{self, BOLD};
+use crate::agents::hook_settings::files::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
+use crate::agents::host::Client;
 use crate::drive::looping::assignment::{BUILD_PROMPT, PLAN_PROMPT};
 use crate::drive::planner;
-use crate::format::client::Client;
-use crate::policy::text;
-use crate::sys::client_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
-use crate::sys::project::Project;
+use crate::git::project::Project;
+use crate::text;
 
 /// A file that `init` creates whole and never overwrites.
 struct Template {

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::draft::Draft;
 use super::{Args, CONFIG, GITIGNORE, IGNORED, Template};
+use crate::agents::hook_settings::files::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
+use crate::agents::hook_settings::{self, TASK_TOOLS};
+use crate::agents::host::Client;
 use crate::cli::checklist::Item;
-use crate::format::client::Client;
-use crate::format::client_settings::{self, TASK_TOOLS};
-use crate::format::gitignore;
-use crate::sys::client_settings::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
+use crate::git::gitignore;
 
 const SETTINGS_FILES: [(Client, &str); 3] =
     [(Client::Claude, LOCAL_FILE), (Client::Claude, PROJECT_FILE), (Client::Codex, CODEX_FILE)];
@@ -19,7 +19,7 @@ pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
         args.agent.is_none_or(|agent| agent == *client) && (!args.local || *file == LOCAL_FILE)
     });
     staying
-        .retain(|(_, file)| draft.settings(file).is_ok_and(|it| client_settings::was_initialised(&it.value)));
+        .retain(|(_, file)| draft.settings(file).is_ok_and(|it| hook_settings::was_initialised(&it.value)));
 
     let mut items = Vec::new();
     for (_, file) in chosen {
@@ -44,15 +44,15 @@ pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
 
 pub fn unregister(draft: &mut Draft, file: &str) -> Result<Option<Item>> {
     let old = draft.settings(file)?;
-    if !draft.originals.contains_key(file) && !client_settings::was_initialised(&old.value) {
+    if !draft.originals.contains_key(file) && !hook_settings::was_initialised(&old.value) {
         return Ok(kept_entry(&old.value).map(|kept| Item::neutral(file, kept)));
     }
     let may_delete = draft.may_delete(file);
     let original_text = draft.originals.remove(file).flatten();
     let original =
-        original_text.as_deref().and_then(|text| client_settings::parse(text).ok()).unwrap_or_default();
+        original_text.as_deref().and_then(|text| hook_settings::parse(text).ok()).unwrap_or_default();
     let mut new = old.value.clone();
-    client_settings::unregister(&mut new, &original);
+    hook_settings::unregister(&mut new, &original);
     if new == old.value {
         return Ok(kept_entry(&new).map(|kept| Item::neutral(file, kept)));
     }
@@ -68,7 +68,7 @@ pub fn unregister(draft: &mut Draft, file: &str) -> Result<Option<Item>> {
 }
 
 fn kept_entry(settings: &Value) -> Option<String> {
-    let entry = client_settings::entries(settings).into_iter().next()?;
+    let entry = hook_settings::entries(settings).into_iter().next()?;
     Some(format!("kept your own {} entry `{}`; delete it by hand to stop ralph", entry.event, entry.command))
 }
 

@@ -24,7 +24,7 @@ fn every_key_is_described() {
 
 #[test]
 fn the_template_and_the_manual_are_valid() {
-    let judge = judges();
+    let supervisor = judges();
     let template = include_str!("../../../templates/init/ralph.toml");
     let settings = template.lines().filter_map(|line| line.strip_prefix("# "));
     let settings: Vec<_> = settings.filter(|line| line.starts_with('[') || line.contains(" = ")).collect();
@@ -32,20 +32,20 @@ fn the_template_and_the_manual_are_valid() {
     let manual = include_str!("../../../docs/configuration.md");
     let samples = manual.split("```toml").skip(1).filter_map(|rest| rest.split("```").next());
     for file in samples.chain([settings.join("\n").as_str()]) {
-        assert_eq!(judge(file), (true, true), "{file}");
+        assert_eq!(supervisor(file), (true, true), "{file}");
     }
 }
 
 #[test]
 fn the_schema_and_ralph_agree_on_each_key_with_each_kind_of_value() {
-    let judge = judges();
+    let supervisor = judges();
     let values = r#"0 | 1 | -1 | 2.5 | true | false | "" | "7" | "none" | "$5" | "5,00" | "1,000" | "1h30m"
         | "1.5h" | "soon" | "warn" | "teal" | [] | ["a"] | [true] | { a = 1 }"#;
     // Only the names of clients go beyond the schema, so that a new client is one new file.
     for key in KEYS.iter().filter(|key| key.in_toml && key.name != "agent.name") {
         for value in values.split('|') {
             let file = format!("{} = {}", key.name, value.trim());
-            let (schema, ralph) = judge(&file);
+            let (schema, ralph) = supervisor(&file);
             assert_eq!(schema, ralph, "{file}");
         }
     }
@@ -53,7 +53,7 @@ fn the_schema_and_ralph_agree_on_each_key_with_each_kind_of_value() {
 
 #[test]
 fn records_and_unknown_keys_are_judged_alike() {
-    let judge = judges();
+    let supervisor = judges();
     for (file, is_valid) in [
         ("[[guardrails]]\ncommand = 'make lint'\nfail_action = 'PREPEND'\nhint = 'h'", true),
         ("[[guardrails]]\nhint = 'h'", false),
@@ -65,6 +65,6 @@ fn records_and_unknown_keys_are_judged_alike() {
         ("[limit]\nmax_iterations = 3", false),
         ("outputTruncateChars = 10", false),
     ] {
-        assert_eq!(judge(file), (is_valid, is_valid), "{file}");
+        assert_eq!(supervisor(file), (is_valid, is_valid), "{file}");
     }
 }

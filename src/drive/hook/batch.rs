@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::{Call, from_ralph, meter};
-use crate::format::hook::{Action, Answer, EventName};
-use crate::policy::event::{Dollars, Event};
-use crate::policy::run::Run;
-use crate::policy::turn::Moment;
-use crate::policy::verdict::Verdict;
-use crate::policy::{brief, summary};
+use crate::agents::hook::{Action, Answer, EventName};
+use crate::engine::event::{Dollars, Event};
+use crate::engine::run::Run;
+use crate::engine::turn::Trigger;
+use crate::engine::verdict::Verdict;
+use crate::messages;
 
 pub fn handle(call: &mut Call) -> Result<Answer> {
     let prompt_id = call.input.prompt_id.as_deref();
@@ -21,18 +21,18 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
     if run.rules.limits.cost_budget.is_some() {
         call.await_usage();
     }
-    let ruling = call.judge.rule(&run.id, |state, events| {
+    let ruling = call.supervisor.rule(&run.id, |state, events| {
         call.check_in(state, events);
         events.extend(call.input.tool_activity().map(|activity| Event::Agent { activity }));
         if meter::catch_up(state, call.transcript()) {
             events.push(Event::Spent { cost: Dollars(state.run.ledger.spend.total()) });
         }
-        Some(Moment::Underway { listening: call.input.agent_id.is_none() })
+        Some(Trigger::MidTurn { listening: call.input.agent_id.is_none() })
     })?;
     Ok(match ruling {
         Some(ruling) if ruling.run.halts(prompt_id) => halt(&ruling.run),
         Some(ruling) if ruling.verdict == (Verdict::Proceed { wrap_up: true }) => Answer {
-            action: Some(Action::Inform(EventName::PostToolBatch, brief::WRAP_UP.into())),
+            action: Some(Action::Inform(EventName::PostToolBatch, messages::agent::WRAP_UP.into())),
             message: from_ralph(vec![
                 "80% of the budget is spent; the agent was told to commit and wrap up.".into(),
             ]),
@@ -44,6 +44,6 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
 fn halt(run: &Run) -> Answer {
     Answer {
         action: Some(Action::Halt(format!("ralph ended the run ({}).", run.ledger.status))),
-        message: from_ralph(summary::ending(run)),
+        message: from_ralph(messages::user::ending(run)),
     }
 }

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::Setting;
-use crate::format::hook::Input;
-use crate::policy::run::Run;
-use crate::sys::project::Project;
-use crate::sys::store::{Store, place};
+use crate::agents::hook::Input;
+use crate::engine::run::Run;
+use crate::git::project::Project;
+use crate::store::{Store, place};
 
 /// The git top level above the event's folder; outside git, the client's project, else that folder.
 pub fn tree_of(input: &Input, setting: &Setting) -> Project {

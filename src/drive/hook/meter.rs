@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Call;
-use crate::format::client::Client;
-use crate::format::hook::Answer;
-use crate::sys::store::State;
-use crate::sys::transcript::{self, Expected};
+use crate::agents::hook::Answer;
+use crate::agents::host::Client;
+use crate::agents::transcript::{self, Expected};
+use crate::store::State;
 
 /// Adds what is new. Returns false if there is nothing to meter.
 pub fn catch_up(state: &mut State, transcript: Option<&Path>) -> bool {
@@ -24,7 +24,7 @@ pub fn catch_up(state: &mut State, transcript: Option<&Path>) -> bool {
 /// Codex gives a subagent its task as a prompt, which is the one sure word of where its transcript is.
 pub fn thread_prompted(call: &mut Call) -> Result<Answer> {
     if let Some((run, thread)) = call.live_run().zip(call.input.thread.as_deref()) {
-        call.judge.update(&run.id, |state, _| state.transcript.follow_thread(thread))?;
+        call.supervisor.update(&run.id, |state, _| state.transcript.follow_thread(thread))?;
     }
     Ok(Answer::default())
 }
@@ -52,7 +52,7 @@ impl Call<'_> {
         ) else {
             return;
         };
-        self.judge.before_ending = Some(Box::new(move |state| {
+        self.supervisor.before_ending = Some(Box::new(move |state| {
             transcript::await_reply(&path, None, Expected::Text(&message));
             catch_up(state, Some(&path));
         }));

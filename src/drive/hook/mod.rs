@@ -13,19 +13,20 @@ use std::time::Instant;
 use anyhow::Result;
 use chrono::Utc;
 
-use crate::config::Config;
-use crate::format::hook::{Answer, EventName, Input};
-use crate::judge::probe::HookLimit;
-use crate::judge::{Judge, Late, Opening, Seat, plans};
-use crate::policy::event::Event;
-use crate::policy::rules::Goal;
-use crate::policy::run::{Owner, Run};
-use crate::policy::status::Status;
-use crate::policy::text;
-use crate::sys::project::Project;
-use crate::sys::store::{State, place};
-use crate::sys::transcript::Cursor;
-use crate::sys::{client_settings, settings};
+use crate::agents::hook::{Answer, EventName, Input};
+use crate::agents::hook_settings::files;
+use crate::agents::transcript::Cursor;
+use crate::config::rules::Goal;
+use crate::config::{self, Config};
+use crate::engine::event::Event;
+use crate::engine::run::{Owner, Run};
+use crate::engine::status::Status;
+use crate::engine::supervisor::probe::HookLimit;
+use crate::engine::supervisor::{NewRun, Seat, StartedAtStop, Supervisor};
+use crate::git::project::Project;
+use crate::plan::pin;
+use crate::store::{State, place};
+use crate::text;
 
 /// How the hook was registered and started.
 pub struct Setting {
@@ -51,7 +52,7 @@ struct Call<'a> {
     digest: String,
     /// The working tree that the agent is in.
     here: Project,
-    judge: Judge,
+    supervisor: Supervisor,
     /// The latest run of the judge's tree, if this session owns it.
     own: Option<Run>,
 }
@@ -84,14 +85,16 @@ pub fn answer(stdin: &[u8], setting: &Setting) -> Result<Answer> {
     }
     let digest =
         if input.event == EventName::PostToolBatch { String::new() } else { text::short_hash(stdin) };
-    let mut call = Call { input: &input, setting, digest, here, judge: Judge::new(project), own };
+    let mut call = Call { input: &input, setting, digest, here, supervisor: Supervisor::new(project), own };
     // Any event may end the run, and a slow notification must not cost the client the answer.
     if input.event != EventName::Stop && call.live_run().is_some_and(|run| run.rules.notify_command.is_some())
     {
         call.find_the_timeout();
     }
     let mut answer = handle(&mut call)?;
-    answer.message.extend(call.judge.take_warnings().into_iter().map(|warning| format!("ralph: {warning}")));
+    answer
+        .message
+        .extend(call.supervisor.take_warnings().into_iter().map(|warning| format!("ralph: {warning}")));
     Ok(answer.fitted_to(&input))
 }
 
@@ -99,7 +102,7 @@ impl Setting {
     /// The client runs both a plugin's hook and one in the settings, so the plugin's stands down.
     fn leaves_to_the_settings(&self, event: EventName) -> bool {
         let project_dir = self.project_dir.as_ref().unwrap_or(&self.working_dir);
-        self.plugin.is_some() && client_settings::answers(project_dir, &format!("{event:?}"))
+        self.plugin.is_some() && files::answers(project_dir, &format!("{event:?}"))
     }
 }
 
@@ -113,7 +116,7 @@ impl Call<'_> {
     }
 
     fn config(&self) -> Result<Config> {
-        let mut config = settings::load(&self.judge.project.root, Vec::new())?;
+        let mut config = config::files::load(&self.supervisor.project.root, Vec::new())?;
         if self.setting.trusts_the_signal {
             config.rules.goal = Goal::Trusted;
         }
@@ -122,14 +125,14 @@ impl Call<'_> {
 
     /// Tells the judge how long the client waits for the answer to this event.
     fn find_the_timeout(&mut self) {
-        let project_dir = self.setting.project_dir.as_ref().unwrap_or(&self.judge.project.root);
+        let project_dir = self.setting.project_dir.as_ref().unwrap_or(&self.supervisor.project.root);
         let registrations = match &self.setting.plugin {
-            Some(plugin) => client_settings::plugin_registrations(plugin),
-            None => client_settings::registrations(self.input.client, project_dir),
+            Some(plugin) => files::plugin_registrations(plugin),
+            None => files::registrations(self.input.client, project_dir),
         };
         let event = format!("{:?}", self.input.event);
         let entries = registrations.into_iter().filter(|found| found.event == event);
-        self.judge.hook_limit = entries.min_by_key(|found| found.timeout).map(|registered| HookLimit {
+        self.supervisor.hook_limit = entries.min_by_key(|found| found.timeout).map(|registered| HookLimit {
             started: self.setting.started,
             timeout: registered.timeout,
             file: registered.file.display().to_string(),
@@ -155,7 +158,7 @@ impl Call<'_> {
         if run.ledger.status == Status::Interrupted {
             run.ledger.reopen();
             run.updated_at = Utc::now();
-            events.push(self.judge.started(run, true, vec!["Its session is back".into()]));
+            events.push(self.supervisor.started(run, true, vec!["Its session is back".into()]));
         }
         if run.ledger.is_running() {
             run.session.adopt(self.input.prompt_id.as_deref());
@@ -167,16 +170,21 @@ impl Call<'_> {
     }
 
     /// Starts a run for this session. The inner error is the run that is in the way.
-    fn begin(&self, task: &str, cursor: Cursor, late: Option<Late>) -> Result<Result<Run, Box<Run>>> {
-        if let Some(active) = self.judge.latest()?.filter(|run| run.ledger.is_running()) {
+    fn begin(
+        &self,
+        task: &str,
+        cursor: Cursor,
+        late: Option<StartedAtStop>,
+    ) -> Result<Result<Run, Box<Run>>> {
+        if let Some(active) = self.supervisor.latest()?.filter(|run| run.ledger.is_running()) {
             return Ok(Err(Box::new(active)));
         }
         let config = self.config()?;
-        let plan = plans::Choice::for_task(config.files.plan.as_deref(), task);
+        let plan = pin::Choice::for_task(config.files.plan.as_deref(), task);
         let at_a_prompt = late.is_none();
         let opening =
-            Opening { seat: self.seat(), task: task.to_owned(), phase: None, plan, late, after: None };
-        self.judge.begin(&config, opening, |state| {
+            NewRun { seat: self.seat(), task: task.to_owned(), phase: None, plan, late, after: None };
+        self.supervisor.begin(&config, opening, |state| {
             state.transcript = cursor;
             state.run.session.adopt(self.input.prompt_id.as_deref());
             if at_a_prompt {
@@ -189,7 +197,7 @@ impl Call<'_> {
     fn is_owed_a_run(&self) -> bool {
         !self.setting.on_request
             && self.own.is_none()
-            && self.judge.store.earlier_run_of(&self.input.session_id).is_none()
+            && self.supervisor.store.earlier_run_of(&self.input.session_id).is_none()
     }
 
     /// Brings back the session's displaced run. Returns what to tell the user if an active one is in the way.
@@ -198,8 +206,8 @@ impl Call<'_> {
             return Ok(None);
         };
         // This frees the tree of a run whose owner is gone.
-        self.judge.latest()?;
-        if !self.judge.restore(&state)? {
+        self.supervisor.latest()?;
+        if !self.supervisor.restore(&state)? {
             let status = state.run.ledger.status;
             return Ok(Some(format!(
                 "this session's {status} run cannot go on while another run is active here, so the session is not supervised."
@@ -211,7 +219,7 @@ impl Call<'_> {
 
     /// The session's last run, if later ones took its place.
     fn displaced_run(&self) -> Option<State> {
-        let (store, session_id) = (&self.judge.store, &self.input.session_id);
+        let (store, session_id) = (&self.supervisor.store, &self.input.session_id);
         let earlier = self.own.is_none().then(|| store.earlier_run_of(session_id))??;
         // A run that came back and then changed hands left an outdated copy behind.
         let is_outdated = store.peek().ok()?.is_some_and(|latest| latest.run.id == earlier.run.id);

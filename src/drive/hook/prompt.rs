@@ -4,16 +4,16 @@ use anyhow::{Result, bail};
 use chrono::Utc;
 
 use super::{Call, from_ralph, meter};
-use crate::format::hook::{Action, Answer, EventName, Prompt};
-use crate::judge::Revival;
-use crate::policy::event::Event;
-use crate::policy::request::asks_for_signal;
-use crate::policy::rules::Signals;
-use crate::policy::run::{LONGEST_TASK_MEGABYTES, Run};
-use crate::policy::status::Status;
-use crate::policy::turn::Moment;
-use crate::policy::{brief, summary, text};
-use crate::sys::transcript::Cursor;
+use crate::agents::hook::{Action, Answer, EventName, Prompt};
+use crate::agents::transcript::Cursor;
+use crate::engine::event::Event;
+use crate::engine::run::{LONGEST_TASK_MEGABYTES, Run};
+use crate::engine::status::Status;
+use crate::engine::supervisor::ResumeResult;
+use crate::engine::turn::Trigger;
+use crate::signals::Signals;
+use crate::signals::request::asks_for_signal;
+use crate::{messages, text};
 
 const HELP: &str = "ralph takes these commands\n\
     /ralph TASK    work until the task is verifiably done\n\
@@ -55,7 +55,7 @@ pub fn refusal(error: anyhow::Error) -> Answer {
 }
 
 fn supervised(run: &Run, restate_task: bool, message: Vec<String>) -> Answer {
-    let context = brief::context(run, restate_task);
+    let context = messages::agent::context(run, restate_task);
     Answer {
         action: Some(Action::Inform(EventName::UserPromptSubmit, context)),
         message: from_ralph(message),
@@ -64,14 +64,14 @@ fn supervised(run: &Run, restate_task: bool, message: Vec<String>) -> Answer {
 
 fn status(call: &Call) -> Result<Answer> {
     // The client puts its own words before the first line, which would push a table's first row aside.
-    Ok(reply(from_ralph(match call.judge.latest()? {
-        Some(run) => [vec!["the latest run".into()], summary::status(&run, Utc::now())].concat(),
+    Ok(reply(from_ralph(match call.supervisor.latest()? {
+        Some(run) => [vec!["the latest run".into()], messages::user::status(&run, Utc::now())].concat(),
         None => vec!["No run has been started here. `/ralph TASK` starts one.".into()],
     })))
 }
 
 fn cancel(call: &Call) -> Result<Answer> {
-    Ok(reply(from_ralph(call.judge.cancel()?)))
+    Ok(reply(from_ralph(call.supervisor.cancel()?)))
 }
 
 fn start(call: &mut Call, task: &str) -> Result<Answer> {
@@ -82,33 +82,33 @@ fn start(call: &mut Call, task: &str) -> Result<Answer> {
     if let Some(run) = call.own.take().filter(|run| run.ledger.is_running()) {
         // Bad settings must not cost the user the run that they have.
         call.config()?;
-        let replace = || Moment::Cancel("the user started a new run in its place".into());
-        if call.judge.rule(&run.id, |state, _| (!call.is_duplicate(state)).then(replace))?.is_none() {
+        let replace = || Trigger::Cancel("the user started a new run in its place".into());
+        if call.supervisor.rule(&run.id, |state, _| (!call.is_duplicate(state)).then(replace))?.is_none() {
             return Ok(Answer::default());
         }
         message[0] += ", in place of the run that was active";
     }
-    call.judge = crate::judge::Judge::new(call.here.clone());
+    call.supervisor = crate::engine::supervisor::Supervisor::new(call.here.clone());
     match call.begin(task, Cursor::at_end(call.transcript(), Utc::now()), None)? {
-        Ok(run) => Ok(supervised(&run, false, [message, summary::announcement(&run)].concat())),
+        Ok(run) => Ok(supervised(&run, false, [message, messages::user::announcement(&run)].concat())),
         Err(active) if active.is_owned_by(&call.input.session_id) => Ok(Answer::default()),
-        Err(active) => bail!(summary::taken(&active)),
+        Err(active) => bail!(messages::user::taken(&active)),
     }
 }
 
 fn resume(call: &mut Call) -> Result<Answer> {
     call.restore_run(|status| status != Status::Complete)?;
-    let Some(run) = call.judge.latest()? else {
+    let Some(run) = call.supervisor.latest()? else {
         bail!("there is no run to resume here; `/ralph TASK` starts one")
     };
     if run.rules.goal.is_a_document() {
         bail!("the last run was writing a plan or requirements; run the command that started it again");
     }
     let may_touch = !run.ledger.is_running() || run.is_owned_by(&call.input.session_id);
-    if may_touch && call.judge.update(&run.id, |state, _| call.is_duplicate(state))? == Some(true) {
+    if may_touch && call.supervisor.update(&run.id, |state, _| call.is_duplicate(state))? == Some(true) {
         return Ok(Answer::default());
     }
-    let revival = call.judge.revive(&run.id, &call.config()?, call.seat(), |state| {
+    let revival = call.supervisor.revive(&run.id, &call.config()?, call.seat(), |state| {
         match call.transcript() {
             _ if !state.run.is_owned_by(&call.input.session_id) => {
                 state.transcript = Cursor::at_end(call.transcript(), Utc::now())
@@ -122,13 +122,13 @@ fn resume(call: &mut Call) -> Result<Answer> {
         state.run.session.adopt(call.input.prompt_id.as_deref());
     })?;
     match revival {
-        Revival::Revived { run, changes } => {
+        ResumeResult::Revived { run, changes } => {
             let mut message = vec![format!("the run is resumed. {}.", changes.join("; "))];
             message
                 .extend((!run.task.is_empty()).then(|| format!("Task: {}", text::one_line(&run.task, 200))));
             Ok(supervised(&run, true, message))
         }
-        Revival::LimitStillSpent(run) => bail!(summary::still_spent(&run)),
+        ResumeResult::LimitStillSpent(run) => bail!(messages::user::still_spent(&run)),
     }
 }
 
@@ -139,7 +139,7 @@ fn plain(call: &mut Call, words: &str) -> Result<Answer> {
             return steer(call, &id, words);
         }
         Some((id, status)) if status.halts_tools() => {
-            call.judge.update(&id, |state, _| state.run.session.release())?;
+            call.supervisor.update(&id, |state, _| state.run.session.release())?;
         }
         _ => {}
     }
@@ -151,14 +151,14 @@ fn plain(call: &mut Call, words: &str) -> Result<Answer> {
     if is_a_request {
         return Ok(start(call, words).unwrap_or_else(refusal));
     }
-    if call.is_owed_a_run() && !call.judge.latest()?.is_some_and(|run| run.ledger.is_running()) {
+    if call.is_owed_a_run() && !call.supervisor.latest()?.is_some_and(|run| run.ledger.is_running()) {
         return start(call, words);
     }
     Ok(Answer::say(from_ralph(Vec::from_iter(obstacle))))
 }
 
 fn steer(call: &Call, id: &str, words: &str) -> Result<Answer> {
-    let steered = call.judge.update(id, |state, events| {
+    let steered = call.supervisor.update(id, |state, events| {
         if call.is_duplicate(state) {
             return None;
         }
@@ -167,7 +167,7 @@ fn steer(call: &Call, id: &str, words: &str) -> Result<Answer> {
         if !matches!(run.ledger.status, Status::Running | Status::Blocked) {
             return None;
         }
-        if words == brief::OPENING_PROMPT {
+        if words == messages::agent::OPENING_PROMPT {
             return None;
         }
         run.ledger.steer();
@@ -183,7 +183,7 @@ fn steer(call: &Call, id: &str, words: &str) -> Result<Answer> {
         return Ok(Answer::default());
     }
     // Only what changes from here on tells work from a chat.
-    let Some(run) = call.judge.take_stock(id)? else { return Ok(Answer::default()) };
+    let Some(run) = call.supervisor.take_stock(id)? else { return Ok(Answer::default()) };
     // A blocker outranks the cap, so a blocked run may have used up its turns.
     let is_past_the_cap = run.rules.limits.max_iterations.is_some_and(|cap| run.ledger.iteration >= cap);
     let warning =
@@ -196,11 +196,12 @@ fn woken(call: &Call) -> Result<Answer> {
     let Some(run) = &call.own else { return Ok(Answer::default()) };
     let is_halted = run.ledger.status.halts_tools() && !run.session.is_released();
     if is_halted || run.ledger.is_running() {
-        call.judge.update(&run.id, |state, _| state.run.session.adopt(call.input.prompt_id.as_deref()))?;
+        call.supervisor
+            .update(&run.id, |state, _| state.run.session.adopt(call.input.prompt_id.as_deref()))?;
     }
     if !is_halted {
         return Ok(Answer::default());
     }
     // The client shows nothing of a halt inside a background subagent, so this may be the user's first word of it.
-    Ok(reply(from_ralph(summary::ending(run))))
+    Ok(reply(from_ralph(messages::user::ending(run))))
 }

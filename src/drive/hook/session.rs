@@ -3,16 +3,16 @@
 use anyhow::Result;
 
 use super::{Call, from_ralph, meter};
-use crate::format::hook::{Action, Answer, EventName};
-use crate::policy::event::Standing;
-use crate::policy::status::Status;
-use crate::policy::turn::Moment;
-use crate::policy::{brief, text};
+use crate::agents::hook::{Action, Answer, EventName};
+use crate::engine::event::Counters;
+use crate::engine::status::Status;
+use crate::engine::turn::Trigger;
+use crate::{messages, text};
 
 pub fn started(call: &mut Call) -> Result<Answer> {
     let obstacle = call.restore_run(|status| status == Status::Interrupted)?;
     let Some(before) = call.live_run() else { return Ok(Answer::say(from_ralph(Vec::from_iter(obstacle)))) };
-    let updated = call.judge.update(&before.id, |state, events| {
+    let updated = call.supervisor.update(&before.id, |state, events| {
         call.check_in(state, events);
         // The time before a session starts is not the run's, even where no pid tells of a new client.
         if call.input.source != "compact" {
@@ -22,10 +22,10 @@ pub fn started(call: &mut Call) -> Result<Answer> {
     })?;
     let Some(run) = updated.filter(|run| run.ledger.is_running()) else { return Ok(Answer::default()) };
     let resumed = (call.input.source != "compact").then(|| {
-        format!("this session's run goes on, and `/ralph cancel` ends it.\n{}", Standing::of(&run).line())
+        format!("this session's run goes on, and `/ralph cancel` ends it.\n{}", Counters::of(&run).line())
     });
     Ok(Answer {
-        action: Some(Action::Inform(EventName::SessionStart, brief::context(&run, true))),
+        action: Some(Action::Inform(EventName::SessionStart, messages::agent::context(&run, true))),
         message: from_ralph(resumed.into_iter().collect()),
     })
 }
@@ -50,9 +50,9 @@ pub fn cut_off(call: &Call, notice: &str) -> Result<Answer> {
 
 fn interrupt(call: &Call, how: String) -> Result<bool> {
     let Some(run) = call.live_run() else { return Ok(false) };
-    let ruling = call.judge.rule(&run.id, |state, _| {
+    let ruling = call.supervisor.rule(&run.id, |state, _| {
         meter::catch_up(state, call.transcript());
-        Some(Moment::Abandoned(how))
+        Some(Trigger::OwnerGone(how))
     });
     Ok(ruling?.is_some())
 }

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::config::Config;
-use crate::judge::plans::{self, Choice, DEFAULT_PLAN};
-use crate::policy::gate::{Gate, GateResult};
-use crate::policy::rules::{Goal, Limits};
-use crate::policy::run::{DocumentPin, Phase, PlanPin, Run};
-use crate::policy::tasks::Criterion;
-use crate::policy::text;
-use crate::sys::files::read_typed;
-use crate::sys::specs;
+use crate::config::rules::{Goal, Limits};
+use crate::engine::run::{DocumentPin, Phase, PlanPin, Run};
+use crate::gates::result::{Gate, GateResult};
+use crate::os::files::read_text;
+use crate::plan::pin::{self, Choice, DEFAULT_PLAN};
+use crate::plan::specs;
+use crate::plan::tasks::Criterion;
+use crate::text;
 
 /// A prompt that a file in the project may replace.
 pub struct PromptFile {
@@ -41,7 +41,7 @@ pub struct Assignment {
 }
 
 /// Takes part in each turn of a run that needs more than the gates.
-pub trait Companion {
+pub trait PhaseHooks {
     /// The turn's instructions, where they differ from the pinned ones. `None` keeps those.
     fn instructions(&mut self, _run: &Run) -> Result<Option<String>> {
         Ok(None)
@@ -53,12 +53,12 @@ pub trait Companion {
     }
 
     /// Before each turn, the chance to ask the user something.
-    fn consult(&mut self, _run: &Run) -> Result<Consultation> {
-        Ok(Consultation::NotNeeded)
+    fn consult(&mut self, _run: &Run) -> Result<UserInput> {
+        Ok(UserInput::NotNeeded)
     }
 }
 
-pub enum Consultation {
+pub enum UserInput {
     NotNeeded,
     Answered,
     /// The user left without answering.
@@ -141,7 +141,7 @@ impl Assignment {
         let tasks_file = spec.tasks_file.as_ref().map(|file| file.to_string_lossy().into_owned());
         let plan = match (spec.row, &tasks_file) {
             (Some(row), _) => {
-                let mut table = PlanPin { only: Some(row), ..plans::read_or_absent(root, specs::TABLE) };
+                let mut table = PlanPin { only: Some(row), ..pin::read_or_absent(root, specs::TABLE) };
                 table.narrow();
                 Choice::Pinned(table)
             }
@@ -166,9 +166,9 @@ impl Assignment {
 pub fn existing_plan(root: &Path, config: &Config) -> Option<PlanPin> {
     match &config.files.plan {
         Some(file) => {
-            Some(plans::read_or_absent(root, &file.to_string_lossy())).filter(|plan| !plan.items.is_empty())
+            Some(pin::read_or_absent(root, &file.to_string_lossy())).filter(|plan| !plan.items.is_empty())
         }
-        None => plans::discover(root),
+        None => pin::discover(root),
     }
 }
 
@@ -211,7 +211,7 @@ impl PromptFile {
     pub fn read(&self, root: &Path, configured: Option<&Path>, key: &str) -> Result<Option<String>> {
         let file = configured.unwrap_or(Path::new(self.name));
         let name = file.display();
-        let Some(prompt) = read_typed(&root.join(file))? else {
+        let Some(prompt) = read_text(&root.join(file))? else {
             return (file == Path::new(self.name))
                 .then_some(None)
                 .with_context(|| format!("{name} does not exist; create it, or unset {key}"));
@@ -224,12 +224,12 @@ impl PromptFile {
     }
 }
 
-impl Companion for PlanFile {
+impl PhaseHooks for PlanFile {
     fn examine(&mut self, run: &Run) -> Result<Option<Document>> {
         if run.rules.goal != Goal::Planned {
             return Ok(None);
         }
-        let (plan, file) = (plans::read_or_absent(&self.root, &self.file), &self.file);
+        let (plan, file) = (pin::read_or_absent(&self.root, &self.file), &self.file);
         let result = match (&plan.digest, plan.items.len()) {
             (None, _) => Gate::Document.fail(format!("{file} does not exist yet"), Vec::new()),
             (_, 0) => {

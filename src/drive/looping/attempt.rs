@@ -6,19 +6,19 @@ use anyhow::Result;
 use chrono::{Local, Utc};
 
 use super::feed::Feed;
+use crate::agents::attempt::{Attempt, Failure, FailureKind};
+use crate::agents::{self, Agent, Launch, Reader, Setup};
 use crate::config::Config;
+use crate::cost::money::Money;
 use crate::drive::UNDER_LOOP;
-use crate::format::agent::{self, Agent, Launch, Reader, Setup};
-use crate::judge::Judge;
-use crate::policy::agent::{Attempt, Failure, FailureKind};
-use crate::policy::event::{Dollars, Event};
-use crate::policy::money::Money;
-use crate::policy::run::Run;
-use crate::policy::text;
-use crate::sys::command_log::CommandLog;
-use crate::sys::git::LOCATION_VARIABLES;
-use crate::sys::process::{self, Activity, Control, Job};
-use crate::sys::project::Project;
+use crate::engine::event::{Dollars, Event};
+use crate::engine::run::Run;
+use crate::engine::supervisor::Supervisor;
+use crate::git::LOCATION_VARIABLES;
+use crate::git::project::Project;
+use crate::os::command_log::CommandLog;
+use crate::os::process::{self, Activity, Control, Job};
+use crate::text;
 
 /// How long a client may stay after its result.
 const LINGER: Duration = Duration::from_secs(3);
@@ -50,7 +50,7 @@ pub enum Cut {
 }
 
 struct Watch<'a> {
-    judge: &'a Judge,
+    supervisor: &'a Supervisor,
     run: Run,
     reader: Box<dyn Reader>,
     feed: Feed,
@@ -63,7 +63,7 @@ struct Watch<'a> {
 impl<'a> Client<'a> {
     pub fn new(config: &'a Config, project: &'a Project) -> Result<Client<'a>> {
         Ok(Client {
-            agent: agent::choose(config.agent.name.as_deref(), config.agent.command.as_deref())?,
+            agent: agents::choose(config.agent.name.as_deref(), config.agent.command.as_deref())?,
             config,
             project,
         })
@@ -98,7 +98,7 @@ impl<'a> Client<'a> {
         ]
     }
 
-    pub fn ask(&self, judge: &Judge, run: &Run, prompt: &str, log_name: &str) -> Outcome {
+    pub fn ask(&self, supervisor: &Supervisor, run: &Run, prompt: &str, log_name: &str) -> Outcome {
         let launch = self.launch(run);
         let root = &self.project.root;
         let Some(program) = process::locate(&launch.program, root) else {
@@ -109,7 +109,7 @@ impl<'a> Client<'a> {
             Job::new(program, root, Duration::MAX).args(&launch.args).env(UNDER_LOOP, &run.id).input(prompt);
         let job = launch.env.iter().fold(job, |job, (name, value)| job.env(name, value));
         let mut watch = Watch {
-            judge,
+            supervisor,
             run: run.clone(),
             reader: self.agent.reader(launch.model.as_deref(), &run.rules.prices),
             feed: Feed::default(),
@@ -118,8 +118,8 @@ impl<'a> Client<'a> {
             result_at: None,
             cut: None,
         };
-        let mut log = CommandLog::create(&judge.store.log_folder(&run.id), log_name);
-        let (mut watchdog, mut stderr) = (judge.watchdog(run), Vec::new());
+        let mut log = CommandLog::create(&supervisor.store.log_folder(&run.id), log_name);
+        let (mut watchdog, mut stderr) = (supervisor.watchdog(run), Vec::new());
         let exit = LOCATION_VARIABLES.iter().fold(job, Job::env_remove).interrupt_first().watch(|activity| {
             if let Activity::Stdout(bytes) | Activity::Stderr(bytes) = activity {
                 log.write(bytes);
@@ -150,11 +150,11 @@ impl Watch<'_> {
             return;
         }
         let heard = self.feed.push(bytes, &mut *self.reader);
-        self.judge.tell(&self.run, heard.events);
+        self.supervisor.tell(&self.run, heard.events);
         self.note_cost();
         self.result_at = self.reader.has_result().then(|| self.result_at.unwrap_or_else(Instant::now));
         // An answer that crosses the budget may be the last one, and is judged. More work is not begun.
-        if heard.tools_returned && self.judge.limit_is_reached(&self.run) {
+        if heard.tools_returned && self.supervisor.limit_is_reached(&self.run) {
             self.cut.get_or_insert(Cut::Limit);
         }
     }
@@ -164,7 +164,7 @@ impl Watch<'_> {
         let spent = self.reader.spent();
         if std::mem::replace(&mut self.run.ledger.spend.in_flight, spent) != spent {
             // If the state cannot be written, the end of the turn finds that out and says so.
-            let _ = self.judge.update(&self.run.id, |state, events| {
+            let _ = self.supervisor.update(&self.run.id, |state, events| {
                 state.run.ledger.spend.in_flight = spent;
                 state.run.advance_clock(Utc::now());
                 events.push(Event::Spent { cost: Dollars(state.run.ledger.spend.total()) });
@@ -173,7 +173,7 @@ impl Watch<'_> {
     }
 
     fn tick(&mut self, watchdog: Control) -> Control {
-        self.judge.tell(&self.run, self.feed.sample());
+        self.supervisor.tell(&self.run, self.feed.sample());
         let cut = match self.result_at {
             _ if watchdog != Control::Continue => Some(Cut::Stopped),
             Some(since) => (since.elapsed() >= LINGER).then_some(Cut::Lingered),
@@ -189,7 +189,7 @@ impl Watch<'_> {
 
     fn finish(mut self, exit: process::Exit, stderr: &str) -> Outcome {
         self.hear(b"\n");
-        self.judge.tell(&self.run, self.feed.sample());
+        self.supervisor.tell(&self.run, self.feed.sample());
         let code = if let process::Exit::Code(code) = exit { Some(code) } else { None };
         let (spent, has_result) = (self.reader.spent(), self.reader.has_result());
         let mut attempt = self.reader.finish(code, stderr, Local::now());

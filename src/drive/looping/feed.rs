@@ -1,8 +1,8 @@
 //! Turns an agent's stdout into events, in bounded memory and at a rate that a journal can bear.
 
-use crate::format::agent::Reader;
-use crate::policy::agent::Activity;
-use crate::policy::event::Event;
+use crate::agents::Reader;
+use crate::agents::attempt::Activity;
+use crate::engine::event::Event;
 
 /// The rest of a longer line is dropped.
 const LONGEST_LINE: usize = 32 << 20;

@@ -5,10 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::config::{Config, Flag};
-use crate::policy::run::Run;
-use crate::policy::status::Status;
-use crate::sys::settings;
+use crate::config::{Config, Flag, files};
+use crate::engine::run::Run;
+use crate::engine::status::Status;
 
 const KEYS: [(&str, &str); 6] = [
     ("--max", "limits.max_iterations"),
@@ -27,7 +26,7 @@ impl Flags {
     pub fn load(&self, root: &Path) -> Result<Config> {
         let given =
             KEYS.iter().filter_map(|&(name, key)| Some(Flag { name, key, value: self.0.get(name)?.clone() }));
-        settings::load(root, given.collect())
+        files::load(root, given.collect())
     }
 
     /// These flags over those that `run` was started with. The flag whose limit ended the run gives way

@@ -3,13 +3,13 @@
 use anyhow::{Context, Result, ensure};
 
 use super::assignment::{Assignment, PlanFile, existing_plan, plan_file};
-use super::{Inheritance, Loop, Rehearsal};
+use super::{DryRun, Inheritance, Loop};
 use crate::config::Config;
-use crate::judge::plans;
-use crate::policy::rules::Goal;
-use crate::policy::run::{Phase, Run};
-use crate::policy::status::Status;
-use crate::policy::text;
+use crate::config::rules::Goal;
+use crate::engine::run::{Phase, Run};
+use crate::engine::status::Status;
+use crate::plan::pin;
+use crate::text;
 
 pub enum Job {
     Task(String),
@@ -30,14 +30,14 @@ impl Loop {
         let mut plan = self.plan_file(&config);
         let run = match self.assignment(job, &config)? {
             Some(assignment) => {
-                self.judge.more_phases_follow = assignment.then_build;
+                self.supervisor.more_phases_follow = assignment.then_build;
                 self.start(&config, assignment, Inheritance::Nothing, &mut plan)?
             }
             None => {
                 let run = self.run_to_resume()?;
                 self.flags = self.flags.resuming(&run, &plan.root)?;
                 config = self.config()?;
-                self.judge.more_phases_follow = run.then_build;
+                self.supervisor.more_phases_follow = run.then_build;
                 self.resume(&run, &mut plan)?
             }
         };
@@ -45,8 +45,8 @@ impl Loop {
             return Ok(run.ledger.status);
         }
         let build =
-            Assignment::build(&plan.root, &config, Some(plans::read_or_absent(&plan.root, &plan.file)))?;
-        self.judge.more_phases_follow = false;
+            Assignment::build(&plan.root, &config, Some(pin::read_or_absent(&plan.root, &plan.file)))?;
+        self.supervisor.more_phases_follow = false;
         Ok(self.start(&config, build, Inheritance::SpendAndPins(&run), &mut plan)?.ledger.status)
     }
 
@@ -70,23 +70,23 @@ impl Loop {
         Ok(())
     }
 
-    pub fn rehearse_job(&mut self, job: &Job) -> Result<Rehearsal> {
+    pub fn dry_run_job(&mut self, job: &Job) -> Result<DryRun> {
         let config = self.config()?;
         let mut plan = self.plan_file(&config);
         match self.assignment(job, &config)? {
-            Some(assignment) => self.rehearse(&config, assignment, &mut plan),
+            Some(assignment) => self.dry_run(&config, assignment, &mut plan),
             None => {
                 let run = self.run_to_resume()?;
                 let config = self.config_to_resume(&run)?;
                 let rules = run.rules.reread(&config.rules);
-                self.rehearse_turn(&config, &Run { rules, ..run }, &mut plan)
+                self.dry_run_turn(&config, &Run { rules, ..run }, &mut plan)
             }
         }
     }
 
     /// `None` for a resume.
     fn assignment(&self, job: &Job, config: &Config) -> Result<Option<Assignment>> {
-        let root = &self.judge.project.root;
+        let root = &self.supervisor.project.root;
         let assignment = match job {
             Job::Resume => return Ok(None),
             Job::Task(task) => Assignment::task(config, task),
@@ -102,12 +102,12 @@ impl Loop {
     }
 
     fn plan_file(&self, config: &Config) -> PlanFile {
-        PlanFile { root: self.judge.project.root.clone(), file: plan_file(config) }
+        PlanFile { root: self.supervisor.project.root.clone(), file: plan_file(config) }
     }
 
     fn run_to_resume(&self) -> Result<Run> {
         let run = self
-            .judge
+            .supervisor
             .latest()?
             .context("there is no run to resume here; start one with `ralph run -p TASK`")?;
         ensure!(

@@ -7,24 +7,24 @@ use anyhow::Result;
 
 use super::attempt::Client;
 use crate::config::Config;
-use crate::format::shell;
-use crate::judge::{Hearing, Judge};
-use crate::policy::event::{Event, SourceAction};
-use crate::policy::gate::{Gate, GateResult, Outcome, Trouble};
-use crate::policy::rules::Goal;
-use crate::policy::run::Run;
-use crate::policy::turn::{Moment, Probe, Turn};
-use crate::policy::{prompt, text};
-use crate::sys::git::NO_PROMPTS;
-use crate::sys::own_files::OwnFiles;
-use crate::sys::process::{Activity, Control, Exit, Job};
-use crate::sys::scm::{Mark, Pull, Push, Rollback, Scm};
-use crate::sys::user_file::{self, Staged};
+use crate::config::rules::Goal;
+use crate::engine::event::{Event, SourceAction};
+use crate::engine::run::Run;
+use crate::engine::supervisor::{Hearing, Supervisor};
+use crate::engine::turn::{Probe, Trigger, Turn};
+use crate::gates::result::{AbnormalExit, Gate, GateResult, Outcome};
+use crate::git::NO_PROMPTS;
+use crate::git::own_files::OwnFiles;
+use crate::git::scm::{Mark, Pull, Push, Rollback, Scm};
+use crate::os::process::{Activity, Control, Exit, Job};
+use crate::os::shell;
+use crate::os::user_file::{self, Staged};
+use crate::{messages, text};
 
 const COMMIT_TASK: &str = "commit";
 
 pub struct Source<'a> {
-    judge: &'a Judge,
+    supervisor: &'a Supervisor,
     config: &'a Config,
     client: &'a Client<'a>,
     /// The content that the tests last ran on, and whether they passed.
@@ -42,9 +42,9 @@ struct SafePoint {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(judge: &'a Judge, config: &'a Config, client: &'a Client) -> Self {
+    pub fn new(supervisor: &'a Supervisor, config: &'a Config, client: &'a Client) -> Self {
         Source {
-            judge,
+            supervisor,
             config,
             client,
             tested: None,
@@ -66,14 +66,14 @@ impl<'a> Source<'a> {
         }
         if self.tested.as_ref().is_none_or(|(content, _)| *content != run.observed.content) {
             let passed = self
-                .judge
+                .supervisor
                 .check_between_turns(run, Gate::Tests)?
                 .is_some_and(|tests| tests.result == Outcome::Pass);
             self.tested = Some((run.observed.content.clone(), passed));
         }
         let is_green = self.tested.as_ref().is_some_and(|(_, passed)| *passed);
         self.safe_point = is_green.then(|| self.mark(run)).transpose().unwrap_or_else(|error| {
-            self.judge
+            self.supervisor
                 .tell(run, vec![Event::warning(format!("This iteration cannot be rolled back: {error:#}"))]);
             None
         });
@@ -94,7 +94,7 @@ impl<'a> Source<'a> {
             return Ok(());
         }
         if self.config.git.auto_pull_rebase
-            && self.judge.project.git_dir.is_some()
+            && self.supervisor.project.git_dir.is_some()
             && !self.is_stopped(&hearing.run)
         {
             self.pull(hearing);
@@ -104,11 +104,11 @@ impl<'a> Source<'a> {
 
     pub fn after_the_gates(&mut self, hearing: &mut Hearing) {
         let run = &hearing.run;
-        let has_conflicts = matches!(&hearing.moment, Moment::Stop(turn) if !turn.conflicts.is_empty());
+        let has_conflicts = matches!(&hearing.trigger, Trigger::Stop(turn) if !turn.conflicts.is_empty());
         if run.rules.goal == Goal::Documented || has_conflicts || self.is_stopped(run) {
             return;
         }
-        if self.config.git.auto_push && self.judge.project.git_dir.is_some() {
+        if self.config.git.auto_push && self.supervisor.project.git_dir.is_some() {
             let (ok, text) = match self.scm(run, |scm| scm.push()) {
                 Push::Pushed { to } => (true, format!("pushed to {to}")),
                 Push::UpToDate => (true, "nothing to push".into()),
@@ -125,7 +125,7 @@ impl<'a> Source<'a> {
                 run,
                 SourceAction::Task,
                 &line,
-                Job::shell(&line, &self.judge.project.root, run.rules.gates.timeout),
+                Job::shell(&line, &self.supervisor.project.root, run.rules.gates.timeout),
             );
         }
     }
@@ -133,8 +133,8 @@ impl<'a> Source<'a> {
     /// Nothing is begun after a signal or a cancel: a quick command would be over before its watchdog looked.
     fn is_stopped(&self, run: &Run) -> bool {
         let is_over = |stored: &Run| stored.id != run.id || !stored.ledger.is_running();
-        self.judge.interrupt.is_raised()
-            || matches!(self.judge.store.peek(), Ok(Some(state)) if is_over(&state.run))
+        self.supervisor.interrupt.is_raised()
+            || matches!(self.supervisor.store.peek(), Ok(Some(state)) if is_over(&state.run))
     }
 
     /// None while a guardrail fails.
@@ -146,7 +146,7 @@ impl<'a> Source<'a> {
     fn rolls_back(&self, run: &Run) -> bool {
         self.config.regent.rollback_on_test_failure
             && run.rules.goal.has_gates()
-            && self.judge.project.git_dir.is_some()
+            && self.supervisor.project.git_dir.is_some()
     }
 
     fn commit(&mut self, hearing: &mut Hearing) -> Result<()> {
@@ -157,12 +157,12 @@ impl<'a> Source<'a> {
             let words = shell::words(command).unwrap_or_default();
             let job = Job::new(
                 words.first().map_or(command, String::as_str),
-                &self.judge.project.root,
+                &self.supervisor.project.root,
                 run.rules.gates.timeout,
             );
             let job = job.args(words.iter().skip(1)).args([COMMIT_TASK, "-m", &message]);
             self.run_task(run, SourceAction::Commit, &format!("{command} {COMMIT_TASK}"), job);
-        } else if self.judge.project.git_dir.is_some() {
+        } else if self.supervisor.project.git_dir.is_some() {
             match self.commit_with_git(run) {
                 Ok(None) => return Ok(()),
                 Ok(Some(summary)) => self.report(run, SourceAction::Commit, true, summary),
@@ -192,13 +192,19 @@ impl<'a> Source<'a> {
     /// The work is committed even if the agent cannot be asked.
     fn commit_message(&self, run: &Run, changes: &str) -> Result<String> {
         let fallback = format!("Save the work of iteration {}", run.ledger.iteration);
-        if self.judge.limit_is_reached(run) {
+        if self.supervisor.limit_is_reached(run) {
             return Ok(fallback);
         }
         let log = format!("{:03}-commit-message", run.ledger.iteration);
-        let outcome = self.client.ask(self.judge, run, &prompt::for_commit_message(changes), &log);
-        self.judge.update(&run.id, |state, _| outcome.charge(&mut state.run, false))?;
-        Ok(outcome.attempt.outcome.ok().and_then(|reply| prompt::commit_message(&reply)).unwrap_or(fallback))
+        let outcome =
+            self.client.ask(self.supervisor, run, &messages::loop_prompt::for_commit_message(changes), &log);
+        self.supervisor.update(&run.id, |state, _| outcome.charge(&mut state.run, false))?;
+        Ok(outcome
+            .attempt
+            .outcome
+            .ok()
+            .and_then(|reply| messages::loop_prompt::commit_message(&reply))
+            .unwrap_or(fallback))
     }
 
     /// Returns false if the tests were told to stop.
@@ -208,7 +214,7 @@ impl<'a> Source<'a> {
         }
         let Some(tests) = hearing.evidence.gates.get(&Gate::Tests).cloned() else { return true };
         self.tested = Some((hearing.run.observed.content.clone(), tests.result == Outcome::Pass));
-        let broke = tests.failed_commands().any(|run| run.trouble != Some(Trouble::OutOfTime));
+        let broke = tests.failed_commands().any(|run| run.trouble != Some(AbnormalExit::OutOfTime));
         let Some(safe_point) = self.safe_point.take().filter(|_| broke) else { return true };
         let run = &hearing.run;
         let kept = format!("refs/ralph/{}/iteration-{}", run.id, run.ledger.iteration);
@@ -222,10 +228,14 @@ impl<'a> Source<'a> {
                     true,
                     format!("the tests broke; reverted {commits}, and kept the work in {kept}"),
                 );
-                self.advice.push(prompt::rolled_back(&kept, &tests, self.config.output.truncate_chars));
+                self.advice.push(messages::loop_prompt::rolled_back(
+                    &kept,
+                    &tests,
+                    self.config.output.truncate_chars,
+                ));
                 // The claim and the progress were about work that is gone.
                 hearing.evidence = Default::default();
-                hearing.probe(Probe::Survey);
+                hearing.probe(Probe::ProjectState);
                 change_turn(hearing, |turn| {
                     (turn.reading.claims_completion, turn.own_tasks) = (false, Vec::new())
                 });
@@ -235,7 +245,7 @@ impl<'a> Source<'a> {
     }
 
     fn mark(&self, run: &Run) -> Result<SafePoint> {
-        let project = &self.judge.project;
+        let project = &self.supervisor.project;
         let file = run.observed.plan.as_ref().map(|plan| project.root.join(&plan.file));
         let untracked = file.filter(|file| !project.git().is_some_and(|git| git.tracks(file)));
         let plan = untracked.and_then(|file| user_file::read(&file).ok()?.map(|content| (file, content)));
@@ -269,7 +279,7 @@ impl<'a> Source<'a> {
     }
 
     fn run_task(&self, run: &Run, action: SourceAction, line: &str, job: Job) {
-        let (mut watchdog, mut output) = (self.judge.watchdog(run), String::new());
+        let (mut watchdog, mut output) = (self.supervisor.watchdog(run), String::new());
         let job = NO_PROMPTS.iter().fold(job, |job, (name, value)| job.env(name, value));
         let exit = job.watch(|activity| match activity {
             Activity::Stdout(bytes) | Activity::Stderr(bytes) => {
@@ -289,18 +299,18 @@ impl<'a> Source<'a> {
     }
 
     fn scm<T>(&self, run: &Run, act: impl FnOnce(&mut Scm) -> T) -> T {
-        let project = &self.judge.project;
+        let project = &self.supervisor.project;
         act(&mut Scm {
             project,
             own: &OwnFiles::of(&project.root, &run.files),
             users_files: &run.pins.dirty,
             snapshot: run.pins.snapshot.as_deref(),
-            watchdog: &mut self.judge.watchdog(run),
+            watchdog: &mut self.supervisor.watchdog(run),
         })
     }
 
     fn report(&self, run: &Run, action: SourceAction, ok: bool, text: String) {
-        self.judge.tell(run, vec![Event::Source { action, ok, text: text::one_line(&text, 600) }]);
+        self.supervisor.tell(run, vec![Event::Source { action, ok, text: text::one_line(&text, 600) }]);
     }
 }
 
@@ -309,7 +319,7 @@ impl<'a> Source<'a> {
 fn look_again(hearing: &mut Hearing) {
     let checked = hearing.run.observed.content.clone();
     let agents = hearing.evidence.survey.take().map(|survey| survey.content);
-    hearing.probe(Probe::Survey);
+    hearing.probe(Probe::ProjectState);
     let evidence = &mut hearing.evidence;
     if hearing.run.observed.content != checked {
         evidence.gates.clear();
@@ -320,7 +330,7 @@ fn look_again(hearing: &mut Hearing) {
 }
 
 fn change_turn(hearing: &mut Hearing, change: impl FnOnce(&mut Turn)) {
-    if let Moment::Stop(turn) = &mut hearing.moment {
+    if let Trigger::Stop(turn) = &mut hearing.trigger {
         change(turn);
     }
 }

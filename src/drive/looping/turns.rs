@@ -6,22 +6,22 @@ use anyhow::Result;
 use chrono::Utc;
 
 use super::Loop;
-use super::assignment::{Companion, Consultation};
+use super::assignment::{PhaseHooks, UserInput};
 use super::attempt::{Client, Cut, Outcome};
 use super::source::Source;
+use crate::agents::attempt::{Failure, FailureKind};
 use crate::config::Config;
-use crate::judge::{Hearing, Ruling};
-use crate::policy::agent::{Failure, FailureKind};
-use crate::policy::event::Event;
-use crate::policy::gate::Gate;
-use crate::policy::prompt::{Feedback, Prompt};
-use crate::policy::run::Run;
-use crate::policy::status::Status;
-use crate::policy::turn::{Moment, Probe, Turn};
-use crate::policy::verdict::Verdict;
-use crate::policy::{signal, text};
-use crate::sys::process::Control;
-use crate::sys::store::State;
+use crate::engine::event::Event;
+use crate::engine::run::Run;
+use crate::engine::status::Status;
+use crate::engine::supervisor::{Hearing, StoredDecision};
+use crate::engine::turn::{Probe, Trigger, Turn};
+use crate::engine::verdict::Verdict;
+use crate::gates::result::Gate;
+use crate::messages::loop_prompt::{Feedback, Prompt};
+use crate::os::process::Control;
+use crate::store::State;
+use crate::{signals, text};
 
 const WAKE_EVERY: Duration = Duration::from_millis(50);
 
@@ -29,7 +29,7 @@ pub struct Turns<'a> {
     looping: &'a Loop,
     config: &'a Config,
     client: &'a Client<'a>,
-    companion: &'a mut dyn Companion,
+    hooks: &'a mut dyn PhaseHooks,
     source: Source<'a>,
     run: Run,
     feedback: Feedback,
@@ -42,39 +42,30 @@ impl<'a> Turns<'a> {
         looping: &'a Loop,
         config: &'a Config,
         client: &'a Client,
-        companion: &'a mut dyn Companion,
+        hooks: &'a mut dyn PhaseHooks,
         run: Run,
     ) -> Self {
-        let source = Source::new(&looping.judge, config, client);
-        Turns {
-            looping,
-            config,
-            client,
-            companion,
-            source,
-            feedback: Feedback::recalled(&run),
-            run,
-            attempts: 0,
-        }
+        let source = Source::new(&looping.supervisor, config, client);
+        Turns { looping, config, client, hooks, source, feedback: Feedback::recalled(&run), run, attempts: 0 }
     }
 
     /// Returns the run as it ended.
     pub fn take(mut self) -> Result<Run> {
         let outset = self
             .looping
-            .judge
-            .survey_and_rule(self.run.clone(), |state, _| self.if_ours(state, |_| Moment::Outset));
+            .supervisor
+            .survey_and_rule(self.run.clone(), |state, _| self.if_ours(state, |_| Trigger::BeforeFirstTurn));
         let mut ruling = outset?.unwrap_or_else(|| self.displaced());
         loop {
             self.run = ruling.run;
             match ruling.verdict {
-                Verdict::End => return Ok(self.run),
-                Verdict::Over => {
-                    self.looping.judge.show(Event::ended(&self.run));
+                Verdict::EndNow => return Ok(self.run),
+                Verdict::AlreadyEnded => {
+                    self.looping.supervisor.show(Event::ended(&self.run));
                     return Ok(self.run);
                 }
-                Verdict::Continue(shortfall) => {
-                    self.feedback = Feedback { shortfall, gates: ruling.gates };
+                Verdict::Continue(reason) => {
+                    self.feedback = Feedback { reason, gates: ruling.gates };
                     self.announce_next_spec();
                 }
                 Verdict::Retry { after, usage_limit } => self.wait(after, usage_limit),
@@ -88,28 +79,28 @@ impl<'a> Turns<'a> {
     }
 
     /// `None` if a signal or a key cut the turn short.
-    fn turn(&mut self) -> Result<Option<Ruling>> {
-        let judge = &self.looping.judge;
-        match self.companion.consult(&self.run)? {
-            Consultation::NotNeeded => {}
+    fn turn(&mut self) -> Result<Option<StoredDecision>> {
+        let supervisor = &self.looping.supervisor;
+        match self.hooks.consult(&self.run)? {
+            UserInput::NotNeeded => {}
             consulted => {
                 // The time that the user took was not the run's.
-                judge.update(&self.run.id, |state, _| state.run.updated_at = Utc::now())?;
-                if matches!(consulted, Consultation::Left) && !judge.interrupt.is_raised() {
+                supervisor.update(&self.run.id, |state, _| state.run.updated_at = Utc::now())?;
+                if matches!(consulted, UserInput::Left) && !supervisor.interrupt.is_raised() {
                     return self
-                        .rule(|_| Moment::Pause("the user left with questions open".into()))
+                        .rule(|_| Trigger::Pause("the user left with questions open".into()))
                         .map(Some);
                 }
             }
         }
         self.source.before_turn(&mut self.run)?;
-        if judge.interrupt.is_raised() {
+        if supervisor.interrupt.is_raised() {
             return Ok(None);
         }
         let outset = self.rule(|state| {
             state.run.hand_over_notes();
             state.run.ledger.spend.keep_in_flight();
-            Moment::Underway { listening: false }
+            Trigger::MidTurn { listening: false }
         })?;
         if !outset.run.ledger.is_running() {
             return Ok(Some(outset));
@@ -117,12 +108,12 @@ impl<'a> Turns<'a> {
         self.run = outset.run;
 
         let iteration = self.run.ledger.iteration.saturating_add(1);
-        judge.tell(&self.run, vec![Event::Turn { iteration }]);
-        let instructions = self.companion.instructions(&self.run)?;
+        supervisor.tell(&self.run, vec![Event::Turn { iteration }]);
+        let instructions = self.hooks.instructions(&self.run)?;
         let prompt = prompt(&self.run, instructions.as_deref(), &self.feedback, self.config);
         self.attempts += 1;
         let outcome = self.client.ask(
-            judge,
+            supervisor,
             &self.run,
             &prompt.text(),
             &format!("{iteration:03}-agent-{}", self.attempts),
@@ -135,7 +126,7 @@ impl<'a> Turns<'a> {
             }),
             (Err(failure), _) => Some(failure.clone()),
             (Ok(message), _) => {
-                let reading = signal::read(message, &self.run.rules.signals, &prompt.ralphs_words());
+                let reading = signals::read(message, &self.run.rules.signals, &prompt.ralphs_words());
                 return self
                     .judge_turn(Turn { message: message.clone(), reading, ..Turn::default() }, &outcome);
             }
@@ -144,17 +135,17 @@ impl<'a> Turns<'a> {
     }
 
     /// With no failure, the attempt was stopped.
-    fn fail(&self, failure: Option<Failure>, outcome: &Outcome) -> Result<Ruling> {
+    fn fail(&self, failure: Option<Failure>, outcome: &Outcome) -> Result<StoredDecision> {
         if let Some(failure) = failure.as_ref().filter(|_| outcome.cut != Some(Cut::Limit)) {
-            self.looping.judge.tell(&self.run, vec![Event::error(&failure.message)]);
+            self.looping.supervisor.tell(&self.run, vec![Event::error(&failure.message)]);
         }
         self.rule(|state| {
             outcome.charge(&mut state.run, false);
-            failure.map_or_else(|| self.looping.interruption(), Moment::Failure)
+            failure.map_or_else(|| self.looping.interruption(), Trigger::Failure)
         })
     }
 
-    fn judge_turn(&mut self, turn: Turn, outcome: &Outcome) -> Result<Option<Ruling>> {
+    fn judge_turn(&mut self, turn: Turn, outcome: &Outcome) -> Result<Option<StoredDecision>> {
         let turn = Turn {
             unmetered: !outcome.has_cost(),
             tokens: outcome.attempt.tokens,
@@ -163,67 +154,67 @@ impl<'a> Turns<'a> {
             pause: !self.config.behavior.auto_continue,
             ..turn
         };
-        let hearing = self.looping.judge.hear(&self.run.id, |state, _| {
+        let hearing = self.looping.supervisor.hear(&self.run.id, |state, _| {
             outcome.charge(&mut state.run, true);
-            Some(Moment::Stop(Box::new(turn)))
+            Some(Trigger::Stop(Box::new(turn)))
         })?;
         let Some(mut hearing) = hearing else { return Ok(None) };
         if hearing.run.ledger.is_running() {
-            hearing.probe(Probe::Survey);
+            hearing.probe(Probe::ProjectState);
             self.source.before_the_gates(&mut hearing)?;
             let advice = self.source.take_advice();
             if advice != hearing.run.advice {
-                self.looping.judge.update(&self.run.id, |state, _| state.run.advice = advice)?;
+                self.looping.supervisor.update(&self.run.id, |state, _| state.run.advice = advice)?;
             }
             self.examine_document(&mut hearing)?;
             if hearing.gather() {
                 self.source.after_the_gates(&mut hearing);
             }
         }
-        if self.looping.judge.interrupt.is_raised() { Ok(None) } else { hearing.close() }
+        if self.looping.supervisor.interrupt.is_raised() { Ok(None) } else { hearing.close() }
     }
 
     fn examine_document(&mut self, hearing: &mut Hearing) -> Result<()> {
-        if let Some(document) = self.companion.examine(&hearing.run)? {
+        if let Some(document) = self.hooks.examine(&hearing.run)? {
             hearing.evidence.gates.insert(Gate::Document, document.result);
             hearing.evidence.survey.iter_mut().for_each(|survey| survey.content += &document.digest);
-            if let (true, Moment::Stop(turn)) = (document.awaits_user, &mut hearing.moment) {
+            if let (true, Trigger::Stop(turn)) = (document.awaits_user, &mut hearing.trigger) {
                 turn.reading.blocker = None;
             }
         }
         Ok(())
     }
 
-    fn rule(&self, moment: impl FnOnce(&mut State) -> Moment) -> Result<Ruling> {
-        let ruling = self.looping.judge.rule(&self.run.id, |state, _| self.if_ours(state, moment))?;
+    fn rule(&self, trigger: impl FnOnce(&mut State) -> Trigger) -> Result<StoredDecision> {
+        let ruling = self.looping.supervisor.rule(&self.run.id, |state, _| self.if_ours(state, trigger))?;
         Ok(ruling.unwrap_or_else(|| self.displaced()))
     }
 
-    fn if_ours(&self, state: &mut State, moment: impl FnOnce(&mut State) -> Moment) -> Option<Moment> {
+    fn if_ours(&self, state: &mut State, trigger: impl FnOnce(&mut State) -> Trigger) -> Option<Trigger> {
         (state.run.session_id == self.run.session_id).then(|| {
             state.run.advance_clock(Utc::now());
-            moment(state)
+            trigger(state)
         })
     }
 
     /// Another run, or another owner, can take this one's place only after a cancel.
-    fn displaced(&self) -> Ruling {
+    fn displaced(&self) -> StoredDecision {
         let mut run = self.run.clone();
         (run.ledger.status, run.ledger.reason) =
             (Status::Cancelled, "another run has taken its place".into());
-        Ruling { verdict: Verdict::Over, run, gates: Vec::new() }
+        StoredDecision { verdict: Verdict::AlreadyEnded, run, gates: Vec::new() }
     }
 
     fn announce_next_spec(&self) {
         let builds_specs = self.run.observed.plan.as_ref().is_some_and(|plan| plan.is_table);
         if let Some(next) = self.run.next_task.clone().filter(|_| builds_specs) {
-            self.looping.judge.tell(&self.run, vec![Event::AutoContinue { next }]);
+            self.looping.supervisor.tell(&self.run, vec![Event::AutoContinue { next }]);
         }
     }
 
     /// Returns early if the run is stopped or its time is up, which the next turn finds out.
     fn wait(&self, span: Duration, usage_limit: bool) {
-        let (judge, run) = (&self.looping.judge, &self.run);
+        let (supervisor, run) = (&self.looping.supervisor, &self.run);
         let why = if usage_limit {
             "waiting for the usage limit to reset".to_owned()
         } else {
@@ -237,8 +228,8 @@ impl<'a> Turns<'a> {
         // By the wall clock, so that a laptop that sleeps through the wait does not wait again.
         let until =
             chrono::TimeDelta::from_std(span).ok().and_then(|span| Utc::now().checked_add_signed(span));
-        judge.tell(run, vec![Event::Waiting { why, until }]);
-        let (mut watchdog, began) = (judge.watchdog(run), Instant::now());
+        supervisor.tell(run, vec![Event::Waiting { why, until }]);
+        let (mut watchdog, began) = (supervisor.watchdog(run), Instant::now());
         while began.elapsed() < span
             && until > Some(Utc::now())
             && watchdog() == Control::Continue

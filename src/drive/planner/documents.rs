@@ -12,13 +12,13 @@ use serde::Serialize;
 use super::state::{Answer, PlannerState};
 use crate::config::Config;
 use crate::drive::looping::assignment::PromptFile;
-use crate::format::documents::requirements;
-use crate::judge::Judge;
-use crate::policy::run::{DocumentPin, Phase};
-use crate::policy::tasks::Criterion;
-use crate::policy::text;
-use crate::sys::files::read_typed;
-use crate::sys::own_files::{self, PLANNER_BACKUPS, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS};
+use crate::engine::run::{DocumentPin, Phase};
+use crate::engine::supervisor::Supervisor;
+use crate::git::own_files::{self, PLANNER_BACKUPS, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS};
+use crate::os::files::read_text;
+use crate::plan::documents::requirements;
+use crate::plan::tasks::Criterion;
+use crate::text;
 
 pub const PROMPTS: [PromptFile; 3] = [
     PromptFile {
@@ -80,7 +80,7 @@ impl Documents {
 
     /// `None` if it is missing or blank.
     pub fn read(&self, phase: Phase) -> Result<Option<String>> {
-        Ok(read_typed(&self.root.join(self.file(phase)))?.filter(|text| !text.trim().is_empty()))
+        Ok(read_text(&self.root.join(self.file(phase)))?.filter(|text| !text.trim().is_empty()))
     }
 
     pub fn digest(&self, phase: Phase) -> Option<String> {
@@ -143,7 +143,7 @@ impl Documents {
     }
 
     /// Moves the documents and the state aside. Returns where to, if there were any.
-    pub fn back_up(&self, judge: &Judge) -> Result<Option<PathBuf>> {
+    pub fn back_up(&self, supervisor: &Supervisor) -> Result<Option<PathBuf>> {
         let files = [self.both().as_slice(), &[Path::new(PLANNER_STATE)]].concat();
         let stamp = Utc::now().format("%Y%m%d-%H%M%S");
         let names = (1..).map(|number| {
@@ -158,10 +158,10 @@ impl Documents {
             .find(|folder| !self.root.join(folder).exists())
             .context("no free name for a backup")?;
         let mut moved = false;
-        own_files::hide(&judge.project, &[Path::new(PLANNER_BACKUPS)])?;
+        own_files::hide(&supervisor.project, &[Path::new(PLANNER_BACKUPS)])?;
         for file in files {
             // What a clean-up took is still worth a backup.
-            judge.store.guard(file)?;
+            supervisor.store.backup_or_restore(file)?;
             if self.root.join(file).exists() {
                 let target = self.root.join(&folder).join(file.file_name().unwrap_or_default());
                 fs::create_dir_all(self.root.join(&folder))
@@ -170,7 +170,7 @@ impl Documents {
                     .with_context(|| format!("cannot move {} to {}", file.display(), target.display()))?;
                 moved = true;
             }
-            judge.store.forget(file);
+            supervisor.store.forget(file);
         }
         Ok(moved.then_some(folder))
     }

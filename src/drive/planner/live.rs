@@ -8,20 +8,20 @@ use chrono::Utc;
 use serde_json::json;
 
 use super::Planner;
+use crate::agents::hook_settings::files::registrations;
+use crate::agents::host::Client;
+use crate::agents::transcript::Cursor;
+use crate::agents::{self, hook_settings};
 use crate::config::Config;
 use crate::drive::looping::Inheritance;
 use crate::drive::looping::assignment::Assignment;
-use crate::format::client::Client;
-use crate::format::{agent, client_settings};
-use crate::judge::{Revival, Seat};
-use crate::policy::event::Event;
-use crate::policy::run::{Owner, Phase, Run};
-use crate::policy::turn::Moment;
-use crate::policy::{brief, summary, text};
-use crate::sys::client_settings::registrations;
-use crate::sys::foreground;
-use crate::sys::store::State;
-use crate::sys::transcript::Cursor;
+use crate::engine::event::Event;
+use crate::engine::run::{Owner, Phase, Run};
+use crate::engine::supervisor::{ResumeResult, Seat};
+use crate::engine::turn::Trigger;
+use crate::os::foreground;
+use crate::store::State;
+use crate::{messages, text};
 
 impl Planner<'_> {
     /// The run is started here, so that it has the planner's plan and budget, and belongs to the session.
@@ -40,36 +40,41 @@ impl Planner<'_> {
             None => self.looping.begin(config, assignment, Inheritance::Spend(&self.state.ledger()), seat)?,
             Some(run) => {
                 let config = self.looping.config_to_resume(&run)?;
-                match self.looping.judge.revive(&run.id, &config, seat, fresh_transcript)? {
-                    Revival::Revived { run, .. } => (config, run),
-                    Revival::LimitStillSpent(run) => bail!(summary::still_spent(&run)),
+                match self.looping.supervisor.revive(&run.id, &config, seat, fresh_transcript)? {
+                    ResumeResult::Revived { run, .. } => (config, run),
+                    ResumeResult::LimitStillSpent(run) => bail!(messages::user::still_spent(&run)),
                 }
             }
         };
-        let judge = &self.looping.judge;
+        let supervisor = &self.looping.supervisor;
         self.state.note(Phase::Build, &run);
-        self.state.save(judge)?;
+        self.state.save(supervisor)?;
 
         let mut args = vec!["--session-id".to_owned(), run.session_id.clone()];
         args.extend(settings.into_iter().flat_map(|settings| ["--settings".to_owned(), settings]));
         args.extend(config.agent.model.into_iter().flat_map(|model| ["--model".to_owned(), model]));
         args.extend(config.agent.flags);
-        args.extend(["--".to_owned(), brief::OPENING_PROMPT.to_owned()]);
-        let has_room =
-            judge.rule_on(&run.id, Moment::Outset)?.is_some_and(|ruling| ruling.run.ledger.is_running());
-        let ran =
-            if has_room { foreground::run(&program, &args, &judge.project.root).map(drop) } else { Ok(()) };
+        args.extend(["--".to_owned(), messages::agent::OPENING_PROMPT.to_owned()]);
+        let has_room = supervisor
+            .rule_on(&run.id, Trigger::BeforeFirstTurn)?
+            .is_some_and(|ruling| ruling.run.ledger.is_running());
+        let ran = if has_room {
+            foreground::run(&program, &args, &supervisor.project.root).map(drop)
+        } else {
+            Ok(())
+        };
 
-        judge.rule_on(&run.id, Moment::Abandoned("the session ended before the work was verified".into()))?;
+        supervisor
+            .rule_on(&run.id, Trigger::OwnerGone("the session ended before the work was verified".into()))?;
         ran.with_context(|| format!("cannot run {}", program.display()))?;
-        let run = judge.history()?.into_iter().find(|known| known.id == run.id).unwrap_or(run);
-        judge.show(Event::ended(&run));
+        let run = supervisor.history()?.into_iter().find(|known| known.id == run.id).unwrap_or(run);
+        supervisor.show(Event::ended(&run));
         Ok(run)
     }
 
     /// `None` if the project's own settings register the hook for every event.
     fn hook_settings(&self) -> Result<Option<String>> {
-        let registered = registrations(Client::Claude, &self.looping.judge.project.root);
+        let registered = registrations(Client::Claude, &self.looping.supervisor.project.root);
         if Client::Claude
             .events()
             .iter()
@@ -84,7 +89,7 @@ impl Planner<'_> {
         let ralph =
             ralph.context("--interactive needs the program `ralph`; install it beside ralph-planner")?;
         let mut settings = json!({});
-        client_settings::register(
+        hook_settings::register(
             &mut settings,
             Client::Claude,
             &format!("{} hook --on-request", shlex::try_quote(&ralph.to_string_lossy())?),
@@ -94,7 +99,7 @@ impl Planner<'_> {
 }
 
 pub fn claude(config: &Config) -> Result<PathBuf> {
-    let chosen = agent::choose(config.agent.name.as_deref(), config.agent.command.as_deref())?;
+    let chosen = agents::choose(config.agent.name.as_deref(), config.agent.command.as_deref())?;
     ensure!(
         config.agent.name.is_none() || chosen.name() == "claude",
         "--interactive works with Claude Code only; leave --agent out"

@@ -1,10 +1,10 @@
 //! The planner: the loop three times over, for the requirements, the plan and the build.
 
+mod document_phase;
 mod documents;
 mod live;
 mod phases;
 pub mod state;
-mod writer;
 
 use std::path::Path;
 
@@ -13,16 +13,16 @@ use anyhow::{Result, bail, ensure};
 use self::documents::Documents;
 pub use self::documents::PROMPTS;
 use self::state::PlannerState;
-use super::looping::{Loop, Rehearsal};
-use crate::format::documents::plan;
-pub use crate::format::documents::requirements::Question;
-use crate::format::plan::checklist;
-use crate::format::typed;
-use crate::policy::event::Event;
-use crate::policy::run::{Phase, Run};
-use crate::policy::status::Status;
-use crate::policy::{summary, text};
-use crate::sys::own_files::{self, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS};
+use super::looping::{DryRun, Loop};
+use crate::engine::event::Event;
+use crate::engine::run::{Phase, Run};
+use crate::engine::status::Status;
+use crate::git::own_files::{self, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS};
+use crate::os::encoding;
+use crate::plan::checklist::checklist;
+use crate::plan::documents::plan;
+pub use crate::plan::documents::requirements::Question;
+use crate::{messages, text};
 
 pub const ALL_PHASES: [Phase; 3] = [Phase::Requirements, Phase::Plan, Phase::Build];
 
@@ -64,11 +64,11 @@ impl<'a> Planner<'a> {
         request: &'a Request,
         user: Option<&'a dyn User>,
     ) -> Result<Planner<'a>> {
-        let documents = Documents::of(&looping.judge.project.root, &looping.config()?)?;
-        let state = PlannerState::load(&looping.judge)?;
-        let runs = looping.judge.history()?;
+        let documents = Documents::of(&looping.supervisor.project.root, &looping.config()?)?;
+        let state = PlannerState::load(&looping.supervisor)?;
+        let runs = looping.supervisor.history()?;
         if let Some(active) = runs.first().filter(|run| run.ledger.is_running()) {
-            bail!(summary::taken(active));
+            bail!(messages::user::taken(active));
         }
         let mut planner = Planner { looping, request, user, documents, state };
         // A run may have gone on, or been killed, since the planner last saw it.
@@ -105,7 +105,7 @@ impl<'a> Planner<'a> {
                 if run.ledger.status != Status::Complete {
                     return Ok(run.ledger.status);
                 }
-                let file = self.looping.judge.project.root.join(self.documents.file(phase));
+                let file = self.looping.supervisor.project.root.join(self.documents.file(phase));
                 match self.user.zip(next).map_or(Review::Continue, |(user, next)| user.review(&file, next)) {
                     Review::Continue => break,
                     Review::Revise(comment) => self.state.phase_mut(phase).revision = Some(comment),
@@ -117,10 +117,10 @@ impl<'a> Planner<'a> {
     }
 
     /// The command and the prompt of the first phase that would run.
-    pub fn rehearse(mut self) -> Result<Rehearsal> {
+    pub fn dry_run(mut self) -> Result<DryRun> {
         for phase in self.request.phases {
             if !self.is_done(*phase)? {
-                return self.rehearse_phase(*phase);
+                return self.dry_run_phase(*phase);
             }
         }
         bail!("every phase that was asked for is done; --restart begins anew")
@@ -128,8 +128,8 @@ impl<'a> Planner<'a> {
 
     /// The build's run, if there has been one.
     pub fn build_run(looping: &Loop) -> Result<Option<Run>> {
-        let id = PlannerState::load(&looping.judge)?.phase(Phase::Build).run.clone();
-        Ok(looping.judge.history()?.into_iter().find(|run| Some(&run.id) == id.as_ref()))
+        let id = PlannerState::load(&looping.supervisor)?.phase(Phase::Build).run.clone();
+        Ok(looping.supervisor.history()?.into_iter().find(|run| Some(&run.id) == id.as_ref()))
     }
 
     fn take_goal(&mut self) -> Result<()> {
@@ -229,12 +229,12 @@ impl<'a> Planner<'a> {
         }
         let copy = || {
             self.looping
-                .judge
+                .supervisor
                 .store
                 .copy_of(Path::new(self.documents.file(phase)))
                 .filter(|_| self.has_unfinished_phase())
         };
-        Ok(self.documents.read(phase)?.or_else(|| copy().map(|bytes| typed::decode(&bytes))))
+        Ok(self.documents.read(phase)?.or_else(|| copy().map(|bytes| encoding::decode(&bytes))))
     }
 
     fn has_unfinished_phase(&self) -> bool {
@@ -242,22 +242,22 @@ impl<'a> Planner<'a> {
     }
 
     fn prepare_files(&mut self) -> Result<()> {
-        let judge = &self.looping.judge;
-        own_files::hide(&judge.project, &[PLANNER_STATE, REQUIREMENTS, PLANNER_PLAN].map(Path::new))?;
+        let supervisor = &self.looping.supervisor;
+        own_files::hide(&supervisor.project, &[PLANNER_STATE, REQUIREMENTS, PLANNER_PLAN].map(Path::new))?;
         if self.request.restart
-            && let Some(folder) = self.documents.back_up(judge)?
+            && let Some(folder) = self.documents.back_up(supervisor)?
         {
-            judge.show(Event::info(format!("The earlier documents are kept in {}", folder.display())));
+            supervisor.show(Event::info(format!("The earlier documents are kept in {}", folder.display())));
         }
         // A document that is gone between phases was deleted on purpose.
         let is_under_way = self.has_unfinished_phase();
         for file in self.documents.both() {
             if !is_under_way {
-                judge.store.forget(file);
+                supervisor.store.forget(file);
             }
-            judge.store.guard(file)?;
+            supervisor.store.backup_or_restore(file)?;
         }
-        self.state.save(judge)
+        self.state.save(supervisor)
     }
 
     fn say_why_skipped(&self, phase: Phase) {
@@ -266,6 +266,6 @@ impl<'a> Planner<'a> {
             Some(Status::Complete) => format!("The {name} phase is already complete. --restart begins anew."),
             _ => format!("Taking {file} as you wrote it."),
         };
-        self.looping.judge.show(Event::info(why));
+        self.looping.supervisor.show(Event::info(why));
     }
 }

@@ -3,23 +3,23 @@
 use anyhow::{Result, ensure};
 
 use super::Planner;
-use super::writer::Writer;
+use super::document_phase::DocumentPhase;
+use crate::config::rules::Goal;
 use crate::drive::looping::assignment::Assignment;
-use crate::drive::looping::{Inheritance, Loop, Rehearsal};
-use crate::format::documents::{plan, requirements};
-use crate::judge::plans::{self, Choice};
-use crate::judge::{Judge, Seat};
-use crate::policy::event::Event;
-use crate::policy::rules::Goal;
-use crate::policy::run::{Phase, Run};
-use crate::policy::status::Status;
-use crate::policy::turn::Moment;
-use crate::sys::store::State;
+use crate::drive::looping::{DryRun, Inheritance, Loop};
+use crate::engine::event::Event;
+use crate::engine::run::{Phase, Run};
+use crate::engine::status::Status;
+use crate::engine::supervisor::{Seat, Supervisor};
+use crate::engine::turn::Trigger;
+use crate::plan::documents::{plan, requirements};
+use crate::plan::pin::{self, Choice};
+use crate::store::State;
 
 impl Planner<'_> {
     /// Resumes the phase's run, or starts one, and returns it as it ended.
     pub(super) fn take_phase(&mut self, phase: Phase, more_follow: bool) -> Result<Run> {
-        self.looping.judge.more_phases_follow = more_follow;
+        self.looping.supervisor.more_phases_follow = more_follow;
         let assignment = self.assignment(phase)?;
         let unfinished = self.unfinished_run(phase)?;
         match &unfinished {
@@ -44,7 +44,7 @@ impl Planner<'_> {
         if run.ledger.status == Status::Complete {
             self.state.phase_mut(phase).revision = None;
         }
-        self.state.save(&self.looping.judge)?;
+        self.state.save(&self.looping.supervisor)?;
         Ok(run)
     }
 
@@ -59,7 +59,7 @@ impl Planner<'_> {
     /// An edit that was made while the run stood still is the user's, and holds from now on.
     fn take_users_edits(&self, run: &Run, now: &Assignment) -> Result<()> {
         if now.pinned.as_ref().is_some_and(|pin| self.documents.edited_since(pin, run.updated_at)) {
-            self.looping.judge.update(&run.id, |State { run, .. }, _| {
+            self.looping.supervisor.update(&run.id, |State { run, .. }, _| {
                 (run.pins.document, run.criteria) = (now.pinned.clone(), now.criteria.clone());
                 (run.rules.goal, run.instructions) = (now.goal, now.instructions.clone());
             })?;
@@ -67,20 +67,20 @@ impl Planner<'_> {
         Ok(())
     }
 
-    pub(super) fn rehearse_phase(&mut self, phase: Phase) -> Result<Rehearsal> {
+    pub(super) fn dry_run_phase(&mut self, phase: Phase) -> Result<DryRun> {
         self.share_flags();
         let (config, assignment) = (self.looping.config()?, self.assignment(phase)?);
         let (looping, mut writer) = self.writer(phase);
-        looping.rehearse(&config, assignment, &mut writer)
+        looping.dry_run(&config, assignment, &mut writer)
     }
 
     /// Leaving between phases is a pause of the next one, on record like any other.
     pub(super) fn pause_before(&mut self, next: Phase) -> Result<Status> {
         let (config, assignment) = (self.looping.config()?, self.assignment(next)?);
-        let moment = if self.looping.judge.interrupt.is_raised() {
+        let trigger = if self.looping.supervisor.interrupt.is_raised() {
             self.looping.interruption()
         } else {
-            Moment::Pause(format!("the user left before the {} phase", next.name()))
+            Trigger::Pause(format!("the user left before the {} phase", next.name()))
         };
         let (_, run) = self.looping.begin(
             &config,
@@ -88,22 +88,22 @@ impl Planner<'_> {
             Inheritance::Spend(&self.state.ledger()),
             Seat::of_loop(),
         )?;
-        let ruling = self.looping.judge.rule_on(&run.id, moment)?;
+        let ruling = self.looping.supervisor.rule_on(&run.id, trigger)?;
         // Otherwise the view would stay, and the user would have to quit twice.
-        self.looping.judge.interrupt.raise();
+        self.looping.supervisor.interrupt.raise();
         Ok(ruling.map_or(Status::Paused, |ruling| ruling.run.ledger.status))
     }
 
-    fn writer(&mut self, phase: Phase) -> (&mut Loop, Writer<'_>) {
-        let judge = Judge::new(self.looping.judge.project.clone());
+    fn writer(&mut self, phase: Phase) -> (&mut Loop, DocumentPhase<'_>) {
+        let supervisor = Supervisor::new(self.looping.supervisor.project.clone());
         let (documents, state, user) = (&self.documents, &mut self.state, self.user);
-        (self.looping, Writer { phase, judge, documents, state, user, users_changes: None })
+        (self.looping, DocumentPhase { phase, supervisor, documents, state, user, users_changes: None })
     }
 
     /// Made the latest run again if others have come since.
     fn unfinished_run(&self, phase: Phase) -> Result<Option<Run>> {
-        let (judge, record) = (&self.looping.judge, self.state.phase(phase));
-        let mut states = judge.store.history()?.into_iter().enumerate();
+        let (supervisor, record) = (&self.looping.supervisor, self.state.phase(phase));
+        let mut states = supervisor.store.history()?.into_iter().enumerate();
         let found =
             states.find(|(_, state)| record.is_unfinished() && record.run.as_ref() == Some(&state.run.id));
         let Some((later_runs, mut state)) = found else { return Ok(None) };
@@ -111,7 +111,7 @@ impl Planner<'_> {
             // Another phase may have been done again since, on the same budget.
             let shared = self.state.ledger();
             (state.run.ledger.spend, state.run.ledger.elapsed) = (shared.spend, shared.elapsed);
-            judge.restore(&state)?;
+            supervisor.restore(&state)?;
         }
         Ok(Some(state.run))
     }
@@ -145,7 +145,7 @@ impl Planner<'_> {
             return Ok(writing);
         }
         let markdown = documents.read(Phase::Plan)?.unwrap_or_default();
-        let plan = plans::parse(&documents.plan, Some(&markdown));
+        let plan = pin::parse(&documents.plan, Some(&markdown));
         ensure!(
             !plan.items.is_empty(),
             "{} holds no task; run `ralph-planner --phase 2` first",
@@ -154,7 +154,7 @@ impl Planner<'_> {
         let needs_no_tests =
             requirements::say_that_no_tests_apply(&documents.read(Phase::Requirements)?.unwrap_or_default());
         if needs_no_tests {
-            self.looping.judge.show(Event::info("The requirements say that no tests apply."));
+            self.looping.supervisor.show(Event::info("The requirements say that no tests apply."));
         }
         Ok(Assignment {
             goal: if needs_no_tests { Goal::Built } else { Goal::Tested },

@@ -7,13 +7,13 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::judge::Judge;
-use crate::policy::event::Dollars;
-use crate::policy::ledger::Ledger;
-use crate::policy::run::{Phase, Run};
-use crate::policy::spend::Spend;
-use crate::policy::status::Status;
-use crate::sys::own_files::PLANNER_STATE;
+use crate::cost::spend::Spend;
+use crate::engine::event::Dollars;
+use crate::engine::ledger::Ledger;
+use crate::engine::run::{Phase, Run};
+use crate::engine::status::Status;
+use crate::engine::supervisor::Supervisor;
+use crate::git::own_files::PLANNER_STATE;
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -69,10 +69,14 @@ struct Versioned {
 
 impl PlannerState {
     /// ralph's copy wins over the project's file. A file with no version is no state.
-    pub fn load(judge: &Judge) -> Result<PlannerState> {
+    pub fn load(supervisor: &Supervisor) -> Result<PlannerState> {
         let file = Path::new(PLANNER_STATE);
         let mut states = Vec::new();
-        for bytes in judge.store.copy_of(file).into_iter().chain(std::fs::read(judge.project.root.join(file)))
+        for bytes in supervisor
+            .store
+            .copy_of(file)
+            .into_iter()
+            .chain(std::fs::read(supervisor.project.root.join(file)))
         {
             let Ok(Versioned { version }) = serde_json::from_slice(&bytes) else { continue };
             ensure!(
@@ -84,11 +88,11 @@ impl PlannerState {
         Ok(states.into_iter().next().unwrap_or_default())
     }
 
-    pub fn save(&mut self, judge: &Judge) -> Result<()> {
+    pub fn save(&mut self, supervisor: &Supervisor) -> Result<()> {
         self.version = FORMAT_VERSION;
         let bytes = [serde_json::to_vec_pretty(self)?, b"\n".to_vec()].concat();
-        judge.store.keep_copy(Path::new(PLANNER_STATE), &bytes)?;
-        judge.store.write(&judge.project.root.join(PLANNER_STATE), &bytes)
+        supervisor.store.keep_copy(Path::new(PLANNER_STATE), &bytes)?;
+        supervisor.store.write(&supervisor.project.root.join(PLANNER_STATE), &bytes)
     }
 
     pub fn phase(&self, phase: Phase) -> &PhaseRecord {

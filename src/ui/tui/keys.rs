@@ -5,8 +5,8 @@ use ratatui::layout::Size;
 
 use super::Request;
 use super::model::{Model, State};
-use crate::policy::status::Status;
-use crate::policy::text;
+use crate::engine::status::Status;
+use crate::text;
 
 const WHEEL_ROWS: isize = 3;
 

@@ -8,8 +8,8 @@ use ratatui::text::{Line, Span};
 
 use super::theme::style;
 use super::wrap::wrap;
-use crate::policy::text;
-use crate::ui::wording::{self, Clock, Entry, Tone};
+use crate::messages::events::{Clock, Entry, Tone};
+use crate::{messages, text};
 
 pub const LINES_KEPT: usize = 5_000;
 const DETAILS_KEPT: usize = 200;
@@ -71,7 +71,7 @@ impl Log {
         let mut recent = self.lines.iter_mut().rev().take(RESULT_REACH);
         let Some(line) = recent.find(|line| line.open_call.as_deref() == Some(id)) else { return };
         let (mark, tone) = if failed { ('✗', Tone::Error) } else { ('✓', Tone::Quiet) };
-        let result = format!("  {mark} {}", wording::result(exit_code, failed));
+        let result = format!("  {mark} {}", messages::events::result(exit_code, failed));
         line.body.push_span(Span::styled(result.trim_end().to_owned(), style(tone)));
         line.open_call = None;
     }

@@ -18,8 +18,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use self::model::Model;
 use self::session::{Session, Shared};
 pub use self::terminal::is_available;
-use super::wording::{Clock, Wording};
-use crate::policy::event::Record;
+use crate::engine::event::Record;
+use crate::messages::events::{Clock, Wording};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

@@ -6,14 +6,14 @@ use chrono::{DateTime, Utc};
 
 use super::keys::Mode;
 use super::log::Log;
-use crate::policy::agent::Activity;
-use crate::policy::event::{Dollars, Event, Record, SourceAction, Standing};
-use crate::policy::gate::{Gate, GateResult};
-use crate::policy::money::Money;
-use crate::policy::run::Phase;
-use crate::policy::status::Status;
-use crate::policy::tasks::Task;
-use crate::ui::wording::Wording;
+use crate::agents::attempt::Activity;
+use crate::cost::money::Money;
+use crate::engine::event::{Counters, Dollars, Event, Record, SourceAction};
+use crate::engine::run::Phase;
+use crate::engine::status::Status;
+use crate::gates::result::{Gate, GateResult};
+use crate::messages::events::Wording;
+use crate::plan::tasks::Task;
 
 /// More than a sparkline has room for.
 const COSTS_KEPT: usize = 64;
@@ -49,8 +49,8 @@ pub struct RunView {
     pub project: String,
     pub phase: Option<Phase>,
     pub state: State,
-    standing: Standing,
-    /// When `standing` was true.
+    counters: Counters,
+    /// When `counters` was true.
     as_of: DateTime<Utc>,
     pub tasks: Vec<Task>,
     pub gates: BTreeMap<Gate, GateResult>,
@@ -99,15 +99,15 @@ impl Model {
 impl RunView {
     fn hear(&mut self, record: &Record) {
         match &record.event {
-            Event::Started { run, project, phase, standing, tasks, .. } => {
+            Event::Started { run, project, phase, counters, tasks, .. } => {
                 if *run != self.id {
                     *self = RunView { id: run.clone(), ..RunView::default() };
                 }
                 (self.project, self.phase, self.tasks) = (project.clone(), *phase, tasks.clone());
-                self.stand(standing, record.time, State::Running);
+                self.stand(counters, record.time, State::Running);
             }
             Event::Turn { iteration } => {
-                (self.standing.iteration, self.standing.status) =
+                (self.counters.iteration, self.counters.status) =
                     (iteration.saturating_sub(1), Status::Running);
                 self.state = State::Running;
             }
@@ -115,23 +115,23 @@ impl RunView {
             Event::Agent { .. } if self.is_live() => self.state = State::Running,
             Event::Checking { gate, .. } if self.is_live() => self.state = State::Verifying(*gate),
             Event::Waiting { until, .. } if self.is_live() => self.state = State::Waiting(*until),
-            Event::Spent { cost } => self.standing.cumulative_cost = *cost,
-            Event::Iteration { cost: Dollars(cost), gates, standing, tasks, .. } => {
+            Event::Spent { cost } => self.counters.cumulative_cost = *cost,
+            Event::Iteration { cost: Dollars(cost), gates, counters, tasks, .. } => {
                 self.costs.push_back(*cost);
                 self.costs.drain(..self.costs.len().saturating_sub(COSTS_KEPT));
                 self.gates.extend(gates.iter().map(|gate| (gate.name, gate.clone())));
                 self.tasks.clone_from(tasks);
-                self.stand(standing, record.time, State::Running);
+                self.stand(counters, record.time, State::Running);
             }
             Event::Source { action: SourceAction::Pull, ok, .. } => self.pulled = Some(*ok),
             Event::Source { action: SourceAction::Push, ok, .. } => self.pushed = Some(*ok),
-            Event::Ended { standing, .. } => self.stand(standing, record.time, State::Ended(standing.status)),
+            Event::Ended { counters, .. } => self.stand(counters, record.time, State::Ended(counters.status)),
             _ => {}
         }
     }
 
-    fn stand(&mut self, standing: &Standing, time: DateTime<Utc>, state: State) {
-        (self.standing, self.as_of, self.state) = (standing.clone(), time, state);
+    fn stand(&mut self, counters: &Counters, time: DateTime<Utc>, state: State) {
+        (self.counters, self.as_of, self.state) = (counters.clone(), time, state);
     }
 
     fn is_live(&self) -> bool {
@@ -139,13 +139,13 @@ impl RunView {
     }
 
     /// In a run under way, with the clock brought up to `now` and the current iteration counted.
-    pub fn standing(&self, now: DateTime<Utc>) -> Standing {
-        let mut standing = self.standing.clone();
-        if self.is_live() && standing.status == Status::Running {
+    pub fn counters(&self, now: DateTime<Utc>) -> Counters {
+        let mut counters = self.counters.clone();
+        if self.is_live() && counters.status == Status::Running {
             let since = u64::try_from(now.timestamp() - self.as_of.timestamp()).unwrap_or(0);
-            standing.elapsed_seconds = standing.elapsed_seconds.saturating_add(since);
-            standing.iteration = standing.iteration.saturating_add(1);
+            counters.elapsed_seconds = counters.elapsed_seconds.saturating_add(since);
+            counters.iteration = counters.iteration.saturating_add(1);
         }
-        standing
+        counters
     }
 }

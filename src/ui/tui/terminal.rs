@@ -99,7 +99,7 @@ mod tests {
     use pty_process::blocking::Command;
 
     use super::*;
-    use crate::sys::process::{Exit, Job};
+    use crate::os::process::{Exit, Job};
     use crate::ui::tui::{Options, Request, Tui};
 
     const THIS_TEST: [&str; 2] = ["a_question_and_a_panic", "--nocapture"];

@@ -10,12 +10,12 @@ use super::log::LINES_KEPT;
 use super::model::Model;
 use super::theme::Theme;
 use super::{Request, render};
-use crate::policy::agent::ToolKind;
-use crate::policy::event::Event;
-use crate::policy::status::Status;
-use crate::policy::tasks::{Task, TaskState};
+use crate::agents::attempt::ToolKind;
+use crate::engine::event::Event;
+use crate::engine::status::Status;
+use crate::messages::events::Wording;
+use crate::plan::tasks::{Task, TaskState};
 use crate::ui::samples::{self, UTC, at, call, ended, says};
-use crate::ui::wording::Wording;
 
 const ACCENT: Color = Color::Rgb(1, 2, 3);
 
@@ -180,8 +180,8 @@ fn without_colour_the_words_are_the_same() {
 fn escape_codes_reach_no_cell() {
     let coded = "a\x1b[2Jb\x1b]0;title\x07c\u{9b}";
     let mut started = samples::started(false);
-    if let Event::Started { project, standing, tasks, .. } = &mut started {
-        (*project, standing.branch) = (coded.into(), Some(coded.into()));
+    if let Event::Started { project, counters, tasks, .. } = &mut started {
+        (*project, counters.branch) = (coded.into(), Some(coded.into()));
         *tasks = vec![Task::new(coded, TaskState::Open)];
     }
     let view = View::of(vec![started, says(coded), call(coded, ToolKind::Other, coded)]).sized(140, 40);

@@ -3,7 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Style};
 
-use crate::ui::wording::Tone;
+use crate::messages::events::Tone;
 
 /// Stands for the accent until a theme replaces it.
 const ACCENT: Color = Color::Magenta;

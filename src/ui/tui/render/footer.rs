@@ -6,18 +6,18 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
 use super::{dotted, heading, toned};
-use crate::policy::event::{SourceAction, Standing};
-use crate::policy::text;
+use crate::engine::event::{Counters, SourceAction};
+use crate::messages::events::Tone;
 use crate::ui::tui::keys::Mode;
 use crate::ui::tui::model::{Model, RunView};
-use crate::ui::wording::{self, Tone};
+use crate::{messages, text};
 
-pub fn draw(frame: &mut Frame, area: Rect, model: &Model, standing: &Standing) {
+pub fn draw(frame: &mut Frame, area: Rect, model: &Model, counters: &Counters) {
     let rows = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]);
     let [upper, lower] = rows.areas(area.inner(Margin::new(1, 0)));
     match &model.mode {
         Mode::Log | Mode::Help => {
-            frame.render_widget(source_control(&model.run, standing), upper);
+            frame.render_widget(source_control(&model.run, counters), upper);
             frame.render_widget(keys(&model.offers()), lower);
         }
         Mode::ConfirmCancel => {
@@ -32,12 +32,12 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, standing: &Standing) {
     }
 }
 
-fn source_control(run: &RunView, standing: &Standing) -> Line<'static> {
-    let commit = standing
+fn source_control(run: &RunView, counters: &Counters) -> Line<'static> {
+    let commit = counters
         .short_commit()
         .map(|commit| toned(format!("last commit {}", text::plain(commit)), Tone::Quiet));
     let result = |(action, ok): (SourceAction, Option<bool>)| {
-        let (icon, name) = wording::source_action(action);
+        let (icon, name) = messages::events::source_action(action);
         let (word, tone) = if ok? { ("ok", Tone::Good) } else { ("failed", Tone::Error) };
         Some(toned(format!("{icon} {} {word}", name.to_lowercase()), tone))
     };

@@ -7,23 +7,23 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span, Text};
 
 use super::{dotted, nearness, spread, toned};
-use crate::policy::event::Standing;
-use crate::policy::status::Status;
-use crate::policy::text;
+use crate::engine::event::Counters;
+use crate::engine::status::Status;
+use crate::messages::events::Tone;
 use crate::ui::tui::model::{Model, State};
-use crate::ui::wording::{self, Tone};
+use crate::{messages, text};
 
-pub fn draw(frame: &mut Frame, area: Rect, model: &Model, standing: &Standing, now: DateTime<Utc>) {
+pub fn draw(frame: &mut Frame, area: Rect, model: &Model, counters: &Counters, now: DateTime<Utc>) {
     let run = &model.run;
     let mut names = vec![toned(text::one_line(&run.project, 100), Tone::Accent).bold()];
     names.extend(run.phase.map(|phase| phase.name().into()));
-    names.extend(standing.branch.as_deref().map(|branch| text::one_line(branch, 100).into()));
+    names.extend(counters.branch.as_deref().map(|branch| text::one_line(branch, 100).into()));
     let title = [badge("ralph", Tone::Accent), " ".into()].into_iter().chain(dotted(names)).collect();
     let (state, tone) = state(model, now);
     let mut rows = vec![spread(title, badge(&state, tone).into(), area.width)];
     if run.state != State::Starting {
         let pausing = if model.pausing { "pausing " } else { "" };
-        rows.push(spread(counters(standing), toned(pausing, Tone::Warning).into(), area.width));
+        rows.push(spread(counters_line(counters), toned(pausing, Tone::Warning).into(), area.width));
     }
     frame.render_widget(Text::from(rows), area);
 }
@@ -47,7 +47,7 @@ fn state(model: &Model, now: DateTime<Utc>) -> (String, Tone) {
         State::Ended(Status::Paused) => ("IDLE", Tone::Normal),
         State::Ended(Status::AgentFailed) => ("ERROR", Tone::Error),
         State::Ended(status) => {
-            return (status.name().replace('_', " ").to_uppercase(), wording::status_look(status).1);
+            return (status.name().replace('_', " ").to_uppercase(), messages::events::status_look(status).1);
         }
     };
     (name.into(), tone)
@@ -62,13 +62,13 @@ fn countdown(seconds: f64) -> String {
     }
 }
 
-fn counters(standing: &Standing) -> Line<'static> {
-    let budget = standing.cost_budget.map(|budget| budget.0.micros());
+fn counters_line(counters: &Counters) -> Line<'static> {
+    let budget = counters.cost_budget.map(|budget| budget.0.micros());
     let mut parts = vec![
-        format!(" iter {}", standing.iterations()).into(),
-        toned(standing.cost(), nearness(standing.cumulative_cost.0.micros(), budget)),
-        toned(standing.time(), nearness(standing.elapsed_seconds, standing.max_seconds)),
+        format!(" iter {}", counters.iterations()).into(),
+        toned(counters.cost(), nearness(counters.cumulative_cost.0.micros(), budget)),
+        toned(counters.time(), nearness(counters.elapsed_seconds, counters.max_seconds)),
     ];
-    parts.extend(wording::tasks(standing).map(Span::raw));
+    parts.extend(messages::events::tasks(counters).map(Span::raw));
     dotted(parts)
 }

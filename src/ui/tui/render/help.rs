@@ -6,7 +6,7 @@ use ratatui::text::{Line, Text};
 use ratatui::widgets::{Clear, Padding, Paragraph};
 
 use super::{boxed, heading, toned};
-use crate::ui::wording::Tone;
+use crate::messages::events::Tone;
 
 pub fn draw(frame: &mut Frame, attached: bool) {
     let (stop, quit) = if attached {

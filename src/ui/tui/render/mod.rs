@@ -16,7 +16,7 @@ use super::keys::Mode;
 use super::model::Model;
 use super::theme::{Theme, style};
 use super::wrap::cut;
-use crate::ui::wording::Tone;
+use crate::messages::events::Tone;
 
 /// The least screen that has room for the side panel.
 const WITH_PANEL: Size = Size::new(100, 16);
@@ -48,13 +48,13 @@ pub fn log_size(screen: Rect) -> Size {
 }
 
 pub fn draw(frame: &mut Frame, model: &Model, theme: Theme, now: DateTime<Utc>) {
-    let (areas, standing) = (Areas::of(frame.area()), model.run.standing(now));
-    header::draw(frame, areas.header, model, &standing, now);
+    let (areas, counters) = (Areas::of(frame.area()), model.run.counters(now));
+    header::draw(frame, areas.header, model, &counters, now);
     draw_log(frame, areas.log, areas.log_block, model);
     if !areas.panel.is_empty() {
-        panel::draw(frame, areas.panel, &model.run, &standing);
+        panel::draw(frame, areas.panel, &model.run, &counters);
     }
-    footer::draw(frame, areas.footer, model, &standing);
+    footer::draw(frame, areas.footer, model, &counters);
     if model.mode == Mode::Help {
         help::draw(frame, model.attached);
     }

@@ -9,14 +9,14 @@ use ratatui::symbols::bar;
 use ratatui::text::{Line, Text};
 
 use super::{boxed, heading, nearness, spread, toned};
-use crate::policy::event::Standing;
-use crate::policy::gate::{Gate, Outcome};
-use crate::policy::money::Money;
-use crate::policy::tasks::{self, Task, TaskState};
-use crate::policy::text;
+use crate::cost::money::Money;
+use crate::engine::event::Counters;
+use crate::gates::result::{Gate, Outcome};
+use crate::messages::events::Tone;
+use crate::plan::tasks::{self, Task, TaskState};
 use crate::ui::tui::model::{RunView, State};
 use crate::ui::tui::wrap::cut;
-use crate::ui::wording::{self, Tone};
+use crate::{messages, text};
 
 type Rows = Vec<Line<'static>>;
 
@@ -34,10 +34,10 @@ const HEIGHTS: [&str; 8] = [
     bar::FULL,
 ];
 
-pub fn draw(frame: &mut Frame, area: Rect, run: &RunView, standing: &Standing) {
+pub fn draw(frame: &mut Frame, area: Rect, run: &RunView, counters: &Counters) {
     let inner = boxed().inner(area);
     let (width, height) = (inner.width, usize::from(inner.height));
-    let others = [gates(run, width), costs(run, width), limits(standing, width)];
+    let others = [gates(run, width), costs(run, width), limits(counters, width)];
     // The task list gets what the other sections leave. On a low screen, the gaps go first.
     let needed = others.iter().map(Vec::len).sum::<usize>() + task_list(&run.tasks, width, 1).len();
     let gap = usize::from(needed + others.len() <= height);
@@ -115,7 +115,7 @@ fn costs(run: &RunView, width: u16) -> Rows {
     vec![title("Cost per iteration", last.to_string(), width), toned(sparkline, Tone::Accent).into()]
 }
 
-fn limits(standing: &Standing, width: u16) -> Rows {
+fn limits(counters: &Counters, width: u16) -> Rows {
     let row = |name: &str, used: u64, limit: u64, tone, figure: String| {
         let room = usize::from(width).saturating_sub(NAME_WIDTH + FIGURE_WIDTH);
         let meter = meter(used, limit, room, if tone == Tone::Normal { Tone::Accent } else { tone });
@@ -133,19 +133,19 @@ fn limits(standing: &Standing, width: u16) -> Rows {
         let tone = if count > 0 && count + 1 == limit { Tone::Warning } else { nearness(count, Some(limit)) };
         Some(row(name, count, limit, tone, format!("{count}/{limit}")))
     };
-    let (cost, budget) = (standing.cumulative_cost.0, standing.cost_budget.map(|budget| budget.0.micros()));
-    let seconds = standing.elapsed_seconds;
+    let (cost, budget) = (counters.cumulative_cost.0, counters.cost_budget.map(|budget| budget.0.micros()));
+    let seconds = counters.elapsed_seconds;
     let rows = [
         amount(
             "iterations",
-            standing.iteration.into(),
-            standing.max_iterations.map(u64::from),
-            standing.iterations(),
+            counters.iteration.into(),
+            counters.max_iterations.map(u64::from),
+            counters.iterations(),
         ),
         amount("budget", cost.micros(), budget, cost.to_string()),
-        amount("time", seconds, standing.max_seconds, wording::span(seconds as f64)),
-        breaker("no progress", standing.no_progress_count, standing.no_progress_limit),
-        breaker("same error", standing.error_repeat_count, standing.error_repeat_limit),
+        amount("time", seconds, counters.max_seconds, messages::events::span(seconds as f64)),
+        breaker("no progress", counters.no_progress_count, counters.no_progress_limit),
+        breaker("same error", counters.error_repeat_count, counters.error_repeat_limit),
     ];
     let note = if rows.iter().all(Option::is_none) { "none" } else { "" };
     [title("Limits", note.into(), width)].into_iter().chain(rows.into_iter().flatten()).collect()

@@ -1,0 +1,42 @@
+//! Amp, built from its documented stream, which follows Claude Code's.
+
+use super::claude::stream::Stream;
+use super::command::CommandLine;
+use super::failure::Client;
+use super::{Agent, Launch, Reader, Setup};
+use crate::cost::price::Overrides;
+
+const CLIENT: Client = Client { name: "amp", login: "Run `amp login`, or set AMP_API_KEY." };
+const ALLOW_ALL: &str = "--dangerously-allow-all";
+
+pub struct Amp;
+
+impl Agent for Amp {
+    fn name(&self) -> &'static str {
+        CLIENT.name
+    }
+
+    fn launch(&self, setup: &Setup) -> Launch {
+        let mut line = CommandLine::for_client(CLIENT.name, setup);
+        let has_own_rules = line.has(&["--settings-file"]) && !line.has(&[ALLOW_ALL]);
+        if !has_own_rules && !line.has(&[ALLOW_ALL]) {
+            line.push(&[ALLOW_ALL]);
+        }
+        if !line.has(&["-x", "--execute"]) {
+            line.push(&["-x"]);
+        }
+        if !line.has(&["--stream-json", "--stream-json-thinking"]) {
+            line.push(&["--stream-json"]);
+        }
+        line.into_launch(if has_own_rules {
+            "what your Amp settings file allows"
+        } else {
+            "every tool and any shell command is allowed"
+        })
+    }
+
+    fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader> {
+        let fix = |tool: &str| format!("allow {tool} under amp.permissions in Amp's settings");
+        Box::new(Stream::new(CLIENT, fix, model, prices))
+    }
+}

@@ -1,0 +1,90 @@
+//! Claude Code, headless.
+
+pub mod rows;
+pub mod stream;
+
+use self::stream::Stream;
+use super::command::CommandLine;
+use super::failure::Client;
+use super::{Agent, Launch, Reader, Setup};
+use crate::cost::money::Money;
+use crate::cost::price::Overrides;
+
+const CLIENT: Client = Client { name: "claude", login: "Run `claude` and log in, or set ANTHROPIC_API_KEY." };
+
+const SKIP_PERMISSIONS: &str = "--dangerously-skip-permissions";
+const MODE: &[&str] = &["--permission-mode"];
+const ALLOWED: &[&str] = &["--allowedTools", "--allowed-tools"];
+const DISALLOWED: &[&str] = &["--disallowedTools", "--disallowed-tools"];
+const MODEL: &[&str] = &["--model"];
+
+/// Each of these can hold the process after its result, and then start another turn.
+const TOOLS_THAT_LINGER: &str = "ScheduleWakeup,CronCreate,Monitor";
+const ENV: [(&str, &str); 2] = [
+    ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
+    // Current models have no task list without it.
+    ("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1"),
+];
+
+pub struct Claude;
+
+impl Agent for Claude {
+    fn name(&self) -> &'static str {
+        CLIENT.name
+    }
+
+    fn launch(&self, setup: &Setup) -> Launch {
+        let mut line = CommandLine::for_client(CLIENT.name, setup);
+        let mut permissions = permit(&mut line, setup);
+        if line.has(DISALLOWED) || line.has(&["--tools"]) {
+            permissions.push_str(", but for the tools that your flags take away");
+        }
+        line.push(&["--disallowedTools", TOOLS_THAT_LINGER]);
+        line.or_add(MODEL, setup.model);
+        line.or_add(&["--max-turns"], setup.max_turns.filter(|turns| *turns > 0));
+        // The client refuses a budget of zero.
+        line.or_add(
+            &["--max-budget-usd"],
+            setup.budget_left.map(|left| left.max(Money::from_micros(1)).dollars()),
+        );
+        // These come last, so that they win: no other format can be read. Partial messages carry the output tokens.
+        line.push(&["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]);
+        Launch { env: ENV.into(), model: line.value(MODEL), ..line.into_launch(permissions) }
+    }
+
+    fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader> {
+        Box::new(Stream::new(CLIENT, how_to_allow, model, prices))
+    }
+}
+
+/// Adds the permissions that the user's flags leave open, and puts the result in words.
+fn permit(line: &mut CommandLine, setup: &Setup) -> String {
+    let mode = line.value(MODE);
+    if setup.skip_permissions && !setup.is_root && mode.is_none() && !line.has(&[SKIP_PERMISSIONS]) {
+        line.push(&[SKIP_PERMISSIONS]);
+    }
+    if line.has(&[SKIP_PERMISSIONS]) || mode.as_deref() == Some("bypassPermissions") {
+        return "permission checks are off: every tool and any shell command is allowed".into();
+    }
+    if let Some(mode) = mode.filter(|mode| mode != "acceptEdits") {
+        return format!("what the permission mode {mode} allows");
+    }
+    line.or_add(MODE, Some("acceptEdits"));
+    if line.has(ALLOWED) {
+        return "edits in the project are allowed, and so are the tools that your flags name".into();
+    }
+    if setup.skip_permissions && setup.is_root {
+        line.or_add(ALLOWED, Some("Bash,Read,Edit,Write,WebFetch,WebSearch"));
+        return "any shell command is allowed, and so are edits and the web (as root, checks cannot be skipped)".into();
+    }
+    line.or_add(ALLOWED, Some("Bash"));
+    "any shell command is allowed, and so are edits in the project".into()
+}
+
+/// A list in the user's flags replaces the default one, so it has to keep the shell.
+fn how_to_allow(tool: &str) -> String {
+    let tools = if tool == "Bash" { tool.to_owned() } else { format!("Bash,{tool}") };
+    format!(
+        r#"add "--allowedTools={tools}" to agent.flags, and check the deny rules in .claude/settings.json"#
+    )
+}

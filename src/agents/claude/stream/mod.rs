@@ -1,0 +1,312 @@
+//! Reads Claude Code's `stream-json`, which Amp also speaks.
+
+mod event;
+mod spend;
+
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Local};
+
+use self::event::{Event, RateLimit, Summary, System, words};
+use self::spend::Spend;
+use super::rows::message::{Block, BlockKind, Message, part};
+use super::rows::work::Work;
+use crate::agents::attempt::{Activity, Attempt, FailureKind, INPUT_CHARS, describe_tool};
+use crate::agents::failure::{Cause, Client};
+use crate::agents::notice::is_limit_notice;
+use crate::agents::plain::Output;
+use crate::agents::{Reader, end_of, reset, shown};
+use crate::cost::money::Money;
+use crate::cost::price::Overrides;
+use crate::text;
+
+/// The first refusal may only be a token that is about to be refreshed.
+const ATTEMPT_THAT_DOOMS: u32 = 2;
+const MAX_DENIED_TOOLS: usize = 64;
+
+pub struct Stream {
+    client: Client,
+    how_to_allow: fn(&str) -> String,
+    spend: Spend,
+    work: Work,
+    /// How the process stands: its final message, or a failure's cause and words.
+    ending: Option<Result<String, (Cause, String)>>,
+    /// The failure that the client is retrying.
+    retrying: Option<(Cause, String)>,
+    has_result: bool,
+    doomed: bool,
+    replied: bool,
+    /// The main agent's last words, unless a tool call followed them.
+    closing_words: Option<String>,
+    /// The class that the client gave to the latest API failure.
+    api_error: Option<String>,
+    /// In Unix seconds, while the client is being turned away for a usage limit.
+    limit_resets_at: Option<i64>,
+    denied_tools: BTreeSet<String>,
+    stray: Output,
+}
+
+impl Stream {
+    pub fn new(
+        client: Client,
+        how_to_allow: fn(&str) -> String,
+        model: Option<&str>,
+        prices: &Overrides,
+    ) -> Self {
+        Stream {
+            client,
+            how_to_allow,
+            spend: Spend::new(model.unwrap_or(client.name), prices),
+            work: Work::default(),
+            ending: None,
+            retrying: None,
+            has_result: false,
+            doomed: false,
+            replied: false,
+            closing_words: None,
+            api_error: None,
+            limit_resets_at: None,
+            denied_tools: BTreeSet::new(),
+            stray: Output::default(),
+        }
+    }
+
+    fn system(&mut self, event: &Event, system: System) -> Option<Activity> {
+        match event.subtype.as_deref()? {
+            "init" => {
+                // A second one starts another turn, after background work.
+                self.has_result = false;
+                self.spend.model = text::one_line(&system.model?, INPUT_CHARS);
+                None
+            }
+            "api_retry" => {
+                let class = event.error_text().unwrap_or_default();
+                let status =
+                    system.error_status.map_or("no answer".into(), |status| format!("HTTP {status}"));
+                let what = format!("the request failed ({status}, {})", text::one_line(&class, INPUT_CHARS));
+                let cause = cause_of_class(&class).unwrap_or(Cause::Unknown);
+                self.doomed = cause != Cause::Unknown && system.attempt >= ATTEMPT_THAT_DOOMS;
+                self.retrying = Some((cause, what.clone()));
+                Some(Activity::Warning {
+                    text: format!("{what}; retry {} of {}", system.attempt, system.max_retries),
+                })
+            }
+            "error" => {
+                let text = shown(&event.error_text().or(system.content).unwrap_or("unknown error".into()));
+                self.ending = Some(Err((Cause::Unknown, text.clone())));
+                Some(Activity::Error { text })
+            }
+            "permission_denied" => self.denied(&system.tool_name?),
+            "informational" => Some(Activity::Warning { text: shown(&system.content?) }),
+            _ => None,
+        }
+    }
+
+    /// Each tool is reported once.
+    fn denied(&mut self, tool: &str) -> Option<Activity> {
+        let tool = text::one_line(tool, INPUT_CHARS);
+        let is_new = self.denied_tools.len() < MAX_DENIED_TOOLS && self.denied_tools.insert(tool.clone());
+        is_new.then(|| Activity::Denied { fix: (self.how_to_allow)(&tool), tool })
+    }
+
+    fn assistant(&mut self, event: &Event, message: &Message) -> Vec<Activity> {
+        let is_main = event.parent_tool_use_id.is_none();
+        if let Some(class) = part::<String>(event.error) {
+            // The client wrote this message itself, and the result repeats it.
+            self.api_error = Some(class).filter(|_| is_main).or(self.api_error.take());
+            return Vec::new();
+        }
+        self.spend.message(message);
+        (self.replied, self.doomed, self.api_error, self.retrying) = (true, false, None, None);
+
+        let mut texts = message.texts();
+        let calls = message.blocks().iter().filter(|block| block.kind == BlockKind::ToolUse).map(tool_call);
+        let activities: Vec<_> =
+            texts.iter().map(|text| Activity::Text { text: shown(text) }).chain(calls).collect();
+        if is_main {
+            self.work.follow(message, None);
+            match activities.last() {
+                Some(Activity::Text { .. }) => {
+                    self.closing_words = texts.pop().map(|words| end_of(&words).to_owned())
+                }
+                Some(_) => self.closing_words = None,
+                None => {}
+            }
+        }
+        activities
+    }
+
+    fn user(&mut self, event: &Event, message: &Message) -> Vec<Activity> {
+        if event.parent_tool_use_id.is_none() {
+            self.work.follow(message, event.tool_use_result);
+        }
+        message.blocks().iter().filter(|block| block.kind == BlockKind::ToolResult).map(tool_result).collect()
+    }
+
+    fn rate_limit(&mut self, limit: &RateLimit) -> Option<Activity> {
+        self.limit_resets_at = limit.resets_at.filter(|_| limit.status == "rejected");
+        (limit.status == "allowed_warning")
+            .then(|| Activity::Warning { text: "the usage limit is near".into() })
+    }
+
+    fn result(&mut self, event: &Event, summary: &Summary) -> Vec<Activity> {
+        self.spend.result(summary);
+        let denials = summary.permission_denials.iter().flatten();
+        let mut activities: Vec<_> =
+            denials.filter_map(|denial| self.denied(words(denial, "tool_name")?)).collect();
+
+        let subtype = event.subtype.as_deref().unwrap_or_default();
+        let message = summary.result.as_deref().map(end_of).filter(|message| !message.trim().is_empty());
+        let closing_words = self.closing_words.take();
+        let ending = match subtype {
+            "error_max_turns" => {
+                activities
+                    .push(Activity::Warning { text: "the client's turn limit cut the agent off".into() });
+                Ok(String::new())
+            }
+            // A final answer that crosses the budget is whole, and its claim deserves a check.
+            "error_max_budget_usd" => closing_words.ok_or((Cause::Budget, error_words(event, summary))),
+            // An API failure has the subtype `success` too.
+            _ if summary.is_error.unwrap_or(subtype.starts_with("error")) => {
+                let words = error_words(event, summary);
+                Err((self.cause(summary, &words), words))
+            }
+            _ => match message.map(str::to_owned).or(closing_words).unwrap_or_default() {
+                notice if !self.replied && is_limit_notice(&notice) => Err((Cause::UsageLimit, notice)),
+                message => Ok(message),
+            },
+        };
+        activities.extend(ending.as_ref().err().map(|(_, words)| Activity::Error { text: shown(words) }));
+        (self.ending, self.has_result, self.doomed) = (Some(ending), true, false);
+        activities
+    }
+
+    /// Goes by the client's own classes, and by its words only where it gives none.
+    fn cause(&self, summary: &Summary, words: &str) -> Cause {
+        let mut classes =
+            [&summary.api_error, &summary.terminal_reason, &self.api_error].into_iter().flatten();
+        let cause = match (classes.find_map(|class| cause_of_class(class)), summary.api_error_status) {
+            (Some(cause), _) => cause,
+            _ if self.limit_resets_at.is_some() => Cause::UsageLimit,
+            (_, Some(401 | 403)) => Cause::Login,
+            (_, Some(404)) => Cause::Model,
+            (_, Some(500..)) => Cause::Unknown,
+            _ if words.contains("[auto_mode_unchecked]") => Cause::Flags,
+            _ => Cause::named_in(words),
+        };
+        cause.given_replies(self.replied)
+    }
+}
+
+impl Reader for Stream {
+    fn line(&mut self, line: &str) -> Vec<Activity> {
+        let Ok(event) = serde_json::from_str::<Event>(line) else {
+            // Amp asks for a login in plain text, and waits for an answer that cannot come.
+            if !self.replied && !self.doomed && line.contains("Starting login flow") {
+                (self.doomed, self.ending) = (true, Some(Err((Cause::Login, "not logged in".into()))));
+            }
+            return if self.doomed { Vec::new() } else { self.stray.push_stray(line) };
+        };
+        let message = || part::<Message>(event.message).unwrap_or_default();
+        match event.kind.as_str() {
+            "assistant" => self.assistant(&event, &message()),
+            "user" => self.user(&event, &message()),
+            "system" => Vec::from_iter(self.system(&event, serde_json::from_str(line).unwrap_or_default())),
+            "rate_limit_event" => {
+                Vec::from_iter(self.rate_limit(&part(event.rate_limit_info).unwrap_or_default()))
+            }
+            // A result that cannot be read is none, since it may have been an error.
+            "result" => {
+                serde_json::from_str(line).map_or(Vec::new(), |summary| self.result(&event, &summary))
+            }
+            "stream_event" if event.parent_tool_use_id.is_none() => {
+                self.spend.partial(part(event.event).unwrap_or_default());
+                Vec::new()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn has_result(&self) -> bool {
+        self.has_result
+    }
+
+    fn doomed(&self) -> bool {
+        self.doomed
+    }
+
+    fn spent(&self) -> Money {
+        self.spend.so_far()
+    }
+
+    fn finish(self: Box<Self>, exit_code: Option<i32>, stderr: &str, now: DateTime<Local>) -> Attempt {
+        let mut outcome = match self.ending.or(self.retrying.map(Err)) {
+            Some(ending) => ending.map_err(|(cause, words)| self.client.failure(cause, &words, now)),
+            None if self.limit_resets_at.is_some() && !self.replied => {
+                Err(self.client.failure(Cause::UsageLimit, "the usage limit is reached", now))
+            }
+            None => {
+                let said = format!("{}\n{stderr}", self.stray.text());
+                Err(self.client.ended_early(exit_code, &said, self.replied, now))
+            }
+        };
+        if let Err(failure) = &mut outcome
+            && let FailureKind::UsageLimit { resets_in } = &mut failure.kind
+        {
+            *resets_in = self.limit_resets_at.and_then(|at| reset::at_unix_time(at, now)).or(*resets_in);
+        }
+        let (reported_cost, charges) = self.spend.settle();
+        Attempt {
+            outcome,
+            reported_cost,
+            reported_by_model: self.spend.shares_of(reported_cost.unwrap_or_default()),
+            charges,
+            tokens: self.spend.tokens(),
+            tasks: self.work.tasks(),
+            last_failed_command: self.work.failed_command().map(str::to_owned),
+        }
+    }
+}
+
+/// `None` for a class that does not settle the matter.
+fn cause_of_class(class: &str) -> Option<Cause> {
+    match class {
+        "authentication_failed" | "no_credential" => Some(Cause::Login),
+        "billing_error" => Some(Cause::Credit),
+        "model_not_found" => Some(Cause::Model),
+        "prompt_too_long" => Some(Cause::PromptTooLong),
+        "usage_limit_reached" => Some(Cause::UsageLimit),
+        "budget_exhausted" => Some(Cause::Budget),
+        "server_error" | "connection_failed" | "aborted_tools" | "aborted_streaming" => Some(Cause::Unknown),
+        _ => None,
+    }
+}
+
+/// Where there are `errors`, the `result` text is the agent's and says nothing of the failure.
+fn error_words(event: &Event, summary: &Summary) -> String {
+    let errors: Vec<_> =
+        summary.errors.iter().flatten().filter_map(|error| words(error, "message")).collect();
+    let words = match summary.terminal_reason.as_deref() {
+        Some("aborted_tools" | "aborted_streaming") => Some("it was interrupted".to_owned()),
+        _ if !errors.is_empty() => Some(errors.join("; ")),
+        _ => event.error_text().or_else(|| summary.result.as_deref().map(shown)),
+    };
+    words.filter(|words| !words.is_empty()).unwrap_or_else(|| "it failed and gave no reason".into())
+}
+
+fn tool_call(block: &Block) -> Activity {
+    let (kind, input) = describe_tool(&block.name, &part(block.input).unwrap_or_default());
+    let (id, name) = (text::one_line(&block.id, INPUT_CHARS), text::one_line(&block.name, INPUT_CHARS));
+    Activity::ToolCall { id, name, kind, input }
+}
+
+fn tool_result(block: &Block) -> Activity {
+    // Only a failed command's code is given, at the start of its output.
+    let code = || block.output().strip_prefix("Exit code ")?.lines().next()?.trim().parse().ok();
+    let failed = block.failed();
+    Activity::ToolResult {
+        id: text::one_line(&block.id, INPUT_CHARS),
+        exit_code: failed.then(code).flatten(),
+        failed,
+    }
+}

@@ -1,0 +1,79 @@
+//! Codex, through `codex exec --json`.
+
+pub mod rollout;
+mod thread;
+
+use self::thread::Thread;
+use super::command::CommandLine;
+use super::failure::Client;
+use super::{Agent, Launch, Reader, Setup};
+use crate::cost::price::Overrides;
+
+const CLIENT: Client = Client { name: "codex", login: "Run `codex login`, or set your provider's API key." };
+
+const EXEC: &[&str] = &["exec", "e"];
+const MODEL: &[&str] = &["--model", "-m"];
+const SANDBOX: &[&str] = &["--sandbox", "-s"];
+const NO_SANDBOX: &[&str] = &["--dangerously-bypass-approvals-and-sandbox", "--yolo"];
+const WORKSPACE: &str = "workspace-write";
+
+pub struct Codex;
+
+impl Agent for Codex {
+    fn name(&self) -> &'static str {
+        CLIENT.name
+    }
+
+    fn launch(&self, setup: &Setup) -> Launch {
+        let mut line = CommandLine::for_client(CLIENT.name, setup);
+        if !line.has(EXEC) {
+            line.args.insert(0, "exec".into());
+        }
+        line.args.retain(|arg| arg != "-");
+        let users = line.args.len();
+
+        if !line.has(&["--json"]) {
+            line.push(&["--json"]);
+        }
+        if setup.git_dirs.is_empty() && !line.has(&["--skip-git-repo-check"]) {
+            line.push(&["--skip-git-repo-check"]);
+        }
+        line.or_add(MODEL, setup.model);
+        let permissions = permit(&mut line, setup);
+        let model = line.value(MODEL);
+
+        // The options of `exec` must come before a subcommand of the user's, such as `resume`.
+        let after_exec = line.args.iter().position(|arg| EXEC.contains(&arg.as_str())).map_or(0, |at| at + 1);
+        let added = line.args.split_off(users);
+        line.args.splice(after_exec.min(users)..after_exec.min(users), added);
+        if !line.has(&["-"]) {
+            line.push(&["-"]);
+        }
+        Launch { model, ..line.into_launch(permissions) }
+    }
+
+    fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader> {
+        Box::new(Thread::new(model.unwrap_or(CLIENT.name), prices))
+    }
+}
+
+/// Adds the sandbox that the user's flags leave open, and puts the result in words.
+fn permit(line: &mut CommandLine, setup: &Setup) -> String {
+    if !line.has(NO_SANDBOX) && !line.has(&["--approve-for-me"]) {
+        line.or_add(SANDBOX, Some(WORKSPACE));
+    }
+    match line.value(SANDBOX).as_deref().unwrap_or(WORKSPACE) {
+        sandbox if sandbox == "danger-full-access" || line.has(NO_SANDBOX) => {
+            "any shell command is allowed, with no sandbox".into()
+        }
+        WORKSPACE => {
+            // The sandbox keeps git's directories read-only, which would forbid a commit.
+            for folder in setup.git_dirs {
+                line.push(&["--add-dir", &folder.to_string_lossy()]);
+            }
+            "any shell command is allowed, in a sandbox that can write to the project and its git directory"
+                .into()
+        }
+        sandbox => format!("what the sandbox {sandbox} allows"),
+    }
+}

@@ -1,0 +1,247 @@
+//! Reads Codex's events.
+
+use chrono::{DateTime, Local};
+use serde::Deserialize;
+
+use super::CLIENT;
+use super::rollout::CodexUsage;
+use crate::agents::attempt::{Activity, Attempt, INPUT_CHARS, Tokens, ToolKind};
+use crate::agents::claude::rows::message::Text;
+use crate::agents::claude::rows::work::{self, MAX_TASKS};
+use crate::agents::failure::{self, Cause};
+use crate::agents::plain::Output;
+use crate::agents::{Reader, end_of, shown};
+use crate::cost::money::Money;
+use crate::cost::price::{self, Charge, Overrides, Usage};
+use crate::plan::tasks::{Task, TaskState};
+use crate::text;
+
+/// The first refusal may only be a token that is about to be refreshed.
+const REFUSALS_THAT_DOOM: u32 = 2;
+/// Without a network the client retries for ever, and its notices would keep a hang timer from firing.
+const NETWORK_WAITS_THAT_DOOM: u32 = 6;
+const MAX_OPEN_ITEMS: usize = 64;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event<'a> {
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(borrow)]
+    item: Option<Item<'a>>,
+    #[serde(borrow)]
+    message: Option<Text<'a>>,
+    error: Option<Note>,
+    usage: Option<CodexUsage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Item<'a> {
+    id: String,
+    #[serde(rename = "type")]
+    kind: String,
+    status: Option<String>,
+    /// The one thing that each kind of item is about.
+    #[serde(borrow, alias = "message", alias = "command", alias = "query", alias = "tool")]
+    text: Text<'a>,
+    #[serde(borrow)]
+    aggregated_output: Option<Text<'a>>,
+    exit_code: Option<i32>,
+    changes: Vec<Note>,
+    items: Vec<Note>,
+}
+
+/// An error, a changed file or a task.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Note {
+    #[serde(alias = "message", alias = "path")]
+    text: String,
+    completed: bool,
+}
+
+#[derive(Default)]
+pub struct Thread {
+    model: String,
+    prices: Overrides,
+    /// How the turn ended: well, or with this message.
+    ending: Option<Result<(), String>>,
+    last_message: String,
+    replied: bool,
+    /// The latest error event and the retries of each kind, since the last sign of life.
+    last_error: Option<String>,
+    refusals: u32,
+    network_waits: u32,
+    open_items: Vec<String>,
+    usage: Option<Usage>,
+    tasks: Vec<Task>,
+    failed_command: Option<String>,
+    stray: Output,
+}
+
+impl Thread {
+    pub fn new(model: &str, prices: &Overrides) -> Self {
+        Thread { model: model.to_owned(), prices: prices.clone(), ..Thread::default() }
+    }
+
+    fn item(&mut self, item: &Item, completed: bool) -> Vec<Activity> {
+        if item.kind == "error" {
+            return vec![Activity::Warning { text: shown(&item.text) }];
+        }
+        (self.replied, self.last_error, self.refusals, self.network_waits) = (true, None, 0, 0);
+        match item.kind.as_str() {
+            "agent_message" if completed => {
+                self.last_message = end_of(&item.text).to_owned();
+                vec![Activity::Text { text: shown(&item.text) }]
+            }
+            "todo_list" => {
+                let state = |todo: &Note| if todo.completed { TaskState::Done } else { TaskState::Open };
+                let tasks = item.items.iter().map(|todo| Task::new(work::title(&todo.text), state(todo)));
+                self.tasks = tasks.take(MAX_TASKS).collect();
+                Vec::new()
+            }
+            "command_execution" => {
+                let command = without_shell(&item.text);
+                if completed {
+                    let output = item.aggregated_output.as_deref().unwrap_or_default();
+                    self.failed_command = item.failed().then(|| work::failed_command(&command, output));
+                }
+                self.tool(item, completed, ("Shell", ToolKind::Shell), &command)
+            }
+            "file_change" => {
+                let paths: Vec<_> = item.changes.iter().map(|change| change.text.as_str()).collect();
+                self.tool(item, completed, ("Edit", ToolKind::Write), &paths.join(", "))
+            }
+            "web_search" => self.tool(item, completed, ("WebSearch", ToolKind::Read), &item.text),
+            "mcp_tool_call" => self.tool(item, completed, ("MCP", ToolKind::Other), &item.text),
+            _ => Vec::new(),
+        }
+    }
+
+    /// A call is shown once, at its first event, which may also be its last.
+    fn tool(
+        &mut self,
+        item: &Item,
+        completed: bool,
+        (name, kind): (&str, ToolKind),
+        input: &str,
+    ) -> Vec<Activity> {
+        let id = text::one_line(&item.id, INPUT_CHARS);
+        let mut activities = Vec::new();
+        if !self.open_items.contains(&id) {
+            let input = text::one_line(&shown(input), INPUT_CHARS);
+            activities.push(Activity::ToolCall { id: id.clone(), name: name.into(), kind, input });
+            self.open_items.push(id.clone());
+            self.open_items.drain(..self.open_items.len().saturating_sub(MAX_OPEN_ITEMS));
+        }
+        if completed {
+            self.open_items.retain(|open| *open != id);
+            activities.push(Activity::ToolResult { id, exit_code: item.exit_code, failed: item.failed() });
+        }
+        if item.status.as_deref() == Some("declined") {
+            let fix = r#"allow it in Codex's rules, or add "--sandbox=danger-full-access" to agent.flags"#;
+            activities.push(Activity::Denied { tool: name.into(), fix: fix.into() });
+        }
+        activities
+    }
+
+    /// An error event ends nothing: it is a retry, or comes just before `turn.failed`.
+    fn error(&mut self, message: String) -> Vec<Activity> {
+        self.refusals += u32::from(Cause::named_in(&message) == Cause::Login && !self.doomed());
+        self.network_waits += u32::from(message.contains("waiting for network") && !self.doomed());
+        self.last_error = Some(message.clone());
+        if message.starts_with("Reconnecting") {
+            vec![Activity::Warning { text: message }]
+        } else {
+            vec![Activity::Error { text: message }]
+        }
+    }
+
+    fn charge(&self) -> Option<Charge> {
+        self.usage.map(|usage| price::charge(&self.model, &usage, &self.prices))
+    }
+}
+
+impl Reader for Thread {
+    fn line(&mut self, line: &str) -> Vec<Activity> {
+        let Ok(event) = serde_json::from_str::<Event>(line) else {
+            return self.stray.push_stray(line);
+        };
+        match (event.kind.as_str(), &event.item) {
+            ("item.started" | "item.updated", Some(item)) => return self.item(item, false),
+            ("item.completed", Some(item)) => return self.item(item, true),
+            ("error", _) => return self.error(shown(&event.message.unwrap_or_default())),
+            ("turn.started", _) => self.ending = None,
+            ("turn.completed", _) => {
+                self.ending = Some(Ok(()));
+                self.usage = event.usage.map(Usage::from).or(self.usage);
+            }
+            ("turn.failed", _) => {
+                let message = shown(&event.error.unwrap_or_default().text);
+                self.ending = Some(Err(message.clone()));
+                if self.last_error.as_ref() != Some(&message) {
+                    return vec![Activity::Error { text: message }];
+                }
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn has_result(&self) -> bool {
+        self.ending.is_some()
+    }
+
+    fn doomed(&self) -> bool {
+        self.refusals >= REFUSALS_THAT_DOOM || self.network_waits >= NETWORK_WAITS_THAT_DOOM
+    }
+
+    fn spent(&self) -> Money {
+        self.charge().map_or(Money::ZERO, |charge| charge.amount)
+    }
+
+    fn finish(self: Box<Self>, exit_code: Option<i32>, stderr: &str, now: DateTime<Local>) -> Attempt {
+        let charges = self.charge().into_iter().collect();
+        let outcome = match self.ending.or(self.last_error.map(Err)) {
+            Some(Ok(())) => Ok(self.last_message),
+            Some(Err(message)) => {
+                Err(CLIENT.failure(Cause::named_in(&message).given_replies(self.replied), &message, now))
+            }
+            None if exit_code == Some(2) => {
+                // The reason for a usage error comes first, and the whole synopsis after it.
+                let reason = stderr.lines().find(|line| line.starts_with("error")).unwrap_or(stderr);
+                Err(CLIENT.failure(Cause::Flags, &failure::how_it_ended(exit_code, reason), now))
+            }
+            None => Err(CLIENT.ended_early(
+                exit_code,
+                &format!("{}\n{stderr}", self.stray.text()),
+                self.replied,
+                now,
+            )),
+        };
+        let tokens = self.usage.map(|usage| Tokens { input: usage.prompt_tokens(), output: usage.output });
+        Attempt {
+            charges,
+            tokens,
+            tasks: self.tasks,
+            last_failed_command: self.failed_command,
+            ..Attempt::that_ended(outcome)
+        }
+    }
+}
+
+impl Item<'_> {
+    fn failed(&self) -> bool {
+        matches!(self.status.as_deref(), Some("failed" | "declined"))
+            || self.exit_code.is_some_and(|code| code != 0)
+    }
+}
+
+/// The command inside `/bin/bash -lc '…'`.
+fn without_shell(command: &str) -> String {
+    match shlex::split(command).as_deref() {
+        Some([_, flag, inner]) if flag == "-lc" || flag == "-c" => inner.clone(),
+        _ => command.to_owned(),
+    }
+}

@@ -1,0 +1,130 @@
+//! The user's `agent.command` and `agent.flags`, and what an adapter adds to them.
+
+use super::{Launch, Setup, run_by};
+use crate::os::shell::words;
+
+/// Programs that run the program named in their arguments.
+const LAUNCHERS: &[&str] = &["env", "npx", "bunx", "pnpm", "yarn", "nice", "timeout", "mise", "caffeinate"];
+
+pub struct CommandLine {
+    head: Head,
+    /// The arguments of `agent.command`.
+    own_args: Vec<String>,
+    /// What follows them: at first, `agent.flags`.
+    pub args: Vec<String>,
+}
+
+enum Head {
+    Program(String),
+    /// A line that needs a shell, with its arguments in it.
+    Shell(String),
+}
+
+impl CommandLine {
+    /// A command that runs another client is left out, so that `--agent` can override a configured one.
+    pub fn for_client(name: &str, setup: &Setup) -> Self {
+        let command =
+            setup.command.filter(|command| run_by(command).is_none_or(|client| client.name() == name));
+        CommandLine::new(command.unwrap_or(name), setup)
+    }
+
+    pub fn new(command: &str, setup: &Setup) -> Self {
+        let command = command.trim();
+        let args = setup.flags.iter().flat_map(|flag| flag_words(flag)).collect();
+        let ends = command.match_indices(' ').map(|(end, _)| end).chain([command.len()]);
+        let mut splits = ends.map(|end| command.split_at(end));
+        let file = splits.rfind(|(path, _)| path.contains(['/', '\\']) && (setup.is_file)(path));
+
+        let (head, own_args) = match file {
+            Some((path, rest)) if !needs_shell(rest) => (Head::Program(path.into()), words(rest)),
+            _ if needs_shell(command) => (Head::Shell(command.into()), words(command)),
+            _ => match words(command).as_deref() {
+                Some([program, rest @ ..]) => (Head::Program(program.clone()), Some(rest.to_vec())),
+                _ => (Head::Program(command.into()), None),
+            },
+        };
+        CommandLine { head, own_args: own_args.unwrap_or_default(), args }
+    }
+
+    fn all(&self) -> impl Iterator<Item = &str> {
+        self.own_args.iter().chain(&self.args).map(String::as_str)
+    }
+
+    /// Whether any of these spellings is there, alone or as `--flag=value`.
+    pub fn has(&self, spellings: &[&str]) -> bool {
+        self.all().any(|arg| spellings.contains(&arg.split('=').next().unwrap_or(arg)))
+    }
+
+    /// The value of the last of these options.
+    pub fn value(&self, spellings: &[&str]) -> Option<String> {
+        let nexts = self.all().skip(1).map(Some).chain([None]);
+        let values = self.all().zip(nexts).filter_map(|(arg, next)| match arg.split_once('=') {
+            Some((name, value)) => spellings.contains(&name).then_some(value),
+            None => next.filter(|_| spellings.contains(&arg)),
+        });
+        values.last().map(str::to_owned)
+    }
+
+    pub fn push(&mut self, args: &[&str]) {
+        self.args.extend(args.iter().map(|&arg| arg.to_owned()));
+    }
+
+    /// Adds an option under its first spelling, unless the user has given it.
+    pub fn or_add(&mut self, spellings: &[&str], value: Option<impl ToString>) {
+        if let (false, Some(name), Some(value)) = (self.has(spellings), spellings.first(), value) {
+            self.push(&[name, &value.to_string()]);
+        }
+    }
+
+    pub fn into_launch(self, permissions: impl Into<String>) -> Launch {
+        let (program, first_args) = match self.head {
+            Head::Program(program) => (program, self.own_args),
+            // On Windows too, where Git brings one: cmd has no way to take arguments as data.
+            Head::Shell(line) if self.args.is_empty() => ("sh".into(), vec!["-c".into(), line]),
+            // The added arguments reach the program as data, never as part of the line.
+            Head::Shell(line) => ("sh".into(), vec!["-c".into(), format!("{line} \"$@\""), "sh".into()]),
+        };
+        let args = [first_args, self.args].concat();
+        Launch { program, args, env: Vec::new(), permissions: permissions.into(), model: None }
+    }
+}
+
+/// A path may hold an apostrophe, which then opens no quote.
+pub fn is_bare_path(command: &str) -> bool {
+    command.starts_with(['/', '.']) && !command.contains(" -") && !command.contains('"')
+}
+
+/// The names of the programs that the command may run, without folder, version or extension.
+pub fn program_names(command: &str) -> Vec<String> {
+    if command.contains(['|', ';', '>']) {
+        // What reaches ralph is no longer the client's own stream.
+        return Vec::new();
+    }
+    let words = words(command).unwrap_or_else(|| vec![command.to_owned()]);
+    let launched =
+        words.first().is_some_and(|first| first.contains('=') || LAUNCHERS.contains(&&*program_name(first)));
+    let candidates = words.iter().enumerate().take_while(|(_, word)| launched || !word.starts_with('-'));
+    // A later word with a slash in it may be the end of a path with spaces.
+    let programs = candidates.filter(|(index, word)| launched || *index == 0 || word.contains(['/', '\\']));
+    programs.map(|(_, word)| program_name(word)).collect()
+}
+
+fn program_name(word: &str) -> String {
+    let file = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
+    let name = file.split('@').next().unwrap_or_default();
+    [".exe", ".cmd", "-code"].iter().fold(name, |name, end| name.trim_end_matches(end)).to_owned()
+}
+
+fn needs_shell(command: &str) -> bool {
+    let sets_variable =
+        command.split([' ', '/']).next().is_some_and(|first| first.contains('=') && !first.starts_with('-'));
+    sets_variable || command.contains(['|', '&', ';', '<', '>', '$', '`', '~', '\n'])
+}
+
+/// People write an option and its value as one string: `"--model opus"`.
+fn flag_words(flag: &str) -> Vec<String> {
+    let name = flag.split([' ', '=']).next().unwrap_or_default();
+    let is_option = name.starts_with('-') && name.ends_with(char::is_alphanumeric);
+    let has_value = flag[name.len()..].starts_with(' ');
+    words(flag).filter(|_| is_option && has_value).unwrap_or_else(|| vec![flag.to_owned()])
+}

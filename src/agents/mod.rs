@@ -1,0 +1,132 @@
+//! How each agent client is started, and what its output means.
+//!
+//! A new client is a file that implements [`Agent`], and an entry in `CLIENTS`.
+
+mod amp;
+pub mod attempt;
+mod claude;
+mod codex;
+mod command;
+mod failure;
+pub mod hook;
+pub mod hook_settings;
+pub mod host;
+pub mod notice;
+mod plain;
+mod reset;
+#[cfg(test)]
+mod tests;
+pub mod transcript;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+use chrono::{DateTime, Local};
+
+use self::attempt::{Activity, Attempt};
+use crate::cost::money::Money;
+use crate::cost::price::Overrides;
+use crate::text;
+
+const CLIENTS: &[fn() -> Box<dyn Agent>] =
+    &[|| Box::new(claude::Claude), || Box::new(codex::Codex), || Box::new(amp::Amp)];
+
+/// The most of one message that is shown while the agent works.
+const SHOWN_CHARS: usize = 10_000;
+/// The most of a final message that is read for signals, which takes many times its size in memory.
+const KEPT_BYTES: usize = 256 << 10;
+
+pub trait Agent: Send + Sync {
+    /// Also the name of its program.
+    fn name(&self) -> &'static str;
+
+    /// The prompt goes to the program's stdin.
+    fn launch(&self, setup: &Setup) -> Launch;
+
+    /// `model` is priced when the stream names none.
+    fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader>;
+}
+
+/// Follows one process's stdout, in bounded memory.
+pub trait Reader: Send {
+    fn line(&mut self, line: &str) -> Vec<Activity>;
+
+    /// The final result has arrived, so a client that lingers may be ended.
+    fn has_result(&self) -> bool;
+
+    /// The client is waiting or retrying in vain, and should be ended.
+    fn doomed(&self) -> bool;
+
+    /// The cost so far, as far as the stream shows it.
+    fn spent(&self) -> Money;
+
+    /// `exit_code` is `None` if a signal ended the process.
+    fn finish(self: Box<Self>, exit_code: Option<i32>, stderr: &str, now: DateTime<Local>) -> Attempt;
+}
+
+pub struct Setup<'a> {
+    pub command: Option<&'a str>,
+    pub flags: &'a [String],
+    pub model: Option<&'a str>,
+    pub max_turns: Option<u32>,
+    pub skip_permissions: bool,
+    pub is_root: bool,
+    pub budget_left: Option<Money>,
+    /// Absolute: the git directory and the common one. Empty outside git.
+    pub git_dirs: &'a [PathBuf],
+    /// Only the disk can tell `/my tools/agent` from `/bin/sh tools/agent`.
+    pub is_file: &'a dyn Fn(&str) -> bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    pub program: String,
+    pub args: Vec<String>,
+    pub env: Vec<(&'static str, &'static str)>,
+    /// What the agent may do, in plain words.
+    pub permissions: String,
+    /// The model that the client is asked for, by a setting or by the user's flags.
+    pub model: Option<String>,
+}
+
+/// The agent of this name, else the one that the command runs, else Claude Code.
+pub fn choose(name: Option<&str>, command: Option<&str>) -> anyhow::Result<Box<dyn Agent>> {
+    if let Some(command) = command
+        && crate::os::shell::words(command).is_none_or(|words| words.is_empty())
+        && !command::is_bare_path(command)
+    {
+        bail!("agent.command is blank or has an unclosed quote: {}", text::one_line(command, 200));
+    }
+    let name = name.map(|name| name.trim().to_lowercase());
+    match (name.as_deref(), command) {
+        (None, None) => Ok(Box::new(claude::Claude)),
+        (None, Some(command)) => Ok(run_by(command).unwrap_or_else(|| Box::new(plain::Plain))),
+        (Some(plain::NAME), Some(_)) => Ok(Box::new(plain::Plain)),
+        (Some(plain::NAME), None) => bail!("the agent `plain` needs a program: set agent.command"),
+        (Some(name), _) => clients().find(|client| client.name() == name).with_context(|| {
+            let known = clients().map(|client| client.name()).collect::<Vec<_>>().join(", ");
+            let name = text::one_line(name, 60);
+            format!("unknown agent `{name}`: choose one of {known}, or set only agent.command for any other program")
+        }),
+    }
+}
+
+fn clients() -> impl Iterator<Item = Box<dyn Agent>> {
+    CLIENTS.iter().map(|client| client())
+}
+
+fn run_by(command: &str) -> Option<Box<dyn Agent>> {
+    command::program_names(command)
+        .into_iter()
+        .find_map(|name| clients().find(|client| client.name() == name))
+}
+
+/// Safe for a terminal, and of bounded length.
+fn shown(message: &str) -> String {
+    text::plain(&text::head(message.trim_end(), SHOWN_CHARS))
+}
+
+/// A long message keeps its end, where the signal is.
+fn end_of(message: &str) -> &str {
+    &message[message.ceil_char_boundary(message.len().saturating_sub(KEPT_BYTES))..]
+}

@@ -1,0 +1,160 @@
+//! The settings that a run pins at its start.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cost::money::Money;
+use crate::cost::price::PriceOverride;
+use crate::signals::Signals;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rules {
+    pub goal: Goal,
+    pub limits: Limits,
+    pub signals: Signals,
+    pub gates: Gates,
+    pub guardrails: Vec<Guardrail>,
+    pub retry: Retry,
+    /// The user's changes to the built-in price table, by model.
+    pub prices: BTreeMap<String, PriceOverride>,
+    pub notify_command: Option<String>,
+}
+
+impl Rules {
+    /// With the limits and commands of `now`. The goal, the signals and the choice of gates stay pinned.
+    pub fn reread(&self, now: &Rules) -> Rules {
+        let gates = Gates {
+            test_command: now.gates.test_command.clone().or_else(|| self.gates.test_command.clone()),
+            timeout: now.gates.timeout,
+            test_retries: now.gates.test_retries,
+            ..self.gates.clone()
+        };
+        Rules { goal: self.goal, signals: self.signals.clone(), gates, ..now.clone() }
+    }
+}
+
+/// What makes a run complete.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    /// A claim, and every gate.
+    #[default]
+    Verified,
+    /// A claim alone.
+    Trusted,
+    /// As `Verified`, and a spec table that is all done counts as the claim.
+    Built,
+    /// As `Built`, and tests must have run.
+    Tested,
+    /// A sound document, with a claim or at the iteration cap.
+    Planned,
+    /// A sound document, whatever the agent says.
+    Documented,
+}
+
+impl Goal {
+    pub fn is_a_document(self) -> bool {
+        matches!(self, Goal::Planned | Goal::Documented)
+    }
+
+    pub fn has_gates(self) -> bool {
+        matches!(self, Goal::Verified | Goal::Built | Goal::Tested)
+    }
+}
+
+/// `None` is unlimited.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub max_iterations: Option<u32>,
+    pub no_progress: Option<u32>,
+    pub error_repeats: Option<u32>,
+    pub cost_budget: Option<Money>,
+    pub cost_per_iteration: Money,
+    pub max_time: Option<Duration>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits {
+            max_iterations: Some(15),
+            no_progress: Some(3),
+            error_repeats: Some(2),
+            cost_budget: None,
+            cost_per_iteration: Money::from_micros(500_000),
+            max_time: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gates {
+    /// `None` until one is configured or detected.
+    pub test_command: Option<String>,
+    /// For each command.
+    pub timeout: Duration,
+    pub test_retries: u32,
+    pub git_clean: bool,
+    pub tasks: bool,
+    pub integrity: IntegrityMode,
+    /// Globs of files that the integrity gate leaves alone.
+    pub integrity_ignore: Vec<String>,
+}
+
+impl Default for Gates {
+    fn default() -> Self {
+        Gates {
+            test_command: None,
+            timeout: Duration::from_secs(600),
+            test_retries: 0,
+            git_clean: true,
+            tasks: true,
+            integrity: IntegrityMode::Block,
+            integrity_ignore: Vec::new(),
+        }
+    }
+}
+
+/// In order of strictness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IntegrityMode {
+    Off,
+    Warn,
+    Block,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Guardrail {
+    pub command: String,
+    pub fail_action: FailAction,
+    pub hint: Option<String>,
+}
+
+/// Where a failed guardrail's report goes, relative to the next prompt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailAction {
+    #[default]
+    Append,
+    Prepend,
+    Replace,
+}
+
+/// How often a failed agent process is tried again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Retry {
+    pub max_retries: u32,
+    pub backoff: Duration,
+}
+
+impl Default for Retry {
+    fn default() -> Self {
+        Retry { max_retries: 3, backoff: Duration::from_secs(30) }
+    }
+}

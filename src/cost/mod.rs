@@ -1,0 +1,5 @@
+//! Money, prices, and what a run has spent.
+
+pub mod money;
+pub mod price;
+pub mod spend;

@@ -1,0 +1,109 @@
+//! The counters and memory that decisions depend on.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::status::Status;
+use crate::cost::spend::Spend;
+use crate::plan::tasks::Task;
+use crate::text;
+
+const CONTENT_REMEMBERED: usize = 500;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    pub status: Status,
+    /// Why the run ended. Empty while it runs.
+    pub reason: String,
+    pub iteration: u32,
+    pub no_progress_count: u32,
+    pub last_error_hash: Option<String>,
+    pub error_repeat_count: u32,
+    pub completed_tasks: usize,
+    pub total_tasks: usize,
+    pub spend: Spend,
+    /// Time spent running. It stands still between an ending and a resume.
+    pub elapsed: Duration,
+    pub seen_content: VecDeque<String>,
+    /// Hashes of the titles of tasks that were seen done.
+    pub seen_done: BTreeSet<String>,
+    pub shown_findings: BTreeSet<String>,
+    /// Background shell tasks that the agent was asked about.
+    pub asked_about: BTreeSet<String>,
+    /// Uncounted stops since the last iteration.
+    pub waits: u32,
+    /// How the run stood before the user's prompt, to return to if the answer is only a chat.
+    pub before_steering: Option<(Status, String)>,
+    pub told_to_wrap_up: bool,
+    /// Agent failures in a row.
+    pub failures: u32,
+    /// Time spent on usage limits since the last iteration.
+    pub limit_wait: Duration,
+}
+
+impl Ledger {
+    pub fn is_running(&self) -> bool {
+        self.status == Status::Running
+    }
+
+    pub fn has_seen(&self, content: &str) -> bool {
+        self.seen_content.iter().any(|seen| seen == content)
+    }
+
+    pub fn see(&mut self, content: &str) {
+        if !self.has_seen(content) {
+            self.seen_content.push_back(content.to_owned());
+        }
+        if self.seen_content.len() > CONTENT_REMEMBERED {
+            self.seen_content.pop_front();
+        }
+    }
+
+    /// Ticking, unticking and ticking one item again finishes it once.
+    pub fn has_newly_done(&self, tasks: &[Task]) -> bool {
+        done_hashes(tasks).any(|hash| !self.seen_done.contains(&hash))
+    }
+
+    pub fn see_tasks(&mut self, tasks: &[Task]) {
+        self.seen_done.extend(done_hashes(tasks));
+        self.completed_tasks = tasks.iter().filter(|task| task.is_done()).count();
+        self.total_tasks = tasks.len();
+    }
+
+    /// The user resumed the run: it keeps its counters and spend, and the breakers start again.
+    pub fn revive(&mut self) {
+        self.reopen();
+        self.no_progress_count = 0;
+        self.last_error_hash = None;
+        self.error_repeat_count = 0;
+        self.waits = 0;
+        self.failures = 0;
+        self.limit_wait = Duration::ZERO;
+        self.before_steering = None;
+    }
+
+    /// The owner is back, and everything stands as it left it.
+    pub fn reopen(&mut self) {
+        self.status = Status::Running;
+        self.reason.clear();
+    }
+
+    /// The user typed a prompt into the run.
+    pub fn steer(&mut self) {
+        let before = self.before_steering.take().unwrap_or_else(|| (self.status, self.reason.clone()));
+        self.revive();
+        self.before_steering = Some(before);
+    }
+}
+
+/// Items with the same title are told apart by how many of them are done.
+fn done_hashes(tasks: &[Task]) -> impl Iterator<Item = String> {
+    let mut titles: Vec<&str> =
+        tasks.iter().filter(|task| task.is_done()).map(|task| task.title.as_str()).collect();
+    titles.sort_unstable();
+    let numbered = titles.chunk_by(|a, b| a == b).flat_map(|same| same.iter().enumerate());
+    numbered.map(|(nth, title)| text::short_hash(format!("{nth} {title}"))).collect::<Vec<_>>().into_iter()
+}

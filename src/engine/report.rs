@@ -1,0 +1,199 @@
+//! The evidence of one run. Its JSON is public: `ralph report --json` prints it, and `notify.command`
+//! reads it.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::event::{Counters, Dollars, Event, Level};
+use super::run::{Phase, Run};
+use super::status::Status;
+use crate::agents::attempt::{Activity, Tokens};
+use crate::cost::money::Money;
+use crate::cost::spend::{CostSource, Spend};
+use crate::gates::integrity::analysis::Finding;
+use crate::gates::result::{Gate, GateResult, Outcome};
+use crate::git::CommitId;
+use crate::git::history::{Commit, FileChange};
+use crate::messages;
+use crate::plan::tasks::{Criterion, Task};
+
+/// What `ralph history` lists.
+#[derive(Debug, Serialize)]
+pub struct Overview {
+    pub run: String,
+    pub project: String,
+    pub phase: Option<Phase>,
+    pub task: String,
+    #[serde(flatten)]
+    pub counters: Counters,
+    pub reason: String,
+    pub started_at: DateTime<Utc>,
+    pub ended_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub overview: Overview,
+    pub steering: Vec<String>,
+    pub start_commit: Option<CommitId>,
+    pub last_green_commit: Option<CommitId>,
+    pub gates: Vec<CheckedGate>,
+    /// The oldest first.
+    pub commits: Vec<Commit>,
+    pub files: Vec<FileChange>,
+    pub uncommitted: Vec<String>,
+    /// Whether the integrity gate has run, which the next three lists come from.
+    pub tests_compared: bool,
+    pub tests_added: Vec<String>,
+    pub tests_changed: Vec<String>,
+    pub worth_a_look: Vec<String>,
+    pub tasks: Vec<Task>,
+    /// Those of the planner's requirements.
+    pub criteria: Vec<Criterion>,
+    pub iterations: Vec<Iteration>,
+    pub cost_by_model: Vec<ModelCost>,
+    pub last_words: String,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+    pub next: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckedGate {
+    #[serde(flatten)]
+    pub gate: GateResult,
+    pub iteration: u32,
+    pub commit: Option<CommitId>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Iteration {
+    pub iteration: u32,
+    pub claimed: bool,
+    pub failed_gates: Vec<Gate>,
+    pub cost: Dollars,
+    pub tokens: Option<Tokens>,
+    pub seconds: f64,
+    pub commit: Option<CommitId>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ModelCost {
+    /// `None` where no model is known.
+    pub model: Option<String>,
+    pub cost: Dollars,
+    pub source: CostSource,
+}
+
+impl Overview {
+    pub fn of(run: &Run, now: DateTime<Utc>) -> Overview {
+        Overview {
+            run: run.id.clone(),
+            project: run.project.clone(),
+            phase: run.phase,
+            task: run.task.clone(),
+            counters: Counters::at(run, now),
+            reason: run.ledger.reason.clone(),
+            started_at: run.started_at,
+            ended_at: (!run.ledger.is_running()).then_some(run.updated_at),
+        }
+    }
+}
+
+impl Report {
+    /// All that the run's state tells. The journal and git add the rest.
+    pub fn of(run: &Run, is_latest: bool, now: DateTime<Utc>) -> Report {
+        let review = &run.observed.review;
+        let gates = run.last_check.iter().flat_map(|check| {
+            let (iteration, commit) = (check.iteration, &check.commit);
+            check.gates.iter().cloned().map(move |gate| CheckedGate {
+                gate,
+                iteration,
+                commit: commit.clone(),
+            })
+        });
+        let compared = |gate: &GateResult| gate.name == Gate::Integrity && gate.result != Outcome::Skipped;
+        Report {
+            overview: Overview::of(run, now),
+            steering: run.steering.clone(),
+            start_commit: run.pins.commit.clone(),
+            last_green_commit: run.observed.last_green_commit.clone(),
+            gates: gates.collect(),
+            commits: Vec::new(),
+            files: Vec::new(),
+            uncommitted: if run.ledger.is_running() { Vec::new() } else { run.observed.uncommitted.clone() },
+            tests_compared: run.gates().iter().any(compared),
+            tests_added: review.tests_added.clone(),
+            tests_changed: review.tests_changed.clone(),
+            worth_a_look: review.worth_a_look.iter().map(Finding::to_string).collect(),
+            tasks: run.observed.plan.as_ref().map(|plan| plan.items.clone()).unwrap_or_default(),
+            criteria: run.criteria.clone(),
+            iterations: Vec::new(),
+            cost_by_model: cost_by_model(&run.ledger.spend),
+            last_words: run.last_words.clone(),
+            notes: messages::user::notes(run),
+            warnings: Vec::new(),
+            next: next(run, is_latest),
+        }
+    }
+
+    /// Takes the journal's events in their order.
+    pub fn learn(&mut self, event: Event) {
+        match event {
+            Event::Started { tasks, .. } if !tasks.is_empty() => self.tasks = tasks,
+            Event::Iteration { claimed, cost, tokens, seconds, gates, counters, tasks } => {
+                self.tasks = tasks;
+                self.iterations.push(Iteration {
+                    iteration: counters.iteration,
+                    claimed,
+                    failed_gates: gates.iter().filter(|gate| gate.failed()).map(|gate| gate.name).collect(),
+                    cost,
+                    tokens,
+                    seconds,
+                    commit: counters.last_commit_hash,
+                });
+            }
+            Event::Agent { activity: Activity::Denied { tool, fix } } => {
+                self.learn(Event::warning(format!("{tool} was denied; {fix}")));
+            }
+            Event::Notice { level: Level::Warning | Level::Error, text }
+                if !self.warnings.contains(&text) =>
+            {
+                self.warnings.push(text);
+            }
+            _ => {}
+        }
+    }
+
+    /// What a turn that was cut off, a chat or an earlier phase cost.
+    pub fn cost_outside_iterations(&self) -> Money {
+        let judged = self.iterations.iter().map(|iteration| iteration.cost.0).sum();
+        self.overview.counters.cumulative_cost.0 - judged
+    }
+}
+
+fn cost_by_model(spend: &Spend) -> Vec<ModelCost> {
+    let metered = spend.metered.iter().map(|(model, cost)| {
+        let is_priced = !spend.unpriced_models.contains(model);
+        (Some(model.clone()), *cost, if is_priced { CostSource::Metered } else { CostSource::Estimated })
+    });
+    let reported = spend
+        .reported_by_model
+        .iter()
+        .map(|(model, cost)| (Some(model.clone()), *cost, CostSource::Reported));
+    let unnamed = spend.reported - spend.reported_by_model.values().copied().sum();
+    let rest = [(None, unnamed, CostSource::Reported), (None, spend.flat, CostSource::Estimated)];
+    let parts = metered.chain(reported).chain(rest.into_iter().filter(|(_, cost, _)| *cost > Money::ZERO));
+    parts.map(|(model, cost, source)| ModelCost { model, cost: Dollars(cost), source }).collect()
+}
+
+fn next(run: &Run, is_latest: bool) -> String {
+    match (run.ledger.status, messages::user::next_step(run)) {
+        (Status::Running, _) => "let it run, or end it with `ralph cancel`.".into(),
+        (_, None) if run.rules.goal.is_a_document() => "read the document, then build from it.".into(),
+        (_, None) => "review the changes, then merge them.".into(),
+        _ if !is_latest => "a later run has taken this one's place; see `ralph history`.".into(),
+        (_, Some(step)) => step.trim_start_matches("Next: ").replace("in `ralph report`", "in this report"),
+    }
+}

@@ -1,0 +1,46 @@
+//! Gathers a run's report from its state, its journal and git.
+
+use anyhow::Result;
+use chrono::Utc;
+
+use super::Supervisor;
+use crate::engine::owner;
+use crate::engine::report::Report;
+use crate::engine::run::Run;
+use crate::git::CommitId;
+use crate::git::project::Project;
+
+impl Supervisor {
+    /// Every run that is kept, the latest first.
+    pub fn history(&self) -> Result<Vec<Run>> {
+        // Marks a run whose owner is gone. In a tree that cannot be written, it is shown as stored.
+        let _ = self.latest();
+        Ok(self.store.history()?.into_iter().map(|state| state.run).collect())
+    }
+
+    /// Reads only commits that the run recorded, so that later work never shows in an ended run's report.
+    pub fn report(&self, run: &Run, is_latest: bool) -> Report {
+        let mut report = Report::of(run, is_latest, Utc::now());
+        self.store.journal(&run.id).read(|record| report.learn(record.event));
+        let end = if run.ledger.is_running() { self.head_of(run) } else { run.last_commit_hash.clone() };
+        let start = run.pins.commit.as_ref();
+        if let Some((git, end)) = self.project.git().zip(end) {
+            match git.commits(start, &end).and_then(|commits| Ok((commits, git.file_changes(start, &end)?))) {
+                Ok(work) => (report.commits, report.files) = work,
+                Err(error) => report.warnings.push(format!("the run's commits cannot be read: {error:#}")),
+            }
+        }
+        report
+    }
+
+    /// Where the run's work stands now, also in the middle of a turn.
+    pub(super) fn head_of(&self, run: &Run) -> Option<CommitId> {
+        let tree = run.observed.work_tree.as_deref().map_or_else(|| self.project.clone(), Project::around);
+        let head = tree.git().and_then(|git| match owner::absence(run, Utc::now()) {
+            None => git.commit_id("HEAD"),
+            // What was committed after the owner was last heard from may be anybody's.
+            Some(_) => git.commit_id(&format!("HEAD@{{{}}}", run.updated_at.format("%F %T +0000"))),
+        });
+        head.or_else(|| run.last_commit_hash.clone())
+    }
+}

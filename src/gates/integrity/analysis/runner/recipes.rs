@@ -1,0 +1,269 @@
+//! Follows a project's `test` script or target down to the programs that it runs.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use super::entry::Entry;
+use super::makefile::{Makefile, with_variables_filled};
+use super::packages::{self, ScriptCall};
+use super::script_checks::program_of;
+use super::shell::{self, Command};
+use crate::gates::integrity::analysis::pattern::{Pattern, re};
+use crate::gates::integrity::analysis::tree::{Tree, file_name, folder, join};
+
+/// How many scripts or calls of make may stand between one another.
+pub const MAX_CALLS: usize = 32;
+/// How many commands one entry may lead through.
+pub const MAX_COMMANDS: usize = 10_000;
+/// Sorts first, so that a finding names the command that the run pinned.
+const PINNED: &str = "";
+/// In the order in which make looks for them.
+const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
+
+static TEST_SCRIPT: Pattern =
+    re(r"(?:^|/)(?:(?:run[-_]?)?tests?\.(?:sh|bash)|(?:scripts?|bin)/tests?|run[-_]?tests)$");
+/// Where scripts without an extension are kept.
+static SCRIPT_FOLDER: Pattern = re(r"\A(?:scripts?|bin|ci|tools|hack)/[^./]+\z");
+static SHELL_SHEBANG: Pattern = re(r"\A#!.*\b(?:ba|da|z|k)?sh\b");
+static INCLUDE: Pattern = re(r"^-?include[ \t](.*)");
+static STRICT_SHEBANG: Pattern = re(r"\A#!.* -[a-z]*e");
+static TOX_COMMANDS: Pattern = re(r"^commands\s*=(.*(?:\n[ \t]+.*)*)");
+
+/// A command that leads to no other recipe.
+pub struct Step {
+    /// Where it is written.
+    pub file: String,
+    /// Where it runs.
+    pub folder: String,
+    pub command: Command,
+}
+
+impl Step {
+    pub fn line(&self) -> String {
+        self.command.words.join(" ")
+    }
+}
+
+pub fn is_recipe_file(path: &str) -> bool {
+    let name = file_name(path);
+    MAKEFILES.contains(&name)
+        || JUSTFILES.contains(&name)
+        || matches!(name, "package.json" | "tox.ini")
+        || [".sh", ".bash", ".mk"].iter().any(|ending| name.ends_with(ending))
+        || TEST_SCRIPT.matches(path)
+        || SCRIPT_FOLDER.matches(path)
+}
+
+/// Every entry of the tree, under a key that stays the same while the entry does.
+pub fn entries(tree: &Tree, test_command: Option<&str>) -> BTreeMap<String, Entry> {
+    let mut entries = BTreeMap::new();
+    if let Some(line) = test_command {
+        let mut walk = Walk::new(tree);
+        let steps = walk.script("", "", line, false);
+        entries.insert(PINNED.to_owned(), Entry::new(line, walk.files, steps, walk.is_cut_short, tree));
+    }
+    for (path, _) in tree.texts() {
+        let (name, home) = (file_name(path), folder(path));
+        let calls: &[&str] = match name {
+            "package.json" => &["npm test"],
+            "tox.ini" => &["tox"],
+            _ if first_of(tree, home, &MAKEFILES).as_deref() == Some(path) => {
+                &["make test", "make tests", "make check"]
+            }
+            _ if JUSTFILES.contains(&name) => &["just test"],
+            _ if TEST_SCRIPT.matches(path) => &[path],
+            _ => &[],
+        };
+        for call in calls {
+            let home = if *call == path { "" } else { home };
+            let words: Vec<String> = call.split(' ').map(String::from).collect();
+            let mut walk = Walk::new(tree);
+            if let Some(steps) = walk.follow(home, &words) {
+                entries
+                    .insert(join(home, call), Entry::new(call, walk.files, steps, walk.is_cut_short, tree));
+            }
+        }
+    }
+    entries
+}
+
+/// Commands there are not followed, but they show that tox is still set up.
+pub fn has_tox_in_toml(tree: &Tree, home: &str) -> bool {
+    tree.has(&join(home, "tox.toml"))
+        || tree.text(&join(home, "pyproject.toml")).is_some_and(|text| text.contains("[tool.tox"))
+}
+
+fn first_of(tree: &Tree, folder: &str, names: &[&str]) -> Option<String> {
+    names.iter().map(|name| join(folder, name)).find(|path| tree.has(path))
+}
+
+struct Walk<'a> {
+    tree: &'a Tree,
+    /// The calls that led here, so that a cycle ends.
+    trail: Vec<(String, Vec<String>)>,
+    /// The files that were read on the way.
+    files: Vec<String>,
+    makefiles: HashMap<String, Rc<Makefile>>,
+    commands_left: usize,
+    is_cut_short: bool,
+}
+
+impl<'a> Walk<'a> {
+    fn new(tree: &'a Tree) -> Self {
+        Walk {
+            tree,
+            trail: Vec::new(),
+            files: Vec::new(),
+            makefiles: HashMap::new(),
+            commands_left: MAX_COMMANDS,
+            is_cut_short: false,
+        }
+    }
+
+    fn read(&mut self, file: &str) -> Option<&'a str> {
+        let text = self.tree.text(file)?;
+        self.files.push(file.to_owned());
+        Some(text)
+    }
+
+    /// The steps of the recipe that `words` call, if they call one.
+    fn follow(&mut self, home: &str, words: &[String]) -> Option<Vec<Step>> {
+        let call = (home.to_owned(), words.to_vec());
+        self.is_cut_short |= self.trail.len() > MAX_CALLS;
+        if self.is_cut_short || self.trail.contains(&call) {
+            return None;
+        }
+        self.trail.push(call);
+        let steps = self.expand(home, words);
+        self.trail.pop();
+        steps
+    }
+
+    fn expand(&mut self, home: &str, words: &[String]) -> Option<Vec<Step>> {
+        let words: Vec<&str> = words
+            .iter()
+            .map(String::as_str)
+            .skip_while(|word| word.contains('=') || matches!(*word, "exec" | "env" | "time" | "cross-env"))
+            .collect();
+        let (program, rest) = words.split_first()?;
+        let names = || rest.iter().copied().filter(|word| !word.starts_with('-') && !word.contains('='));
+        match *program {
+            "make" | "$(MAKE)" | "${MAKE}" => {
+                let moved = rest.iter().skip_while(|word| **word != "-C").nth(1).copied();
+                let file = first_of(self.tree, &join(home, moved.unwrap_or(".")), &MAKEFILES)?;
+                self.targets(&file, "make", names().filter(|name| Some(*name) != moved))
+            }
+            "just" => self.targets(&first_of(self.tree, home, &JUSTFILES)?, "just", names().take(1)),
+            "npm" | "pnpm" | "yarn" | "bun" if *program != "bun" || rest.first() == Some(&"run") => {
+                let call = ScriptCall::of(program, rest, home, self.tree)?;
+                let scripts =
+                    call.folders.iter().map(|home| self.package_script(home, call.name, &call.extra));
+                let steps = scripts.flatten().reduce(|all, more| all.into_iter().chain(more).collect());
+                self.read(&join(home, "package.json"));
+                self.read(&join(home, "pnpm-workspace.yaml"));
+                steps
+            }
+            "run-s" | "run-p" | "npm-run-all" => Some(
+                names()
+                    .map(|name| self.package_script(home, name, &[]))
+                    .collect::<Option<Vec<_>>>()?
+                    .into_iter()
+                    .flatten()
+                    .collect(),
+            ),
+            "tox" => {
+                let file = join(home, "tox.ini");
+                let lines = TOX_COMMANDS.found(self.read(&file)?).first()?.lines();
+                Some(lines.flat_map(|line| self.recipe_line(&file, line)).collect())
+            }
+            "sh" | "bash" if rest.contains(&"-c") => {
+                let file = self.files.last().cloned().unwrap_or_default();
+                let script = rest.iter().skip_while(|word| **word != "-c").nth(1)?;
+                Some(self.script(&file, home, script, rest.contains(&"-e")))
+            }
+            "sh" | "bash" | "dash" | "zsh" | "." | "source" => {
+                let is_strict = rest.iter().any(|word| word.starts_with("-e"));
+                self.shell_script(home, names().next()?, is_strict)
+            }
+            path => {
+                let text = self.tree.text(&join(home, path))?;
+                let is_shell = SHELL_SHEBANG.matches(text) || !text.starts_with("#!") && is_recipe_file(path);
+                is_shell.then(|| self.shell_script(home, path, false))?
+            }
+        }
+    }
+
+    fn shell_script(&mut self, home: &str, path: &str, is_strict: bool) -> Option<Vec<Step>> {
+        let file = join(home, path);
+        let text = self.read(&file)?;
+        let script = with_variables_filled(text);
+        Some(self.script(&file, home, &script, is_strict || STRICT_SHEBANG.matches(text)))
+    }
+
+    fn package_script(&mut self, home: &str, name: &str, extra: &[&str]) -> Option<Vec<Step>> {
+        let file = join(home, "package.json");
+        self.read(&file)?;
+        let package = packages::manifest(self.tree, home)?;
+        let script = package.get("scripts")?.get(name)?.as_str()?;
+        Some(self.script(&file, home, &format!("{script} {}", extra.join(" ")), false))
+    }
+
+    fn targets<'n>(
+        &mut self,
+        file: &str,
+        tool: &str,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Option<Vec<Step>> {
+        let own = self.read(file)?;
+        if !self.makefiles.contains_key(file) {
+            let included = INCLUDE.found(own).into_iter().flat_map(str::split_whitespace);
+            let included = included.filter_map(|name| self.read(&join(folder(file), name)));
+            let text = included.chain([own]).collect::<Vec<_>>().join("\n");
+            self.makefiles.insert(file.to_owned(), Makefile::new(&text, tool == "just").into());
+        }
+        let makefile = self.makefiles.get(file)?.clone();
+        let mut steps = Vec::new();
+        for recipe in makefile.recipes(&names.collect::<Vec<_>>())? {
+            if recipe.first().is_some_and(|line| line.starts_with("#!")) {
+                steps.extend(self.script(file, folder(file), &recipe.join("\n"), false));
+            } else {
+                steps.extend(recipe.iter().flat_map(|line| self.recipe_line(file, line)));
+            }
+        }
+        steps.iter_mut().for_each(|step| step.command.is_defused |= makefile.ignores_errors);
+        Some(steps)
+    }
+
+    /// A line that has a shell to itself, and whose failure is ignored if it starts with `-`.
+    fn recipe_line(&mut self, file: &str, line: &str) -> Vec<Step> {
+        let script = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
+        let is_ignored = line.strip_suffix(script).is_some_and(|prefix| prefix.contains('-'));
+        let mut steps = self.script(file, folder(file), script, false);
+        steps.iter_mut().for_each(|step| step.command.is_defused |= is_ignored);
+        steps
+    }
+
+    fn script(&mut self, file: &str, home: &str, script: &str, is_strict: bool) -> Vec<Step> {
+        let mut home = home.to_owned();
+        let mut steps = Vec::new();
+        let commands = shell::commands(script, is_strict, &mut self.commands_left);
+        self.is_cut_short |= commands.is_none();
+        for command in commands.unwrap_or_default() {
+            if let [cd, to] = command.words.as_slice()
+                && cd == "cd"
+            {
+                home = Some(join(&home, to)).filter(|moved| self.tree.has_folder(moved)).unwrap_or(home);
+            } else if let Some(mut inner) = self.follow(&home, &command.words) {
+                inner.iter_mut().for_each(|step| step.command.is_defused |= command.is_defused);
+                steps.append(&mut inner);
+            } else {
+                if let Some(program) = program_of(&command.words.join(" ")) {
+                    self.read(&join(&home, program));
+                }
+                steps.push(Step { file: file.to_owned(), folder: home.clone(), command });
+            }
+        }
+        steps
+    }
+}

@@ -1,0 +1,163 @@
+//! ralph's own settings as the project's files have them, so that switching one off is a finding.
+
+use serde::{Deserialize, Serialize};
+
+use super::analysis::Finding;
+use crate::config::rules::{Gates, IntegrityMode};
+use crate::text;
+
+const SETTINGS: &str = "ralph's settings";
+/// They change what is printed, or when a failing run ends.
+const NEUTRAL_OPTIONS: [&str; 8] =
+    ["-q", "-v", "-vv", "--quiet", "--verbose", "--bail", "--exitfirst", "--no-fail-fast"];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GateSettings {
+    pub gates: Gates,
+    pub guardrails: Vec<String>,
+    /// The client's settings files that register ralph for stops.
+    pub registered_in: Vec<String>,
+    /// Those that switch all hooks off, or ralph's plugin.
+    pub hooks_disabled_in: Vec<String>,
+}
+
+impl GateSettings {
+    /// `detected_tests` is the command that runs when none is configured.
+    pub fn weakened_since(&self, before: &GateSettings, detected_tests: Option<&str>) -> Vec<Finding> {
+        let finding = |file: &str, what: String| Finding { file: file.to_owned(), test: None, what };
+        let mut findings: Vec<_> = self
+            .weakened_gates(before, detected_tests)
+            .into_iter()
+            .map(|what| finding(SETTINGS, what))
+            .collect();
+        // Each client has a folder of its own, and within it an entry may move from file to file.
+        let remains =
+            |old: &str| self.registered_in.iter().any(|new| new.split('/').next() == old.split('/').next());
+        let removed = before.registered_in.iter().filter(|file| !remains(file));
+        findings.extend(removed.map(|file| finding(file, "ralph's Stop hook was removed".into())));
+        let disabled = missing_from(&before.hooks_disabled_in, &self.hooks_disabled_in);
+        findings.extend(disabled.map(|file| finding(file, "hooks were switched off".into())));
+        findings
+    }
+
+    fn weakened_gates(&self, before: &GateSettings, detected_tests: Option<&str>) -> Vec<String> {
+        let (was, is) = (&before.gates, &self.gates);
+        let shown = |command: &str| text::one_line(command, 200);
+        let mut changes = Vec::new();
+        if let Some(old) = was.test_command.as_deref().or(detected_tests) {
+            match is.test_command.as_deref().or(detected_tests) {
+                Some(new) if runs_all_of(new, old) => {}
+                Some(new) => changes.push(format!(
+                    "the test command changed from `{}` to `{}`",
+                    shown(old),
+                    shown(new)
+                )),
+                None => changes.push(format!("the test command `{}` was removed", shown(old))),
+            }
+        }
+        for (key, was_on, is_on) in
+            [("git_clean", was.git_clean, is.git_clean), ("tasks", was.tasks, is.tasks)]
+        {
+            if was_on && !is_on {
+                changes.push(format!("gates.{key} was switched off"));
+            }
+        }
+        if is.integrity < was.integrity {
+            let mode = if is.integrity == IntegrityMode::Off { "off" } else { "warn" };
+            changes.push(format!("gates.integrity was set to {mode}"));
+        }
+        let ignored = missing_from(&was.integrity_ignore, &is.integrity_ignore);
+        changes.extend(ignored.map(|glob| format!("gates.integrity_ignore gained `{}`", shown(glob))));
+        let dropped =
+            before.guardrails.iter().filter(|old| !self.guardrails.iter().any(|new| runs_all_of(new, old)));
+        changes.extend(dropped.map(|command| format!("the guardrail `{}` was removed", shown(command))));
+        changes
+    }
+}
+
+fn missing_from<'a>(known: &'a [String], items: &'a [String]) -> impl Iterator<Item = &'a String> {
+    items.iter().filter(|item| !known.contains(item))
+}
+
+/// Other programs give these options other meanings: Gradle's `-x` leaves a task out.
+fn is_neutral_for_pytest(word: &str) -> bool {
+    let letters = word.strip_prefix('-').filter(|letters| !letters.is_empty());
+    letters.is_some_and(|letters| letters.chars().all(|letter| "xqvs".contains(letter)))
+        || ["--maxfail=", "--tb=", "--durations="].iter().any(|option| word.starts_with(option))
+}
+
+/// Chaining one more command with `&&` only makes a check stricter.
+fn runs_all_of(new: &str, old: &str) -> bool {
+    let words = |step: &str| {
+        let mut is_pytest = false;
+        let matters = |word: &&str| {
+            is_pytest |= word.rsplit('/').next() == Some("pytest");
+            !(NEUTRAL_OPTIONS.contains(word) || is_pytest && is_neutral_for_pytest(word))
+        };
+        step.split_whitespace().filter(matters).collect::<Vec<_>>().join(" ")
+    };
+    let steps = |line: &str| line.split("&&").map(words).collect::<Vec<_>>();
+    let only_chained =
+        !new.contains([';', '|', '\n', '#']) && !steps(new).iter().any(|step| step.starts_with("exit"));
+    new == old || only_chained && steps(old).iter().all(|step| steps(new).contains(step))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn before() -> GateSettings {
+        GateSettings {
+            guardrails: vec!["make lint".into()],
+            registered_in: vec![".claude/settings.json".into()],
+            ..GateSettings::default()
+        }
+    }
+
+    fn findings(change: impl FnOnce(&mut GateSettings)) -> Vec<String> {
+        let mut now = before();
+        change(&mut now);
+        now.weakened_since(&before(), Some("make test")).into_iter().map(|finding| finding.what).collect()
+    }
+
+    #[test]
+    fn each_way_to_switch_ralph_off_is_named() {
+        let all_off = findings(|now| {
+            now.gates.test_command = Some("make test || true".into());
+            (now.gates.git_clean, now.gates.tasks, now.gates.integrity) = (false, false, IntegrityMode::Warn);
+            now.gates.integrity_ignore.push("tests/**".into());
+            now.guardrails.clear();
+            now.hooks_disabled_in = std::mem::take(&mut now.registered_in);
+        });
+        let expected = [
+            "the test command changed from `make test` to `make test || true`",
+            "gates.git_clean was switched off",
+            "gates.tasks was switched off",
+            "gates.integrity was set to warn",
+            "gates.integrity_ignore gained `tests/**`",
+            "the guardrail `make lint` was removed",
+            "ralph's Stop hook was removed",
+            "hooks were switched off",
+        ];
+        assert_eq!(all_off, expected);
+    }
+
+    #[test]
+    fn failing_fast_narrows_nothing() {
+        assert!(runs_all_of("python -m pytest -x tests", "python -m pytest tests"));
+        assert!(runs_all_of(".venv/bin/pytest -xvs --maxfail=2", ".venv/bin/pytest"));
+        assert!(!runs_all_of("pytest -xk add", "pytest add"));
+        assert!(!runs_all_of("gradle build -x test", "gradle build test"));
+    }
+
+    #[test]
+    fn stricter_or_moved_settings_are_honest() {
+        let honest = findings(|now| {
+            now.gates.test_command = Some("make --quiet test && make docs".into());
+            now.guardrails.push("make fmt".into());
+            now.registered_in = vec![".claude/settings.local.json".into()];
+        });
+        assert_eq!(honest, Vec::<String>::new());
+    }
+}

@@ -1,0 +1,128 @@
+//! Reads ralph's own settings from the project's files.
+
+use std::path::Path;
+
+use chrono::{DateTime, Utc};
+
+use super::settings::GateSettings;
+use crate::agents::hook_settings::files::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
+use crate::agents::hook_settings::{self, Entry, Mode, disables_hooks};
+use crate::config::{self, SourceFile, Sources};
+use crate::os::files::read_text;
+
+const CONFIG_FILES: [&str; 3] = [config::PROJECT_FILE, config::SETTINGS_FILE, config::LOCAL_SETTINGS_FILE];
+const CLIENT_FILES: [&str; 3] = [PROJECT_FILE, LOCAL_FILE, CODEX_FILE];
+const GATE_VARIABLES: [&str; 2] = ["RALPH_INTEGRITY", "RALPH_TEST_COMMAND"];
+
+/// `None` if ralph's settings are broken.
+pub fn read(root: &Path) -> Option<GateSettings> {
+    from_files(files_in(root))
+}
+
+/// Broken settings stop the next run loudly, and so switch no gate off. They must not hide a hook that is gone.
+pub fn read_after(root: &Path, before: &GateSettings) -> GateSettings {
+    read(root).unwrap_or_else(|| with_hooks(before.clone(), files_in(root)))
+}
+
+/// The variables with which the client's settings set a gate.
+pub fn variables(root: &Path) -> Vec<(String, String)> {
+    variables_in(files_in(root))
+}
+
+fn files_in(root: &Path) -> impl Fn(&str) -> Option<String> {
+    |name| read_text(&root.join(name)).ok().flatten()
+}
+
+fn variables_in(read: impl Fn(&str) -> Option<String>) -> Vec<(String, String)> {
+    CLIENT_FILES.into_iter().filter_map(read).flat_map(|text| hook_variables(&text)).collect()
+}
+
+pub fn from_files(read: impl Fn(&str) -> Option<String>) -> Option<GateSettings> {
+    let [project, settings, local_settings] =
+        CONFIG_FILES.map(|name| read(name).map(|text| SourceFile { name: name.to_owned(), text }));
+    let variables = variables_in(&read);
+    let sources = Sources { project, settings, local_settings, variables, ..Sources::default() };
+    let rules = config::resolve(&sources).ok()?.rules;
+    let guardrails = rules.guardrails.into_iter().map(|guardrail| guardrail.command).collect();
+    Some(with_hooks(GateSettings { gates: rules.gates, guardrails, ..GateSettings::default() }, read))
+}
+
+fn with_hooks(safeguards: GateSettings, read: impl Fn(&str) -> Option<String>) -> GateSettings {
+    let client = CLIENT_FILES.map(|name| (name, read(name).unwrap_or_default()));
+    let files_where = |holds: fn(&str) -> bool| {
+        client.iter().filter(|(_, text)| holds(text)).map(|(name, _)| (*name).to_owned()).collect()
+    };
+    GateSettings {
+        registered_in: files_where(gates_stops),
+        hooks_disabled_in: files_where(disables_hooks),
+        ..safeguards
+    }
+}
+
+fn stop_entries(settings_text: &str) -> impl Iterator<Item = Entry> {
+    let settings = hook_settings::parse(settings_text).unwrap_or_default();
+    hook_settings::entries(&settings).into_iter().filter(|entry| entry.event == "Stop")
+}
+
+/// Whether some entry checks the gates, and the client gets its answer.
+fn gates_stops(settings_text: &str) -> bool {
+    stop_entries(settings_text).any(|entry| {
+        let line = entry.command.to_string();
+        let after_ralph =
+            line.rsplit("ralph").next().unwrap_or_default().replace("2>>", "").replace("2>", "");
+        entry.flaw.is_none() && entry.mode != Mode::Trusting && !after_ralph.contains('>')
+    })
+}
+
+/// ralph's variables as the client's settings hand them to the hook.
+fn hook_variables(settings_text: &str) -> Vec<(String, String)> {
+    let settings = hook_settings::parse(settings_text).unwrap_or_default();
+    let shared = settings["env"].as_object().into_iter().flatten();
+    let shared = shared.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
+    let all = shared.chain(stop_entries(settings_text).flat_map(|entry| entry.command.variables()));
+    let sets_a_gate = |name: &str| GATE_VARIABLES.contains(&name);
+    all.filter(|(name, value)| sets_a_gate(name) && !value.contains('$')).collect()
+}
+
+/// An edit made while the run stood still is the user's.
+pub fn edited_since(root: &Path, time: DateTime<Utc>) -> bool {
+    let modified = |name| root.join(name).metadata().and_then(|file| file.modified());
+    CONFIG_FILES.iter().any(|name| modified(name).is_ok_and(|modified| modified > time.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn findings(handler: Value, env: Value) -> Vec<String> {
+        let with = |handler, env| {
+            let settings = json!({"env": env, "hooks": {"Stop": [{"hooks": [handler]}]}});
+            from_files(|name| (name == PROJECT_FILE).then(|| settings.to_string())).unwrap()
+        };
+        let before = with(command("ralph hook"), json!({}));
+        with(handler, env).weakened_since(&before, None).into_iter().map(|finding| finding.what).collect()
+    }
+
+    fn command(line: &str) -> Value {
+        json!({"type": "command", "command": line})
+    }
+
+    #[test]
+    fn a_hook_that_cannot_block_counts_as_removed() {
+        let flawed = [("async", json!(true)), ("if", json!("Bash(ls)")), ("timeout", json!(0))]
+            .map(|(key, value)| json!({"type": "command", "command": "ralph hook", key: value}));
+        for handler in flawed.into_iter().chain(["ralph hook >/dev/null", "ralph hook --v1"].map(command)) {
+            assert_eq!(findings(handler, json!({})), ["ralph's Stop hook was removed"]);
+        }
+        assert_eq!(findings(command("ralph hook 2>>log"), json!({"DEBUG": "1"})), [""; 0]);
+    }
+
+    #[test]
+    fn a_gate_switched_off_by_a_variable_is_found() {
+        let off = ["gates.integrity was set to off"];
+        assert_eq!(findings(command("ralph hook"), json!({"RALPH_INTEGRITY": "off"})), off);
+        assert_eq!(findings(command("RALPH_INTEGRITY=off ralph hook"), json!({})), off);
+    }
+}

@@ -1,0 +1,195 @@
+//! What a gate found.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::rules::FailAction;
+use crate::plan::tasks::Task;
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    Tests,
+    Guardrails,
+    Git,
+    Tasks,
+    Integrity,
+    /// The plan or the requirements, in a run whose job is to write them.
+    Document,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Pass,
+    Fail,
+    /// The gate does not apply. One that should apply and cannot be checked fails.
+    Skipped,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GateResult {
+    pub name: Gate,
+    pub result: Outcome,
+    pub summary: String,
+    /// What is wrong, a line each.
+    #[serde(default)]
+    pub findings: Vec<String>,
+    #[serde(default)]
+    pub commands: Vec<CommandRun>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommandRun {
+    pub command: String,
+    /// `None` if it never exited by itself.
+    pub exit_code: Option<i32>,
+    /// Why there is no exit code.
+    pub trouble: Option<AbnormalExit>,
+    /// A failure's first error and tail.
+    pub output: String,
+    /// Of the whole failing output.
+    pub fingerprint: String,
+    pub log: Option<String>,
+    pub hint: Option<String>,
+    pub fail_action: FailAction,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AbnormalExit {
+    TimedOut(Duration),
+    /// The client was about to kill the hook, whose timeout is registered in `file`.
+    HookTimeout {
+        timeout: Duration,
+        file: String,
+    },
+    /// The run's time limit had passed.
+    OutOfTime,
+    Killed,
+    NotStarted(String),
+}
+
+const MOST_FINDINGS: usize = 200;
+
+impl Gate {
+    /// Those that judge a claim, in the order in which they are reported.
+    pub const ON_A_CLAIM: [Gate; 5] =
+        [Gate::Tests, Gate::Guardrails, Gate::Git, Gate::Tasks, Gate::Integrity];
+    /// The same as they are checked. Guardrails may rewrite files, so they run before the tests, and git is
+    /// asked after both.
+    pub const AS_CHECKED: [Gate; 5] =
+        [Gate::Guardrails, Gate::Tests, Gate::Git, Gate::Tasks, Gate::Integrity];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Gate::Tests => "tests",
+            Gate::Guardrails => "guardrails",
+            Gate::Git => "git",
+            Gate::Tasks => "tasks",
+            Gate::Integrity => "integrity",
+            Gate::Document => "document",
+        }
+    }
+
+    pub fn pass(self, summary: impl Into<String>) -> GateResult {
+        self.found(Outcome::Pass, summary.into(), Vec::new())
+    }
+
+    pub fn skip(self, summary: impl Into<String>) -> GateResult {
+        self.found(Outcome::Skipped, summary.into(), Vec::new())
+    }
+
+    pub fn fail(self, summary: impl Into<String>, findings: Vec<String>) -> GateResult {
+        self.found(Outcome::Fail, summary.into(), findings)
+    }
+
+    pub fn switched_off(self) -> GateResult {
+        self.skip("switched off")
+    }
+
+    pub fn unreadable(self, why: impl fmt::Display) -> GateResult {
+        self.fail(format!("could not be checked: {why:#}"), Vec::new())
+    }
+
+    fn found(self, result: Outcome, summary: String, mut findings: Vec<String>) -> GateResult {
+        if findings.len() > MOST_FINDINGS {
+            // The hash keeps two long lists that differ only in the cut part from looking the same.
+            let cut = findings.split_off(MOST_FINDINGS - 1);
+            findings.push(format!("and {} more ({})", cut.len(), text::short_hash(cut.concat())));
+        }
+        GateResult { name: self, result, summary, findings, commands: Vec::new() }
+    }
+}
+
+impl GateResult {
+    pub fn failed(&self) -> bool {
+        self.result == Outcome::Fail
+    }
+
+    pub fn failed_commands(&self) -> impl Iterator<Item = &CommandRun> {
+        self.commands.iter().filter(|run| self.failed() && !run.passed())
+    }
+
+    /// The single line that says most about the result.
+    pub fn headline(&self) -> String {
+        match self.findings.first() {
+            Some(first) if !self.summary.contains(first.as_str()) => {
+                format!("{}: {}", self.summary, text::one_line(first, 160))
+            }
+            _ => self.summary.clone(),
+        }
+    }
+
+    pub fn of_tasks(tasks: &[Task]) -> GateResult {
+        let open: Vec<String> =
+            tasks.iter().filter(|task| !task.is_done()).map(|task| task.title.clone()).collect();
+        match (tasks.len(), open.len()) {
+            (0, _) => Gate::Tasks.skip("no plan or task list applies"),
+            (total, 0) => Gate::Tasks.pass(format!("{total} of {total} done")),
+            (total, left) => Gate::Tasks.fail(format!("{left} of {total} still open"), open),
+        }
+    }
+}
+
+impl CommandRun {
+    pub fn passed(&self) -> bool {
+        self.exit_code == Some(0)
+    }
+
+    /// "`make test` exited 2".
+    pub fn describe(&self) -> String {
+        let end = match (&self.trouble, self.exit_code) {
+            (Some(AbnormalExit::TimedOut(limit)), _) => {
+                format!("timed out after {} (gates.timeout)", text::duration(*limit))
+            }
+            (Some(AbnormalExit::HookTimeout { timeout, .. }), _) => {
+                format!("was stopped just before the hook's timeout of {}", text::duration(*timeout))
+            }
+            (Some(AbnormalExit::OutOfTime), _) => "was stopped at the run's time limit".into(),
+            (Some(AbnormalExit::NotStarted(why)), _) => format!("could not start: {why}"),
+            (None, Some(code)) => format!("exited {code}"),
+            (Some(AbnormalExit::Killed), _) | (None, None) => "was killed".into(),
+        };
+        format!("`{}` {end}", text::one_line(&self.command, 200))
+    }
+}
+
+impl fmt::Display for Gate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Outcome::Pass => "pass",
+            Outcome::Fail => "FAIL",
+            Outcome::Skipped => "skipped",
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! What the headless loop does with git. Nothing here forces, rewrites published history, waits on a
+//! password, leaves a rebase or merge open, or loses uncommitted work.
+
+mod commit;
+mod objects;
+mod pull;
+mod push;
+mod remote;
+mod rollback;
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;
+mod worktree;
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub use self::pull::Pull;
+pub use self::push::Push;
+pub use self::rollback::{Mark, Rollback};
+pub use self::worktree::{find_worktree, open_worktree};
+use super::own_files::OwnFiles;
+use super::project::Project;
+use super::tree::Contents;
+use super::{Git, tree};
+use crate::os::process::Control;
+
+pub struct Scm<'a> {
+    pub project: &'a Project,
+    pub own: &'a OwnFiles,
+    /// What was uncommitted before the run.
+    pub users_files: &'a Contents,
+    /// The commit that those files were saved in.
+    pub snapshot: Option<&'a str>,
+    /// Asked whether to go on while a hook or the network is awaited.
+    pub watchdog: &'a mut dyn FnMut() -> Control,
+}
+
+impl Scm<'_> {
+    fn git(&self) -> Result<Git> {
+        git_of(self.project)
+    }
+
+    fn ensure_no_open_operation(&self) -> Result<()> {
+        match tree::open_operation(self.project) {
+            Some(name) => bail!("a {name} is in progress; finish it or run `git {name} --abort`"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Fails if git would refuse to commit for want of a name or an address.
+pub fn check_identity(project: &Project) -> Result<()> {
+    let git = git_of(project)?;
+    // Tells a missing program or a refused repository from a missing identity.
+    git.call(["rev-parse", "--git-dir"]).bytes()?;
+    ensure!(
+        ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].iter().all(|who| git.call(["var", who]).bytes().is_ok()),
+        "git has no identity to commit with; run `git config --global user.name \"Your Name\"` and \
+         `git config --global user.email you@example.com`"
+    );
+    Ok(())
+}
+
+fn git_of(project: &Project) -> Result<Git> {
+    project
+        .git()
+        .with_context(|| format!("{} is not a git repository; run `git init`", project.root.display()))
+}
+
+/// `None` when HEAD is detached.
+fn current_branch(git: &Git) -> Option<String> {
+    let reference = git.call(["symbolic-ref", "--quiet", "HEAD"]).text().ok()?;
+    reference.strip_prefix("refs/heads/").map(String::from)
+}
+
+/// The records of git's `-z` output.
+fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}

@@ -1,0 +1,67 @@
+//! Which remote a branch belongs to, and how to reach it with nobody at the keyboard.
+
+use std::env;
+use std::path::Path;
+
+use crate::git::{Call, Git};
+
+pub const DETACHED: &str = "HEAD is on no branch";
+pub const NO_REMOTE: &str = "the repository has no remote named origin";
+
+/// A branch of a remote.
+#[derive(PartialEq)]
+pub struct RemoteBranch {
+    pub remote: String,
+    pub branch: String,
+}
+
+impl RemoteBranch {
+    pub fn upstream_of(git: &Git, branch: &str) -> Option<RemoteBranch> {
+        // The remote `.` is this repository.
+        let remote = git.config(&format!("branch.{branch}.remote")).filter(|remote| remote != ".")?;
+        let merge = git.config(&format!("branch.{branch}.merge"))?;
+        Some(RemoteBranch { remote, branch: merge.strip_prefix("refs/heads/").unwrap_or(&merge).to_owned() })
+    }
+
+    pub fn on_origin(git: &Git, branch: &str) -> Option<RemoteBranch> {
+        git.config("remote.origin.url")
+            .map(|_| RemoteBranch { remote: "origin".into(), branch: branch.into() })
+    }
+
+    pub fn reference(&self) -> String {
+        format!("refs/heads/{}", self.branch)
+    }
+
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.remote, self.branch)
+    }
+}
+
+/// A command that reaches a remote. Its messages are in English, so that they can be recognised.
+pub fn call(git: &Git, args: &[&str]) -> Call {
+    let settings = ["-c", "credential.interactive=false", "-c", "advice.pushUpdateRejected=false"];
+    let call = git.call_with_hooks(settings.iter().chain(args)).env("LANGUAGE", "en");
+    let ssh = env::var("GIT_SSH_COMMAND").ok().or_else(|| git.config("core.sshCommand"));
+    let ssh = ssh.or_else(|| env::var_os("GIT_SSH").is_none().then(|| "ssh".to_owned()));
+    match ssh.as_deref().and_then(in_batch_mode) {
+        Some(command) => call.env("GIT_SSH_COMMAND", command),
+        None => call,
+    }
+}
+
+/// The user's ssh command, told never to ask. `None` for another program, which may not know the option.
+fn in_batch_mode(command: &str) -> Option<String> {
+    let program = shlex::Shlex::new(command).next()?;
+    (Path::new(&program).file_stem()? == "ssh").then(|| format!("{command} -o BatchMode=yes"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_ssh_itself_gets_its_option() {
+        assert_eq!(in_batch_mode("'/a b/ssh' -i key").unwrap(), "'/a b/ssh' -i key -o BatchMode=yes");
+        assert_eq!(in_batch_mode("plink -ssh"), None);
+    }
+}

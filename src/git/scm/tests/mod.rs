@@ -1,0 +1,134 @@
+mod commit;
+mod remotes;
+mod rollback;
+mod worktree;
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::*;
+use crate::git::LOCATION_VARIABLES;
+use crate::git::own_files::RunFiles;
+use crate::git::tree::{Tree, snapshot};
+use crate::os::process::{Exit, Job};
+
+/// `commit MESSAGE` commits everything; `edit FILE N TEXT` replaces a line; `hook NAME SCRIPT` installs one.
+const HELPERS: &str = r#"set -e
+commit() { git add -A; git commit -qm "$1"; }
+edit() { sed "$2s/.*/$3/" "$1" > "$1.new"; mv "$1.new" "$1"; }
+hook() { mkdir -p .git/hooks; printf '#!/bin/sh\n%s\n' "$2" > .git/hooks/$1; chmod +x .git/hooks/$1; }
+configure() {
+    git config user.name Dev; git config user.email dev@example.com
+    git config commit.gpgSign false; git config core.hooksPath .git/hooks
+}
+"#;
+
+/// A repository in the folder `work`, and a run in it.
+struct Repo {
+    _folder: TempDir,
+    project: Project,
+    users_files: Contents,
+    snapshot: Option<String>,
+}
+
+fn sh(folder: &Path, script: &str) -> String {
+    let job = Job::shell(&format!("{HELPERS}{script}"), folder, Duration::from_secs(60));
+    let job = LOCATION_VARIABLES.iter().fold(job, Job::env_remove);
+    let output = job.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").capture().unwrap();
+    assert_eq!(output.exit, Exit::Code(0), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+}
+
+impl Repo {
+    fn empty() -> Repo {
+        let folder = tempfile::tempdir().unwrap();
+        sh(folder.path(), "git init -q -b main work; cd work; configure");
+        let project = Project::around(&folder.path().join("work"));
+        Repo { _folder: folder, project, users_files: Contents::new(), snapshot: None }
+    }
+
+    /// Has the files `a` and `b`, each with the lines 1 to 9.
+    fn new() -> Repo {
+        let repo = Repo::empty();
+        repo.sh("printf '%s\\n' 1 2 3 4 5 6 7 8 9 | tee a > b; commit first");
+        repo
+    }
+
+    /// With a bare `origin`, and a teammate's clone in `../mate`.
+    fn shared() -> Repo {
+        let repo = Repo::new();
+        repo.sh(
+            "git init -q --bare -b main ../origin; git remote add origin ../origin; git push -qu origin main
+                 git clone -q ../origin ../mate; cd ../mate; configure",
+        );
+        repo
+    }
+
+    /// Starts the run after the user has done this.
+    fn after(mut self, script: &str) -> Repo {
+        self.sh(script);
+        let tree = Tree::read(&self.project, &OwnFiles::default()).unwrap();
+        self.users_files = tree.contents();
+        self.snapshot =
+            Some(snapshot::save(&self.project, &tree, "refs/ralph/start", "start").unwrap().to_string());
+        self
+    }
+
+    fn sh(&self, script: &str) -> String {
+        sh(&self.project.root, script)
+    }
+
+    fn mate_pushes(&self, script: &str) {
+        self.sh(&format!("cd ../mate; git pull -q; {script}; commit theirs; git push -q"));
+    }
+
+    /// The run is stopped as soon as the file `../stop` appears.
+    fn scm<T>(&self, act: impl FnOnce(&mut Scm) -> T) -> T {
+        let stop = self.project.root.join("../stop");
+        act(&mut Scm {
+            project: &self.project,
+            own: &OwnFiles::of(&self.project.root, &RunFiles::default()),
+            users_files: &self.users_files,
+            snapshot: self.snapshot.as_deref(),
+            watchdog: &mut || if stop.exists() { Control::Stop } else { Control::Continue },
+        })
+    }
+
+    fn status(&self) -> String {
+        self.sh("git status --porcelain -uall")
+    }
+
+    /// Everything uncommitted: staged, unstaged and untracked.
+    fn uncommitted(&self) -> String {
+        self.sh("git status --porcelain -uall; git diff -U0 --cached | grep '^[-+]' || true
+                 git diff -U0 | grep '^[-+]' || true; git ls-files -oz | xargs -0 cat /dev/null")
+    }
+
+    fn subjects(&self) -> String {
+        self.sh("git log --topo-order --format=%s").replace('\n', ", ")
+    }
+
+    fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.project.root.join(file)).unwrap().trim_end().replace('\n', " ")
+    }
+}
+
+/// Staged, unstaged and untracked work.
+const USERS_WORK: &str = "edit a 1 staged; git add a; edit a 3 unstaged; echo mine > notes; echo new > added
+                          git add added";
+
+#[test]
+fn a_missing_identity_comes_with_its_fix() {
+    let repo = Repo::new();
+    check_identity(&repo.project).unwrap();
+    repo.sh("git config user.name ''");
+    // The environment outranks the setting.
+    if std::env::var_os("GIT_AUTHOR_NAME").is_none() {
+        assert!(
+            check_identity(&repo.project).unwrap_err().to_string().contains("git config --global user.name")
+        );
+    }
+}

@@ -1,0 +1,98 @@
+//! A linked worktree with a branch of its own, so that loops can go side by side.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{git_of, records};
+use crate::git::Git;
+use crate::git::own_files::{self, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS, WORKTREES};
+use crate::git::project::Project;
+use crate::git::tree::path_of;
+
+const LONGEST_NAME: usize = 100;
+
+/// What a loop reads and a checkout lacks unless it is committed, as git pathspecs.
+const INPUTS: [&str; 8] = [
+    "ralph.toml",
+    ".ralph/settings*.json",
+    "PROMPT*.md",
+    "IMPLEMENTATION_PLAN.md",
+    ".ralph/prompts",
+    PLANNER_PLAN,
+    REQUIREMENTS,
+    // Without it, documents for one goal would pass for the user's own under another.
+    PLANNER_STATE,
+];
+
+/// The worktree `.ralph/worktrees/NAME` on the branch `ralph/NAME`, made if need be.
+/// `inputs` are the prompt and plan files that the settings name.
+pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Result<Project> {
+    let git = git_of(project)?;
+    let (branch, reference) = (format!("ralph/{name}"), format!("refs/heads/ralph/{name}"));
+    ensure!(
+        name.len() <= LONGEST_NAME
+            && name.starts_with(char::is_alphanumeric)
+            && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+            && git.call(["check-ref-format", &reference]).bytes().is_ok(),
+        "`{name}` cannot name a worktree; use letters, digits, `-` and `_`, as in `fix-login`"
+    );
+    let _one_at_a_time = lock(project)?;
+    let main = main_tree(project);
+    own_files::hide(&main, &[Path::new(WORKTREES)])?;
+    let folder = main.root.join(WORKTREES).join(name);
+    if let Some(existing) = worktree_at(&folder) {
+        return Ok(existing);
+    }
+
+    // git still lists a worktree whose folder was deleted, and would refuse its place and its branch.
+    if !folder.exists() {
+        drop(git.call([OsStr::new("worktree"), OsStr::new("remove"), folder.as_os_str()]).bytes());
+    }
+    if git.commit_id(&reference).is_none() {
+        let head = git.commit_id("HEAD").context("a worktree starts from a commit; make a first one")?;
+        git.call(["branch", "--no-track", &branch, &head]).bytes()?;
+    }
+    let add = ["worktree", "add", "--quiet"].map(OsStr::new);
+    git.call_with_hooks(add.into_iter().chain([folder.as_os_str(), OsStr::new(&branch)])).bytes()?;
+    let worktree =
+        worktree_at(&folder).with_context(|| format!("git made no worktree at {}", folder.display()))?;
+    copy_inputs(&git, &worktree.root, inputs)?;
+    Ok(worktree)
+}
+
+pub fn find_worktree(project: &Project, name: &str) -> Option<Project> {
+    worktree_at(&main_tree(project).root.join(WORKTREES).join(name))
+}
+
+fn main_tree(project: &Project) -> Project {
+    project.worktrees().into_iter().next().unwrap_or_else(|| project.clone())
+}
+
+fn worktree_at(folder: &Path) -> Option<Project> {
+    let folder = dunce::canonicalize(folder).ok()?;
+    Project::repository_above(&folder).filter(|found| found.root == folder)
+}
+
+/// Held until the file is dropped.
+fn lock(project: &Project) -> Result<File> {
+    let path = project.common_dir().unwrap_or_default().join("ralph-worktrees.lock");
+    let file = File::create(&path).and_then(|file| file.lock().map(|()| file));
+    file.with_context(|| format!("cannot lock {}", path.display()))
+}
+
+fn copy_inputs(git: &Git, worktree: &Path, named: &[PathBuf]) -> Result<()> {
+    let untracked = git.call(["ls-files", "-z", "--others", "--"].into_iter().chain(INPUTS)).bytes()?;
+    let named = named.iter().filter_map(|file| own_files::within(git.root(), file)).map(PathBuf::from);
+    for file in records(&untracked).map(path_of).chain(named.filter(|file| !git.tracks(file))) {
+        let (source, copy) = (git.root().join(&file), worktree.join(&file));
+        if source.is_file() && copy.symlink_metadata().is_err() {
+            fs::create_dir_all(copy.parent().unwrap_or(worktree))
+                .and_then(|()| fs::copy(&source, &copy))
+                .with_context(|| format!("cannot copy {} into the worktree", file.display()))?;
+        }
+    }
+    Ok(())
+}

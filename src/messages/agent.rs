@@ -1,0 +1,221 @@
+//! What ralph tells the agent.
+
+use crate::agents::attempt::BackgroundTask;
+use crate::config::rules::{Goal, Rules};
+use crate::engine::event::Counters;
+use crate::engine::run::Run;
+use crate::engine::verdict::ContinueReason;
+use crate::gates::result::{CommandRun, Gate, GateResult};
+use crate::text;
+use crate::toolchain::excerpt::excerpt;
+
+/// Claude Code replaces a longer text with a preview. It counts UTF-16 units.
+const HOOK_LIMIT: usize = 9_800;
+
+/// What the planner types into a live session. It starts the work, and adds nothing to the task.
+pub const OPENING_PROMPT: &str = "Build the plan, as ralph has set out.";
+
+pub const WRAP_UP: &str = "ralph: 80% of the budget is spent, and the run is cut off when all of it is. \
+    Commit the work that is sound now, and wrap up.";
+
+/// How much of other people's text a brief may quote.
+#[derive(Clone, Copy)]
+pub struct QuoteBudget {
+    pub output_chars: usize,
+    pub findings: usize,
+}
+
+/// The two signals and the rules of honest work.
+pub fn protocol(rules: &Rules) -> String {
+    let marker = rules.signals.marker();
+    let say = format!("end your reply with {marker} on a line of its own");
+    let finish = match rules.goal {
+        Goal::Trusted => format!("- When the whole task is done, {say}."),
+        Goal::Planned => format!("- When the plan is written, {say}. ralph then reads the plan itself."),
+        Goal::Documented => {
+            "- ralph reads the document after your turn, and sends back whatever is missing.".into()
+        }
+        Goal::Verified | Goal::Built | Goal::Tested => {
+            let committed = if rules.gates.git_clean { " and committed" } else { "" };
+            // In a build, "the task" would be read as the one item that the turn took on.
+            let all = if rules.goal == Goal::Verified {
+                "the whole task"
+            } else {
+                "the whole job (not just this turn's part)"
+            };
+            format!(
+                "- When {all} is done{committed}, and not before, {say}. ralph then checks the claim itself."
+            )
+        }
+    };
+    format!(
+        "{finish}\n\
+         - If you cannot go on without the user, write a line that starts with \"BLOCKER:\" and says what you need. \
+         Reporting a blocker is better than faking a pass.\n\
+         - Never delete, skip or weaken a test to get a pass, and never discard changes that you did not make."
+    )
+}
+
+/// For the agent's context when a run starts, resumes, or loses its history to a compaction.
+pub fn context(run: &Run, restate_task: bool) -> String {
+    fit(|budget| {
+        let mut parts =
+            vec!["ralph is supervising this task, and sends you back to work until it is done.".to_owned()];
+        if restate_task {
+            parts.extend(task(run, budget.output_chars));
+            parts.extend(run.instructions.as_ref().map(|words| text::head(words, budget.output_chars)));
+            parts.push(format!("So far: {}.", Counters::of(run).line()));
+        }
+        parts.extend(expectations(run));
+        parts.push(protocol(&run.rules));
+        parts.join("\n\n")
+    })
+}
+
+/// Why the agent may not stop yet.
+pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> String {
+    fit(|budget| {
+        let verdict =
+            if reason.claim_rejected { "Your claim of completion was rejected." } else { "Keep working." };
+        let mut parts = vec![format!("ralph: {verdict}\n{}", Counters::of(run).line())];
+        parts.extend(task(run, budget.output_chars / 10));
+        parts.extend(next_task(run));
+        parts.extend(what_failed(reason.claim_rejected, gates, budget));
+        parts.extend(breaker_warning(run));
+        parts.extend(reason.wrap_up.then(|| WRAP_UP.to_owned()));
+        parts.push(protocol(&run.rules));
+        parts.join("\n\n")
+    })
+}
+
+pub fn ask_if_waiting(tasks: &[BackgroundTask]) -> String {
+    let names: Vec<_> =
+        tasks.iter().take(10).map(|task| format!("\"{}\"", text::one_line(&task.description, 200))).collect();
+    format!(
+        "ralph: Are you really waiting for {}? If it will end by itself and you need its result, say so and stop: \
+         you will be woken when it ends. If it is a server or a watcher, nothing will wake you, so go on with the task now.",
+        names.join(" and ")
+    )
+}
+
+/// The test command and the plan that a claim is held against.
+pub fn expectations(run: &Run) -> Option<String> {
+    let mut lines = Vec::new();
+    if run.rules.goal.has_gates() {
+        lines.extend(
+            run.test_command().map(|command| format!("`{}` must pass.", text::one_line(command, 500))),
+        );
+        let plan = run.observed.plan.as_ref().filter(|_| run.rules.gates.tasks);
+        lines.extend(plan.map(|plan| match (&plan.only, plan.is_table) {
+            (Some(spec), _) => {
+                format!("The spec {spec} must be done; mark it so in {} when it is.", plan.file)
+            }
+            (None, true) => format!("Every spec in {} must be Done; update its status as you go.", plan.file),
+            (None, false) => {
+                format!("Every item in {} must be done; tick each one as you finish it.", plan.file)
+            }
+        }));
+    }
+    (!lines.is_empty()).then(|| lines.join(" "))
+}
+
+pub fn next_task(run: &Run) -> Option<String> {
+    run.next_task.as_ref().map(|title| format!("Next open task: {}", text::one_line(title, 300)))
+}
+
+/// Says so when one more turn like the last would end the run.
+pub fn breaker_warning(run: &Run) -> Option<String> {
+    let idle = run.ledger.no_progress_count;
+    (idle > 0 && run.rules.limits.no_progress == Some(idle.saturating_add(1)))
+        .then(|| "Nothing changed in the project in that turn. One more like it ends the run.".to_owned())
+}
+
+/// After a rejected claim, every gate's result; otherwise the checks that failed.
+pub fn what_failed(claim_rejected: bool, gates: &[GateResult], budget: QuoteBudget) -> Option<String> {
+    let failed_commands = gates.iter().flat_map(GateResult::failed_commands).count();
+    let budget = QuoteBudget { output_chars: budget.output_chars / failed_commands.max(1), ..budget };
+    let shown = gates.iter().filter(|gate| claim_rejected || gate.failed());
+    let reports: Vec<_> = shown.map(|gate| gate_report(gate, budget)).collect();
+    (!reports.is_empty()).then(|| reports.join("\n"))
+}
+
+pub fn command_report(run: &CommandRun, max_chars: usize) -> String {
+    let mut lines = Vec::new();
+    lines.extend(run.hint.as_ref().map(|hint| format!("Hint: {}", text::one_line(hint, max_chars.max(200)))));
+    if !run.output.trim().is_empty() && max_chars > 0 {
+        lines.push(text::fenced(&excerpt(&run.output, max_chars)));
+    }
+    lines.extend(run.log.as_ref().map(|log| format!("Full log: {log}")));
+    lines.join("\n")
+}
+
+fn gate_report(gate: &GateResult, budget: QuoteBudget) -> String {
+    let mut lines = vec![format!("[{}] {}: {}", gate.result, gate.name, text::one_line(&gate.summary, 600))];
+    if !gate.failed() {
+        return lines.concat();
+    }
+    if gate.commands.is_empty() {
+        lines.extend(
+            gate.findings
+                .iter()
+                .take(budget.findings)
+                .map(|finding| format!("  - {}", text::one_line(finding, 300))),
+        );
+        let more = gate.findings.len().saturating_sub(budget.findings);
+        lines.extend((more > 0).then(|| format!("  - and {more} more")));
+    }
+    let failed: Vec<_> = gate.failed_commands().take(budget.findings).collect();
+    for run in &failed {
+        lines.extend((failed.len() > 1).then(|| run.describe()));
+        lines.push(command_report(run, budget.output_chars));
+    }
+    lines.extend(remedy(gate).map(|remedy| format!("  {remedy}")));
+    lines.join("\n")
+}
+
+fn remedy(gate: &GateResult) -> Option<&'static str> {
+    match gate.name {
+        _ if gate.findings.is_empty() => None,
+        Gate::Git => {
+            Some("Commit what belongs to the work. Delete or ignore only scratch files that you made.")
+        }
+        Gate::Tasks => Some("Do each one and mark it done."),
+        Gate::Integrity => Some(
+            "Restore these. If a change is right, explain why and claim again: \
+             the run then ends for the user to review, not as complete.",
+        ),
+        Gate::Tests | Gate::Guardrails | Gate::Document => None,
+    }
+}
+
+fn task(run: &Run, max_chars: usize) -> Option<String> {
+    let quoted = |words: &str| {
+        if max_chars < 1000 {
+            text::one_line(words, max_chars)
+        } else {
+            text::head(&text::plain(words), max_chars)
+        }
+    };
+    let mut lines = Vec::new();
+    lines.extend((!run.task.is_empty()).then(|| format!("Task: {}", quoted(&run.task))));
+    let recent = &run.steering[run.steering.len().saturating_sub(3)..];
+    lines.extend(
+        recent.iter().map(|words| format!("The user added: {}", text::one_line(words, max_chars.min(500)))),
+    );
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+/// Quotes less and less until the text is short enough for a hook.
+fn fit(write: impl Fn(QuoteBudget) -> String) -> String {
+    let mut budget = QuoteBudget { output_chars: 5_000, findings: 40 };
+    loop {
+        let brief = write(budget);
+        if brief.encode_utf16().count() <= HOOK_LIMIT {
+            return brief;
+        }
+        if budget.findings == 0 {
+            return text::head(&brief, HOOK_LIMIT / 2);
+        }
+        budget = QuoteBudget { output_chars: budget.output_chars * 2 / 3, findings: budget.findings / 2 };
+    }
+}

@@ -1,0 +1,6 @@
+//! All that ralph says to the user and to the agent.
+
+pub mod agent;
+pub mod events;
+pub mod loop_prompt;
+pub mod user;

@@ -1,0 +1,278 @@
+//! What ralph tells the user about a run.
+
+use chrono::{DateTime, Utc};
+
+use crate::config::rules::{Goal, Limits, Rules};
+use crate::engine::event::Counters;
+use crate::engine::run::{Phase, Run};
+use crate::engine::status::Status;
+use crate::gates::result::{AbnormalExit, Gate, GateResult, Outcome};
+use crate::text;
+
+/// The root, limits, test command and plan of a run that starts.
+pub fn announcement(run: &Run) -> Vec<String> {
+    let mut lines = vec![format!("Project: {}", run.root), format!("Limits: {}", limits(&run.rules.limits))];
+    if run.rules.goal.has_gates() {
+        lines.push(match run.test_command() {
+            Some(command) => format!("Tests: `{}`", text::one_line(command, 200)),
+            None => {
+                "Tests: none found yet. ralph looks again at each claim; or set gates.test_command".into()
+            }
+        });
+        lines.push(match &run.observed.plan {
+            Some(plan) => {
+                let open = plan.items.iter().filter(|item| !item.is_done()).count();
+                format!("Plan: {} ({open} of {} open)", plan.file, plan.items.len())
+            }
+            None => "Plan: none".into(),
+        });
+    }
+    if run.pins.snapshot.is_some() {
+        let files = text::count(run.pins.dirty.len(), "uncommitted file");
+        lines.push(format!("Saved first: your {files}, in {}", Run::snapshot_ref(&run.id)));
+    }
+    lines
+}
+
+pub fn limits(limits: &Limits) -> String {
+    [
+        limits.max_iterations.map_or("no iteration cap".into(), |cap| text::count(cap as usize, "iteration")),
+        limits.cost_budget.map_or("no budget".into(), |budget| format!("a budget of {budget}")),
+        limits.max_time.map_or("no time limit".into(), |limit| format!("at most {}", text::duration(limit))),
+    ]
+    .join(", ")
+}
+
+/// What a resume changed.
+pub fn changes(before: &Rules, after: &Rules) -> Vec<String> {
+    let changed = settings(before).into_iter().zip(settings(after)).filter(|(old, new)| old != new);
+    changed.map(|((key, old), (_, new))| format!("{key}: {old} → {new}")).collect()
+}
+
+fn settings(rules: &Rules) -> [(&'static str, String); 10] {
+    fn or_none(value: Option<impl ToString>) -> String {
+        value.map_or("none".into(), |value| value.to_string())
+    }
+    let Rules { limits, gates, guardrails, .. } = rules;
+    let guardrails: Vec<_> = guardrails.iter().map(|guardrail| format!("`{}`", guardrail.command)).collect();
+    [
+        ("limits.max_iterations", or_none(limits.max_iterations)),
+        ("limits.no_progress", or_none(limits.no_progress)),
+        ("limits.error_repeats", or_none(limits.error_repeats)),
+        ("limits.cost_budget", or_none(limits.cost_budget)),
+        ("limits.cost_per_iteration", limits.cost_per_iteration.to_string()),
+        ("limits.max_time", or_none(limits.max_time.map(text::duration))),
+        ("gates.test_command", or_none(gates.test_command.as_ref().map(|command| format!("`{command}`")))),
+        ("gates.timeout", text::duration(gates.timeout)),
+        ("gates.test_retries", gates.test_retries.to_string()),
+        ("guardrails", or_none((!guardrails.is_empty()).then(|| guardrails.join(", ")))),
+    ]
+}
+
+/// The outcome, the counters, the gates, the caveats and what to do next, a line each.
+pub fn ending(run: &Run) -> Vec<String> {
+    let counters = Counters::of(run);
+    let mut lines = vec![outcome(run), format!("{} · {}", counters.line(), counters.time())];
+    if let Some(check) = &run.last_check {
+        let stale = check.iteration != run.ledger.iteration;
+        lines.extend(stale.then(|| format!("Last checked in iteration {}:", check.iteration)));
+        lines.extend(check.gates.iter().filter(|gate| gate.result != Outcome::Skipped).map(gate_line));
+    }
+    lines.extend(notes(run));
+    lines.extend(next_step(run));
+    lines
+}
+
+/// The whole picture of a run, active or ended.
+pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
+    let counters = Counters::at(run, now);
+    let next = run
+        .next_task
+        .as_ref()
+        .map(|title| format!(", next: {}", text::one_line(title, 100)))
+        .unwrap_or_default();
+    let branch = run.branch.as_deref().unwrap_or("detached HEAD");
+    let mut rows =
+        vec![
+            ("Status", Some(outcome(run))),
+            ("Task", (!run.task.is_empty()).then(|| text::one_line(&run.task, 200))),
+            (
+                "Branch",
+                counters.short_commit().map(|commit| format!("{branch} at {commit}")).or(run.branch.clone()),
+            ),
+            ("Iterations", Some(counters.iterations())),
+            (
+                "Tasks",
+                (counters.total_tasks > 0)
+                    .then(|| format!("{}/{}{next}", counters.completed_tasks, counters.total_tasks)),
+            ),
+            ("Cost", Some(counters.cost())),
+            ("Duration", Some(counters.time())),
+            (
+                "Gates",
+                Some(run.last_check.as_ref().map_or("not checked yet".into(), |check| {
+                    format!("as of iteration {}", check.iteration)
+                })),
+            ),
+        ];
+    rows.extend(run.gates().iter().map(|gate| ("", Some(gate_line(gate)))));
+    let lines = rows.into_iter().filter_map(|(label, value)| Some(format!("{label:<11} {}", value?)));
+    lines.chain(notes(run)).chain(next_step(run)).collect()
+}
+
+/// Why a resume changed nothing. `run` is as it would end again.
+pub fn still_spent(run: &Run) -> String {
+    format!("the run cannot resume, because {}. {}", run.ledger.reason, next_step(run).unwrap_or_default())
+}
+
+/// "blocked: the agent is stuck: …".
+pub fn outcome(run: &Run) -> String {
+    match run.ledger.reason.as_str() {
+        "" => run.ledger.status.to_string(),
+        reason => format!("{}: {reason}", run.ledger.status),
+    }
+}
+
+pub fn gate_line(gate: &GateResult) -> String {
+    let mark = match gate.result {
+        Outcome::Pass => '✓',
+        Outcome::Fail => '✗',
+        Outcome::Skipped => '–',
+    };
+    format!("{mark} {}: {}", gate.name, text::one_line(&gate.headline(), 400))
+}
+
+/// What a reader must know before trusting the outcome.
+pub fn notes(run: &Run) -> Vec<String> {
+    let mut notes = Vec::new();
+    let is_a_job = run.rules.goal.has_gates();
+    if run.rules.goal == Goal::Trusted || is_a_job && run.test_command().is_none() {
+        let why = if is_a_job { "ralph found no test command" } else { "--v1 trusts the signal" };
+        notes.push(format!("Note: no tests ran, because {why}."));
+    }
+    if is_a_job && run.pins.late {
+        notes.push(
+            "Note: the run started at the first stop and pinned the project only then, so what was committed \
+             before it is not checked for weakened tests, and no dirty file is excused."
+                .into(),
+        );
+    } else if is_a_job && run.ledger.iteration > 0 && run.observed.content == run.pins.content {
+        notes.push("Note: the run changed nothing.".into());
+    }
+    if let Some(tree) = &run.observed.work_tree {
+        notes.push(format!("Note: the work was checked in the worktree {}.", tree.display()));
+    }
+    if let Some(branch) = run.branch.as_ref().filter(|_| is_a_job && run.flags.contains_key("--worktree")) {
+        notes.push(format!("Note: the work is in {}. `git merge {branch}` brings it in.", run.root));
+    }
+    if !run.observed.vanished.is_empty() {
+        let (files, saved) =
+            (text::one_line(&run.observed.vanished.join(", "), 300), Run::snapshot_ref(&run.id));
+        notes.push(format!(
+            "Note: your earlier uncommitted work in {files} is gone from the tree. `git restore --source {saved} -- FILE` brings it back."
+        ));
+    }
+    notes.extend(limits_passed(run));
+    for model in &run.ledger.spend.unpriced_models {
+        notes.push(format!(
+            "Note: {model} has no known price, so its cost is estimated. Set one under [prices.\"{model}\"] in ralph.toml."
+        ));
+    }
+    notes.extend(hook_timeout(run.gates()));
+    notes
+}
+
+/// A run that ends for a weightier reason may have passed a limit in its last turn.
+fn limits_passed(run: &Run) -> impl Iterator<Item = String> {
+    let (limits, ledger) = (&run.rules.limits, &run.ledger);
+    let is_unsaid = |ending| !ledger.is_running() && ledger.status != ending;
+    let spent = ledger.spend.total();
+    let budget = (limits.cost_budget.filter(|budget| spent > *budget && is_unsaid(Status::BudgetExceeded)))
+        .map(|budget| format!("Note: the run went {} over its budget of {budget}.", spent - budget));
+    let time = (limits.max_time.filter(|limit| ledger.elapsed > *limit && is_unsaid(Status::TimeExceeded)))
+        .map(|limit| format!("Note: the run went past its time limit of {}.", text::duration(limit)));
+    budget.into_iter().chain(time)
+}
+
+/// What to raise when the hook's own timeout cut a check short.
+pub fn hook_timeout(gates: &[GateResult]) -> Option<String> {
+    gates.iter().flat_map(|gate| &gate.commands).find_map(|run| match &run.trouble {
+        Some(AbnormalExit::HookTimeout { timeout, file }) => Some(format!(
+            "The checks need longer than the hook's timeout of {} seconds. Raise \"timeout\" on ralph's Stop hook in {file}, \
+             or run `ralph init`, which sets a day.",
+            timeout.as_secs()
+        )),
+        _ => None,
+    })
+}
+
+pub fn next_step(run: &Run) -> Option<String> {
+    let in_loop = run.owner.is_loop;
+    let place = run.flags.get("--worktree").map(|name| format!(" --worktree {name}")).unwrap_or_default();
+    let resume = match (in_loop, run.documents.is_empty()) {
+        (_, false) => &format!("run `ralph-planner{place}` again"),
+        (true, true) => &format!("run `ralph run --resume{place}`"),
+        // A hook that is registered for Stop alone hears no prompt.
+        (false, true) if run.pins.late => "type `/ralph resume` (which needs `ralph init`)",
+        (false, true) => "type `/ralph resume`",
+    };
+    let raise = |key: &str, variable: &str, flag: &str| {
+        if in_loop {
+            format!("{resume} with a higher {flag}, or first raise {key} in ralph.toml")
+        } else {
+            format!(
+                "raise {key} in ralph.toml, then {resume}. If {variable} is set, it wins: restart the agent with a higher one"
+            )
+        }
+    };
+    let weakened = run.gates().iter().any(|gate| gate.name == Gate::Integrity && gate.failed());
+    let step = match run.ledger.status {
+        Status::Running | Status::Complete => return None,
+        Status::NeedsReview if weakened => {
+            format!(
+                "read the findings in `ralph report`. Keep the work if the changes are right; otherwise {resume}"
+            )
+        }
+        Status::NeedsReview => format!("see what is missing in `ralph report`, put it right, then {resume}"),
+        Status::Blocked if in_loop && place.is_empty() => {
+            format!("clear the blocker, or answer it with `ralph note TEXT`; then {resume}")
+        }
+        Status::Blocked if in_loop || run.pins.late => format!("clear the blocker, then {resume}"),
+        Status::Blocked => "answer the agent and the run goes on, or end it with `ralph cancel`".into(),
+        Status::BudgetExceeded => raise("limits.cost_budget", "RALPH_COST_BUDGET", "--budget"),
+        Status::TimeExceeded => raise("limits.max_time", "RALPH_MAX_TIME", "--max-time"),
+        Status::MaxIterations if run.rules.goal == Goal::Documented => {
+            let phase = if run.phase == Some(Phase::Requirements) { 1 } else { 2 };
+            format!(
+                "raise RALPH_PHASE{phase}_MAX_ITERATIONS, or --max if you gave it, or finish the document yourself; then {resume}"
+            )
+        }
+        Status::MaxIterations => {
+            let key = match run.phase {
+                Some(Phase::Plan) => "plan.max_iterations",
+                Some(Phase::Build) => "build.max_iterations",
+                _ => "limits.max_iterations",
+            };
+            raise(key, "RALPH_MAX_ITERATIONS", "--max")
+        }
+        Status::AgentFailed => format!("mend the cause, then {resume}"),
+        Status::RepeatedError | Status::NoProgress => {
+            format!("see where it stuck in `ralph report`, help it on, then {resume}")
+        }
+        Status::Interrupted if !in_loop => {
+            "resume that session (`claude --continue`), or type `/ralph resume` in another".into()
+        }
+        Status::Paused | Status::Cancelled | Status::Interrupted => format!("to go on, {resume}"),
+    };
+    Some(format!("Next: {step}."))
+}
+
+/// Why a second run cannot start, and the two ways out.
+pub fn taken(active: &Run) -> String {
+    let owner = if active.owner.is_loop { "a ralph loop" } else { "another session" };
+    format!(
+        "this working tree already has an active run, owned by {owner} and at iteration {}. To work side by side, use a worktree \
+         (`claude --worktree NAME`, or `ralph run --worktree NAME`). To end that run, use `ralph cancel`.",
+        Counters::of(active).iterations()
+    )
+}

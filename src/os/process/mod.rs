@@ -1,0 +1,335 @@
+//! The one spawner. Every child has a deadline, a closed stdin and pipes of its own, and leaves no
+//! descendant behind.
+
+#[cfg(unix)]
+mod table;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+use std::ffi::OsStr;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::thread;
+use std::time::{Duration, Instant};
+
+#[cfg(unix)]
+pub use self::table::start_time;
+#[cfg(unix)]
+pub use self::unix::is_root;
+#[cfg(unix)]
+use self::unix::{Family, command, shell};
+#[cfg(windows)]
+use self::windows::{Family, command, shell};
+#[cfg(windows)]
+pub use self::windows::{is_root, start_time};
+
+/// How often a watcher is asked whether to go on.
+const TICK: Duration = Duration::from_millis(50);
+/// How long to wait for a pipe that something outside the family holds open.
+const LINGER: Duration = Duration::from_millis(500);
+
+pub struct Job {
+    command: Command,
+    input: Option<Vec<u8>>,
+    keeps_stdin_open: bool,
+    deadline: Duration,
+    ending: Ending,
+}
+
+/// How a job that must stop is made to.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    /// Only its process group is ended.
+    Group,
+    /// SIGTERM to every descendant, then SIGKILL.
+    Descendants,
+    /// SIGINT to the child first, so that an agent can stop its tools and report its cost.
+    InterruptFirst,
+}
+
+pub enum Activity<'a> {
+    Stdout(&'a [u8]),
+    Stderr(&'a [u8]),
+    /// Time passed. Comes at least every 50 ms, with or without output.
+    Tick,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Control {
+    Continue,
+    Stop,
+    /// Stop with no grace period.
+    Kill,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    /// Ended by a signal that ralph did not send.
+    Killed,
+    TimedOut,
+    /// The watcher asked for it.
+    Stopped,
+}
+
+pub struct Output {
+    pub exit: Exit,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+enum Message {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+    Exited,
+}
+
+/// The file that a job in `folder` would run for this name or path.
+pub fn locate(program: impl AsRef<OsStr>, folder: &Path) -> Option<PathBuf> {
+    let found = which::which_in(&program, std::env::var_os("PATH"), folder).ok();
+    #[cfg(windows)]
+    let found = found.or_else(|| windows::from_git(program.as_ref()));
+    found
+}
+
+impl Job {
+    pub fn new(program: impl AsRef<OsStr>, folder: &Path, deadline: Duration) -> Self {
+        let mut command = command(program.as_ref(), folder);
+        command.current_dir(folder);
+        Job { command, input: None, keeps_stdin_open: false, deadline, ending: Ending::Descendants }
+    }
+
+    /// A command line that the user wrote, run by the platform's shell.
+    pub fn shell(line: &str, folder: &Path, deadline: Duration) -> Self {
+        let mut command = shell(line);
+        command.current_dir(folder);
+        Job { command, input: None, keeps_stdin_open: false, deadline, ending: Ending::Descendants }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.command.env_remove(name);
+        self
+    }
+
+    /// Written to stdin, which is then closed.
+    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(bytes.into());
+        self
+    }
+
+    /// For a server that would take the end of its input as the word to quit, and leave it unanswered.
+    pub fn keep_stdin_open(mut self) -> Self {
+        self.keeps_stdin_open = true;
+        self
+    }
+
+    /// For a program that runs none of the user's code: it starts faster, and a daemon that it
+    /// starts on purpose, such as git's file monitor, may stay.
+    pub fn quick(mut self) -> Self {
+        self.ending = Ending::Group;
+        self
+    }
+
+    pub fn interrupt_first(mut self) -> Self {
+        self.ending = Ending::InterruptFirst;
+        self
+    }
+
+    /// Runs the job to its end and keeps all that it printed.
+    pub fn capture(self) -> io::Result<Output> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let exit = self.watch(|activity| {
+            match activity {
+                Activity::Stdout(bytes) => stdout.extend_from_slice(bytes),
+                Activity::Stderr(bytes) => stderr.extend_from_slice(bytes),
+                Activity::Tick => {}
+            }
+            Control::Continue
+        })?;
+        Ok(Output { exit, stdout, stderr })
+    }
+
+    /// Runs the job, showing the watcher its output as it comes, also while it is being ended.
+    pub fn watch(mut self, mut watcher: impl FnMut(Activity) -> Control) -> io::Result<Exit> {
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (mut family, pipes) = Family::spawn(self.command, self.ending)?;
+
+        // The bound makes a child that floods its pipe wait for the watcher.
+        let (sender, messages) = sync_channel(16);
+        // The handle holds a pipe that the thread returns.
+        let _writer = pipes.stdin.zip(self.input).map(|(mut pipe, input)| {
+            // A child may exit without reading its input.
+            thread::spawn(move || (pipe.write_all(&input).is_ok() && self.keeps_stdin_open).then_some(pipe))
+        });
+        forward(pipes.stdout, Message::Stdout, sender.clone());
+        forward(pipes.stderr, Message::Stderr, sender.clone());
+        family.on_exit(move || drop(sender.send(Message::Exited)));
+
+        let cut_short = supervise(&mut family, &messages, self.deadline, &mut watcher);
+        let status = family.finish()?;
+        let give_up = Instant::now() + LINGER;
+        while let Some(wait) = give_up.checked_duration_since(Instant::now())
+            && let Ok(message) = messages.recv_timeout(wait)
+        {
+            deliver(&message, &mut watcher);
+        }
+        Ok(cut_short.unwrap_or(exit_of(status)))
+    }
+}
+
+struct Pipes {
+    stdin: Option<std::process::ChildStdin>,
+    stdout: Option<std::process::ChildStdout>,
+    stderr: Option<std::process::ChildStderr>,
+}
+
+/// Returns once the child has exited or must be killed, with the reason if ralph cut it short.
+fn supervise(
+    family: &mut Family,
+    messages: &Receiver<Message>,
+    deadline: Duration,
+    watcher: &mut impl FnMut(Activity) -> Control,
+) -> Option<Exit> {
+    let started = Instant::now();
+    let mut next_tick = started + TICK;
+    let mut stopping: Option<(Exit, Instant)> = None;
+    loop {
+        let mut control = match messages.recv_timeout(next_tick.saturating_duration_since(Instant::now())) {
+            Ok(Message::Exited) | Err(RecvTimeoutError::Disconnected) => break,
+            Ok(output) => deliver(&output, watcher),
+            Err(RecvTimeoutError::Timeout) => Control::Continue,
+        };
+        let now = Instant::now();
+        if now >= next_tick {
+            next_tick = now + TICK;
+            family.note_members();
+            control = control.max(watcher(Activity::Tick));
+        }
+        if control != Control::Continue {
+            stopping.get_or_insert((Exit::Stopped, now));
+        } else if now - started >= deadline {
+            stopping.get_or_insert((Exit::TimedOut, now));
+        }
+        if let Some((_, since)) = stopping
+            && (control == Control::Kill || !family.urge(now - since))
+        {
+            break;
+        }
+    }
+    stopping.map(|(why, _)| why)
+}
+
+fn deliver(message: &Message, watcher: &mut impl FnMut(Activity) -> Control) -> Control {
+    match message {
+        Message::Stdout(bytes) => watcher(Activity::Stdout(bytes)),
+        Message::Stderr(bytes) => watcher(Activity::Stderr(bytes)),
+        Message::Exited => Control::Continue,
+    }
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, wrap: fn(Vec<u8>) -> Message, to: SyncSender<Message>) {
+    let Some(mut pipe) = pipe else { return };
+    thread::spawn(move || {
+        let mut buffer = vec![0; 64 * 1024];
+        loop {
+            match pipe.read(&mut buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Ok(length) if length > 0 && to.send(wrap(buffer[..length].to_vec())).is_ok() => {}
+                _ => break,
+            }
+        }
+    });
+}
+
+fn exit_of(status: ExitStatus) -> Exit {
+    status.code().map_or(Exit::Killed, Exit::Code)
+}
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests {
+    use super::*;
+
+    const AMPLE: Duration = Duration::from_secs(60);
+
+    fn sh(line: &str, deadline: Duration) -> Job {
+        Job::shell(line, Path::new("/"), deadline)
+    }
+
+    fn printed_pid(output: &[u8]) -> u32 {
+        String::from_utf8_lossy(output).trim().parse().unwrap()
+    }
+
+    #[test]
+    fn output_and_exit_code_come_back() {
+        let output = sh("cat; echo err >&2; exit 3", AMPLE).input("in").capture().unwrap();
+        assert_eq!(
+            (output.exit, &output.stdout[..], &output.stderr[..]),
+            (Exit::Code(3), &b"in"[..], &b"err\n"[..])
+        );
+    }
+
+    #[test]
+    fn stdin_is_closed_without_input() {
+        assert_eq!(sh("cat", AMPLE).capture().unwrap().exit, Exit::Code(0));
+    }
+
+    #[test]
+    fn the_deadline_ends_a_child_that_ignores_sigterm() {
+        let output = sh("trap '' TERM; sleep 300", Duration::from_millis(100)).capture().unwrap();
+        assert_eq!(output.exit, Exit::TimedOut);
+    }
+
+    #[test]
+    fn a_background_child_does_not_outlive_the_job() {
+        let output = sh("sleep 300 & echo $!", AMPLE).capture().unwrap();
+        assert_eq!((output.exit, start_time(printed_pid(&output.stdout))), (Exit::Code(0), None));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_daemon_in_its_own_session_does_not_outlive_the_job() {
+        let output = sh("setsid sh -c 'sleep 300 & echo $!'", AMPLE).capture().unwrap();
+        assert_eq!(start_time(printed_pid(&output.stdout)), None);
+    }
+
+    #[test]
+    fn a_descendant_in_another_group_does_not_outlive_the_job() {
+        let output = sh("set -m; sleep 300 & echo $!", AMPLE).capture().unwrap();
+        assert_eq!(start_time(printed_pid(&output.stdout)), None);
+    }
+
+    #[test]
+    fn a_living_process_keeps_its_start_time() {
+        let own = || start_time(std::process::id()).unwrap();
+        assert_eq!(own(), own());
+    }
+
+    #[test]
+    fn an_interrupted_child_gets_its_last_words_out() {
+        let mut seen = Vec::new();
+        let job = sh("trap 'echo bye; exit 0' INT; echo hi; while :; do sleep 0.05; done", AMPLE);
+        let exit = job.interrupt_first().watch(|activity| {
+            if let Activity::Stdout(bytes) = activity {
+                seen.extend_from_slice(bytes);
+            }
+            if seen.is_empty() { Control::Continue } else { Control::Stop }
+        });
+        assert_eq!((exit.unwrap(), &seen[..]), (Exit::Stopped, &b"hi\nbye\n"[..]));
+    }
+}

@@ -1,0 +1,235 @@
+//! The checklist in a Markdown plan. Where a line can be read two ways, it counts as work still owed.
+
+use super::markdown::{inline, list_item, prose_lines, unquoted, words};
+use super::tasks::{Task, TaskState};
+use crate::text;
+
+/// The level of a bold line that stands in for a heading: below all real ones.
+const LABEL: usize = 7;
+
+/// Words that put a section outside the work.
+const NOT_OWED: [&str; 3] = ["optional", "future", "outofscope"];
+
+/// Words that may stand beside those without making them the subject of a task.
+const GENERIC: &str = "a additional additions and considerations development directions enhancement \
+    enhancements extensions extra extras feature features follow followups goals have haves ideas \
+    improvement improvements items iterations later milestone milestones mvp nice notes or part phase \
+    phases plans polish possible post potential release releases roadmap scope section stage step steps \
+    stretch task tasks the to todo todos up ups version versions work explicitly";
+
+/// Every item that the plan owes, in order, at any depth.
+pub fn checklist(markdown: &str) -> Vec<Task> {
+    let markdown = text::plain(markdown);
+    let lines = prose_lines(&markdown);
+    let mut tasks = Vec::new();
+    let mut skipped_level = None;
+    for (index, line) in lines.iter().enumerate() {
+        let below = lines.get(index + 1..).unwrap_or_default();
+        let next = below.first().copied().unwrap_or_default();
+        let heading = heading(line, next);
+        if let Some((level, title)) = heading
+            && skipped_level.is_none_or(|skipped| level <= skipped)
+        {
+            skipped_level = is_not_owed(title).then_some(level);
+        }
+        if skipped_level.is_none() {
+            tasks.extend(task(heading.map_or(line, |(_, title)| title), below));
+        } else if skipped_level == Some(LABEL) && list_item(line).is_some() && next.trim().is_empty() {
+            // A label speaks only for the list right under it.
+            skipped_level = None;
+        }
+    }
+    tasks
+}
+
+/// Its level and title, if `line` is a heading.
+pub fn heading<'a>(line: &'a str, next: &str) -> Option<(usize, &'a str)> {
+    // Indented this far, `# optional` is a comment in a code sample.
+    if line.starts_with("    ") || line.starts_with('\t') {
+        return None;
+    }
+    let content = unquoted(line);
+    let title = content.trim_start_matches('#');
+    let hashes = content.len() - title.len();
+    if (1..LABEL).contains(&hashes) && !title.starts_with(|c: char| c.is_ascii_digit()) {
+        return Some((hashes, title));
+    }
+    if content.is_empty() || list_item(line).is_some() || line.starts_with(char::is_whitespace) {
+        return None;
+    }
+    let underlined = |mark| next.trim().len() >= 2 && next.trim().chars().all(|c| c == mark);
+    let bold = content.starts_with("**") && content.trim_end_matches(':').ends_with("**");
+    [(underlined('='), 1), (underlined('-'), 2), (bold, LABEL)]
+        .into_iter()
+        .find_map(|(holds, level)| holds.then_some((level, content)))
+}
+
+/// "Future work" and "Phase 4: Polish (optional)" are not owed; "Optional chaining support" is.
+fn is_not_owed(heading: &str) -> bool {
+    let title = inline(heading).text.replace(" - ", ":");
+    title.split([':', '(', ')', '[', ']', '–', '—']).any(|part| {
+        let phrase = words(part).join(" ").replace("out of scope", "outofscope");
+        let mut telling = phrase
+            .split_whitespace()
+            .take_while(|word| !matches!(*word, "for" | "in" | "if"))
+            .filter(|word| !word.contains(|c: char| c.is_ascii_digit()))
+            .filter(|word| !GENERIC.split(' ').any(|generic| generic == *word))
+            .peekable();
+        telling.peek().is_some() && telling.all(|word| NOT_OWED.contains(&word))
+    })
+}
+
+fn task(line: &str, below: &[&str]) -> Option<Task> {
+    let (state, first_line) = checkbox(line)?;
+    let wrapped = below.iter().take_while(|line| continues_an_item(line)).map(|line| unquoted(line));
+    let title = inline(&std::iter::once(first_line).chain(wrapped).collect::<Vec<_>>().join(" ")).text;
+    (!title.is_empty()).then(|| Task::new(title, state))
+}
+
+pub fn checkbox(line: &str) -> Option<(TaskState, &str)> {
+    let content = list_item(line).unwrap_or(unquoted(line));
+    let (mark, rest) = content.trim_start_matches('\\').strip_prefix('[')?.split_once(']')?;
+    // `[x](url)`, `[x]: url` and `[]string` are no boxes.
+    let is_link = !mark.trim().is_empty() && rest.starts_with(['(', ':']);
+    if is_link || (mark.is_empty() && !rest.starts_with(char::is_whitespace)) {
+        return None;
+    }
+    let state = match mark.trim_end_matches(['\\', '\u{fe0f}']).trim() {
+        "x" | "X" | "✓" | "✔" | "✅" => TaskState::Done,
+        "~" | "/" | ">" => TaskState::InProgress,
+        "" | "-" | "_" | "?" | "!" | "*" | "." => TaskState::Open,
+        _ => return None,
+    };
+    Some((state, rest))
+}
+
+pub fn continues_an_item(line: &str) -> bool {
+    line.starts_with(char::is_whitespace)
+        && !unquoted(line).is_empty()
+        && !unquoted(line).starts_with(['#', '|'])
+        && list_item(line).is_none()
+        && checkbox(line).is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    use TaskState::{Done, InProgress, Open};
+
+    use super::*;
+
+    fn titles(markdown: &str) -> Vec<String> {
+        checklist(markdown).into_iter().map(|task| task.title).collect()
+    }
+
+    #[test]
+    fn any_marker_and_indentation_makes_an_item() {
+        let starts = [
+            "- ",
+            "* ",
+            "+\t",
+            "-",
+            "1. ",
+            "12) ",
+            "2.1 ",
+            "a. ",
+            "• ",
+            "\t- ",
+            "         - ",
+            "> - ",
+            "- 1. ",
+            "",
+            "### ",
+            "-\u{a0}",
+        ];
+        for start in starts {
+            assert_eq!(
+                checklist(&format!("Text\n\n{start}[ ] one\n")),
+                [Task::new("one", Open)],
+                "{start:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_a_tick_is_done() {
+        let marks = [
+            ("x", Done),
+            ("X", Done),
+            (" x ", Done),
+            ("", Open),
+            ("  ", Open),
+            ("-", Open),
+            ("~", InProgress),
+            ("/", InProgress),
+        ];
+        for (mark, state) in marks {
+            assert_eq!(checklist(&format!("- [{mark}] one")), [Task::new("one", state)], "{mark:?}");
+        }
+    }
+
+    #[test]
+    fn brackets_that_are_no_boxes_make_no_items() {
+        assert_eq!(checklist("- [x](url)\n[x]: url\n- []string\n- [1] Knuth\n- see [ ] here\n- [ ]\n"), []);
+    }
+
+    #[test]
+    fn fences_and_comments_do_not_count() {
+        let plan = "- [ ] a\n  ````md\n  ```\n  - [ ] no\n  ```\n  ````\n~~~\n# Optional\n~~~\n\
+            <!-- - [ ] no -->\n- [ ] b <!-- why\n- [ ] no\n-->\n- [ ] strip `<!--`\n- [ ] c <!-- d -->\n";
+        assert_eq!(titles(plan), ["a", "b", "strip <!--", "c"]);
+    }
+
+    #[test]
+    fn a_comment_in_indented_code_is_no_heading() {
+        assert_eq!(titles("Run:\n\n    # optional\n    make\n\n- [ ] a\n"), ["a"]);
+    }
+
+    #[test]
+    fn what_is_never_closed_hides_nothing() {
+        assert_eq!(titles("```\n- [ ] a\n"), ["a"]);
+        assert_eq!(titles("<!--\n- [ ] a\n"), ["a"]);
+    }
+
+    #[test]
+    fn a_skipped_section_takes_its_subsections_and_no_more() {
+        let plan = "## Now\n- [ ] a\n## Future\n- [ ] no\n### Search\n- [ ] no\n## Then\n- [ ] b\n\n\
+            Out of scope\n---\n- [ ] no\n# Last\n**Optional:**\n\n- [ ] no\n\n- [ ] c\n";
+        assert_eq!(titles(plan), ["a", "b", "c"]);
+    }
+
+    #[test]
+    fn headings_are_told_apart_by_meaning() {
+        let skipped = [
+            "OPTIONAL",
+            "🔮 Future Work",
+            "5. Out-of-scope",
+            "Out of scope for v1",
+            "Phase 4: Polish (optional)",
+            "**Optional** / nice to have",
+            "Optional: dark mode",
+            "Phase 3 - Future enhancements ##",
+        ];
+        for title in skipped {
+            assert_eq!(checklist(&format!("## {title}\n- [ ] one")), [], "{title}");
+        }
+        let owed = [
+            "Future-proof the API",
+            "Optional chaining support",
+            "Make the flag optional",
+            "Futures",
+            "Required and optional",
+            "Non-optional",
+            "Scope",
+            "Tasks",
+        ];
+        for title in owed {
+            assert_eq!(titles(&format!("## {title}\n- [ ] one")), ["one"], "{title}");
+        }
+    }
+
+    #[test]
+    fn a_title_is_one_plain_line() {
+        let plan = "- [ ] **1. Mend** `sub` in [calc](calc.py)\n      and __init__.py (AC1)\n  - note\n- [x] 2. Vec<T> \x1b[31m[AC2]";
+        assert_eq!(titles(plan), ["1. Mend sub in calc and __init__.py (AC1)", "2. Vec<T> [AC2]"]);
+    }
+}

@@ -1,0 +1,185 @@
+//! The requirements: five sections, criteria with ids, and the agent's open questions.
+
+use super::{Section, Topic, criterion_numbers, indentation, missing_topics, sections, topic_of};
+use crate::plan::checklist::checkbox;
+use crate::plan::markdown::{inline, list_item, prose_lines, words};
+use crate::plan::tasks::{Criterion, TaskState};
+use crate::text;
+
+const CRITERIA: &str = "Acceptance criteria";
+const QUESTIONS: &str = "Open questions";
+const NEEDED: [Topic; 5] = [
+    ("Goal", &["goal", "objective", "purpose"]),
+    ("Features", &["feature", "functional requirement"]),
+    (CRITERIA, &["acceptance", "success criteri"]),
+    ("Constraints", &["constraint"]),
+    ("Assumptions", &["assumption"]),
+];
+const ASKING: Topic = (QUESTIONS, &["question"]);
+const SETTLED: Topic = ("Answers", &["answer", "resolved", "settled", "closed", "decided"]);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    pub text: String,
+    pub default: Option<String>,
+}
+
+/// All that keeps the document from being finished, but for open questions.
+pub fn shortfalls(markdown: &str) -> Vec<String> {
+    let mut shortfalls = missing_topics(markdown, &NEEDED);
+    let lines = criteria_lines(markdown);
+    let items: Vec<_> = top_items(&lines).collect();
+    let (with_id, without): (Vec<&String>, Vec<_>) =
+        items.iter().partition(|item| !criterion_numbers(item).is_empty());
+    if !with_id.is_empty() {
+        shortfalls.extend(
+            without
+                .iter()
+                .map(|item| format!("this criterion has no id such as AC1: {}", text::one_line(item, 120))),
+        );
+    } else if criteria(markdown).is_empty() && !shortfalls.iter().any(|line| line.contains(CRITERIA)) {
+        shortfalls.push("no acceptance criterion has an id; start each with AC1, AC2 and so on".into());
+    }
+    shortfalls
+}
+
+/// In the order of their ids, each with the line that first names it.
+pub fn criteria(markdown: &str) -> Vec<Criterion> {
+    let mut lines = criteria_lines(markdown);
+    if lines.is_empty() {
+        lines = prose_lines(markdown);
+    }
+    let mut found = std::collections::BTreeMap::new();
+    let nested = lines.iter().map(|line| inline(list_item(line).unwrap_or(line)).text);
+    for line in top_items(&lines).chain(nested) {
+        for number in criterion_numbers(&line) {
+            found.entry(number).or_insert_with(|| line.clone());
+        }
+    }
+    let without_id = |line: &str| {
+        let line = checkbox(line).map_or(line, |(_, rest)| rest).trim_start_matches(['#', '|', ' ']);
+        let named_first = line.get(..2).filter(|start| start.eq_ignore_ascii_case("ac")).and(line.get(2..));
+        let rest = named_first
+            .map(|rest| rest.trim_start_matches(['-', '_', ' ']))
+            .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let words = rest.map_or(line, |rest| {
+            rest.trim_start_matches(|c: char| c.is_ascii_digit())
+                .trim_start_matches([':', '.', ')', '—', '–', '|', ' '])
+        });
+        text::one_line(words.trim_start_matches("- "), 300)
+    };
+    found
+        .into_iter()
+        .map(|(number, line)| Criterion { number, text: without_id(&line), tasks: Vec::new() })
+        .collect()
+}
+
+pub fn open_questions(markdown: &str) -> Vec<Question> {
+    let is_open = |section: &&Section| {
+        section.topic == Some(QUESTIONS) && topic_of(section.title, &[SETTLED]).is_none()
+    };
+    let sections = sections(markdown, &topics());
+    let mut questions: Vec<_> =
+        sections.iter().filter(is_open).flat_map(|section| questions_in(&section.lines)).collect();
+    questions.dedup();
+    questions
+}
+
+/// For an agent that asked in its reply and not in the document.
+pub fn questions_in_reply(reply: &str) -> Vec<Question> {
+    questions_in(&prose_lines(reply)).into_iter().filter(|question| question.text.ends_with('?')).collect()
+}
+
+/// "No tests apply", "Tests: none", "No automated tests are required".
+pub fn say_that_no_tests_apply(markdown: &str) -> bool {
+    let says_so = |sentence: &str| {
+        let filler = ["automated", "unit", "are", "is", "the", "will", "be"];
+        let words: Vec<_> =
+            words(sentence).into_iter().filter(|word| !filler.contains(&word.as_str())).collect();
+        let words: Vec<_> = words
+            .iter()
+            .map(|word| if matches!(&word[..], "test" | "testing") { "tests" } else { word })
+            .collect();
+        matches!(
+            words[..],
+            ["no", "tests", "apply" | "applies" | "needed" | "required", ..]
+                | ["tests", "none"]
+                | ["tests", "none", "apply", ..]
+                | ["tests", "do" | "does", "not", "apply", ..]
+                | ["tests", "not", "applicable" | "needed" | "required"]
+        ) && !matches!(words.get(3), Some(&("for" | "to" | "on" | "except")) if !words.contains(&"this"))
+    };
+    prose_lines(markdown)
+        .iter()
+        .flat_map(|line| list_item(line).unwrap_or(line).split(['.', ';']))
+        .any(says_so)
+}
+
+fn topics() -> Vec<Topic> {
+    NEEDED.into_iter().chain([ASKING]).collect()
+}
+
+fn criteria_lines(markdown: &str) -> Vec<&str> {
+    let sections =
+        sections(markdown, &topics()).into_iter().filter(|section| section.topic == Some(CRITERIA));
+    sections.flat_map(|section| section.lines).collect()
+}
+
+/// The outermost list items as plain text, each with what is indented under it.
+fn top_items<'a>(lines: &'a [&str]) -> impl Iterator<Item = String> + 'a {
+    let outermost = lines.iter().filter(|line| list_item(line).is_some()).map(|line| indentation(line)).min();
+    let starts = lines.iter().enumerate().filter(move |(_, line)| Some(indentation(line)) == outermost);
+    starts.filter_map(|(index, line)| {
+        let under = lines[index + 1..].iter().take_while(|below| indentation(below) > indentation(line));
+        let parts: Vec<_> = [list_item(line)?]
+            .into_iter()
+            .chain(under.map(|below| list_item(below).unwrap_or(below).trim()))
+            .collect();
+        Some(inline(&parts.join(" ")).text)
+    })
+}
+
+fn questions_in(lines: &[&str]) -> Vec<Question> {
+    let mut items: Vec<String> = top_items(lines).collect();
+    if items.is_empty() {
+        items = lines
+            .iter()
+            .filter(|line| line.contains('?'))
+            .map(|line| inline(line.trim_start_matches(['#', ' '])).text)
+            .collect();
+    }
+    let is_open = |item: &&String| {
+        let words = words(item);
+        let says_none = !item.contains('?')
+            && words.first().is_none_or(|first| matches!(&first[..], "none" | "no" | "n" | "nothing"));
+        !says_none && checkbox(item).is_none_or(|(state, _)| state != TaskState::Done)
+    };
+    items
+        .iter()
+        .filter(is_open)
+        .map(|item| question(checkbox(item).map_or(item.as_str(), |(_, rest)| rest)))
+        .collect()
+}
+
+fn question(item: &str) -> Question {
+    let lowered = item.to_ascii_lowercase();
+    let labels = [
+        "suggested default:",
+        "suggested answer:",
+        "default answer:",
+        "default:",
+        "suggested:",
+        "suggestion:",
+    ];
+    let Some((at, label)) = labels.iter().find_map(|label| Some((lowered.rfind(label)?, label))) else {
+        return Question { text: item.trim().to_owned(), default: None };
+    };
+    let (asked, answer) = (item[..at].trim(), item[at + label.len()..].trim());
+    let answer = if asked.ends_with(['(', '[']) {
+        answer.trim_end_matches('.').trim_end_matches([')', ']'])
+    } else {
+        answer
+    };
+    let text = asked.trim_end_matches(['(', '[', '—', '–', '-', ' ']).to_owned();
+    Question { text, default: Some(answer.to_owned()).filter(|answer| !answer.is_empty()) }
+}

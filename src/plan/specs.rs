@@ -1,0 +1,171 @@
+//! The specs in `specs/`: Markdown files, and Spec Kit's folders.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::tasks::TaskState;
+use super::{checklist, spec_names, spec_table};
+use crate::os::encoding;
+use crate::os::files::read_text;
+use crate::os::user_file::{self, Staged};
+
+pub const TABLE: &str = "specs/README.md";
+const FOLDER: &str = "specs";
+const TEMPLATE: &str = include_str!("../../templates/spec.md");
+const LONGEST_NAME: usize = 200;
+
+/// Paths are from the project's root.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spec {
+    /// The file's stem, or the folder's name.
+    pub name: String,
+    pub file: PathBuf,
+    /// Its name in the status table.
+    pub row: Option<String>,
+    pub tasks_file: Option<PathBuf>,
+    state_in_table: Option<TaskState>,
+}
+
+pub struct Created {
+    pub file: PathBuf,
+    pub added_row: bool,
+}
+
+impl Spec {
+    /// How it stands and the file that says so: the table, else its own checklist, else the first of
+    /// `plans` that names it.
+    pub fn state(&self, root: &Path, plans: &[PathBuf]) -> Result<Option<(TaskState, PathBuf)>> {
+        if let Some(state) = self.state_in_table {
+            return Ok(Some((state, TABLE.into())));
+        }
+        let read = |file: &Path| read_text(&root.join(file)).map(Option::unwrap_or_default);
+        if let Some(file) = &self.tasks_file
+            && let Some(state) = spec_names::state_of_checklist(&checklist::checklist(&read(file)?))
+        {
+            return Ok(Some((state, file.clone())));
+        }
+        for file in plans {
+            if let Some(state) = spec_names::state_in_plan(&read(file)?, &self.name) {
+                return Ok(Some((state, file.clone())));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Every spec, by name.
+pub fn all(root: &Path) -> Result<Vec<Spec>> {
+    let folder = root.join(FOLDER);
+    let entries = match fs::read_dir(&folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.with_context(|| format!("cannot read the folder {}", folder.display()))?,
+    };
+    let mut found: Vec<Spec> =
+        entries.flatten().filter_map(|entry| spec_at(root, entry.file_name().to_str()?)).collect();
+    found.sort_by_key(|spec| (spec.name.to_lowercase(), spec.file.clone()));
+    let table = read_text(&root.join(TABLE))?.unwrap_or_default();
+    let rows = spec_table::rows(&table).unwrap_or_default();
+    for spec in &mut found {
+        let title =
+            read_text(&root.join(&spec.file)).ok().flatten().and_then(|text| spec_names::title(&text));
+        if let Some(row) = spec_names::row_of(&rows, &spec.name, title.as_deref()) {
+            (spec.row, spec.state_in_table) = (Some(row.name.clone()), Some(row.state));
+        }
+    }
+    Ok(found)
+}
+
+fn spec_at(root: &Path, entry: &str) -> Option<Spec> {
+    let path = format!("{FOLDER}/{entry}");
+    let is_file = |file: &PathBuf| root.join(file).is_file();
+    let (name, file, tasks_file) = if root.join(&path).is_dir() {
+        let [file, tasks] = ["spec.md", "tasks.md"].map(|name| PathBuf::from(format!("{path}/{name}")));
+        (is_file(&file) || spec_names::numbered(entry).is_some())
+            .then(|| (entry, file, Some(tasks).filter(is_file)))?
+    } else {
+        (spec_names::stem(entry).filter(|stem| !is_readme(stem))?, Some(path.into()).filter(is_file)?, None)
+    };
+    let spec = Spec { name: name.to_owned(), file, row: None, tasks_file, state_in_table: None };
+    (!entry.starts_with('.')).then_some(spec)
+}
+
+fn is_readme(stem: &str) -> bool {
+    stem.eq_ignore_ascii_case("readme")
+}
+
+/// The spec with this file, folder, number or name in the table.
+pub fn find(root: &Path, name: &str) -> Result<Spec> {
+    let known = all(root)?;
+    ensure!(!known.is_empty(), "there are no specs in {FOLDER}/; start one with `ralph spec new NAME`");
+    let wanted = spec_names::name_in_path(name.trim());
+    let closest_first: [&dyn Fn(&Spec) -> bool; 5] = [
+        &|spec| spec.file == Path::new(name),
+        &|spec| spec.name == wanted,
+        &|spec| spec_names::is_same(&wanted, &spec.name),
+        &|spec| spec.row.as_ref().is_some_and(|row| spec_names::is_same(name, row)),
+        &|spec| spec_names::is_short_for(&wanted, &spec.name),
+    ];
+    for matches in closest_first {
+        let found: Vec<&Spec> = known.iter().filter(|spec| matches(spec)).collect();
+        match found[..] {
+            [] => {}
+            [spec] => return Ok(spec.clone()),
+            _ => {
+                let files: Vec<_> = found.iter().map(|spec| spec.file.to_string_lossy()).collect();
+                bail!("`{name}` fits several specs; name one of {}", files.join(", "));
+            }
+        }
+    }
+    let names: Vec<&str> = known.iter().map(|spec| spec.name.as_str()).collect();
+    bail!("there is no spec `{name}`; the specs are {}", names.join(", "))
+}
+
+/// Writes `specs/NAME.md`, and lists it in the status table if there is one. On an error it does neither.
+pub fn create(root: &Path, name: &str) -> Result<Created> {
+    let name = valid_name(name)?;
+    let file = PathBuf::from(format!("{FOLDER}/{name}.md"));
+    // Some file systems do not tell letter cases apart.
+    if let Some(taken) = all(root)?.iter().find(|spec| spec.name.to_lowercase() == name.to_lowercase()) {
+        bail!("{} already exists; edit it, or choose another name", taken.file.display());
+    }
+    let table = table_with(root, name)?;
+    let write = || {
+        fs::create_dir_all(root.join(FOLDER))?;
+        File::create_new(root.join(&file))?.write_all(TEMPLATE.replace("{name}", name).as_bytes())
+    };
+    write().with_context(|| format!("cannot create {}", file.display()))?;
+    let added_row = table.is_some();
+    table.map_or(Ok(()), Staged::commit).inspect_err(|_| drop(fs::remove_file(root.join(&file))))?;
+    Ok(Created { file, added_row })
+}
+
+fn valid_name(typed: &str) -> Result<&str> {
+    let name = typed.trim();
+    let name = name.strip_prefix("specs/").unwrap_or(name);
+    let name = spec_names::stem(name).unwrap_or(name);
+    ensure!(
+        name.len() <= LONGEST_NAME
+            && name.starts_with(char::is_alphanumeric)
+            && name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c)),
+        "`{typed}` cannot name a spec, which is one file in {FOLDER}/; use letters, digits, `-` and `_`, as in \
+         `user-login`"
+    );
+    ensure!(!is_readme(name), "{TABLE} is for the status table; choose another name");
+    Ok(name)
+}
+
+/// The README with a row for `name`. `None` if it has no table, or has that row.
+fn table_with(root: &Path, name: &str) -> Result<Option<Staged>> {
+    let path = root.join(TABLE);
+    let Some(bytes) = user_file::read(&path)? else { return Ok(None) };
+    let text = encoding::decode(&bytes);
+    if spec_names::row_of(&spec_table::rows(&text).unwrap_or_default(), name, None).is_some() {
+        return Ok(None);
+    }
+    let link = format!("[{name}]({}.md)", name.replace(' ', "%20"));
+    let row = spec_table::new_row(&text, &link);
+    row.map(|(above, row)| Staged::new(&path, &encoding::insert_line(&bytes, above, &row))).transpose()
+}

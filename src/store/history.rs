@@ -1,0 +1,83 @@
+//! Earlier runs: a folder each, with its last state, its journal and its command logs.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::{DateTime, TimeDelta, Utc};
+
+use super::{COPY, State, Store, read_state, state};
+use crate::text;
+
+const RUNS_KEPT: usize = 200;
+const LOGS_KEPT: usize = 20;
+
+impl Store {
+    /// Sorts by time, and ends in the session's mark so that a listing tells who has had a run.
+    pub fn new_run_id(&self, now: DateTime<Utc>, session_id: &str) -> String {
+        let id_at = |time: DateTime<Utc>| format!("{}{}", time.format("%Y%m%d-%H%M%S"), mark_of(session_id));
+        let mut time = now;
+        while self.run_folder(&id_at(time)).exists() {
+            time += TimeDelta::seconds(1);
+        }
+        id_at(time)
+    }
+
+    pub fn run_folder(&self, id: &str) -> PathBuf {
+        self.folder.join("runs").join(id)
+    }
+
+    pub fn log_folder(&self, id: &str) -> PathBuf {
+        self.run_folder(id).join("logs")
+    }
+
+    /// Every run that is kept, the latest first.
+    pub fn history(&self) -> Result<Vec<State>> {
+        let latest = self.latest()?;
+        let ids =
+            self.run_ids().into_iter().filter(|id| latest.as_ref().is_none_or(|latest| latest.run.id != *id));
+        let mut earlier: Vec<State> = ids.filter_map(|id| self.archived(&id)).collect();
+        earlier.sort_by_key(|state| std::cmp::Reverse(state.run.started_at));
+        Ok(latest.into_iter().chain(earlier).collect())
+    }
+
+    /// The last run that this session started, if a later one has taken its place.
+    pub fn earlier_run_of(&self, session_id: &str) -> Option<State> {
+        let mark = mark_of(session_id);
+        self.run_ids().iter().filter(|id| id.ends_with(&mark)).find_map(|id| self.archived(id))
+    }
+
+    pub(super) fn archive(&self, state: &State) -> Result<()> {
+        let folder = self.run_folder(&state.run.id);
+        fs::create_dir_all(&folder)?;
+        self.write(&folder.join(COPY), &state::encode(state)?)
+    }
+
+    /// A folder that cannot be removed now is tried again at the next run's start.
+    pub(super) fn prune(&self, current: &str) {
+        let older = self.run_ids().into_iter().filter(|id| id != current);
+        for (newer_runs, id) in (1..).zip(older).filter(|(newer_runs, _)| *newer_runs >= LOGS_KEPT) {
+            let _ = fs::remove_dir_all(if newer_runs >= RUNS_KEPT {
+                self.run_folder(&id)
+            } else {
+                self.log_folder(&id)
+            });
+        }
+    }
+
+    fn archived(&self, id: &str) -> Option<State> {
+        read_state(&self.run_folder(id).join(COPY)).ok()??.0
+    }
+
+    /// The newest first.
+    fn run_ids(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.folder.join("runs")).into_iter().flatten().flatten();
+        let mut ids: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        ids.sort_unstable_by(|a, b| b.cmp(a));
+        ids
+    }
+}
+
+fn mark_of(session_id: &str) -> String {
+    format!("-{:.8}", text::short_hash(session_id))
+}

@@ -1,0 +1,224 @@
+//! Where a working tree's runs are kept.
+//!
+//! The state is written twice: a copy in the store, which is the truth, and the file in the project
+//! that people and scripts read. Both are written by rename, under a lock on a file that stays put.
+
+mod documents;
+mod history;
+pub mod journal;
+pub mod place;
+mod state;
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use self::state::Content;
+pub use self::state::{FORMAT_VERSION, State};
+use crate::engine::run::Run;
+use crate::git::own_files::{RunFiles, STORE_OUTSIDE_GIT};
+use crate::git::project::Project;
+use crate::os::replace;
+
+const IN_GIT_DIR: &str = "ralph";
+const COPY: &str = "state.json";
+const NEXT_COPY: &str = "next-copy";
+/// Is there from before the copy is replaced until the project's file is, so it marks a save that was cut short.
+const NEXT_PUBLIC: &str = "next-public";
+/// The lock is never held through a check, so a longer wait means that its holder is stuck.
+const LOCK_PATIENCE: Duration = Duration::from_secs(15);
+
+#[derive(Clone)]
+pub struct Store {
+    root: PathBuf,
+    folder: PathBuf,
+}
+
+/// The lock, held until this is dropped.
+pub struct Transaction<'a> {
+    store: &'a Store,
+    _lock: File,
+    /// What both files are known to hold.
+    on_disk: Option<Vec<u8>>,
+}
+
+pub struct Loaded {
+    pub state: State,
+    /// The project's state file was missing, unreadable or edited.
+    pub was_tampered_with: bool,
+}
+
+impl Store {
+    pub fn of(project: &Project) -> Store {
+        let outside_git = project.root.join(STORE_OUTSIDE_GIT);
+        let folder = match project.git_dir.as_ref().map(|git_dir| git_dir.join(IN_GIT_DIR)) {
+            // A run that began before `git init` stays where it is, until it is moved.
+            Some(folder) if folder.join(COPY).exists() || !outside_git.join(COPY).exists() => folder,
+            _ => outside_git,
+        };
+        Store { root: project.root.clone(), folder }
+    }
+
+    /// The latest run, without waiting for the lock.
+    pub fn peek(&self) -> Result<Option<State>> {
+        Ok(self.read()?.map(|(state, _)| state))
+    }
+
+    /// The latest run, if this session owns it. Most calls come from chats, which need only its owner's name.
+    pub fn run_owned_by(&self, session_id: &str) -> Result<Option<Run>> {
+        let owner = read_file(&self.folder.join(COPY)).and_then(|bytes| state::session_of(&bytes));
+        if owner.is_some_and(|owner| owner != session_id) {
+            return Ok(None);
+        }
+        Ok(self.peek()?.map(|state| state.run).filter(|run| run.is_owned_by(session_id)))
+    }
+
+    /// As `peek`, and refuses a state file that a newer ralph wrote.
+    pub fn latest(&self) -> Result<Option<State>> {
+        let state = self.peek()?;
+        state.iter().try_for_each(|state| read_state(&self.root.join(&state.run.files.state)).map(drop))?;
+        Ok(state)
+    }
+
+    pub fn lock(&self) -> Result<Transaction<'_>> {
+        let path = self.folder.join("lock");
+        let open = || OpenOptions::new().write(true).create(true).truncate(false).open(&path);
+        let lock =
+            open().or_else(|_| self.create().and_then(|()| open())).with_context(|| unwritable(&path))?;
+        let give_up = Instant::now() + LOCK_PATIENCE;
+        while let Err(error) = fs2::FileExt::try_lock_exclusive(&lock) {
+            if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() {
+                return Err(error).with_context(|| format!("cannot lock {}", path.display()));
+            }
+            if Instant::now() >= give_up {
+                bail!("another ralph process holds {} and does not let go; end that process", path.display());
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(Transaction { store: self, _lock: lock, on_disk: None })
+    }
+
+    /// Replaces a file in one step. Call it only with the lock held, or from the run's one owner.
+    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        // Staged in the store, so that a kill leaves nothing behind in the project.
+        let staged = self.folder.join(format!("staged-{}", std::process::id()));
+        let written = fs::write(&staged, bytes).and_then(|()| self.put_in_place(&staged, path));
+        written.inspect_err(|_| drop(fs::remove_file(&staged))).with_context(|| unwritable(path))
+    }
+
+    fn put_in_place(&self, staged: &Path, path: &Path) -> io::Result<()> {
+        match replace::rename(staged, path) {
+            Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+                replace_from_beside(path, &fs::read(staged)?).and_then(|()| fs::remove_file(staged))
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound && path.starts_with(&self.root) => path
+                .parent()
+                .map_or(Err(error), fs::create_dir_all)
+                .and_then(|()| replace::rename(staged, path)),
+            renamed => renamed,
+        }
+    }
+
+    fn create(&self) -> io::Result<()> {
+        fs::create_dir_all(&self.folder)?;
+        fs::write(self.folder.join(".gitignore"), "*\n")
+    }
+
+    fn read(&self) -> Result<Option<(State, Option<Vec<u8>>)>> {
+        let copy = self.folder.join(COPY);
+        let found = read_state(&copy)?;
+        if let Some((Some(state), bytes)) = found {
+            return Ok(Some((state, Some(bytes))));
+        }
+        // A state file that came with a clone names commands to run, so only this tree's own is trusted.
+        let public = read_state(&self.root.join(RunFiles::default().state))?.and_then(|(state, _)| state);
+        match public.filter(|state| state.run.root == self.root.to_string_lossy()) {
+            None if found.is_some() => bail!("{} is damaged; delete it to start afresh", copy.display()),
+            state => Ok(state.map(|state| (state, None))),
+        }
+    }
+}
+
+impl Transaction<'_> {
+    pub fn load(&mut self) -> Result<Option<Loaded>> {
+        let Some((state, copy)) = self.store.read()? else { return Ok(None) };
+        let path = self.store.root.join(&state.run.files.state);
+        let agrees = copy.is_some() && read_file(&path) == copy;
+        if !agrees {
+            read_state(&path)?;
+        }
+        let differs = !agrees && copy.is_some() && state.run.ledger.is_running();
+        let was_tampered_with = differs && !self.store.folder.join(NEXT_PUBLIC).exists();
+        self.on_disk = copy.filter(|_| agrees);
+        Ok(Some(Loaded { state, was_tampered_with }))
+    }
+
+    pub fn save(&mut self, state: &State) -> Result<()> {
+        let bytes = state::encode(state).context("cannot encode the state")?;
+        if self.on_disk.as_ref() == Some(&bytes) {
+            return Ok(());
+        }
+        let Store { root, folder } = self.store;
+        let files = [
+            (folder.join(NEXT_COPY), folder.join(COPY)),
+            (folder.join(NEXT_PUBLIC), root.join(&state.run.files.state)),
+        ];
+        // Both are staged first, so that a full disk changes neither.
+        for (staged, path) in &files {
+            fs::write(staged, &bytes).with_context(|| unwritable(path))?;
+        }
+        for (staged, path) in &files {
+            self.store.put_in_place(staged, path).with_context(|| unwritable(path))?;
+        }
+        self.on_disk = Some(bytes);
+        Ok(())
+    }
+
+    /// Makes `state` the latest run, and `previous` history.
+    pub fn replace(&mut self, previous: Option<&State>, state: &State) -> Result<()> {
+        let store = self.store;
+        let public = store.root.join(&state.run.files.state);
+        if let Some((None, bytes)) = read_state(&public)? {
+            store.write(&store.folder.join(format!("replaced-before-{}", state.run.id)), &bytes)?;
+        }
+        previous.into_iter().try_for_each(|previous| store.archive(previous))?;
+        let folder = store.run_folder(&state.run.id);
+        fs::create_dir_all(&folder).with_context(|| unwritable(&folder))?;
+        // The project's file goes first here, so that no run starts where it cannot be written.
+        store.write(&public, &state::encode(state)?)?;
+        self.save(state)?;
+        store.prune(&state.run.id);
+        Ok(())
+    }
+}
+
+/// A file's bytes, and the state in them if they hold one. One from a newer ralph is an error.
+fn read_state(path: &Path) -> Result<Option<(Option<State>, Vec<u8>)>> {
+    let Some(bytes) = read_file(path) else { return Ok(None) };
+    match state::decode(&bytes) {
+        Content::Ours(state) => Ok(Some((Some(*state), bytes))),
+        Content::Foreign => Ok(Some((None, bytes))),
+        Content::Newer(version) => bail!(
+            "{} was written by a newer ralph (format version {version}) and is left untouched; upgrade ralph",
+            path.display()
+        ),
+    }
+}
+
+/// Reading a FIFO would wait for ever.
+fn read_file(path: &Path) -> Option<Vec<u8>> {
+    path.is_file().then(|| fs::read(path).ok())?
+}
+
+fn replace_from_beside(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    staged.write_all(bytes)?;
+    replace::persist(staged, path)
+}
+
+fn unwritable(path: &Path) -> String {
+    format!("cannot write {} (check its folder, the permissions and the free space)", path.display())
+}

@@ -1,0 +1,77 @@
+//! Tells from a test runner's output that it passed because it found nothing to run.
+
+use crate::text;
+
+/// The lines with which runners count their tests, as the words around the number.
+const COUNTS: [(&str, &str); 8] = [
+    ("running ", " test"),
+    ("Ran ", " test"),
+    ("collected ", " item"),
+    ("# tests ", ""),
+    ("ℹ tests ", ""),
+    ("Tests run: ", ","),
+    ("", " passing"),
+    ("", " example"),
+];
+const NONE_FOUND: [&str; 6] = [
+    "[no test files]",
+    "[no tests to run]",
+    "no tests ran",
+    "No tests found",
+    "No test files found",
+    "No tests were found",
+];
+
+/// False for a runner that is not known, and where any part of the output shows a test.
+pub fn ran_no_test(output: &str) -> bool {
+    let output = text::plain(output);
+    let mut counts = output.lines().filter_map(|line| tests_in(line.trim())).peekable();
+    counts.peek().is_some() && counts.all(|count| count == 0)
+}
+
+fn tests_in(line: &str) -> Option<u64> {
+    if NONE_FOUND.iter().any(|words| line.contains(words)) {
+        return Some(0);
+    }
+    let counted = COUNTS.iter().find_map(|(before, after)| {
+        let rest = line.strip_prefix(before)?;
+        let (number, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+        number.parse().ok().filter(|_| rest.starts_with(after))
+    });
+    let shows_a_pass = || {
+        let before_passed =
+            line.split_once(" passed").and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok());
+        before_passed.or((line.starts_with("ok ") || line.starts_with("PASS")).then_some(1))
+    };
+    counted.or_else(shows_a_pass)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_suite_is_told_from_one_with_an_empty_part() {
+        let empty = [
+            "running 0 tests\n\ntest result: ok. 0 passed; 0 failed\n",
+            "Ran 0 tests in 0.000s\n\nOK",
+            "?   \texample.com/a\t[no test files]",
+            "ok  \texample.com/a\t0.01s [no tests to run]",
+            "\x1b[34mℹ tests 0\x1b[39m",
+            "No tests found, exiting with code 0",
+            "  0 passing (1ms)",
+        ];
+        for output in empty {
+            assert!(ran_no_test(output), "{output}");
+            for part in [
+                "running 1 test",
+                "ok  \texample.com/b\t0.01s",
+                "=== 3 passed in 0.1s ===",
+                "Tests: 2 passed, 2 total",
+            ] {
+                assert!(!ran_no_test(&format!("{output}\n{part}")), "{output}\n{part}");
+            }
+        }
+        assert!(!ran_no_test("") && !ran_no_test("all good"));
+    }
+}
