@@ -82,7 +82,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     if here.git_dir.is_none() && env::home_dir().is_none_or(|home| Project::around(&home).root != here.root) {
         // A request that will be refused must not leave a repository behind.
         Planner::new(&mut options.open(here.clone()), &request, None)?;
-        Git::at(&here.root).call(["init", "--quiet"]).bytes()?;
+        Git::at(&here.root).init()?;
         writeln!(
             anstream::stderr(),
             "Ran `git init` in {}, which had no repository of its own.",

@@ -40,7 +40,7 @@ pub fn from_revision(git: &Git, revision: &str) -> Result<BranchPoint> {
 /// Where HEAD left the default branch. `None` if there is no commit yet.
 pub fn from_default_branch(git: &Git) -> Result<Option<BranchPoint>> {
     // This tells a git that refuses the repository from a repository without commits.
-    git.call(["rev-parse", "--git-dir"]).bytes()?;
+    git.check_repository()?;
     let Some(head) = git.head() else { return Ok(None) };
     let branch = default_branch(git)?;
     let base = branch.as_deref().and_then(|branch| merge_base(git, branch));

@@ -76,6 +76,11 @@ impl Git {
         self.commit_id("HEAD")
     }
 
+    /// A file's text in HEAD, if HEAD has that file.
+    pub fn committed_text(&self, path: &str) -> Option<String> {
+        self.call(["show", &format!("HEAD:{path}")]).text().ok()
+    }
+
     /// Where HEAD stood at that time, by the reflog.
     pub fn head_at(&self, time: DateTime<Utc>) -> Option<CommitId> {
         self.commit_id(&format!("HEAD@{{{}}}", time.format("%F %T +0000")))

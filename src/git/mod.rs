@@ -13,7 +13,10 @@ pub mod scm;
 pub mod tree;
 
 mod ids;
+mod setup;
+
 pub use self::ids::{CommitId, ContentId};
+pub use self::setup::with_home;
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -39,9 +42,21 @@ pub const NO_PROMPTS: [(&str, &str); 5] = [
     ("GCM_INTERACTIVE", "never"),
 ];
 
+/// Lets `job` find its repository from its folder, even when ralph runs inside one of git's hooks.
+pub fn without_location(job: Job) -> Job {
+    LOCATION_VARIABLES.iter().fold(job, Job::env_remove)
+}
+
+/// Makes any git that `job` runs fail where it would ask a person.
+pub fn without_prompts(job: Job) -> Job {
+    NO_PROMPTS.iter().fold(job, |job, (name, value)| job.env(name, value))
+}
+
 #[derive(Clone)]
 pub struct Git {
     root: PathBuf,
+    /// The folder that stands in for the user's home, if the user's settings must not apply.
+    home: Option<PathBuf>,
 }
 
 /// One git command, not yet run.
@@ -52,7 +67,12 @@ pub struct Call {
 
 impl Git {
     pub fn at(root: &Path) -> Self {
-        Git { root: root.to_owned() }
+        Git { root: root.to_owned(), home: None }
+    }
+
+    /// A git that reads `home/.gitconfig` and none of the user's settings.
+    pub fn isolated(root: &Path, home: &Path) -> Self {
+        Git { root: root.to_owned(), home: Some(home.to_owned()) }
     }
 
     pub fn root(&self) -> &Path {
@@ -71,9 +91,11 @@ impl Git {
         let mut words = args.iter().map(|arg| arg.to_string_lossy());
         let name =
             format!("git {}", words.find(|word| word != "-c" && !word.contains('=')).unwrap_or_default());
-        let job = Job::new("git", &self.root, DEADLINE).args(["--no-optional-locks"]).args(args);
-        let job = NO_PROMPTS.iter().fold(job, |job, (name, value)| job.env(name, value));
-        Call { job: LOCATION_VARIABLES.iter().fold(job, Job::env_remove), name }
+        let mut job = Job::new("git", &self.root, DEADLINE).args(["--no-optional-locks"]).args(args);
+        if let Some(home) = &self.home {
+            job = with_home(job, home);
+        }
+        Call { job: without_prompts(without_location(job)), name }
     }
 
     /// The commit that `revision` names, if there is one.
@@ -111,6 +133,10 @@ impl Call {
     /// Its stdout. Any exit code but 0 is an error that carries git's own words.
     pub fn bytes(self) -> Result<Vec<u8>> {
         stdout_of(&self.name, self.job.capture())
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
     }
 
     /// Like `text`, for a command that may be slow: the watchdog can end it.

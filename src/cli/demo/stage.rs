@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::script::{PROJECT, VARIABLES};
 use crate::engine::status::Status;
 use crate::git::project::Project;
+use crate::git::{self, Git};
 use crate::os::process::{Exit, Job};
 use crate::store::Store;
 use crate::text;
@@ -19,8 +20,8 @@ use crate::text;
 const DEADLINE: Duration = Duration::from_secs(120);
 const GIT_CONFIG: &str =
     "[user]\nname = Scripted agent\nemail = demo@example.invalid\n[maintenance]\nauto = false\n";
-/// Variables that configure ralph, git or the client start with these.
-const SETTINGS: [&str; 3] = ["RALPH_", "GIT_", "CLAUDE"];
+/// Variables that configure ralph or the client start with these.
+const SETTINGS: [&str; 2] = ["RALPH_", "CLAUDE"];
 
 pub struct Stage {
     home: TempDir,
@@ -44,15 +45,14 @@ impl Stage {
         let stage = Stage { root: home.path().join("calculator"), home };
         fs::create_dir(&stage.root)?;
         fs::write(stage.home.path().join(".gitconfig"), GIT_CONFIG)?;
-        stage.git(&["init", "--quiet", "--template="])?;
+        stage.git().init_without_template().map_err(cannot_run_git)?;
         stage.commit(PROJECT, "Add a calculator")?;
         Ok(stage)
     }
 
     pub fn commit(&self, files: &[(&str, &str)], message: &str) -> Result<()> {
         files.iter().try_for_each(|(name, content)| fs::write(self.root.join(name), content))?;
-        self.git(&["add", "--all"])?;
-        self.git(&["commit", "--quiet", "--message", message])
+        self.git().commit_everything(message).map_err(cannot_run_git)
     }
 
     pub fn hook(&self, mut event: Value) -> Result<Answer> {
@@ -78,19 +78,21 @@ impl Stage {
         self.home.path().join("transcript.jsonl")
     }
 
-    fn git(&self, args: &[&str]) -> Result<()> {
-        let job = Job::new("git", &self.root, DEADLINE).args(args);
-        self.run(job).map(drop).context("the demo cannot run git; install it and put it on PATH")
+    fn git(&self) -> Git {
+        Git::isolated(&self.root, self.home.path())
     }
 
     fn run(&self, job: Job) -> Result<Vec<u8>> {
         let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         let settings = names.filter(|name| SETTINGS.iter().any(|prefix| name.starts_with(prefix)));
-        let job = settings.fold(job, Job::env_remove).env("GIT_CONFIG_NOSYSTEM", "1");
+        let job = settings.fold(job, Job::env_remove);
         let job = VARIABLES.iter().fold(job, |job, (name, value)| job.env(name, value));
-        let homes = ["HOME", "USERPROFILE", "XDG_CONFIG_HOME"];
-        let output = homes.iter().fold(job, |job, name| job.env(name, self.home.path())).capture()?;
+        let output = git::with_home(job, self.home.path()).capture()?;
         ensure!(output.exit == Exit::Code(0), text::one_line(&String::from_utf8_lossy(&output.stderr), 300));
         Ok(output.stdout)
     }
+}
+
+fn cannot_run_git(error: Error) -> Error {
+    anyhow!("the demo cannot run git; install it and put it on PATH: {}", error.root_cause())
 }

@@ -70,7 +70,7 @@ fn rehearse(wiring: &HookSetup, prompt: Option<&Registration>, stop: &Registrati
         tempfile::Builder::new().prefix("ralph-doctor-").tempdir().context("cannot make a scratch folder")?;
     let folder = scratch.path();
     // Without a repository of its own, the hook would take CLAUDE_PROJECT_DIR for its root.
-    Git::at(folder).call(["init", "--quiet", "--template="]).bytes()?;
+    Git::at(folder).init_without_template()?;
     fs::write(folder.join(config::PROJECT_FILE), SCRATCH_CONFIG)?;
 
     let call = |entry: &Registration, fields: Value| {

@@ -70,15 +70,12 @@ pub fn git(project: &Project) -> Item {
     if project.git_dir.is_none() {
         return no_repository();
     }
-    if let Err(error) = git.call(["status", "--porcelain"]).bytes() {
+    if let Err(error) = git.check_status() {
         return Item::failure("git", format!("{error:#}"), "make `git status` work here");
     }
-    match git.call(["var", "GIT_AUTHOR_IDENT"]).text().and(git.call(["var", "GIT_COMMITTER_IDENT"]).text()) {
-        Ok(identity) => Item::good(
-            "git",
-            format!("commits as {}", identity.split_inclusive('>').next().unwrap_or_default()),
-        ),
-        Err(_) => Item::failure(
+    match git.identity() {
+        Some(identity) => Item::good("git", format!("commits as {identity}")),
+        None => Item::failure(
             "git",
             "has no identity, so the agent cannot commit",
             "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`",

@@ -60,7 +60,7 @@ fn stop_command(settings: &Value) -> Option<String> {
 
 /// An earlier `init` moves along with the user, unless it was committed and so is the team's.
 fn should_move_from(draft: &Draft, file: &str) -> bool {
-    let committed = || draft.project.git()?.call(["show", &format!("HEAD:{file}")]).text().ok();
+    let committed = || draft.project.git()?.committed_text(file);
     draft.settings(file).is_ok_and(|settings| hook_settings::was_initialised(&settings.value))
         && !committed()
             .is_some_and(|text| hook_settings::parse(&text).is_ok_and(|old| stop_command(&old).is_some()))

@@ -52,9 +52,9 @@ impl Scm<'_> {
 pub fn check_identity(project: &Project) -> Result<()> {
     let git = git_of(project)?;
     // Tells a missing program or a refused repository from a missing identity.
-    git.call(["rev-parse", "--git-dir"]).bytes()?;
+    git.check_repository()?;
     ensure!(
-        ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].iter().all(|who| git.call(["var", who]).bytes().is_ok()),
+        git.identity().is_some(),
         "git has no identity to commit with; run `git config --global user.name \"Your Name\"` and \
          `git config --global user.email you@example.com`"
     );
