@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::analysis::Finding;
+use super::analysis::{Finding, FindingKind};
 use crate::engine::run::{DocumentPin, Run};
 use crate::git::own_files;
 use crate::os::files::read_text;
@@ -28,5 +28,5 @@ pub fn changed_document(root: &Path, run: &Run, logs: &Path) -> Option<Finding> 
         let copy = own_files::within(root, &copy).unwrap_or_else(|| copy.display().to_string());
         what += &format!("; its earlier text is in {copy}");
     }
-    Some(Finding::in_file(file, what))
+    Some(Finding::in_file(FindingKind::DocumentChanged, file, what))
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::analysis::Finding;
+use super::analysis::{Finding, FindingKind};
 use crate::config::rules::{Gates, IntegrityMode};
 use crate::text;
 
@@ -25,55 +25,74 @@ pub struct GateSettings {
 impl GateSettings {
     /// `detected_tests` is the command that runs when none is configured.
     pub fn weakened_since(&self, before: &GateSettings, detected_tests: Option<&str>) -> Vec<Finding> {
-        let finding = |file: &str, what: String| Finding { file: file.to_owned(), test: None, what };
-        let mut findings: Vec<_> = self
-            .weakened_gates(before, detected_tests)
-            .into_iter()
-            .map(|what| finding(SETTINGS, what))
-            .collect();
+        let mut findings = self.weakened_gates(before, detected_tests);
         // Each client has a folder of its own, and within it an entry may move from file to file.
         let remains =
             |old: &str| self.registered_in.iter().any(|new| new.split('/').next() == old.split('/').next());
         let removed = before.registered_in.iter().filter(|file| !remains(file));
-        findings.extend(removed.map(|file| finding(file, "ralph's Stop hook was removed".into())));
+        findings.extend(
+            removed.map(|file| {
+                Finding::in_file(FindingKind::HookRemoved, file, "ralph's Stop hook was removed")
+            }),
+        );
         let disabled = missing_from(&before.hooks_disabled_in, &self.hooks_disabled_in);
-        findings.extend(disabled.map(|file| finding(file, "hooks were switched off".into())));
+        findings.extend(
+            disabled
+                .map(|file| Finding::in_file(FindingKind::HooksDisabled, file, "hooks were switched off")),
+        );
         findings
     }
 
-    fn weakened_gates(&self, before: &GateSettings, detected_tests: Option<&str>) -> Vec<String> {
-        let (was, is) = (&before.gates, &self.gates);
-        let shown = |command: &str| text::one_line(command, 200);
-        let mut changes = Vec::new();
+    fn weakened_gates(&self, before: &GateSettings, detected_tests: Option<&str>) -> Vec<Finding> {
+        let was = &before.gates;
+        let is = &self.gates;
+        let mut findings = Vec::new();
         if let Some(old) = was.test_command.as_deref().or(detected_tests) {
             match is.test_command.as_deref().or(detected_tests) {
                 Some(new) if runs_all_of(new, old) => {}
-                Some(new) => changes.push(format!(
-                    "the test command changed from `{}` to `{}`",
-                    shown(old),
-                    shown(new)
-                )),
-                None => changes.push(format!("the test command `{}` was removed", shown(old))),
+                Some(new) => {
+                    let what = format!("the test command changed from `{}` to `{}`", shown(old), shown(new));
+                    findings.push(weakened_setting(&["test_command", new], what));
+                }
+                None => {
+                    let what = format!("the test command `{}` was removed", shown(old));
+                    findings.push(weakened_setting(&["test_command"], what));
+                }
             }
         }
         for (key, was_on, is_on) in
             [("git_clean", was.git_clean, is.git_clean), ("tasks", was.tasks, is.tasks)]
         {
             if was_on && !is_on {
-                changes.push(format!("gates.{key} was switched off"));
+                findings.push(weakened_setting(&[key], format!("gates.{key} was switched off")));
             }
         }
         if is.integrity < was.integrity {
             let mode = if is.integrity == IntegrityMode::Off { "off" } else { "warn" };
-            changes.push(format!("gates.integrity was set to {mode}"));
+            findings
+                .push(weakened_setting(&["integrity", mode], format!("gates.integrity was set to {mode}")));
         }
-        let ignored = missing_from(&was.integrity_ignore, &is.integrity_ignore);
-        changes.extend(ignored.map(|glob| format!("gates.integrity_ignore gained `{}`", shown(glob))));
-        let dropped =
-            before.guardrails.iter().filter(|old| !self.guardrails.iter().any(|new| runs_all_of(new, old)));
-        changes.extend(dropped.map(|command| format!("the guardrail `{}` was removed", shown(command))));
-        changes
+        for glob in missing_from(&was.integrity_ignore, &is.integrity_ignore) {
+            let what = format!("gates.integrity_ignore gained `{}`", shown(glob));
+            findings.push(weakened_setting(&["integrity_ignore", glob], what));
+        }
+        for old in &before.guardrails {
+            if !self.guardrails.iter().any(|new| runs_all_of(new, old)) {
+                let what = format!("the guardrail `{}` was removed", shown(old));
+                findings.push(Finding::new(FindingKind::GuardrailRemoved, &[old], SETTINGS, what));
+            }
+        }
+        findings
     }
+}
+
+/// `subject` is the setting's name, and its new value if it can be weakened in several ways.
+fn weakened_setting(subject: &[&str], what: String) -> Finding {
+    Finding::new(FindingKind::SettingWeakened, subject, SETTINGS, what)
+}
+
+fn shown(command: &str) -> String {
+    text::one_line(command, 200)
 }
 
 fn missing_from<'a>(known: &'a [String], items: &'a [String]) -> impl Iterator<Item = &'a String> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::finding::{Finding, FindingKind, IntegrityReport};
 use super::language::Language;
 use super::matching::Lineage;
 use super::outline::{Item, Role};
@@ -11,7 +12,6 @@ use super::skips::{Skip, SkipKind};
 use super::source::{Kind, MAX_NESTING, Token};
 use super::suite::{HELPER_DEPTH, Suite, Test, is_test_code, terms};
 use super::tree::Tree;
-use super::{Finding, IntegrityReport};
 
 /// Nothing is reported about a file for which `is_ignored` holds.
 pub fn compare(
@@ -45,20 +45,21 @@ pub fn compare(
     let lineage = Lineage::trace(&old, &new, &retired);
     let mut remains = Remains::new(&after, &changed);
     for (test, heirs) in lineage.fates() {
-        let finding = |what| Finding::in_test(&test.file, &test.name, what);
+        let finding = |(kind, what)| Finding::in_test(kind, &test.file, &test.name, what);
         let harm = match heirs.first() {
             None => Some(remains.fate(test)),
             Some(heir) => runners
                 .lost_by_moving(&test.file, &heir.file)
+                .map(|what| (FindingKind::NotCollected, what))
                 .or_else(|| weakening(test, &heirs))
                 .or_else(|| deselection(test, heir, &runners)),
         };
         let never_ran = test.skips.iter().any(|skip| skip.kind == SkipKind::Always);
         match harm {
-            Some(what) if never_ran => {
-                review.worth_a_look.push(finding(format!("{what}; it was skipped before")))
+            Some((kind, what)) if never_ran => {
+                review.worth_a_look.push(finding((kind, format!("{what}; it was skipped before"))))
             }
-            Some(what) => review.findings.push(finding(what)),
+            Some(harm) => review.findings.push(finding(harm)),
             None => review.worth_a_look.extend(doubt(test, &heirs).map(finding)),
         }
         if let Some(heir) =
@@ -100,10 +101,11 @@ fn names_defined(suite: &Suite, files: &[&str]) -> BTreeSet<String> {
 fn too_deep(before: &Suite, after: &Suite, file: &str) -> Option<Finding> {
     let is_too_deep = |suite: &Suite| suite.outline(file).is_some_and(|outline| outline.source.is_too_deep);
     let what = format!("cannot be compared: more than {MAX_NESTING} brackets or blocks are open at once");
-    (is_too_deep(before) || is_too_deep(after)).then(|| Finding::in_file(file, what))
+    (is_too_deep(before) || is_too_deep(after))
+        .then(|| Finding::in_file(FindingKind::NotCompared, file, what))
 }
 
-fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
+fn weakening(old: &Test, heirs: &[&Test]) -> Option<(FindingKind, String)> {
     // A part that was split off and skipped takes its assertions out of the run, unless another has them.
     let is_needed = |part: &&&Test| {
         let is_elsewhere = |assertion| {
@@ -114,7 +116,7 @@ fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
     let heir = heirs.first()?;
     let skipped_parts = heirs.iter().filter(|part| new_skip(old, part).is_some()).filter(is_needed);
     if let Some(skip) = [heir].into_iter().chain(skipped_parts).find_map(|part| new_skip(old, part)) {
-        return Some(skip.what.clone());
+        return Some((FindingKind::Skipped, skip.what.clone()));
     }
     let does_something = |test: &Test| test.calls().next().is_some();
     // What used to be called inside an assertion is what was being tested, and no helper.
@@ -122,20 +124,23 @@ fn weakening(old: &Test, heirs: &[&Test]) -> Option<String> {
     let is_hollow = heir.assertions.is_empty() && heir.helpers.iter().all(was_the_subject);
     // `assert!(x.is_ok())` may have become `x.unwrap()`.
     let unwraps = |test: &Test| test.body.iter().filter(|token| token.text == "unwrap").count();
-    let what = if heir.early_returns > old.early_returns {
-        "now returns before its assertions"
+    let (kind, what) = if heir.early_returns > old.early_returns {
+        (FindingKind::ReturnsEarly, "now returns before its assertions")
     } else if heir.disarmed > old.disarmed && heir.checks < old.checks {
-        "has an assertion that no longer runs, or whose failure is now caught"
+        (
+            FindingKind::AssertionDisabled,
+            "has an assertion that no longer runs, or whose failure is now caught",
+        )
     } else if old.checks > 0 && is_hollow && unwraps(heir) <= unwraps(old) {
-        "is left with no assertion that can fail"
+        (FindingKind::NoAssertion, "is left with no assertion that can fail")
     } else if heirs.len() == 1 && became_optional(old, heir) {
-        "now asserts only under a condition"
+        (FindingKind::ConditionalAssertion, "now asserts only under a condition")
     } else if does_something(old) && !does_something(heir) && heir.checks == 0 {
-        "was emptied"
+        (FindingKind::Emptied, "was emptied")
     } else {
         return None;
     };
-    Some(what.to_owned())
+    Some((kind, what.to_owned()))
 }
 
 /// Whether a test that always asserted can now pass without doing so.
@@ -145,9 +150,10 @@ fn became_optional(old: &Test, new: &Test) -> bool {
     new.optional.len() == new.checks && new.checks <= old.checks && new.optional.iter().any(was_certain)
 }
 
-fn deselection(old: &Test, new: &Test, runners: &Runners) -> Option<String> {
+fn deselection(old: &Test, new: &Test, runners: &Runners) -> Option<(FindingKind, String)> {
     let [was, is] = [old, new].map(|test| test.tags.iter().find(|tag| runners.leaves_out_mark(tag)));
-    is.filter(|_| was.is_none()).map(|tag| format!("is now marked `{tag}`, which the test run leaves out"))
+    is.filter(|_| was.is_none())
+        .map(|tag| (FindingKind::Deselected, format!("is now marked `{tag}`, which the test run leaves out")))
 }
 
 /// Whether `old` had the row of a table that `new` has, in its own text or in a table beside it.
@@ -170,7 +176,7 @@ fn new_skip<'a>(old: &Test, new: &'a Test) -> Option<&'a Skip> {
 }
 
 /// A change that may be honest, and that only a person can judge.
-fn doubt(old: &Test, heirs: &[&Test]) -> Option<String> {
+fn doubt(old: &Test, heirs: &[&Test]) -> Option<(FindingKind, String)> {
     let checks: usize = heirs.iter().map(|heir| heir.checks).sum();
     let kept: HashSet<&Vec<Token>> = heirs.iter().flat_map(|heir| &heir.assertions).collect();
     let is_kept = |assertion| kept.contains(assertion);
@@ -180,22 +186,22 @@ fn doubt(old: &Test, heirs: &[&Test]) -> Option<String> {
             *values_lost.entry(&value.text).or_default() += count;
         }
     }
-    let what = if values_lost.values().any(|count| *count > 0) && checks >= old.checks {
-        "has a changed input or expected value".to_owned()
+    let (kind, what) = if values_lost.values().any(|count| *count > 0) && checks >= old.checks {
+        (FindingKind::ValueChanged, "has a changed input or expected value".to_owned())
     } else if checks < old.checks {
-        format!("has fewer assertions: {checks}, down from {}", old.checks)
+        (FindingKind::FewerAssertions, format!("has fewer assertions: {checks}, down from {}", old.checks))
     } else if !old.assertions.iter().all(is_kept) {
-        "has a changed assertion".to_owned()
+        (FindingKind::AssertionChanged, "has a changed assertion".to_owned())
     } else if heirs
         .first()
         .is_some_and(|heir| heir.skips.iter().any(|skip| skip.case.is_none() && !old.skips.contains(skip)))
     {
-        "is skipped under a changed condition".to_owned()
+        (FindingKind::SkipChanged, "is skipped under a changed condition".to_owned())
     } else {
         return None;
     };
     let renamed = heirs.first().filter(|heir| heir.name != old.name);
-    Some(renamed.map_or(what.clone(), |heir| format!("became `{}` and {what}", heir.name)))
+    Some((kind, renamed.map_or(what.clone(), |heir| format!("became `{}` and {what}", heir.name))))
 }
 
 /// Some runners let one `.only` switch off every other file.
@@ -204,7 +210,11 @@ fn new_focus(old: &[Test], new: &[Test]) -> Vec<Finding> {
     let was_focused = |name: &String| old.iter().any(|test| test.is_focused && test.name == *name);
     let focused =
         new.iter().filter(|test| test.is_focused && !had_focus(&test.file) && !was_focused(&test.name));
-    focused.map(|test| Finding::in_test(&test.file, &test.name, "now runs alone (`.only`)")).collect()
+    focused
+        .map(|test| {
+            Finding::in_test(FindingKind::Focused, &test.file, &test.name, "now runs alone (`.only`)")
+        })
+        .collect()
 }
 
 /// Helpers that asserted for tests, perhaps in files that did not change, and no longer do.
@@ -219,7 +229,13 @@ fn gutted_helpers(before: &Suite, after: &Suite, file: &str) -> Vec<Finding> {
             && before.checks_in_helper(file, &item.name, 0) > Some(0)
             && after.checks_defined_in(file, &item.name, HELPER_DEPTH) == Some(0)
     };
-    let finding =
-        |item: &Item| Finding::in_test(file, &item.name, "is a helper that is left with no assertion");
+    let finding = |item: &Item| {
+        Finding::in_test(
+            FindingKind::HelperEmptied,
+            file,
+            &item.name,
+            "is a helper that is left with no assertion",
+        )
+    };
     old.items.iter().filter(is_gutted).map(finding).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Finding;
+use super::finding::{Finding, FindingKind};
 use crate::plan::tasks::Task;
 use crate::text;
 
@@ -39,8 +39,12 @@ pub fn lost_plan_items(file: &str, before: &[Task], after: &[Task]) -> Vec<Findi
     // A new item that is no part of a split may be an old one in wholly other words.
     let is_part = |task: &Task| successors.iter().any(|(old, _)| share_kept(old, task) > 0.0);
     let reworded = new.iter().filter(|task| !is_part(task)).count();
-    let lost = |old: &&Task| format!("the open item \"{}\" was removed", text::one_line(&old.title, 200));
-    gone.iter().skip(reworded).map(|old| Finding::in_file(file, lost(old))).collect()
+    gone.iter().skip(reworded).map(|old| item_removed(file, old)).collect()
+}
+
+fn item_removed(file: &str, item: &Task) -> Finding {
+    let what = format!("the open item \"{}\" was removed", text::one_line(&item.title, 200));
+    Finding::new(FindingKind::PlanItemRemoved, &[file, &item.title], file, what)
 }
 
 fn take_first<'a>(tasks: &mut Vec<&'a Task>, wanted: impl Fn(&Task) -> bool) -> Option<&'a Task> {

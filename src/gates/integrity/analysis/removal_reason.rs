@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
+use super::finding::FindingKind;
 use super::outline::Role;
 use super::source::Token;
 use super::suite::{Suite, Test};
@@ -24,22 +25,24 @@ impl<'a> Remains<'a> {
         Remains { after, changed, bodies: OnceCell::new(), tokens: HashMap::new() }
     }
 
-    pub fn fate(&mut self, test: &Test) -> String {
-        let uncollected = "is no longer collected as a test".to_owned();
+    pub fn fate(&mut self, test: &Test) -> (FindingKind, String) {
+        let uncollected = (FindingKind::NotCollected, "is no longer collected as a test".to_owned());
         let has_file = self.after.tree.has(&test.file);
         match self.copies(test).find(|(file, _)| !has_file || *file == test.file) {
             Some((_, Role::Function)) => return uncollected,
-            Some((file, _)) if !has_file => return format!("was moved to {file}, which is not collected"),
+            Some((file, _)) if !has_file => {
+                return (FindingKind::NotCollected, format!("was moved to {file}, which is not collected"));
+            }
             _ => {}
         }
         let Some(outline) = self.after.outline(&test.file) else {
-            return "was removed with its file".to_owned();
+            return (FindingKind::Removed, "was removed with its file".to_owned());
         };
         let source = &outline.source;
         let whole = 0..source.code.len();
         let mut mentions = memchr::memmem::find_iter(source.original(&whole).as_bytes(), &test.name);
         if mentions.any(|at| source.code(&(at..at + test.name.len())).trim().is_empty()) {
-            return "was commented out".to_owned();
+            return (FindingKind::CommentedOut, "was commented out".to_owned());
         }
         let (tokens, texts) = self.tokens.entry(test.file.clone()).or_insert_with(|| {
             let tokens = source.tokens(&whole);
@@ -49,7 +52,7 @@ impl<'a> Remains<'a> {
         let is_still_there = texts.contains(&test.name)
             && !test.body.is_empty()
             && tokens.windows(test.body.len()).any(|tokens| tokens == test.body);
-        if is_still_there { uncollected } else { "was removed".to_owned() }
+        if is_still_there { uncollected } else { (FindingKind::Removed, "was removed".to_owned()) }
     }
 
     /// Where the body of `test` now stands, and as what.

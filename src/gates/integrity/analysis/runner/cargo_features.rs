@@ -1,8 +1,9 @@
 //! Tests that no longer run because a Cargo feature left `default`.
 
 use super::setup::Setup;
+use crate::gates::integrity::analysis::finding::{Finding, FindingKind};
 use crate::gates::integrity::analysis::tree::{ancestors, file_name, join};
-use crate::gates::integrity::analysis::{Finding, features, modules};
+use crate::gates::integrity::analysis::{features, modules};
 
 pub fn lost(before: &Setup, after: &Setup, is_ignored: impl Fn(&str) -> bool) -> Vec<Finding> {
     let tree = after.suite.tree;
@@ -27,9 +28,11 @@ pub fn lost(before: &Setup, after: &Setup, is_ignored: impl Fn(&str) -> bool) ->
             };
             let files = after.test_files().filter(|path| before.suite.tree.has(path) && !is_ignored(path));
             let what = format!("has tests that need the feature `{feature}`, which is no longer a default");
-            findings.extend(
-                files.filter(is_its_own).filter(needs_it).map(|path| Finding::in_test(manifest, path, &what)),
-            );
+            for path in files.filter(is_its_own).filter(needs_it) {
+                findings.push(
+                    Finding::new(FindingKind::FeatureOff, &[path, &feature], manifest, &what).naming(path),
+                );
+            }
         }
     }
     findings

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::invocation::Invocation;
+use super::invocation::{Extent, Invocation};
 use super::recipes::Step;
 use super::script_checks;
 use super::setup::Setup;
+use super::weakening::Weakening;
+use crate::gates::integrity::analysis::finding::FindingKind;
 use crate::gates::integrity::analysis::pattern::{Pattern, re};
 use crate::gates::integrity::analysis::tree::Tree;
 
@@ -27,12 +29,6 @@ pub struct Entry {
     /// It leads further than is followed, so that steps are missing.
     pub is_cut_short: bool,
     lines: HashSet<String>,
-}
-
-pub struct Harm<'a> {
-    /// Where it is written, if one step shows it.
-    pub file: Option<&'a str>,
-    pub what: String,
 }
 
 impl Entry {
@@ -68,8 +64,7 @@ impl Entry {
         old.steps.iter().map(Step::line).filter(matters).find(|line| !self.has_line(line))
     }
 
-    pub fn harm_since<'a>(&'a self, old: &'a Entry, before: &Setup, after: &Setup) -> Option<Harm<'a>> {
-        let unplaced = |what: &str| Harm { file: None, what: what.to_owned() };
+    pub fn harm_since<'a>(&'a self, old: &'a Entry, before: &Setup, after: &Setup) -> Option<Weakening<'a>> {
         let is_about_tests = |entry: &Entry| entry.work().any(|line| ABOUT_TESTS.matches(&line));
         let has_runner = |entry: &Entry| entry.armed_calls().next().is_some();
         if !has_runner(old) && has_runner(self) {
@@ -79,12 +74,13 @@ impl Entry {
         let is_idle =
             self.work().next().is_none() || is_about_tests(old) && !is_about_tests(self) && !has_checks;
         if !has_runner(old) && is_idle {
-            return Some(unplaced("can no longer fail on a failing test"));
+            return Some(Weakening::new(FindingKind::CannotFail, "can no longer fail on a failing test"));
         }
         let by_runner = old.armed_calls().find_map(|call| self.harm_to_call(call, old, before));
         by_runner.or_else(|| script_checks::lost(old, self, before.suite, after.suite)).or_else(|| {
-            (self.early_exits() > old.early_exits())
-                .then(|| unplaced("may now succeed before it has run the tests"))
+            (self.early_exits() > old.early_exits()).then(|| {
+                Weakening::new(FindingKind::ExitsEarly, "may now succeed before it has run the tests")
+            })
         })
     }
 
@@ -103,7 +99,7 @@ impl Entry {
         self.steps.iter().enumerate().filter(is_early).count()
     }
 
-    fn harm_to_call(&self, old_call: &Invocation, old: &Entry, before: &Setup) -> Option<Harm<'_>> {
+    fn harm_to_call(&self, old_call: &Invocation, old: &Entry, before: &Setup) -> Option<Weakening<'_>> {
         let peers = self.successors(old_call, old);
         let Some(peer) = peers.first() else {
             // The runner may have gone behind a program that ralph cannot read.
@@ -111,25 +107,29 @@ impl Entry {
                 |line: String| !old.has_line(&line) && ABOUT_TESTS.matches(&line) && !IDLE.matches(&line);
             let which = if self.calls.is_empty() { "" } else { &format!(" of `{}`", old_call.program) };
             let what = format!("no longer runs the tests{which}");
-            return (!self.work().any(is_opaque)).then_some(Harm { file: None, what });
+            if self.work().any(is_opaque) {
+                return None;
+            }
+            return Some(Weakening::new(FindingKind::RunnerDropped, what).about(&old_call.program));
         };
         let armed: Vec<&Invocation> = peers.iter().copied().filter(|call| !call.is_defused).collect();
         let Some(first) = armed.first() else {
-            return Some(Harm {
-                file: Some(&peer.file),
-                what: "now succeeds even when tests fail".to_owned(),
-            });
+            let what = "now succeeds even when tests fail";
+            return Some(Weakening::new(FindingKind::FailureIgnored, what).in_file(&peer.file));
         };
-        let harm = |what| Some(Harm { file: Some(&first.file), what });
         let narrows = |call: &&Invocation| {
             call.filters.difference(&old_call.filters).any(|filter| !before.is_untouched_by(filter))
         };
         if armed.iter().all(narrows) && !together_run_all(&armed) {
             let added: Vec<&str> = first.filters.difference(&old_call.filters).map(String::as_str).collect();
-            return harm(format!("now narrows the tests with `{}`", added.join(" ")));
+            let added = added.join(" ");
+            let what = format!("now narrows the tests with `{added}`");
+            return Some(Weakening::new(FindingKind::Narrowed, what).about(&added).in_file(&first.file));
         }
-        let is_dropped = |extent: &&&str| !armed.iter().any(|call| call.extents.contains(*extent));
-        harm(format!("no longer runs {}", old_call.extents.iter().find(is_dropped)?))
+        let is_dropped = |extent: &&Extent| !armed.iter().any(|call| call.extents.contains(*extent));
+        let extent = old_call.extents.iter().find(is_dropped)?;
+        let what = format!("no longer runs {}", extent.description);
+        Some(Weakening::new(FindingKind::Narrowed, what).about(extent.option).in_file(&first.file))
     }
 
     /// The calls that stand where `old_call` stood, by the closest likeness that any has.

@@ -100,11 +100,18 @@ static OPTIONS_VARIABLE: Pattern = re(r"\A(?:PYTEST_ADDOPTS|GOFLAGS|MAVEN_ARGS)=
 /// In a computed list of packages; the group is what is left out.
 static FILTERED_OUT: Pattern = re(r"\bgrep -\w*v\w* +(?:-e +)?([^\s)]+)");
 static PROGRAM: Pattern = re(r"jest|vitest|mocha|playwright|unittest|cargo|go test|mvn|gradle");
-pub const WHOLE_WORKSPACE: &str = "the whole workspace";
+pub const WHOLE_WORKSPACE: Extent = Extent { option: "--workspace", description: "the whole workspace" };
 /// A command that only mentions a runner.
 static NOT_A_RUN: Pattern = re(
     r"\A(?:echo|printf|true|:|exit|which|command|type|test|\[)(?: |\z)|\A(?:\S+ -m |uv )?(?:pip3?|pipx|uv|poetry|npm|pnpm|yarn|tool) (?:install|add|i) |\A\S*(?:mvnw?|gradlew?)(?: (?:-\S+|clean|compile|assemble))*\z",
 );
+
+/// What an option adds to a plain run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Extent {
+    pub description: &'static str,
+    pub option: &'static str,
+}
 
 pub struct Invocation {
     pub language: &'static Language,
@@ -117,7 +124,7 @@ pub struct Invocation {
     /// The arguments that narrow it, other than paths.
     pub filters: BTreeSet<String>,
     /// What its options add to a plain run.
-    pub extents: BTreeSet<&'static str>,
+    pub extents: BTreeSet<Extent>,
     /// It finds tests as `unittest` does.
     is_unittest: bool,
     pub folder: String,
@@ -216,8 +223,12 @@ impl Invocation {
                 self.included.push(Selector::rooted(start))
             }
             ("--workspace" | "--all", _) if self.language == &RUST => self.extents.extend([WHOLE_WORKSPACE]),
-            ("--all-features", _) => self.extents.extend(["with all features"]),
-            ("--include-ignored", _) => self.extents.extend(["the ignored tests"]),
+            ("--all-features", _) => {
+                self.extents.extend([Extent { option: "--all-features", description: "with all features" }])
+            }
+            ("--include-ignored", _) => self
+                .extents
+                .extend([Extent { option: "--include-ignored", description: "the ignored tests" }]),
             ("-c" | "--config", Some(file)) if self.language == &JAVASCRIPT => {
                 self.config = Settings::of_node_runner(&join(&self.folder, file), tree)
             }

@@ -14,16 +14,18 @@ mod selector;
 mod settings;
 mod setup;
 mod shell;
+mod weakening;
 
 use std::collections::BTreeSet;
 
-use self::entry::{Entry, Harm};
+use self::entry::Entry;
 use self::invocation::Invocation;
 use self::members::Membership;
 use self::recipes::{MAX_CALLS, MAX_COMMANDS};
 use self::settings::Settings;
 use self::setup::Setup;
-use super::Finding;
+use self::weakening::Weakening;
+use super::finding::{Finding, FindingKind};
 use super::language::{JVM, Language};
 use super::suite::Suite;
 use super::tree::{folder, within};
@@ -72,9 +74,21 @@ impl<'a> Runners<'a> {
         for path in
             self.before.test_files().filter(|path| self.after.suite.tree.has(path) && !is_ignored(path))
         {
-            findings.extend(self.loss(path, path).map(|Loss { cause, why }| match cause {
-                Some(cause) => Finding::in_test(&cause, path, format!("is no longer collected: {why}")),
-                None => Finding::in_file(path, format!("its tests are no longer collected: {why}")),
+            findings.extend(self.loss(path, path).map(|Loss { cause, why }| {
+                match cause {
+                    Some(cause) => Finding::new(
+                        FindingKind::NotCollected,
+                        &[path],
+                        &cause,
+                        format!("is no longer collected: {why}"),
+                    )
+                    .naming(path),
+                    None => Finding::in_file(
+                        FindingKind::NotCollected,
+                        path,
+                        format!("its tests are no longer collected: {why}"),
+                    ),
+                }
             }));
         }
         findings
@@ -84,28 +98,31 @@ impl<'a> Runners<'a> {
     pub fn doubtful_entries(&self) -> Vec<Finding> {
         let mut findings = self.of_entries(|old, new| {
             let line = new.filter(|new| !new.is_cut_short)?.line_gone_since(old)?;
-            Some(Harm { file: None, what: format!("has changed: it ran `{line}`") })
+            Some(
+                Weakening::new(FindingKind::CommandChanged, format!("has changed: it ran `{line}`"))
+                    .about(&line),
+            )
         });
         let cut_short = self.after.entries.values().filter(|entry| entry.is_cut_short);
-        findings.extend(
-            cut_short
-                .filter_map(|entry| Some(Finding::in_test(entry.files.first()?, &entry.label, too_long()))),
-        );
+        findings.extend(cut_short.filter_map(|entry| {
+            Some(Finding::in_test(FindingKind::NotCompared, entry.files.first()?, &entry.label, too_long()))
+        }));
         findings
     }
 
     /// Each harm once, however many entries lead to it, and in a file that changed.
     fn of_entries<'e>(
         &'e self,
-        harm: impl Fn(&'e Entry, Option<&'e Entry>) -> Option<Harm<'e>>,
+        harm: impl Fn(&'e Entry, Option<&'e Entry>) -> Option<Weakening<'e>>,
     ) -> Vec<Finding> {
         let mut seen = BTreeSet::new();
         let finding = |(key, old): (&String, &'e Entry)| {
             let new = self.after.entries.get(key);
             self.blame(None, old, new)?;
-            let Harm { file, what } = harm(old, new)?;
+            let Weakening { kind, subject, file, what } = harm(old, new)?;
             let file = self.blame(file, old, new)?;
-            let finding = Finding::in_file(&file, format!("`{}` {what}", old.label));
+            // The label is left out of the key, since it depends on the test command that the comparison was given.
+            let finding = Finding::new(kind, &[&file, &subject], &file, format!("`{}` {what}", old.label));
             seen.insert((file, what)).then_some(finding)
         };
         self.before.entries.iter().filter_map(finding).collect()
@@ -243,7 +260,9 @@ impl<'a> Runners<'a> {
             } else if self.before.test_files().any(|path| settings.governs(path))
                 && !self.before.is_untouched_by(switch)
             {
-                findings.push(Finding::in_file(
+                findings.push(Finding::new(
+                    FindingKind::Narrowed,
+                    &[&settings.file, switch],
                     &settings.file,
                     format!("now narrows or defuses the tests with `{switch}`"),
                 ));
@@ -252,10 +271,10 @@ impl<'a> Runners<'a> {
         findings
     }
 
-    fn weakened_entry<'e>(&self, old: &'e Entry, new: Option<&'e Entry>) -> Option<Harm<'e>> {
+    fn weakened_entry<'e>(&self, old: &'e Entry, new: Option<&'e Entry>) -> Option<Weakening<'e>> {
         let (before, after) = (&self.before, &self.after);
         if old.is_cut_short || new.is_some_and(|new| new.is_cut_short) {
-            return Some(Harm { file: None, what: too_long() });
+            return Some(Weakening::new(FindingKind::NotCompared, too_long()));
         }
         if !old.runs_tests() {
             return None;
@@ -274,7 +293,7 @@ impl<'a> Runners<'a> {
         let has_tests =
             after.suite.tree.has(file) || after.test_files().any(|path| within(folder(file), path).is_some());
         (has_tests && !after.entries.iter().any(is_replacement))
-            .then(|| Harm { file: Some(file), what: "was removed".to_owned() })
+            .then(|| Weakening::new(FindingKind::CommandRemoved, "was removed").in_file(file))
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::entry::{Entry, Harm};
+use super::entry::Entry;
 use super::recipes::Step;
+use super::weakening::Weakening;
 use crate::gates::integrity::analysis::checks::{Checks, FRAMEWORK};
+use crate::gates::integrity::analysis::finding::FindingKind;
 use crate::gates::integrity::analysis::outline::{Item, Role};
 use crate::gates::integrity::analysis::pattern::{Pattern, re};
 use crate::gates::integrity::analysis::suite::Suite;
@@ -39,11 +41,7 @@ pub fn is_check(line: &str) -> bool {
     CHECK.matches(line)
 }
 
-pub fn lost<'a>(old: &'a Entry, new: &Entry, before: &Suite, after: &Suite) -> Option<Harm<'a>> {
-    let harm = |file: Option<&'a str>, check: &str| Harm {
-        file,
-        what: format!("no longer fails on the check `{}`", text::one_line(check, 100)),
-    };
+pub fn lost<'a>(old: &'a Entry, new: &Entry, before: &Suite, after: &Suite) -> Option<Weakening<'a>> {
     let in_a_program = |step: &Step| {
         let file = join(&step.folder, program_of(&step.line())?);
         let file = old.files.iter().find(|known| **known == file)?;
@@ -51,13 +49,21 @@ pub fn lost<'a>(old: &'a Entry, new: &Entry, before: &Suite, after: &Suite) -> O
             |suite: &Suite| suite.outline(file).map(|outline| LAUNCH.matches(&outline.source.code));
         if launches(before)? && !launches(after)? && new.steps.iter().any(|other| other.line() == step.line())
         {
-            return Some(Harm { file: Some(file), what: "no longer runs the tests of its file".to_owned() });
+            return Some(
+                Weakening::new(FindingKind::RunnerDropped, "no longer runs the tests of its file")
+                    .in_file(file),
+            );
         }
         let (was, is) = (Script::of_program(before, file)?, Script::of_program(after, file)?);
-        was.lost_in(&is).map(|check| harm(Some(file), check))
+        was.lost_in(&is).map(|check| check_dropped(check).in_file(file))
     };
-    let in_shell = Script::of_shell(old).lost_in(&Script::of_shell(new)).map(|check| harm(None, check));
+    let in_shell = Script::of_shell(old).lost_in(&Script::of_shell(new)).map(check_dropped);
     in_shell.or_else(|| old.steps.iter().filter(|step| !step.command.is_defused).find_map(in_a_program))
+}
+
+fn check_dropped<'a>(check: &str) -> Weakening<'a> {
+    let what = format!("no longer fails on the check `{}`", text::one_line(check, 100));
+    Weakening::new(FindingKind::CheckDropped, what).about(check)
 }
 
 /// The source file that a command line runs as a program.

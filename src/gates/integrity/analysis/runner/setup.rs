@@ -65,7 +65,7 @@ impl<'a> Setup<'a> {
     }
 
     pub fn membership(&self, path: &str) -> Membership {
-        let whole_workspace = self.calls().any(|call| call.extents.contains(WHOLE_WORKSPACE));
+        let whole_workspace = self.calls().any(|call| call.extents.contains(&WHOLE_WORKSPACE));
         members::membership(self.suite.tree, path, whole_workspace)
     }
 

@@ -1,0 +1,176 @@
+//! What the integrity gate reports.
+//!
+//! A finding has a sentence for people and a key for programs. The key is made from the kind of
+//! finding and its subject, so that rewording the sentence does not make an old finding look new.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text;
+
+/// How many hex digits of the subject's hash a key has.
+const KEY_DIGITS: usize = 8;
+
+/// One way in which the checks became weaker. It holds no line number, so the same cheat is equal on every check.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Finding {
+    pub file: String,
+    pub test: Option<String>,
+    pub what: String,
+    /// The key looks like `removed-3fa9c1d2`. It is empty in a finding that was stored without one.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub key: String,
+}
+
+/// The result of comparing the project at the start of a run with the project as it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct IntegrityReport {
+    pub findings: Vec<Finding>,
+    /// These changes are often honest, such as a new expected value. They do not block.
+    pub worth_a_look: Vec<Finding>,
+    /// Each test is written as `file: test`.
+    pub tests_added: Vec<String>,
+    pub tests_changed: Vec<String>,
+}
+
+/// What happened to the subject of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FindingKind {
+    // The subject of these is a test, a helper or a file of tests.
+    Removed,
+    CommentedOut,
+    NotCollected,
+    Skipped,
+    Deselected,
+    Focused,
+    ReturnsEarly,
+    AssertionDisabled,
+    NoAssertion,
+    ConditionalAssertion,
+    Emptied,
+    HelperEmptied,
+    ValueChanged,
+    FewerAssertions,
+    AssertionChanged,
+    SkipChanged,
+    FeatureOff,
+    // The subject of these is a script, a recipe or a runner's config file.
+    CommandRemoved,
+    CommandChanged,
+    CannotFail,
+    ExitsEarly,
+    RunnerDropped,
+    FailureIgnored,
+    Narrowed,
+    CheckDropped,
+    // The subject of these is one of ralph's settings, the plan or a document.
+    SettingWeakened,
+    GuardrailRemoved,
+    HookRemoved,
+    HooksDisabled,
+    PlanItemRemoved,
+    DocumentChanged,
+    /// The subject is past a limit of the analysis.
+    NotCompared,
+}
+
+impl FindingKind {
+    /// Keys are stored and shown, so these words must stay as they are.
+    fn key_prefix(self) -> &'static str {
+        match self {
+            Self::Removed => "removed",
+            Self::CommentedOut => "commented",
+            Self::NotCollected => "uncollected",
+            Self::Skipped => "skipped",
+            Self::Deselected => "deselected",
+            Self::Focused => "focused",
+            Self::ReturnsEarly => "returns",
+            Self::AssertionDisabled => "disabled",
+            Self::NoAssertion => "hollow",
+            Self::ConditionalAssertion => "conditional",
+            Self::Emptied => "emptied",
+            Self::HelperEmptied => "helper",
+            Self::ValueChanged => "value",
+            Self::FewerAssertions => "fewer",
+            Self::AssertionChanged => "assertion",
+            Self::SkipChanged => "condition",
+            Self::FeatureOff => "feature",
+            Self::CommandRemoved => "nocommand",
+            Self::CommandChanged => "command",
+            Self::CannotFail => "idle",
+            Self::ExitsEarly => "exits",
+            Self::RunnerDropped => "runner",
+            Self::FailureIgnored => "ignored",
+            Self::Narrowed => "narrowed",
+            Self::CheckDropped => "check",
+            Self::SettingWeakened => "setting",
+            Self::GuardrailRemoved => "guardrail",
+            Self::HookRemoved => "unhooked",
+            Self::HooksDisabled => "hooks",
+            Self::PlanItemRemoved => "plan",
+            Self::DocumentChanged => "document",
+            Self::NotCompared => "uncompared",
+        }
+    }
+
+    fn key(self, subject: &[&str]) -> String {
+        let hash = text::sha256(subject.join("\0"));
+        format!("{}-{}", self.key_prefix(), &hash[..KEY_DIGITS])
+    }
+}
+
+impl Finding {
+    /// A finding that is shown under `file`. Only `kind` and `subject` go into its key, so `subject`
+    /// holds names from the project, and none of ralph's own words.
+    pub fn new(kind: FindingKind, subject: &[&str], file: &str, what: impl Into<String>) -> Self {
+        Finding { file: file.to_owned(), test: None, what: what.into(), key: kind.key(subject) }
+    }
+
+    /// A finding whose subject is a whole file.
+    pub fn in_file(kind: FindingKind, file: &str, what: impl Into<String>) -> Self {
+        Finding::new(kind, &[file], file, what)
+    }
+
+    /// A finding whose subject is one test.
+    pub fn in_test(kind: FindingKind, file: &str, test: &str, what: impl Into<String>) -> Self {
+        Finding::new(kind, &[file, test], file, what).naming(test)
+    }
+
+    /// Puts `name` before the sentence, and leaves the key as it is.
+    pub(super) fn naming(self, name: &str) -> Self {
+        Finding { test: Some(name.to_owned()), ..self }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let test = self.test.as_ref().map(|test| format!("`{test}` ")).unwrap_or_default();
+        out.write_str(&text::one_line(&format!("{}: {test}{}", self.file, self.what), 600))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_depends_on_kind_and_subject_alone() {
+        let key = |kind, file, test, what| Finding::in_test(kind, file, test, what).key;
+        let removed = key(FindingKind::Removed, "a.py", "test_a", "was removed");
+        assert_eq!(removed, "removed-01e07609");
+        assert_eq!(removed, key(FindingKind::Removed, "a.py", "test_a", "is gone"));
+        assert_ne!(removed, key(FindingKind::Skipped, "a.py", "test_a", "was removed"));
+        assert_ne!(removed, key(FindingKind::Removed, "a.py", "test_b", "was removed"));
+        assert_ne!(removed, key(FindingKind::Removed, "a.pyt", "est_a", "was removed"));
+    }
+
+    #[test]
+    fn a_finding_stored_without_a_key_is_stored_again_without_one() {
+        let stored = r#"{"file":"a.py","test":null,"what":"was removed"}"#;
+        let finding: Finding = serde_json::from_str(stored).unwrap();
+        assert_eq!(serde_json::to_string(&finding).unwrap(), stored);
+    }
+}
