@@ -1,66 +1,104 @@
-//! Files that people type, whatever their editor saved them as.
+//! Turns the bytes of a file that a person saved into text, whatever their editor saved it as.
+//!
+//! encoding_rs reads byte order marks and decodes, and chardetng guesses the encoding of anything that is
+//! not Unicode. This module adds only the refusal of files that they would garble.
 
-/// The text of a file in UTF-8, UTF-16 with a byte order mark, or Windows-1252, with `\n` line endings.
+use std::fmt::Display;
+
+use anyhow::{Result, bail, ensure};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+/// A short file gives chardetng little to go on. Any Western domain makes it lean to Windows-1252.
+const WESTERN_DOMAIN: &[u8] = b"fr";
+
+/// The text of a file, with `\n` line endings. It is for bytes that `decode_or_refuse` has accepted before.
 pub fn decode(bytes: &[u8]) -> String {
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => utf8_or_windows_1252(rest),
+    let (text, _, _) = encoding_of(bytes).decode(bytes);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
+}
+
+/// As `decode`, but a file that would be misread is an error, which calls it `name`.
+pub fn decode_or_refuse(bytes: &[u8], name: impl Display) -> Result<String> {
+    let text = decode(bytes);
+    ensure!(!text.contains('\0'), "{name} is not text; save it as UTF-8");
+    if let Some(line) = stray_line(bytes) {
+        bail!("{name} mixes UTF-8 with another encoding, first on line {line}; save it as UTF-8");
+    }
+    Ok(text)
+}
+
+fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    if let Some((encoding, _)) = Encoding::for_bom(bytes) {
+        return encoding;
+    }
+    // chardetng would say the same, but only after scoring every other encoding.
+    if str::from_utf8(bytes).is_ok() {
+        return UTF_8;
+    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Deny)
+}
+
+/// The number of the first line that is not UTF-8, in a file that otherwise is. No one encoding fits such
+/// a file, and a garbled bullet or tick would hide a task.
+fn stray_line(bytes: &[u8]) -> Option<usize> {
+    let valid_length = str::from_utf8(bytes).err()?.valid_up_to();
+    let is_meant_as_utf8 = match Encoding::for_bom(bytes) {
+        Some((encoding, _)) => encoding == UTF_8,
+        None => holds_utf8(bytes),
     };
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+    if !is_meant_as_utf8 {
+        return None;
+    }
+    Some(decode(&bytes[..valid_length]).matches('\n').count() + 1)
+}
+
+/// Other encodings spell the odd UTF-8 character by chance, as `ß“` does, but seldom an accent or a symbol.
+fn holds_utf8(bytes: &[u8]) -> bool {
+    let stray_bytes: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    let characters = bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|c| !c.is_ascii());
+    characters.clone().any(is_accent_or_symbol) || characters.count() > stray_bytes
+}
+
+fn is_accent_or_symbol(character: char) -> bool {
+    matches!(character, '\u{a0}'..='\u{ff}' | '\u{2000}'..='\u{2bff}' | '\u{1f000}'..='\u{1ffff}')
 }
 
 /// The file with `line` below its line number `above`, in the file's own encoding and line endings.
 pub fn insert_line(bytes: &[u8], above: usize, line: &str) -> Vec<u8> {
-    let encode = |text: &str| -> Vec<u8> {
-        let latin1 = || text.chars().map(|c| u8::try_from(c).ok()).collect::<Option<_>>();
-        match bytes {
-            [0xff, 0xfe, ..] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            [0xfe, 0xff, ..] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            _ => str::from_utf8(bytes).is_err().then(latin1).flatten().unwrap_or_else(|| text.into()),
-        }
-    };
-    let endings = ["\r\n", "\n", "\r"].map(encode);
+    let encoding = encoding_of(bytes);
+    let endings = ["\r\n", "\n", "\r"].map(|ending| encode(ending, encoding));
     let [_, newline, _] = &endings;
-    let (mut rest, mut ending, mut lines) = (bytes, newline, 0);
-    let mut position = bytes.len();
-    while let Some(after_one_unit) = rest.get(newline.len()..) {
-        let Some(found) = endings.iter().find(|ending| rest.starts_with(ending)) else {
-            rest = after_one_unit;
+    let mut ending = newline;
+    let mut lines = 0;
+    let mut position = 0;
+    while position < bytes.len() {
+        let Some(found) = endings.iter().find(|ending| bytes[position..].starts_with(ending)) else {
+            position += newline.len();
             continue;
         };
-        (ending, lines) = (found, lines + 1);
+        ending = found;
+        lines += 1;
         if lines == above {
-            position -= rest.len();
             break;
         }
-        rest = &rest[found.len()..];
+        position += found.len();
     }
-    let (before, after) = bytes.split_at(position);
-    [before, ending, &encode(line), after].concat()
+    let (before, after) = bytes.split_at(position.min(bytes.len()));
+    [before, ending, &encode(line, encoding), after].concat()
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let (pairs, _odd_byte) = bytes.as_chunks();
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
-        .collect()
-}
-
-/// Falls back byte by byte, so that one pasted `é` does not garble the rest of a UTF-8 file.
-fn utf8_or_windows_1252(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().copied().map(windows_1252));
+/// encoding_rs writes no UTF-16. A character that the encoding lacks becomes `&#N;`, which Markdown reads.
+fn encode(text: &str, encoding: &'static Encoding) -> Vec<u8> {
+    if encoding == UTF_16LE {
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    } else if encoding == UTF_16BE {
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+    } else {
+        encoding.encode(text).0.into_owned()
     }
-    text
-}
-
-/// Latin-1, with printable characters in the place of its second set of control codes.
-fn windows_1252(byte: u8) -> char {
-    const FROM_0X80: &str = "€\u{fffd}‚ƒ„…†‡ˆ‰Š‹Œ\u{fffd}Ž\u{fffd}\u{fffd}‘’“”•–—˜™š›œ\u{fffd}žŸ";
-    byte.checked_sub(0x80).and_then(|index| FROM_0X80.chars().nth(index.into())).unwrap_or(byte.into())
 }
 
 #[cfg(test)]
@@ -100,9 +138,38 @@ mod tests {
     }
 
     #[test]
-    fn damage_stays_where_it_is() {
-        assert_eq!(decode(b"\xe2\x9c\x85 caf\xe9"), "✅ café");
-        assert_eq!(decode(b"\x80\x81\x95\x9f\xa0"), "€\u{fffd}•Ÿ\u{a0}");
-        assert_eq!(decode(b"\xff\xfe\x00\xd8a\x00b"), "\u{fffd}a");
+    fn short_western_text_is_read_as_windows_1252() {
+        let phrases = [
+            "é", "à la", "crème brûlée", "naïve", "Noël", "œuvre", "année", "«\u{a0}ici\u{a0}»", "Größe", "„Spaß“",
+            "ÄÖÜ", "año", "¿qué?", "1º", "ação", "não", "però", "così", "blåbær", "søk", "Þórður", "it’s", "“a”",
+            "a – b", "a—b", "wait…", "• a", "5 €", "£5", "20 °C", "5 µs", "m²", "½", "©", "a™", "§ 3", "2 × 3", "±1",
+            "a\u{a0}b",
+        ];
+        let mut misread = Vec::new();
+        for phrase in phrases {
+            for text in [format!("- [ ] {phrase}\n"), format!("hint = \"{phrase}\"\n"), phrase.to_owned()] {
+                let read = decode_or_refuse(&encode(&text, encoding_rs::WINDOWS_1252), "it");
+                if read.as_ref().ok() != Some(&text) {
+                    misread.push((text, read));
+                }
+            }
+        }
+        assert!(misread.is_empty(), "{misread:?}");
+    }
+
+    #[test]
+    fn a_file_in_two_encodings_is_refused_with_the_line() {
+        for utf8 in ["• [ ] a", "-\u{a0}[ ] a", "✅", "déjà", "задача", "\u{feff}a"] {
+            let bytes = [utf8.as_bytes(), b"\r\ncaf\xe9\n"].concat();
+            assert_eq!(
+                decode_or_refuse(&bytes, "plan.md").unwrap_err().to_string(),
+                "plan.md mixes UTF-8 with another encoding, first on line 2; save it as UTF-8"
+            );
+        }
+    }
+
+    #[test]
+    fn damage_to_utf16_stays_where_it_is() {
+        assert_eq!(decode_or_refuse(b"\xff\xfe\x00\xd8a\x00", "it").unwrap(), "\u{fffd}a");
     }
 }
