@@ -11,7 +11,7 @@ const GAP: &[u8] = b"\n[... output left out ...]\n";
 
 #[derive(Default)]
 pub struct CommandLog {
-    /// `None` if it could not be written, which does not fail the command.
+    /// `None` if the log could not be written, which does not fail the command.
     file: Option<(File, PathBuf)>,
     length: usize,
     head: Vec<u8>,

@@ -10,10 +10,10 @@ use super::{foreground, shell};
 
 /// Waits for `$VISUAL`, else `$EDITOR`. Does nothing if neither is set or there is no terminal.
 pub fn edit(path: &Path) -> Result<()> {
-    let on_a_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
-    let Some((variable, line)) = chosen().filter(|_| on_a_terminal) else {
+    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Ok(());
-    };
+    }
+    let Some((variable, line)) = chosen() else { return Ok(()) };
     let failure = || format!("cannot run the editor `{line}`; check ${variable}");
     let words = if Path::new(&line).is_file() { Some(vec![line.clone()]) } else { shell::words(&line) };
     let (program, args) = words.as_deref().and_then(<[_]>::split_first).with_context(failure)?;
@@ -28,8 +28,14 @@ pub fn is_set() -> bool {
     chosen().is_some()
 }
 
-/// The variable, and its value.
+/// The variable that names the editor, and its value.
 fn chosen() -> Option<(&'static str, String)> {
-    let set = |name| env::var(name).ok().filter(|line| !line.trim().is_empty()).map(|line| (name, line));
-    set("VISUAL").or_else(|| set("EDITOR"))
+    for variable in ["VISUAL", "EDITOR"] {
+        if let Ok(line) = env::var(variable)
+            && !line.trim().is_empty()
+        {
+            return Some((variable, line));
+        }
+    }
+    None
 }

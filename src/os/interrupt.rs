@@ -13,6 +13,7 @@ const SIGNALS: &[i32] = &[signal::SIGINT, signal::SIGTERM, signal::SIGHUP];
 #[cfg(windows)]
 const SIGNALS: &[i32] = &[signal::SIGINT, signal::SIGBREAK];
 
+/// Counts the requests to stop. Its clones share the count, and long work polls `control`.
 #[derive(Clone, Default)]
 pub struct Interrupt {
     /// Set by the signal handler, which can do no more than that.

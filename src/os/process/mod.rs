@@ -21,28 +21,31 @@ pub use self::table::start_time;
 #[cfg(unix)]
 pub use self::unix::is_root;
 #[cfg(unix)]
-use self::unix::{Family, command, shell};
+use self::unix::{ProcessTree, command, shell};
 #[cfg(windows)]
-use self::windows::{Family, command, shell};
+use self::windows::{ProcessTree, command, shell};
 #[cfg(windows)]
 pub use self::windows::{is_root, start_time};
 
 /// How often a watcher is asked whether to go on.
 const TICK: Duration = Duration::from_millis(50);
-/// How long to wait for a pipe that something outside the family holds open.
+/// How long to wait for a pipe that something outside the process tree holds open.
 const LINGER: Duration = Duration::from_millis(500);
 
+/// A child process that has yet to start: what to run, where, for how long, and how to end it.
+///
+/// `capture` or `watch` runs it, and returns only once the child and all that it started are gone.
 pub struct Job {
     command: Command,
     input: Option<Vec<u8>>,
     keeps_stdin_open: bool,
     deadline: Duration,
-    ending: Ending,
+    stop_method: StopMethod,
 }
 
-/// How a job that must stop is made to.
+/// The signals with which a job is stopped early.
 #[derive(Clone, Copy, PartialEq)]
-enum Ending {
+enum StopMethod {
     /// Only its process group is ended.
     Group,
     /// SIGTERM to every descendant, then SIGKILL.
@@ -51,6 +54,7 @@ enum Ending {
     InterruptFirst,
 }
 
+/// What a watcher is shown while a job runs.
 pub enum Activity<'a> {
     Stdout(&'a [u8]),
     Stderr(&'a [u8]),
@@ -58,6 +62,7 @@ pub enum Activity<'a> {
     Tick,
 }
 
+/// A watcher's answer. A greater one wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Control {
     Continue,
@@ -72,7 +77,7 @@ pub enum Exit {
     /// Ended by a signal that ralph did not send.
     Killed,
     TimedOut,
-    /// The watcher asked for it.
+    /// The watcher asked for the job to stop.
     Stopped,
 }
 
@@ -82,7 +87,7 @@ pub struct Output {
     pub stderr: Vec<u8>,
 }
 
-enum Message {
+enum ChildEvent {
     Stdout(Vec<u8>),
     Stderr(Vec<u8>),
     Exited,
@@ -100,14 +105,14 @@ impl Job {
     pub fn new(program: impl AsRef<OsStr>, folder: &Path, deadline: Duration) -> Self {
         let mut command = command(program.as_ref(), folder);
         command.current_dir(folder);
-        Job { command, input: None, keeps_stdin_open: false, deadline, ending: Ending::Descendants }
+        Job { command, input: None, keeps_stdin_open: false, deadline, stop_method: StopMethod::Descendants }
     }
 
     /// A command line that the user wrote, run by the platform's shell.
     pub fn shell(line: &str, folder: &Path, deadline: Duration) -> Self {
         let mut command = shell(line);
         command.current_dir(folder);
-        Job { command, input: None, keeps_stdin_open: false, deadline, ending: Ending::Descendants }
+        Job { command, input: None, keeps_stdin_open: false, deadline, stop_method: StopMethod::Descendants }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -125,7 +130,7 @@ impl Job {
         self
     }
 
-    /// Written to stdin, which is then closed.
+    /// The bytes are written to stdin, which is then closed.
     pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = Some(bytes.into());
         self
@@ -140,18 +145,19 @@ impl Job {
     /// For a program that runs none of the user's code: it starts faster, and a daemon that it
     /// starts on purpose, such as git's file monitor, may stay.
     pub fn quick(mut self) -> Self {
-        self.ending = Ending::Group;
+        self.stop_method = StopMethod::Group;
         self
     }
 
     pub fn interrupt_first(mut self) -> Self {
-        self.ending = Ending::InterruptFirst;
+        self.stop_method = StopMethod::InterruptFirst;
         self
     }
 
     /// Runs the job to its end and keeps all that it printed.
     pub fn capture(self) -> io::Result<Output> {
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         let exit = self.watch(|activity| {
             match activity {
                 Activity::Stdout(bytes) => stdout.extend_from_slice(bytes),
@@ -167,21 +173,24 @@ impl Job {
     pub fn watch(mut self, mut watcher: impl FnMut(Activity) -> Control) -> io::Result<Exit> {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let (mut family, pipes) = Family::spawn(self.command, self.ending)?;
+        let (mut tree, pipes) = ProcessTree::spawn(self.command, self.stop_method)?;
 
         // The bound makes a child that floods its pipe wait for the watcher.
         let (sender, messages) = sync_channel(16);
-        // The handle holds a pipe that the thread returns.
+        // A pipe that the thread returns stays open for as long as this handle lives.
         let _writer = pipes.stdin.zip(self.input).map(|(mut pipe, input)| {
-            // A child may exit without reading its input.
-            thread::spawn(move || (pipe.write_all(&input).is_ok() && self.keeps_stdin_open).then_some(pipe))
+            thread::spawn(move || {
+                // A child may exit without reading its input.
+                let is_written = pipe.write_all(&input).is_ok();
+                if is_written && self.keeps_stdin_open { Some(pipe) } else { None }
+            })
         });
-        forward(pipes.stdout, Message::Stdout, sender.clone());
-        forward(pipes.stderr, Message::Stderr, sender.clone());
-        family.on_exit(move || drop(sender.send(Message::Exited)));
+        forward(pipes.stdout, ChildEvent::Stdout, sender.clone());
+        forward(pipes.stderr, ChildEvent::Stderr, sender.clone());
+        tree.on_exit(move || drop(sender.send(ChildEvent::Exited)));
 
-        let cut_short = supervise(&mut family, &messages, self.deadline, &mut watcher);
-        let status = family.finish()?;
+        let cut_short = supervise(&mut tree, &messages, self.deadline, &mut watcher);
+        let status = tree.finish()?;
         let give_up = Instant::now() + LINGER;
         while let Some(wait) = give_up.checked_duration_since(Instant::now())
             && let Ok(message) = messages.recv_timeout(wait)
@@ -200,8 +209,8 @@ struct Pipes {
 
 /// Returns once the child has exited or must be killed, with the reason if ralph cut it short.
 fn supervise(
-    family: &mut Family,
-    messages: &Receiver<Message>,
+    tree: &mut ProcessTree,
+    messages: &Receiver<ChildEvent>,
     deadline: Duration,
     watcher: &mut impl FnMut(Activity) -> Control,
 ) -> Option<Exit> {
@@ -210,14 +219,14 @@ fn supervise(
     let mut stopping: Option<(Exit, Instant)> = None;
     loop {
         let mut control = match messages.recv_timeout(next_tick.saturating_duration_since(Instant::now())) {
-            Ok(Message::Exited) | Err(RecvTimeoutError::Disconnected) => break,
+            Ok(ChildEvent::Exited) | Err(RecvTimeoutError::Disconnected) => break,
             Ok(output) => deliver(&output, watcher),
             Err(RecvTimeoutError::Timeout) => Control::Continue,
         };
         let now = Instant::now();
         if now >= next_tick {
             next_tick = now + TICK;
-            family.note_members();
+            tree.note_members();
             control = control.max(watcher(Activity::Tick));
         }
         if control != Control::Continue {
@@ -226,7 +235,7 @@ fn supervise(
             stopping.get_or_insert((Exit::TimedOut, now));
         }
         if let Some((_, since)) = stopping
-            && (control == Control::Kill || !family.urge(now - since))
+            && (control == Control::Kill || !tree.escalate(now - since))
         {
             break;
         }
@@ -234,15 +243,15 @@ fn supervise(
     stopping.map(|(why, _)| why)
 }
 
-fn deliver(message: &Message, watcher: &mut impl FnMut(Activity) -> Control) -> Control {
+fn deliver(message: &ChildEvent, watcher: &mut impl FnMut(Activity) -> Control) -> Control {
     match message {
-        Message::Stdout(bytes) => watcher(Activity::Stdout(bytes)),
-        Message::Stderr(bytes) => watcher(Activity::Stderr(bytes)),
-        Message::Exited => Control::Continue,
+        ChildEvent::Stdout(bytes) => watcher(Activity::Stdout(bytes)),
+        ChildEvent::Stderr(bytes) => watcher(Activity::Stderr(bytes)),
+        ChildEvent::Exited => Control::Continue,
     }
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, wrap: fn(Vec<u8>) -> Message, to: SyncSender<Message>) {
+fn forward(pipe: Option<impl Read + Send + 'static>, wrap: fn(Vec<u8>) -> ChildEvent, to: SyncSender<ChildEvent>) {
     let Some(mut pipe) = pipe else { return };
     thread::spawn(move || {
         let mut buffer = vec![0; 64 * 1024];

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{self as os, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use super::table::{self, Process};
-use super::{Ending, Pipes, TICK};
+use super::{StopMethod, Pipes, TICK};
 
 const AFTER_INTERRUPT: Duration = Duration::from_millis(2000);
 const AFTER_TERMINATE: Duration = Duration::from_millis(500);
@@ -24,7 +24,7 @@ const AFTER_KILL: Duration = Duration::from_millis(1000);
 const NOTE_EVERY: Duration = Duration::from_millis(500);
 const ADOPTS_ORPHANS: bool = cfg!(target_os = "linux");
 
-/// The children that lead a family now. Any other child of ralph outside its session is an orphan.
+/// The children that lead a process tree. Any other child of ralph outside its session is an orphan.
 static LEADERS: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
 pub fn command(program: &OsStr, _folder: &Path) -> Command {
@@ -42,18 +42,19 @@ pub fn is_root() -> bool {
     os::geteuid().is_root()
 }
 
-pub struct Family {
+/// A running child, and every process that it has started.
+pub struct ProcessTree {
     child: Child,
-    ending: Ending,
+    stop_method: StopMethod,
     /// Pids with their start times, which tell a descendant from a stranger that got the same pid.
     noted: BTreeSet<(u32, u64)>,
     noted_at: Instant,
     sent: Option<Signal>,
 }
 
-impl Family {
-    pub fn spawn(mut command: Command, ending: Ending) -> io::Result<(Family, Pipes)> {
-        let mut child = if ending == Ending::Group {
+impl ProcessTree {
+    pub fn spawn(mut command: Command, stop_method: StopMethod) -> io::Result<(ProcessTree, Pipes)> {
+        let mut child = if stop_method == StopMethod::Group {
             command.process_group(0).spawn()?
         } else {
             detach(&mut command);
@@ -66,7 +67,7 @@ impl Family {
         };
         let pipes =
             Pipes { stdin: child.stdin.take(), stdout: child.stdout.take(), stderr: child.stderr.take() };
-        Ok((Family { child, ending, noted: BTreeSet::new(), noted_at: Instant::now(), sent: None }, pipes))
+        Ok((ProcessTree { child, stop_method, noted: BTreeSet::new(), noted_at: Instant::now(), sent: None }, pipes))
     }
 
     pub fn on_exit(&self, notify: impl FnOnce() + Send + 'static) {
@@ -93,8 +94,8 @@ impl Family {
     }
 
     /// Sends the signal that is due this long after the first. Returns false when patience is over.
-    pub fn urge(&mut self, waited: Duration) -> bool {
-        let polite = if self.ending == Ending::InterruptFirst { AFTER_INTERRUPT } else { Duration::ZERO };
+    pub fn escalate(&mut self, waited: Duration) -> bool {
+        let polite = if self.stop_method == StopMethod::InterruptFirst { AFTER_INTERRUPT } else { Duration::ZERO };
         let signal = if waited < polite { Signal::INT } else { Signal::TERM };
         if self.sent.replace(signal) != Some(signal) {
             let members = self.members();
@@ -137,13 +138,13 @@ impl Family {
     }
 
     fn members(&mut self) -> Vec<Process> {
-        if self.ending == Ending::Group {
+        if self.stop_method == StopMethod::Group {
             return Vec::new();
         }
         let leaders = leaders();
         let all = table::processes();
-        let find = |pid| all.iter().find(|process| process.pid == pid);
-        let (ralph, leader) = (find(std::process::id()), find(self.child.id()));
+        let ralph = all.iter().find(|process| process.pid == std::process::id());
+        let leader = all.iter().find(|process| process.pid == self.child.id());
         let is_orphan = |process: &Process| {
             ADOPTS_ORPHANS
                 && ralph.is_some_and(|ralph| process.parent == ralph.pid && process.session != ralph.session)
@@ -197,7 +198,7 @@ fn detach(command: &mut Command) {
 #[cfg(target_os = "linux")]
 fn adopt_orphans(adopt: bool) {
     // Where the kernel refuses, members are still found by session and by parent.
-    let _ = os::set_child_subreaper(adopt.then(os::getpid));
+    let _ = os::set_child_subreaper(if adopt { Some(os::getpid()) } else { None });
 }
 
 #[cfg(not(target_os = "linux"))]

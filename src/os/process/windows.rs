@@ -19,7 +19,7 @@ use windows_sys::Win32::System::Threading::{
     PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SYNCHRONIZE, WaitForSingleObject,
 };
 
-use super::{Ending, Pipes, locate};
+use super::{StopMethod, Pipes, locate};
 use crate::os::shell::cmd_arguments;
 
 const AFTER_KILL: Duration = Duration::from_millis(1000);
@@ -46,7 +46,10 @@ fn path_with_sh() -> Option<OsString> {
 
 /// Git for Windows brings `sh` and `bash`, but keeps them off PATH.
 pub fn from_git(program: &OsStr) -> Option<PathBuf> {
-    let git = (program == "sh" || program == "bash").then(|| which::which("git").ok())??;
+    if program != "sh" && program != "bash" {
+        return None;
+    }
+    let git = which::which("git").ok()?;
     // git.exe is in Git\cmd or Git\mingw64\bin, and the shells are in Git\bin.
     let beside = |folder: &Path| folder.join("bin").join(program).with_extension("exe");
     git.ancestors().skip(2).take(2).map(beside).find(|shell| shell.is_file())
@@ -57,17 +60,17 @@ pub fn is_root() -> bool {
     false
 }
 
-pub struct Family {
+pub struct ProcessTree {
     child: Box<dyn ChildWrapper>,
     leader: Arc<Process>,
-    ending: Ending,
+    stop_method: StopMethod,
 }
 
-impl Family {
-    pub fn spawn(command: Command, ending: Ending) -> io::Result<(Family, Pipes)> {
+impl ProcessTree {
+    pub fn spawn(command: Command, stop_method: StopMethod) -> io::Result<(ProcessTree, Pipes)> {
         let mut command = CommandWrap::from(command);
         // Either flag keeps a Ctrl-C that is meant for ralph from the child.
-        if ending == Ending::Group {
+        if stop_method == StopMethod::Group {
             command.wrap(CreationFlags(CREATE_NEW_PROCESS_GROUP));
         } else {
             // With a hidden console of its own, it can neither write on ralph's nor take its keys.
@@ -81,7 +84,7 @@ impl Family {
             stdout: child.stdout().take(),
             stderr: child.stderr().take(),
         };
-        Ok((Family { child, leader, ending }, pipes))
+        Ok((ProcessTree { child, leader, stop_method }, pipes))
     }
 
     pub fn on_exit(&self, notify: impl FnOnce() + Send + 'static) {
@@ -96,13 +99,13 @@ impl Family {
     pub fn note_members(&mut self) {}
 
     /// There is no polite request to wait for: a console event cannot reach another console.
-    pub fn urge(&mut self, _waited: Duration) -> bool {
+    pub fn escalate(&mut self, _waited: Duration) -> bool {
         false
     }
 
     /// Kills whatever is left, and waits until it is gone.
     pub fn finish(mut self) -> io::Result<ExitStatus> {
-        if self.ending != Ending::Group || self.leader.outlasts(0) {
+        if self.stop_method != StopMethod::Group || self.leader.outlasts(0) {
             self.child.start_kill()?;
             let give_up = Instant::now() + AFTER_KILL;
             while self.child.try_wait()?.is_none() && Instant::now() < give_up {
@@ -146,7 +149,10 @@ impl Process {
         // SAFETY: the handle is open, and each pointer is to a FILETIME of its own.
         let read =
             unsafe { GetProcessTimes(self.0.as_raw_handle(), &mut start, &mut exit, &mut kernel, &mut user) };
-        (read != 0).then(|| (u64::from(start.dwHighDateTime) << 32) | u64::from(start.dwLowDateTime))
+        if read == 0 {
+            return None;
+        }
+        Some((u64::from(start.dwHighDateTime) << 32) | u64::from(start.dwLowDateTime))
     }
 }
 

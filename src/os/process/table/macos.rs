@@ -34,7 +34,10 @@ pub fn process(pid: u32) -> Option<Process> {
     // SAFETY: the buffer has `BYTES` bytes, and is read only if the call filled them all.
     let info = unsafe {
         let filled = libc::proc_pidinfo(raw, libc::PROC_PIDTBSDINFO, 0, info.as_mut_ptr().cast(), BYTES);
-        (filled == BYTES).then(|| info.assume_init())?
+        if filled != BYTES {
+            return None;
+        }
+        info.assume_init()
     };
     Some(Process {
         pid,
