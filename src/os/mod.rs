@@ -1,4 +1,6 @@
-//! Effects without opinions.
+//! What ralph needs of the operating system: processes, signals, files and locks.
+//!
+//! Nothing here knows of runs, gates or clients, and the differences between platforms end here.
 
 pub mod command_log;
 pub mod editor;
@@ -6,7 +8,7 @@ pub mod encoding;
 pub mod files;
 pub mod foreground;
 pub mod interrupt;
+pub mod lock;
 pub mod process;
 pub mod replace;
 pub mod shell;
-pub mod user_file;

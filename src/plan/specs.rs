@@ -9,8 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::tasks::TaskState;
 use super::{checklist, spec_names, spec_table};
 use crate::os::encoding;
-use crate::os::files::read_text;
-use crate::os::user_file::{self, Staged};
+use crate::os::files::{self, Staged, read_text};
 
 pub const TABLE: &str = "specs/README.md";
 const FOLDER: &str = "specs";
@@ -160,8 +159,8 @@ fn valid_name(typed: &str) -> Result<&str> {
 /// The README with a row for `name`. `None` if it has no table, or has that row.
 fn table_with(root: &Path, name: &str) -> Result<Option<Staged>> {
     let path = root.join(TABLE);
-    let Some(bytes) = user_file::read(&path)? else { return Ok(None) };
-    let text = encoding::decode(&bytes);
+    let Some(bytes) = files::read(&path)? else { return Ok(None) };
+    let text = encoding::decode_or_refuse(&bytes, path.display())?;
     if spec_names::row_of(&spec_table::rows(&text).unwrap_or_default(), name, None).is_some() {
         return Ok(None);
     }

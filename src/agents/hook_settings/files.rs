@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{Flaw, HookCommand, Mode, PLUGIN};
 use crate::agents::hook_settings;
 use crate::agents::host::Client;
-use crate::os::user_file;
+use crate::os;
 
 pub const PROJECT_FILE: &str = ".claude/settings.json";
 pub const LOCAL_FILE: &str = ".claude/settings.local.json";
@@ -75,7 +75,7 @@ pub fn managed_files() -> Vec<PathBuf> {
 
 /// `None` if there is no such file.
 pub fn read(file: &Path) -> Result<Option<Value>> {
-    let Some(bytes) = user_file::read(file)? else { return Ok(None) };
+    let Some(bytes) = os::files::read(file)? else { return Ok(None) };
     hook_settings::parse(&String::from_utf8_lossy(&bytes)).map(Some).context("not valid JSON")
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::json_edit;
 use crate::agents::hook_settings;
 use crate::git::project::Project;
-use crate::os::user_file::{self, Staged};
+use crate::os::files::{self, Staged};
 
 /// By file, its text before `init` first changed it. `None` for a file that `init` created.
 type Originals = BTreeMap<String, Option<String>>;
@@ -37,14 +37,14 @@ impl Settings {
 
 impl<'a> Draft<'a> {
     pub fn new(project: &'a Project) -> Self {
-        let stored = user_file::read(&originals_file(project)).ok().flatten().unwrap_or_default();
+        let stored = files::read(&originals_file(project)).ok().flatten().unwrap_or_default();
         let originals: Originals = serde_json::from_slice(&stored).unwrap_or_default();
         Draft { project, saved_originals: originals.clone(), originals, changes: BTreeMap::new() }
     }
 
     pub fn read(&self, file: &str) -> Result<Option<Vec<u8>>> {
         let path = self.project.root.join(file);
-        self.changes.get(&path).map_or_else(|| user_file::read(&path), |content| Ok(content.clone()))
+        self.changes.get(&path).map_or_else(|| files::read(&path), |content| Ok(content.clone()))
     }
 
     pub fn settings(&self, file: &str) -> Result<Settings> {
@@ -78,7 +78,7 @@ impl<'a> Draft<'a> {
         }
         staged.into_iter().try_for_each(Staged::commit)?;
         for (path, _) in self.changes.iter().filter(|(_, content)| content.is_none()) {
-            user_file::remove(path, &self.project.root)?;
+            files::remove(path, &self.project.root)?;
         }
         Ok(!self.changes.is_empty())
     }
@@ -88,8 +88,8 @@ impl<'a> Draft<'a> {
         let file = originals_file(self.project);
         let ignore = file.with_file_name(".gitignore");
         if self.originals.is_empty() {
-            user_file::remove(&file, &self.project.root)?;
-            return user_file::remove(&ignore, &self.project.root);
+            files::remove(&file, &self.project.root)?;
+            return files::remove(&ignore, &self.project.root);
         }
         Staged::new(&ignore, b"*\n")?.commit()?;
         Staged::private(&file, &serde_json::to_vec_pretty(&self.originals)?)?.commit()

@@ -18,7 +18,7 @@ use crate::git::own_files::OwnFiles;
 use crate::git::scm::{Mark, Pull, Push, Rollback, Scm};
 use crate::os::process::{Activity, Control, Exit, Job};
 use crate::os::shell;
-use crate::os::user_file::{self, Staged};
+use crate::os::files::{self, Staged};
 use crate::{messages, text};
 
 const COMMIT_TASK: &str = "commit";
@@ -248,7 +248,7 @@ impl<'a> Source<'a> {
         let project = &self.supervisor.project;
         let file = run.observed.plan.as_ref().map(|plan| project.root.join(&plan.file));
         let untracked = file.filter(|file| !project.git().is_some_and(|git| git.tracks(file)));
-        let plan = untracked.and_then(|file| user_file::read(&file).ok()?.map(|content| (file, content)));
+        let plan = untracked.and_then(|file| files::read(&file).ok()?.map(|content| (file, content)));
         Ok(SafePoint { mark: self.scm(run, |scm| scm.mark())?, plan })
     }
 

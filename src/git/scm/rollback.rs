@@ -11,7 +11,7 @@ use super::{Scm, current_branch, records};
 use crate::git::CommitId;
 use crate::git::tree::{Tree, path_of, snapshot};
 use crate::git::{Git, pulled};
-use crate::os::user_file;
+use crate::os::files;
 use crate::text;
 
 /// How things stood before an iteration.
@@ -149,7 +149,7 @@ impl Scm<'_> {
         });
         let (written, removed): (Vec<_>, Vec<_>) = edits.iter().partition(|edit| edit.after.is_some());
         for edit in removed {
-            user_file::remove(&self.project.root.join(&edit.path), &self.project.root)?;
+            files::remove(&self.project.root.join(&edit.path), &self.project.root)?;
         }
         objects.check_out(to, written.iter().map(|edit| edit.path.as_path()))
     }

@@ -1,0 +1,62 @@
+//! Keeps ralph's processes out of each other's way. The system frees a lock when its holder dies.
+
+use std::fs::File;
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use fs2::FileExt;
+
+const POLL: Duration = Duration::from_millis(1);
+
+/// An exclusive lock on a file, held until this is dropped. Renaming over the file would defeat it.
+pub struct FileLock {
+    _file: File,
+}
+
+impl FileLock {
+    /// Creates the file if need be, and waits for as long as another process holds it.
+    pub fn wait_for(path: &Path) -> Result<FileLock> {
+        let file = File::create(path).with_context(|| unlockable(path))?;
+        FileExt::lock_exclusive(&file).with_context(|| unlockable(path))?;
+        Ok(FileLock { _file: file })
+    }
+
+    /// Locks `file`, which is open at `path`. A holder that outlasts `patience` is taken to be stuck.
+    pub fn within(patience: Duration, file: File, path: &Path) -> Result<FileLock> {
+        let give_up = Instant::now() + patience;
+        while let Err(error) = FileExt::try_lock_exclusive(&file) {
+            if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() {
+                return Err(error).with_context(|| unlockable(path));
+            }
+            ensure!(
+                Instant::now() < give_up,
+                "another ralph process holds {} and does not let go; end that process",
+                path.display()
+            );
+            thread::sleep(POLL);
+        }
+        Ok(FileLock { _file: file })
+    }
+}
+
+fn unlockable(path: &Path) -> String {
+    format!("cannot lock {}", path.display())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_has_one_holder_at_a_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("lock");
+        let held = FileLock::wait_for(&path).unwrap();
+        let refusal = FileLock::within(Duration::ZERO, File::open(&path).unwrap(), &path).err().unwrap();
+        assert!(refusal.to_string().contains("does not let go"));
+        drop(held);
+        FileLock::within(Duration::from_secs(60), File::open(&path).unwrap(), &path).unwrap();
+    }
+}
