@@ -10,6 +10,7 @@ mod init;
 mod install;
 mod looping;
 mod manual;
+mod messages;
 mod notify;
 mod picture;
 mod planner;

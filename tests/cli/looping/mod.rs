@@ -7,7 +7,7 @@ mod guardrails;
 mod memory;
 mod regent;
 mod resume;
-mod source_control;
+pub mod source_control;
 mod specs;
 mod stopping;
 mod view;

@@ -18,7 +18,7 @@ fn with_tasks(project: &Project, command: &str, tasks: &[&str]) {
 }
 
 /// Gives the project a remote, to which a teammate has pushed this change.
-fn teammate_pushes(project: &Project, change: &str) {
+pub fn teammate_pushes(project: &Project, change: &str) {
     project.sh("git clone -q --bare . ../remote && git remote add origin ../remote && git clone -q ../remote ../mate");
     project.sh(&format!("cd ../mate && {change} && {COMMIT} && git push -q"));
 }

@@ -19,7 +19,7 @@ fn writes(file: &str, text: &str) -> String {
 }
 
 /// A sound turn for each phase.
-fn turns() -> [String; 3] {
+pub fn turns() -> [String; 3] {
     [
         writes(".ralph-requirements.md", REQUIREMENTS),
         writes(".ralph-plan.md", PLAN),
