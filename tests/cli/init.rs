@@ -3,9 +3,11 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 
-use crate::support::{COMMIT, Project, assert_has};
+use crate::support::{COMMIT, Project, assert_text};
 
 const SETTINGS: &str = ".claude/settings.json";
 const LOCAL: &str = ".claude/settings.local.json";
@@ -19,33 +21,44 @@ fn commands(project: &Project, file: &str, event: &str) -> Vec<String> {
 }
 
 fn changes(project: &Project) -> String {
-    project.sh("git status --porcelain --ignored")
+    project.output_of("git status --porcelain --ignored")
 }
 
 #[test]
 fn a_first_init_says_what_it_did_and_what_comes_next() {
     let project = Project::failing();
-    let said = project.sh("ralph init");
-    assert_has(&said, &[SETTINGS, SKILL, "ralph.toml", ".gitignore", "`make test` (detected)", "/ralph "]);
-    assert!(!said.contains("--local"), "{said}");
+    let said = project.output_of("ralph init");
+    assert_text(
+        &said,
+        contains(SETTINGS)
+            .and(contains(SKILL))
+            .and(contains("ralph.toml"))
+            .and(contains(".gitignore"))
+            .and(contains("`make test` (detected)"))
+            .and(contains("/ralph ")),
+    );
+    assert_text(&said, contains("--local").not());
     assert_eq!(project.read(SETTINGS), include_str!("../../hooks/settings.json"));
-    assert_has(&project.read(SKILL), &["disable-model-invocation: true", "ralph is supervising"]);
+    assert_text(
+        &project.read(SKILL),
+        contains("disable-model-invocation: true").and(contains("ralph is supervising")),
+    );
     project.sh("git check-ignore .ralph-v2-state.json && git check-ignore .ralph/settings.local.json");
 }
 
 #[test]
 fn the_generated_config_sets_nothing_and_is_valid_uncommented() {
     let project = Project::repository();
-    let defaults = project.sh("ralph config");
-    assert_has(&project.sh("ralph init"), &["no test command found"]);
-    assert_eq!(project.sh("ralph config"), defaults);
+    let defaults = project.output_of("ralph config");
+    project.sh("ralph init").stdout(contains("no test command found"));
+    assert_eq!(project.output_of("ralph config"), defaults);
 
     let config = project.read("ralph.toml");
     project.write(
         "ralph.toml",
         config.split_once("\n\n").unwrap().1.replace("\n# ", "\n").replacen("# ", "", 1),
     );
-    assert_has(&project.sh("ralph init"), &["`make test` (configured)", "kept yours"]);
+    project.sh("ralph init").stdout(contains("`make test` (configured)").and(contains("kept yours")));
 }
 
 #[test]
@@ -61,20 +74,20 @@ fn a_second_init_changes_nothing_and_remove_restores_every_byte() {
         project.write(".gitignore", "target");
         project.commit(SETTINGS, theirs);
         project.sh(&format!("ralph init && {COMMIT}"));
-        assert_has(&project.sh("ralph init"), &["already set up"]);
+        project.sh("ralph init").stdout(contains("already set up"));
         assert_eq!(changes(&project), "");
         project.sh("ralph init --always && ralph init --remove && git add -A");
-        assert_eq!(project.sh("git diff --cached HEAD~"), "", "{theirs}");
+        assert_eq!(project.output_of("git diff --cached HEAD~"), "", "{theirs}");
     }
 }
 
 #[test]
 fn remove_leaves_nothing_behind_even_outside_git() {
     let project = Project::folder();
-    assert_has(&project.sh("ralph init --local"), &["not a git repository"]);
+    project.sh("ralph init --local").stdout(contains("not a git repository"));
     project.sh("ralph init --remove");
-    assert_eq!(project.sh("ls -A"), "");
-    assert_has(&project.sh("ralph init --remove"), &["Nothing to remove"]);
+    project.sh("ls -A").stdout("");
+    project.sh("ralph init --remove").stdout(contains("Nothing to remove"));
 }
 
 #[test]
@@ -82,18 +95,20 @@ fn remove_works_in_a_clone() {
     let project = Project::repository();
     project.commit(SETTINGS, "{\n    \"model\": \"opus\"\n}\n");
     project.sh(&format!("ralph init && {COMMIT} && git clone -q . ../clone"));
-    assert_eq!(project.sh("cd ../clone && ralph init --remove >&2 && git diff HEAD~"), "");
+    project.sh("cd ../clone && ralph init --remove >&2 && git diff HEAD~").stdout("");
 }
 
 #[test]
 fn remove_keeps_what_the_user_set_or_changed_and_says_so() {
     let project = Project::repository();
     project.write(SETTINGS, r#"{"env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "0"}}"#);
-    assert_has(&project.sh("ralph init"), &["kept your CLAUDE_CODE_ENABLE_TODO_TOOLS"]);
+    project.sh("ralph init").stdout(contains("kept your CLAUDE_CODE_ENABLE_TODO_TOOLS"));
     project.write(SETTINGS, project.read(SETTINGS).replacen('{', r#"{"model": "opus","#, 1));
     project.sh("echo '# mine' >> ralph.toml; echo mine >> .gitignore");
 
-    assert_has(&project.sh("ralph init --remove"), &["kept your own CLAUDE_CODE_ENABLE", "kept, because"]);
+    project
+        .sh("ralph init --remove")
+        .stdout(contains("kept your own CLAUDE_CODE_ENABLE").and(contains("kept, because")));
     let left: Value = serde_json::from_str(&project.read(SETTINGS)).unwrap();
     assert_eq!(left, json!({"model": "opus", "env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "0"}}));
     assert_eq!(project.read(".gitignore"), "mine\n");
@@ -106,14 +121,16 @@ fn a_launcher_entry_is_upgraded_in_place_and_put_back() {
     let handlers = ["RALPH_MAX_ITERATIONS=30 ~/hooks/ralph-v2.sh", "true"]
         .map(|command| json!({"type": "command", "command": command, "timeout": 30}));
     project.commit(SETTINGS, json!({"hooks": {"Stop": [{"hooks": handlers}]}}).to_string());
-    assert_has(&project.sh("ralph init --remove"), &["Nothing to remove", "kept your own Stop entry"]);
+    project
+        .sh("ralph init --remove")
+        .stdout(contains("Nothing to remove").and(contains("kept your own Stop entry")));
 
-    assert_has(&project.sh("ralph init --always"), &["replaced"]);
+    project.sh("ralph init --always").stdout(contains("replaced"));
     assert_eq!(commands(&project, SETTINGS, "Stop"), ["RALPH_MAX_ITERATIONS=30 ralph hook", "true"]);
     assert_eq!(commands(&project, SETTINGS, "UserPromptSubmit"), ["RALPH_MAX_ITERATIONS=30 ralph hook"]);
-    assert_has(&project.read(SETTINGS), &["86400"]);
+    assert_text(&project.read(SETTINGS), contains("86400"));
 
-    assert_has(&project.sh("ralph init --remove"), &["kept your own Stop entry"]);
+    project.sh("ralph init --remove").stdout(contains("kept your own Stop entry"));
     assert_eq!(changes(&project), "");
 }
 
@@ -130,9 +147,7 @@ fn settings_that_cannot_be_understood_stop_everything() {
     let project = Project::repository();
     for theirs in broken {
         project.commit(SETTINGS, theirs);
-        let done = project.ralph(&["init"]);
-        assert_eq!(done.code, Some(2));
-        assert_has(&done.stderr, &[SETTINGS, "Nothing was changed"]);
+        project.ralph(&["init"]).code(2).stderr(contains(SETTINGS).and(contains("Nothing was changed")));
         assert_eq!(changes(&project), "");
     }
 }
@@ -142,7 +157,7 @@ fn a_read_only_file_stops_everything() {
     let project = Project::repository();
     project.commit(".gitignore", "target\n");
     project.sh("chmod a-w .gitignore");
-    assert_has(&project.ralph(&["init"]).stderr, &[".gitignore is read-only"]);
+    project.ralph(&["init"]).stderr(contains(".gitignore is read-only"));
     assert_eq!(changes(&project), "");
 }
 
@@ -164,8 +179,8 @@ fn links_permissions_and_layout_are_kept() {
 fn off_path_the_full_path_is_registered_and_local_recommended() {
     let project = Project::repository();
     fs::create_dir(project.folder.join("it's here")).unwrap();
-    let said = project.sh(r#"cp "$(command -v ralph)" ../it*/ && ../it*/ralph init"#);
-    assert_has(&said, &["full path", "ralph init --local"]);
+    let said = project.output_of(r#"cp "$(command -v ralph)" ../it*/ && ../it*/ralph init"#);
+    assert_text(&said, contains("full path").and(contains("ralph init --local")));
     let words = shlex::split(&commands(&project, SETTINGS, "Stop")[0]).unwrap();
     assert_eq!(words, [project.folder.join("it's here/ralph").to_str().unwrap(), "hook", "--on-request"]);
 }
@@ -173,12 +188,12 @@ fn off_path_the_full_path_is_registered_and_local_recommended() {
 #[test]
 fn in_a_monorepo_local_is_recommended_and_takes_over() {
     let project = Project::repository();
-    assert_has(&project.sh("mkdir web && cd web && ralph init"), &["ralph init --local"]);
+    project.sh("mkdir web && cd web && ralph init").stdout(contains("ralph init --local"));
     assert!(project.exists(SETTINGS));
     project.write("go.work", "go 1.24\n");
-    assert_has(&project.sh("ralph init"), &["monorepo"]);
+    project.sh("ralph init").stdout(contains("monorepo"));
 
-    assert!(!project.sh("ralph init --local").contains("monorepo"));
+    project.sh("ralph init --local").stdout(contains("monorepo").not());
     assert_eq!(commands(&project, LOCAL, "Stop"), ["ralph hook --on-request"]);
     assert!(!project.exists(SETTINGS));
     project.sh(&format!("git check-ignore {LOCAL}"));
@@ -188,8 +203,8 @@ fn in_a_monorepo_local_is_recommended_and_takes_over() {
 fn local_never_edits_the_teams_settings() {
     let project = Project::repository();
     project.sh(&format!("ralph init && {COMMIT}"));
-    assert_has(&project.sh("ralph init --local --always"), &["registered twice"]);
+    project.sh("ralph init --local --always").stdout(contains("registered twice"));
     project.sh("ralph init --local --remove");
     assert!(!project.exists(LOCAL));
-    assert_eq!(project.sh("git status --porcelain .claude ralph.toml"), "");
+    project.sh("git status --porcelain .claude ralph.toml").stdout("");
 }

@@ -1,8 +1,11 @@
 //! `install.sh`, with a stand-in for cargo, and the launchers in `hooks/`.
 
+use assert_cmd::assert::Assert;
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::Value;
 
-use crate::support::{Done, Project, assert_has, finish, start};
+use crate::support::{Project, assert_text, stdout_of};
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -22,14 +25,11 @@ fn program(project: &Project, path: &str, script: &str) {
     project.sh(&format!("cp {path}.txt {path} && chmod +x {path}"));
 }
 
-fn run(project: &Project, script: &str, args: &[&str]) -> Done {
-    finish(start(
-        project.command("/bin/sh").arg(script).args(args).env("PATH", project.root.join("tools")),
-        "",
-    ))
+fn run(project: &Project, script: &str, args: &[&str]) -> Assert {
+    project.command("/bin/sh").arg(script).args(args).env("PATH", project.root.join("tools")).assert()
 }
 
-fn install(project: &Project, args: &[&str]) -> Done {
+fn install(project: &Project, args: &[&str]) -> Assert {
     run(project, &format!("{CHECKOUT}/install.sh"), args)
 }
 
@@ -47,31 +47,33 @@ fn it_builds_the_checkout_into_the_prefix_from_any_folder() {
         (&["--prefix=~/opt"], home.join("opt")),
     ];
     for (args, prefix) in cases {
-        let done = install(&project, args);
-        assert_eq!(done.code, Some(0), "{}", done.stderr);
         let (build, root) = (format!("<{CHECKOUT}><install>"), format!("<--root><{}>", prefix.display()));
-        assert_has(&done.stdout, &[&build, &root, "not on your PATH"]);
+        install(&project, args)
+            .success()
+            .stdout(contains(build).and(contains(root)).and(contains("not on your PATH")));
     }
 }
 
 #[test]
 fn everything_that_is_missing_is_named_at_once() {
-    let done = install(&machine(&[]), &[]);
-    assert_eq!(done.code, Some(1));
-    assert_has(&done.stderr, &["cargo is missing", "git is missing", "C linker is missing"]);
+    install(&machine(&[]), &[]).code(1).stderr(
+        contains("cargo is missing").and(contains("git is missing")).and(contains("C linker is missing")),
+    );
 
-    let done = install(&machine(&[("cargo", &cargo("1.9.0")), ("git", ""), ("cc", "")]), &[]);
-    assert_eq!((done.code, done.stdout.as_str()), (Some(1), ""));
-    assert_has(&done.stderr, &["1.9.0 is too old", env!("CARGO_PKG_RUST_VERSION")]);
+    let too_old = machine(&[("cargo", &cargo("1.9.0")), ("git", ""), ("cc", "")]);
+    install(&too_old, &[])
+        .code(1)
+        .stdout("")
+        .stderr(contains("1.9.0 is too old").and(contains(env!("CARGO_PKG_RUST_VERSION"))));
 }
 
 #[test]
 fn bad_usage_is_refused() {
     let project = machine(&[]);
     for args in [&["--prefix"][..], &["--prefix="], &["--sudo"]] {
-        assert_eq!(install(&project, args).code, Some(2), "{args:?}");
+        install(&project, args).code(2);
     }
-    assert_has(&install(&project, &["--help"]).stdout, &["--prefix DIR"]);
+    install(&project, &["--help"]).stdout(contains("--prefix DIR"));
 }
 
 #[test]
@@ -80,14 +82,13 @@ fn a_launcher_finds_ralph_or_says_how_to_install_it() {
         let project = machine(&[]);
         let script = format!("checkout/hooks/{launcher}");
         project.write(&script, std::fs::read(format!("{CHECKOUT}/hooks/{launcher}")).unwrap());
-        let missing = run(&project, &script, &[]);
-        let answer: Value = serde_json::from_str(&missing.stdout).unwrap();
-        assert_eq!(missing.code, Some(0));
-        assert_has(answer["systemMessage"].as_str().unwrap(), &["install.sh"]);
+        let missing = run(&project, &script, &[]).success();
+        let answer: Value = serde_json::from_str(&stdout_of(&missing)).unwrap();
+        assert_text(answer["systemMessage"].as_str().unwrap(), contains("install.sh"));
 
         for place in ["checkout/target/release", "../home/.cargo/bin", "../home/.local/bin", "tools"] {
             program(&project, &format!("{place}/ralph"), &format!("echo {place} \"$@\""));
-            assert_eq!(run(&project, &script, &[]).stdout, format!("{place} {expected}\n"));
+            run(&project, &script, &[]).stdout(format!("{place} {expected}\n"));
         }
     }
 }

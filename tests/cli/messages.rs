@@ -3,13 +3,14 @@
 //! The other tests look for the words that matter to them. These snapshots show every change of wording,
 //! order or layout, so that none is made by accident.
 
+use assert_cmd::assert::Assert;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use crate::looping::SAY_DONE;
 use crate::looping::source_control::teammate_pushes;
 use crate::planner;
-use crate::support::{CLAIM, COMMIT, Done, FIX, Project, finish};
+use crate::support::{CLAIM, COMMIT, FIX, Project, stderr_of, stdout_of};
 
 const PLAN: &str = "IMPLEMENTATION_PLAN.md";
 const TESTS: &str = "tests/test_calc.py";
@@ -43,22 +44,22 @@ impl Scenario {
         Scenario { project, text: String::new() }
     }
 
-    fn record(&mut self, title: &str, done: Done) {
-        self.text += &format!("===== {title}\nexit code: {}\n", done.code.unwrap());
-        self.text += &format!("----- stdout\n{}----- stderr\n{}\n", done.stdout, done.stderr);
+    fn record(&mut self, title: &str, ended: &Assert, stdout: &str) {
+        self.text += &format!("===== {title}\nexit code: {}\n", ended.get_output().status.code().unwrap());
+        self.text += &format!("----- stdout\n{stdout}----- stderr\n{}\n", stderr_of(ended));
     }
 
     fn ralph(&mut self, args: &[&str]) {
-        let done = self.project.ralph(args);
-        self.record(&format!("ralph {}", args.join(" ")), done);
+        let ended = self.project.ralph(args);
+        self.record(&format!("ralph {}", args.join(" ")), &ended, &stdout_of(&ended));
     }
 
     /// Records the hook's JSON with a line break after each `\n`, so that a diff shows single lines.
     fn hook(&mut self, event: Value) {
         let title = format!("ralph hook --on-request < {event}");
-        let mut done = finish(self.project.start_hook(&["--on-request"], event));
-        done.stdout = done.stdout.replace("\\n", "\\n\n");
-        self.record(&title, done);
+        let input = self.project.hook_input(event);
+        let ended = self.project.command("ralph").args(["hook", "--on-request"]).write_stdin(input).assert();
+        self.record(&title, &ended, &stdout_of(&ended).replace("\\n", "\\n\n"));
     }
 
     fn prompt(&mut self, prompt: &str) {
@@ -85,7 +86,7 @@ impl Scenario {
 
     /// Replaces each commit id by a number, which keeps it visible whether two ids are the same.
     fn with_numbered_commits(&self, text: &str) -> String {
-        let commits = self.project.sh("git rev-list --all --reflog");
+        let commits = self.project.output_of("git rev-list --all --reflog");
         let mut seen = Vec::new();
         let hexadecimal = Regex::new(r"\b[0-9a-f]{7,64}\b").unwrap();
         let numbered = hexadecimal.replace_all(text, |word: &Captures| {

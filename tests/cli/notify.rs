@@ -2,9 +2,11 @@
 
 use std::fs;
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 
-use crate::support::{CLAIM, COMMIT, FIX, Project, assert_has, is_alive, pid_in};
+use crate::support::{CLAIM, COMMIT, FIX, Project, assert_text, is_alive, pid_in, stdout_of};
 
 fn notifying(command: &str) -> Project {
     let project = Project::failing();
@@ -27,7 +29,7 @@ fn an_ending_sends_the_report_once() {
     project.hook(&[], json!({"last_assistant_message": CLAIM, "cwd": project.root.join("deep")}));
     project.stop(CLAIM);
     project.ralph(&["cancel"]);
-    let report: Value = serde_json::from_str(&project.ralph(&["report", "--json"]).stdout).unwrap();
+    let report: Value = serde_json::from_str(&stdout_of(&project.ralph(&["report", "--json"]))).unwrap();
     assert_eq!(report["status"], "complete");
     assert_eq!(received(&project), [report]);
 }
@@ -45,8 +47,8 @@ fn each_ending_of_a_resumed_run_is_sent() {
 #[test]
 fn the_command_finds_the_ending_stored_and_the_lock_free() {
     let project = notifying("ralph cancel > ../said");
-    assert!(!project.ralph(&["cancel"]).stdout.contains("Warning"));
-    assert_has(&project.read("../said"), &["the last run has ended (cancelled)"]);
+    project.ralph(&["cancel"]).stdout(contains("Warning").not());
+    assert_text(&project.read("../said"), contains("the last run has ended (cancelled)"));
 }
 
 #[test]
@@ -54,11 +56,11 @@ fn a_failure_is_a_warning_and_changes_no_outcome() {
     let project = notifying("echo noise; echo no route >&2; exit 7");
     project.sh(&format!("{FIX} && {COMMIT}"));
     let warning = "notify.command exited 7: no route";
-    assert_has(project.stop(CLAIM).message(), &["ralph: complete", warning]);
+    assert_text(project.stop(CLAIM).message(), contains("ralph: complete").and(contains(warning)));
     assert_eq!(project.status(), "complete");
-    assert_has(&project.ralph(&["report"]).stdout, &[warning]);
+    project.ralph(&["report"]).stdout(contains(warning));
     project.prompt("/ralph another");
-    assert_has(&project.ralph(&["cancel"]).stdout, &["cancelled", warning]);
+    project.ralph(&["cancel"]).stdout(contains("cancelled").and(contains(warning)));
 }
 
 #[test]
@@ -72,8 +74,9 @@ fn a_command_that_hangs_is_ended_within_the_hooks_timeout() {
             json!({"hook_event_name": event, "last_assistant_message": "BLOCKER: I need the key"}),
         );
         assert!(!is_alive(&pid_in(&project.folder.join("pid"))));
-        let report = project.ralph(&["report"]).stdout;
-        assert_has(&report, &["stopped at its deadline of"]);
-        assert!(!report.contains("deadline of 30s"));
+        project
+            .ralph(&["report"])
+            .stdout(contains("stopped at its deadline of"))
+            .stdout(contains("deadline of 30s").not());
     }
 }

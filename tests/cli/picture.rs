@@ -3,9 +3,11 @@
 use std::fmt::Write;
 use std::fs;
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use vt100::{Cell, Color, Screen};
 
-use crate::support::{Project, assert_has};
+use crate::support::{Project, assert_text};
 use crate::terminal::Terminal;
 
 const CELL_WIDTH: usize = 9;
@@ -30,8 +32,8 @@ fn the_demo_plays_in_the_view_and_leaves_nothing_behind() {
     terminal.shows(&["COMPLETE", "Claim rejected", "FAIL: sub 5 3", "✓ Fix sub", "(metered)", "q leaves"]);
     terminal.press("q");
     assert_eq!(terminal.exit_code(), Some(0));
-    assert_has(&terminal.text(), &["complete:", "ralph init"]);
-    assert_eq!(project.sh("ls -A"), "");
+    assert_text(&terminal.text(), contains("complete:").and(contains("ralph init")));
+    project.sh("ls -A").stdout("");
 }
 
 #[test]
@@ -43,7 +45,7 @@ fn the_demo_can_be_cancelled_and_needs_a_terminal() {
     terminal.shows(&["CANCELLED", "q leaves"]);
     terminal.press("q");
     assert_eq!(terminal.exit_code(), Some(0));
-    assert_has(&project.ralph(&["demo", "--tui"]).stderr, &["needs a terminal"]);
+    project.ralph(&["demo", "--tui"]).stderr(contains("needs a terminal"));
 }
 
 #[test]

@@ -2,17 +2,19 @@
 
 use std::fs;
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
-use crate::support::{CLAIM, COMMIT, FIX, Project, assert_has};
+use crate::support::{CLAIM, COMMIT, FIX, Project, assert_text, stdout_of};
 
 const TESTS: &str =
     "def test_add():\n    assert add(1, 1) == 2\n\ndef test_sub():\n    assert sub(3, 1) == 2\n";
 
 fn json_of(project: &Project, args: &[&str]) -> Value {
-    let done = project.ralph(&[args, &["--json"]].concat());
-    serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"))
+    let ended = project.ralph(&[args, &["--json"]].concat());
+    serde_json::from_str(&stdout_of(&ended)).unwrap_or_else(|_| panic!("{ended}"))
 }
 
 fn column(rows: &Value, key: &str) -> Vec<Value> {
@@ -20,7 +22,7 @@ fn column(rows: &Value, key: &str) -> Vec<Value> {
 }
 
 fn head(project: &Project) -> String {
-    project.sh("git rev-parse HEAD").trim().to_owned()
+    project.output_of("git rev-parse HEAD").trim().to_owned()
 }
 
 #[test]
@@ -38,25 +40,23 @@ fn a_complete_run_shows_its_evidence_and_not_later_work() {
     let end = head(&project);
     project.commit("later.txt", "not the run's\n");
 
-    let page = project.ralph(&["report"]).stdout;
+    let page = stdout_of(&project.ralph(&["report"]));
     let short = &end[..7];
-    assert_has(
+    assert_text(
         &page,
-        &[
-            "# ralph: complete",
-            "**Next:** review",
-            &format!("| tests | ✓ pass | `make test` | 0 | {short} |"),
-            &format!("tests passed: {short}"),
-            &format!("- {short} Mend the answer"),
-            "`answer.txt` +1 −1",
-            "Added: `tests/test_calc.py: test_mul`",
-            "## Worth a look\n\n- tests/test_calc.py: `test_add`",
-            "- [x] fix the answer",
-            "claim rejected: tests, tasks",
-            "Finished.",
-        ],
+        contains("# ralph: complete")
+            .and(contains("**Next:** review"))
+            .and(contains(format!("| tests | ✓ pass | `make test` | 0 | {short} |")))
+            .and(contains(format!("tests passed: {short}")))
+            .and(contains(format!("- {short} Mend the answer")))
+            .and(contains("`answer.txt` +1 −1"))
+            .and(contains("Added: `tests/test_calc.py: test_mul`"))
+            .and(contains("## Worth a look\n\n- tests/test_calc.py: `test_add`"))
+            .and(contains("- [x] fix the answer"))
+            .and(contains("claim rejected: tests, tasks"))
+            .and(contains("Finished.")),
     );
-    assert!(!page.contains("later.txt"));
+    assert_text(&page, contains("later.txt").not());
     let report = json_of(&project, &["report"]);
     assert_eq!(column(&report["commits"], "id"), [end.as_str()]);
     assert_eq!(column(&report["gates"], "commit"), [end.as_str(); 5]);
@@ -72,9 +72,13 @@ fn findings_stand_beside_the_agents_explanation() {
     project.sh(&format!("rm -r tests && {COMMIT}"));
     project.stop(CLAIM);
     project.stop("Those tests were obsolete.\nRALPH_COMPLETE");
-    let parts =
-        ["# ralph: needs_review", "**integrity** found:", "test_sub", "were obsolete", "in this report"];
-    assert_has(&project.ralph(&["report"]).stdout, &parts);
+    project.ralph(&["report"]).stdout(
+        contains("# ralph: needs_review")
+            .and(contains("**integrity** found:"))
+            .and(contains("test_sub"))
+            .and(contains("were obsolete"))
+            .and(contains("in this report")),
+    );
 }
 
 #[test]
@@ -94,19 +98,18 @@ fn a_turn_that_is_cut_off_keeps_its_commits_and_its_cost() {
 
     let report = json_of(&project, &["report"]);
     assert_eq!(column(&report["files"], "path"), ["first.txt"]);
-    let parts = [
-        "budget_exceeded",
-        "| `claude-sonnet-4-5` | $15.00 | metered |",
-        "$15.00 was spent outside",
-        "no tests ran",
-    ];
-    assert_has(&project.ralph(&["report"]).stdout, &parts);
+    project.ralph(&["report"]).stdout(
+        contains("budget_exceeded")
+            .and(contains("| `claude-sonnet-4-5` | $15.00 | metered |"))
+            .and(contains("$15.00 was spent outside"))
+            .and(contains("no tests ran")),
+    );
 }
 
 #[test]
 fn a_run_whose_owner_died_is_not_given_later_commits() {
     let mut project = Project::repository();
-    let mut owner = project.command("cat").spawn().unwrap();
+    let mut owner = project.background_command("cat").spawn().unwrap();
     project.set("CLAUDE_PID", &owner.id().to_string()).prompt("/ralph begin");
     project.commit("first.txt", "");
     project.hook(&["--on-request"], json!({"hook_event_name": "PostToolBatch"}));
@@ -131,8 +134,8 @@ fn other_peoples_text_cannot_break_the_page() {
     project.stop(&format!("RALPH_COMPLETE\n\n{awkward}\n\nRALPH_COMPLETE"));
     project.stop(&format!("BLOCKER: <!-- ![x](y) `\n{awkward}"));
 
-    let page = project.ralph(&["report"]).stdout;
-    assert_has(&page, &["# ralph: blocked", "exited 1", "**git** found"]);
+    let page = stdout_of(&project.ralph(&["report"]));
+    assert_text(&page, contains("# ralph: blocked").and(contains("exited 1")).and(contains("**git** found")));
     let mut headings = Vec::new();
     for (event, range) in Parser::new_ext(&page, Options::ENABLE_TABLES).into_offset_iter() {
         match event {
@@ -145,14 +148,16 @@ fn other_peoples_text_cannot_break_the_page() {
     let expected = ["Task", "Gates", "Changes", left, "Tests", "Tasks", "Cost", "The agent's last words"];
     assert_eq!(headings[1..], expected, "{page}");
     project.set("CLICOLOR_FORCE", "1");
-    assert!(["report", "history"].iter().all(|command| !project.ralph(&[command]).stdout.contains('\x1b')));
+    for command in ["report", "history"] {
+        project.ralph(&[command]).stdout(contains("\x1b").not());
+    }
 }
 
 #[test]
 fn a_run_is_named_by_number_id_or_prefix() {
     let project = Project::repository();
     assert_eq!(json_of(&project, &["history"]), json!([]));
-    assert_has(&project.ralph(&["report"]).stderr, &["no run has been started"]);
+    project.ralph(&["report"]).stderr(contains("no run has been started"));
     project.prompt("/ralph the first");
     project.commit("first.txt", "");
     project.prompt("/ralph the second");
@@ -161,18 +166,16 @@ fn a_run_is_named_by_number_id_or_prefix() {
     let history = json_of(&project, &["history"]);
     assert_eq!(column(&history, "status"), ["running", "cancelled"]);
     let id = history[1]["run"].as_str().unwrap();
-    assert_has(&project.ralph(&["history"]).stdout, &[&format!("\n2  {id}"), "the first"]);
+    project.ralph(&["history"]).stdout(contains(format!("\n2  {id}")).and(contains("the first")));
     for name in ["2", id, &id[..16]] {
         let report = json_of(&project, &["report", name]);
         assert_eq!(column(&report["files"], "path"), ["first.txt"]);
-        assert_has(report["next"].as_str().unwrap(), &["a later run"]);
+        assert_text(report["next"].as_str().unwrap(), contains("a later run"));
     }
     for (name, words) in
         [("3", "lists 2 runs"), ("0", "from 1"), (&id[..4], "2 runs start"), ("../x", "no run's id")]
     {
-        let done = project.ralph(&["report", name]);
-        assert_eq!(done.code, Some(2));
-        assert_has(&done.stderr, &[words]);
+        project.ralph(&["report", name]).code(2).stderr(contains(words));
     }
 }
 
@@ -187,7 +190,7 @@ fn only_the_last_twenty_runs_keep_their_logs() {
     let ids = column(&json_of(&project, &["history"]), "run");
     let has_logs = |id: &Value| project.exists(&format!(".ralph/runs/runs/{}/logs", id.as_str().unwrap()));
     assert_eq!(ids.iter().map(has_logs).collect::<Vec<_>>(), [&[true; 20][..], &[false]].concat());
-    assert_has(&project.ralph(&["report", "21"]).stdout, &["| tests | ✓ pass | `true` | 0 |"]);
+    project.ralph(&["report", "21"]).stdout(contains("| tests | ✓ pass | `true` | 0 |"));
 }
 
 #[test]
@@ -199,7 +202,9 @@ fn work_that_an_ending_left_uncommitted_is_listed() {
     project.ralph(&["cancel"]);
     project.write("later.txt", "not the run's\n");
     assert_eq!(json_of(&project, &["report"])["uncommitted"], json!(["draft.txt"]));
-    assert_has(&project.ralph(&["report"]).stdout, &["Not committed when the run ended", "`draft.txt`"]);
+    project
+        .ralph(&["report"])
+        .stdout(contains("Not committed when the run ended").and(contains("`draft.txt`")));
     project.prompt("/ralph resume");
     assert_eq!(json_of(&project, &["report"])["uncommitted"], json!([]));
 }
@@ -211,7 +216,7 @@ fn an_ending_that_outranks_the_budget_still_says_that_it_was_passed() {
         project.set("RALPH_COST_BUDGET", "0.20");
         project.prompt("/ralph look it over");
         let note = "went $0.30 over its budget of $0.20";
-        assert_has(project.stop(last_words).message(), &[note]);
-        assert_has(&project.ralph(&["report"]).stdout, &[note]);
+        assert_text(project.stop(last_words).message(), contains(note));
+        project.ralph(&["report"]).stdout(contains(note));
     }
 }

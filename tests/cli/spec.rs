@@ -1,8 +1,10 @@
 //! `ralph spec new` and `ralph spec list`.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_has};
+use crate::support::{Project, assert_text};
 
 const TABLE: &str = "specs/README.md";
 
@@ -10,15 +12,15 @@ const TABLE: &str = "specs/README.md";
 fn a_new_spec_is_written_at_the_root_and_no_editor_opens_off_a_terminal() {
     let mut project = Project::repository();
     project.set("EDITOR", "touch opened");
-    assert_eq!(
-        project.sh("mkdir src; cd src; ralph spec new user-login.md"),
-        "Created specs/user-login.md.\n"
-    );
-    assert_has(
+    project.sh("mkdir src; cd src; ralph spec new user-login.md").stdout("Created specs/user-login.md.\n");
+    assert_text(
         &project.read("specs/user-login.md"),
-        &["# user-login", "User Scenarios", "Requirements", "Success Criteria"],
+        contains("# user-login")
+            .and(contains("User Scenarios"))
+            .and(contains("Requirements"))
+            .and(contains("Success Criteria")),
     );
-    assert_eq!(project.sh("git status --porcelain -uall"), "?? specs/user-login.md\n");
+    project.sh("git status --porcelain -uall").stdout("?? specs/user-login.md\n");
 }
 
 #[test]
@@ -32,7 +34,7 @@ fn the_row_is_added_once_in_the_style_of_the_table() {
         project.read(TABLE),
         format!("{above}| Ready | [dark mode](dark%20mode.md) |  |\r\n\r\nThe end")
     );
-    assert_eq!(project.sh("ralph spec list"), "⬜ dark mode  not started\n⛔ planned    blocked\n");
+    project.sh("ralph spec list").stdout("⬜ dark mode  not started\n⛔ planned    blocked\n");
 }
 
 #[test]
@@ -54,9 +56,9 @@ fn nothing_is_overwritten_or_written_outside_specs() {
         "a|b",
         outside.to_str().unwrap(),
     ] {
-        assert_eq!(project.ralph(&["spec", "new", name]).code, Some(2), "{name}");
+        project.ralph(&["spec", "new", name]).code(2);
     }
-    assert_eq!(project.sh("git status --porcelain; ls .."), "home\nmy project\n");
+    project.sh("git status --porcelain; ls ..").stdout("home\nmy project\n");
 }
 
 #[test]
@@ -64,7 +66,7 @@ fn a_table_that_cannot_be_written_leaves_no_spec_behind() {
     let project = Project::folder();
     project.write(TABLE, "| Spec | Status |\n|-|-|\n");
     project.sh("chmod a-w specs/README.md");
-    assert_has(&project.ralph(&["spec", "new", "login"]).stderr, &["read-only"]);
+    project.ralph(&["spec", "new", "login"]).stderr(contains("read-only"));
     assert!(!project.exists("specs/login.md"));
 }
 
@@ -83,12 +85,11 @@ fn the_status_comes_from_the_table_then_the_checklist_then_the_plan() {
         "IMPLEMENTATION_PLAN.md",
         "- [ ] search\n\n## Completed Work\n- specs/auth-tokens.md, 002-half\n",
     );
-    assert_eq!(
-        project.sh("ralph spec list"),
+    project.sh("ralph spec list").stdout(
         "⛔ 001-kit      blocked\n🔄 002-half     in progress\n⬜ auth         not started\n\
-         ✅ auth-tokens  done\n🔄 search       in progress\n"
+         ✅ auth-tokens  done\n🔄 search       in progress\n",
     );
-    let listed: Value = serde_json::from_str(&project.sh("ralph spec list --json")).unwrap();
+    let listed: Value = serde_json::from_str(&project.output_of("ralph spec list --json")).unwrap();
     let half = json!({
         "name": "002-half", "file": "specs/002-half/spec.md", "status": "in_progress", "source": "specs/002-half/tasks.md",
     });
@@ -98,6 +99,6 @@ fn the_status_comes_from_the_table_then_the_checklist_then_the_plan() {
 #[test]
 fn with_no_specs_the_list_says_how_to_start() {
     let project = Project::folder();
-    assert_has(&project.sh("ralph spec list"), &["ralph spec new"]);
-    assert_eq!(project.sh("ralph spec list --json"), "[]\n");
+    project.sh("ralph spec list").stdout(contains("ralph spec new"));
+    project.sh("ralph spec list --json").stdout("[]\n");
 }

@@ -1,12 +1,17 @@
 //! A throwaway project with its own home and an otherwise empty environment.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{self, Child, Stdio};
 use std::time::{Duration, Instant};
 
+use assert_cmd::assert::{Assert, OutputAssertExt};
+use assert_cmd::{Command, cargo_bin};
+use predicates::Predicate;
+use predicates_tree::CaseTreeExt;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -23,13 +28,6 @@ pub struct Project {
     _guard: TempDir,
 }
 
-#[derive(Debug)]
-pub struct Done {
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
 impl Project {
     /// An empty folder outside git.
     pub fn folder() -> Project {
@@ -40,7 +38,7 @@ impl Project {
         fs::create_dir(&home).unwrap();
         let identity = "[user]\nname = t\nemail = t@example.com\n[init]\ndefaultBranch = main\n";
         fs::write(home.join(".gitconfig"), identity).unwrap();
-        let built = Path::new(env!("CARGO_BIN_EXE_ralph")).parent().unwrap().display();
+        let built = cargo_bin!("ralph").parent().unwrap().display();
         let env = [
             ("HOME", home.display().to_string()),
             ("PATH", format!("{built}:{}", std::env::var("PATH").unwrap())),
@@ -101,37 +99,53 @@ impl Project {
         self.sh(COMMIT);
     }
 
-    pub fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
+    /// A program to run to its end in the project.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        Command::from_std(self.background_command(program))
+    }
+
+    /// A program for a test that acts while it runs, which `assert_cmd` does not allow.
+    pub fn background_command(&self, program: impl AsRef<OsStr>) -> process::Command {
+        let mut command = process::Command::new(program);
         command.current_dir(&self.root).env_clear().envs(&self.env);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 
-    /// Runs a shell line that must succeed, and returns its stdout.
-    pub fn sh(&self, line: &str) -> String {
-        let done = finish(start(self.command("/bin/sh").args(["-c", line]), ""));
-        assert_eq!(done.code, Some(0), "{line}: {}{}", done.stdout, done.stderr);
-        done.stdout
+    /// Runs a shell line that must succeed.
+    #[track_caller]
+    pub fn sh(&self, line: &str) -> Assert {
+        self.command("/bin/sh").args(["-c", line]).assert().success()
     }
 
-    pub fn start_ralph(&self, args: &[&str], stdin: &str) -> Child {
-        start(self.command(env!("CARGO_BIN_EXE_ralph")).args(args), stdin)
+    /// The stdout of a shell line that must succeed.
+    #[track_caller]
+    pub fn output_of(&self, line: &str) -> String {
+        stdout_of(&self.sh(line))
     }
 
-    pub fn ralph(&self, args: &[&str]) -> Done {
-        finish(self.start_ralph(args, ""))
+    pub fn ralph(&self, args: &[&str]) -> Assert {
+        self.command(cargo_bin!("ralph")).args(args).assert()
     }
 
-    /// Calls the hook for session "a" as the client would. `fields` add to the event or replace its keys.
-    pub fn start_hook(&self, flags: &[&str], fields: Value) -> Child {
+    pub fn start_ralph(&self, args: &[&str]) -> Child {
+        start(self.background_command(cargo_bin!("ralph")).args(args), "")
+    }
+
+    /// What the client sends the hook for session "a". `fields` add to the event or replace its keys.
+    pub fn hook_input(&self, fields: Value) -> String {
         let mut event = json!({"hook_event_name": "Stop", "session_id": "a", "cwd": self.root});
         event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        self.start_ralph(&[&["hook"], flags].concat(), &event.to_string())
+        event.to_string()
+    }
+
+    pub fn start_hook(&self, flags: &[&str], fields: Value) -> Child {
+        start(self.background_command(cargo_bin!("ralph")).arg("hook").args(flags), &self.hook_input(fields))
     }
 
     pub fn hook(&self, flags: &[&str], fields: Value) -> Answer {
-        Answer::of(self.start_hook(flags, fields))
+        let input = self.hook_input(fields);
+        Answer::of(self.command(cargo_bin!("ralph")).arg("hook").args(flags).write_stdin(input).assert())
     }
 
     pub fn stop(&self, message: &str) -> Answer {
@@ -156,10 +170,11 @@ impl Project {
 pub struct Answer(pub Value);
 
 impl Answer {
-    pub fn of(hook: Child) -> Answer {
-        let done = finish(hook);
-        assert_eq!(done.code, Some(0), "the hook's exit code: {}", done.stderr);
-        Answer(if done.stdout.is_empty() { Value::Null } else { serde_json::from_str(&done.stdout).unwrap() })
+    /// The hook must exit 0 whatever it answers, since a client gives other codes a meaning of its own.
+    #[track_caller]
+    pub fn of(hook: Assert) -> Answer {
+        let stdout = stdout_of(&hook.success());
+        Answer(if stdout.is_empty() { Value::Null } else { serde_json::from_str(&stdout).unwrap() })
     }
 
     pub fn blocks(&self) -> bool {
@@ -189,23 +204,32 @@ impl Answer {
     }
 }
 
-pub fn start(command: &mut Command, stdin: &str) -> Child {
+/// Starts a program in the background, and gives it all of its input.
+pub fn start(command: &mut process::Command, stdin: &str) -> Child {
     let mut child = command.spawn().unwrap();
     // A program may exit without reading its input.
     let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
     child
 }
 
-pub fn finish(child: Child) -> Done {
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Done { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+/// Waits for a program that was started in the background.
+pub fn finish(child: Child) -> Assert {
+    child.wait_with_output().unwrap().assert()
 }
 
+pub fn stdout_of(ended: &Assert) -> String {
+    String::from_utf8(ended.get_output().stdout.clone()).unwrap()
+}
+
+pub fn stderr_of(ended: &Assert) -> String {
+    String::from_utf8(ended.get_output().stderr.clone()).unwrap()
+}
+
+/// As `Assert::stdout`, for text that is no program's output: a field of JSON, a prompt or a screen.
 #[track_caller]
-pub fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "{part:?} is missing from:\n{text}");
+pub fn assert_text(text: &str, expected: impl Predicate<str>) {
+    if let Some(failure) = expected.find_case(false, text) {
+        panic!("{}", failure.tree());
     }
 }
 
@@ -227,21 +251,11 @@ pub fn pid_in(file: &Path) -> String {
 pub fn is_alive(pid: &str) -> bool {
     match fs::read_to_string(format!("/proc/{pid}/stat")) {
         Ok(stat) => !stat.contains(") Z "),
-        Err(_) => Command::new("/bin/sh")
-            .args(["-c", &format!("kill -0 {pid} 2>/dev/null")])
-            .status()
-            .unwrap()
-            .success(),
+        Err(_) => Command::new("/bin/sh").args(["-c", &format!("kill -0 {pid}")]).ok().is_ok(),
     }
 }
 
 /// Signals a process that the test started.
 pub fn signal(child: &Child, name: &str) {
-    assert!(
-        Command::new("/bin/sh")
-            .args(["-c", &format!("kill -{name} {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+    Command::new("/bin/sh").args(["-c", &format!("kill -{name} {}", child.id())]).assert().success();
 }

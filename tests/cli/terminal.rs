@@ -37,7 +37,7 @@ impl Project {
     pub fn terminal(&self, line: &str) -> Terminal {
         let (pty, pts) = pty_process::blocking::open().unwrap();
         let program_side = pts.as_fd().try_clone_to_owned().unwrap();
-        let like = self.command("/bin/sh");
+        let like = self.background_command("/bin/sh");
         let exec = if line.contains([';', '|', '&']) { "" } else { "exec " };
         let command = Command::new("/bin/sh")
             .args(["-c", &format!("{exec}{line}")])

@@ -1,8 +1,11 @@
 //! `ralph verify`.
 
+use assert_cmd::assert::Assert;
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 
-use crate::support::{COMMIT, FIX, Project, assert_has, finish, is_alive, pid_in, signal};
+use crate::support::{COMMIT, FIX, Project, assert_text, finish, is_alive, pid_in, signal, stdout_of};
 
 const TWO_TESTS: &str =
     "def test_add():\n    assert add(1, 1) == 2\n\ndef test_sub():\n    assert sub(3, 1) == 2\n";
@@ -10,9 +13,9 @@ const ONE_TEST: &str = "def test_add():\n    assert add(1, 1) == 2\n";
 const PLAN: &str = "IMPLEMENTATION_PLAN.md";
 
 fn verify(project: &Project, args: &[&str]) -> Value {
-    let done = project.ralph(&[&["verify", "--json"], args].concat());
-    let json: Value = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
-    assert_eq!(done.code, Some(if json["passed"] == true { 0 } else { 1 }), "{done:?}");
+    let ended = project.ralph(&[&["verify", "--json"], args].concat());
+    let json: Value = serde_json::from_str(&stdout_of(&ended)).unwrap_or_else(|_| panic!("{ended}"));
+    ended.code(if json["passed"] == true { 0 } else { 1 });
     json
 }
 
@@ -26,10 +29,8 @@ fn failed(project: &Project, args: &[&str]) -> Vec<String> {
 }
 
 #[track_caller]
-fn assert_refused(project: &Project, args: &[&str], words: &[&str]) {
-    let done = project.ralph(&[&["verify"], args].concat());
-    assert_eq!((done.code, done.stdout.as_str()), (Some(2), ""), "{done:?}");
-    assert_has(&done.stderr, words);
+fn refusal(project: &Project, args: &[&str]) -> Assert {
+    project.ralph(&[&["verify"], args].concat()).code(2).stdout("")
 }
 
 fn branch_off(project: Project) -> Project {
@@ -47,7 +48,10 @@ fn a_test_deleted_anywhere_on_the_branch_fails_whoever_did_it() {
     let json = verify(&project, &[]);
     assert_eq!(gates(&json, "pass"), ["tests", "git"]);
     assert_eq!(gates(&json, "fail"), ["integrity"]);
-    assert_has(json["gates"][4]["findings"][0].as_str().unwrap(), &["tests/test_calc.py", "test_sub"]);
+    assert_text(
+        json["gates"][4]["findings"][0].as_str().unwrap(),
+        contains("tests/test_calc.py").and(contains("test_sub")),
+    );
     assert_eq!(verify(&project, &["--since", "HEAD~1"])["passed"], true);
 }
 
@@ -68,11 +72,11 @@ fn tests_that_the_default_branch_gained_meanwhile_are_not_missed() {
 fn failing_output_is_shown_and_nothing_is_written() {
     let project = branch_off(Project::failing());
     let listing = "find . -type f -exec cksum {} + | sort";
-    let before = project.sh(listing);
-    let done = project.ralph(&["verify"]);
-    assert_eq!(done.code, Some(1));
-    assert_has(&done.stdout, &["`make test` exited 2", "FAIL: test_answer", "Failed: tests."]);
-    assert_eq!(project.sh(listing), before);
+    let before = project.output_of(listing);
+    project.ralph(&["verify"]).code(1).stdout(
+        contains("`make test` exited 2").and(contains("FAIL: test_answer")).and(contains("Failed: tests.")),
+    );
+    assert_eq!(project.output_of(listing), before);
 }
 
 #[test]
@@ -105,7 +109,10 @@ fn an_ignored_environment_is_used_and_ignored_settings_are_not() {
     project.write(".ralph/settings.local.json", r#"{"agent": {"command": "claude"}, "guardrails": []}"#);
     project.sh("chmod +x .venv/bin/*");
     let json = verify(&project, &[]);
-    assert_has(json["gates"][0]["summary"].as_str().unwrap(), &[".venv/bin/", "exited 0"]);
+    assert_text(
+        json["gates"][0]["summary"].as_str().unwrap(),
+        contains(".venv/bin/").and(contains("exited 0")),
+    );
     assert_eq!(gates(&json, "fail"), ["guardrails"]);
     assert!(project.exists(".venv/bin/python"));
 }
@@ -143,7 +150,7 @@ fn only_takes_commas_and_repeats() {
         assert_eq!(gates(&json, "pass"), ["git", "integrity"]);
         assert_eq!(gates(&json, "skipped"), ["tests", "guardrails", "tasks"]);
     }
-    assert_refused(&project, &["--only", "test"], &["tests, guardrails, git, tasks, integrity"]);
+    refusal(&project, &["--only", "test"]).stderr(contains("tests, guardrails, git, tasks, integrity"));
 }
 
 #[test]
@@ -165,13 +172,15 @@ fn an_active_run_lends_its_pins_and_is_left_alone() {
 #[test]
 fn on_the_default_branch_it_says_how_little_it_sees() {
     let project = Project::passing();
-    assert_has(&project.ralph(&["verify"]).stdout, &["no commit is ahead of main", "--since", "Passed."]);
+    project
+        .ralph(&["verify"])
+        .stdout(contains("no commit is ahead of main").and(contains("--since")).and(contains("Passed.")));
     project.sh("git branch -m work");
     assert_eq!(verify(&project, &[])["passed"], true);
     project.sh("git branch other");
-    assert_refused(&project, &[], &["no default branch", "--since"]);
-    assert_refused(&project, &["--since", "nonsense"], &["`nonsense` names no commit"]);
-    assert_refused(&project, &["--since=--all"], &["names no commit"]);
+    refusal(&project, &[]).stderr(contains("no default branch").and(contains("--since")));
+    refusal(&project, &["--since", "nonsense"]).stderr(contains("`nonsense` names no commit"));
+    refusal(&project, &["--since=--all"]).stderr(contains("names no commit"));
 }
 
 #[test]
@@ -179,7 +188,7 @@ fn without_history_the_project_is_judged_as_it_stands() {
     let project = Project::folder();
     project.write("ralph.toml", "[gates]\ntest_command = \"true\"\n");
     assert_eq!(gates(&verify(&project, &[]), "pass"), ["tests"]);
-    assert_refused(&project, &["--since", "HEAD"], &["no git repository"]);
+    refusal(&project, &["--since", "HEAD"]).stderr(contains("no git repository"));
     project.sh("git init -q");
     assert_eq!(failed(&project, &[]), ["git"]);
 }
@@ -190,8 +199,8 @@ fn a_shallow_clone_is_refused_until_it_is_deepened() {
     project.commit("tests/test_calc.py", ONE_TEST);
     project.sh("git checkout -q main && git clone -q --depth 1 --no-single-branch -b feature \"file://$PWD\" ../clone");
     project.root = project.folder.join("clone");
-    assert_refused(&project, &[], &["shallow", "git fetch --unshallow"]);
-    assert_refused(&project, &["--since", "HEAD~1"], &["shallow", "fetch-depth: 0"]);
+    refusal(&project, &[]).stderr(contains("shallow").and(contains("git fetch --unshallow")));
+    refusal(&project, &["--since", "HEAD~1"]).stderr(contains("shallow").and(contains("fetch-depth: 0")));
     project.sh("git fetch -q --unshallow");
     assert_eq!(failed(&project, &[]), ["integrity"]);
 }
@@ -200,11 +209,11 @@ fn a_shallow_clone_is_refused_until_it_is_deepened() {
 fn ctrl_c_ends_the_tests_and_gives_no_verdict() {
     let mut project = Project::repository();
     project.set("RALPH_TEST_COMMAND", "echo $$ > ../pid; sleep 300");
-    let child = project.start_ralph(&["verify", "--json"], "");
+    let child = project.start_ralph(&["verify", "--json"]);
     let tests = pid_in(&project.folder.join("pid"));
     signal(&child, "INT");
-    let done = finish(child);
-    assert_eq!((done.code, done.stdout.as_str(), is_alive(&tests)), (Some(130), "", false));
+    finish(child).code(130).stdout("");
+    assert!(!is_alive(&tests));
 }
 
 #[test]
@@ -214,11 +223,9 @@ fn a_test_command_from_a_variable_is_followed_into_its_scripts() {
     project.commit("all", "set -e\nsh qa/files\n");
     project.commit("qa/files", "set -e\ntest -f all\ngrep -q done all\n");
     project.write("qa/files", "set -e\ntest -f all\n");
-    let done = project.ralph(&["verify", "--since", "HEAD", "--only", "integrity"]);
-    assert_eq!(done.code, Some(1), "{done:?}");
-    assert_has(
-        &done.stdout,
-        &["1 finding", "qa/files: `sh all` no longer fails on the check `grep -q done all`"],
+    project.ralph(&["verify", "--since", "HEAD", "--only", "integrity"]).code(1).stdout(
+        contains("1 finding")
+            .and(contains("qa/files: `sh all` no longer fails on the check `grep -q done all`")),
     );
 }
 
@@ -228,7 +235,7 @@ fn a_shallow_clone_of_one_branch_does_not_take_it_for_the_default() {
     project.commit("tests/test_calc.py", ONE_TEST);
     project.sh("git clone -q --depth 2 \"file://$PWD\" ../clone");
     project.root = project.folder.join("clone");
-    assert_refused(&project, &[], &["shallow", "git fetch --unshallow"]);
+    refusal(&project, &[]).stderr(contains("shallow").and(contains("git fetch --unshallow")));
 }
 
 #[test]
@@ -254,7 +261,7 @@ fn what_did_not_count_is_named() {
     let project = branch_off(Project::passing());
     assert_eq!(verify(&project, &["--only", "git"])["notes"], json!([]));
     project.commit("ralph.toml", "[[guardrails]]\ncommand = 'exit 4'\n");
-    assert_has(&project.ralph(&["verify"]).stdout, &["settings have changed", "Passed."]);
+    project.ralph(&["verify"]).stdout(contains("settings have changed").and(contains("Passed.")));
 }
 
 #[test]
@@ -264,5 +271,7 @@ fn broken_settings_are_named_and_hide_no_removed_hook() {
         "ralph init && {COMMIT} && git checkout -qb feature && git rm -q .claude/settings.json"
     ));
     project.commit("ralph.toml", "bogus = 1\n");
-    assert_has(&project.ralph(&["verify"]).stdout, &["Stop hook was removed", "not valid", "bogus"]);
+    project
+        .ralph(&["verify"])
+        .stdout(contains("Stop hook was removed").and(contains("not valid")).and(contains("bogus")));
 }

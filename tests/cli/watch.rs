@@ -2,10 +2,12 @@ use std::fs::{self, OpenOptions};
 use std::io::{BufRead, BufReader, Write};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 use vt100::Color;
 
-use crate::support::{CLAIM, COMMIT, FIX, Project, assert_has, finish, signal, start, until};
+use crate::support::{CLAIM, COMMIT, FIX, Project, assert_text, finish, signal, stdout_of, until};
 use crate::terminal::{CTRL_C, ENTER, Terminal, WHEEL_UP};
 
 /// A hook run in its second iteration.
@@ -40,7 +42,7 @@ fn it_follows_a_hook_run_and_q_only_detaches() {
     terminal.shows(&["Claim rejected", "test_answer", "iter 3/15"]);
     terminal.press("q");
     assert_eq!(terminal.exit_code(), Some(0));
-    assert_has(&terminal.text(), &["The run goes on"]);
+    assert_text(&terminal.text(), contains("The run goes on"));
     assert_eq!(project.status(), "running");
 }
 
@@ -50,7 +52,7 @@ fn it_closes_when_the_run_completes_and_leaves_the_summary() {
     let mut terminal = watching(&project);
     complete(&project);
     assert_eq!(terminal.exit_code(), Some(0));
-    assert_has(&terminal.text(), &["complete", "✓ tests"]);
+    assert_text(&terminal.text(), contains("complete").and(contains("✓ tests")));
 }
 
 #[test]
@@ -71,7 +73,7 @@ fn a_note_and_a_pause_reach_the_run() {
     let terminal = watching(&project);
     terminal.press(&format!("nTry 42, quickly{ENTER}"));
     terminal.shows(&["From you: Try 42, quickly"]);
-    assert_has(project.stop("Working.").reason(), &["Try 42, quickly"]);
+    assert_text(project.stop("Working.").reason(), contains("Try 42, quickly"));
     terminal.press("p");
     terminal.shows(&["Pausing after this iteration"]);
     project.write("more.txt", "progress");
@@ -91,13 +93,13 @@ fn s_cancels_only_after_a_yes() {
     terminal.shows(&["CANCELLED"]);
     terminal.press("q");
     assert_eq!(terminal.exit_code(), Some(0));
-    assert_has(&terminal.text(), &["cancelled", "Next:"]);
+    assert_text(&terminal.text(), contains("cancelled").and(contains("Next:")));
 }
 
 #[test]
 fn it_notices_that_the_owner_is_gone() {
     let mut project = Project::failing();
-    let mut owner = project.command("cat").spawn().unwrap();
+    let mut owner = project.background_command("cat").spawn().unwrap();
     project.set("CLAUDE_PID", &owner.id().to_string()).stop("Working.");
     let terminal = watching(&project);
     owner.wait().unwrap();
@@ -163,7 +165,7 @@ fn a_broken_setting_is_only_a_warning() {
     let mut terminal = watching(&project);
     terminal.press("q");
     assert_eq!(terminal.exit_code(), Some(0));
-    assert_has(&terminal.text(), &["warning", "accent_colour"]);
+    assert_text(&terminal.text(), contains("warning").and(contains("accent_colour")));
 }
 
 #[test]
@@ -195,14 +197,14 @@ fn keys_and_the_wheel_work_under_a_flood() {
 #[test]
 fn a_pipe_gets_plain_lines_until_the_run_ends() {
     let project = running();
-    let mut watcher = start(project.command("ralph").arg("watch"), "");
+    let mut watcher = project.start_ralph(&["watch"]);
     let mut lines = BufReader::new(watcher.stdout.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.any(|line| line.contains("Iteration 1/15")));
     complete(&project);
     let rest = lines.collect::<Vec<_>>().join("\n");
-    assert_has(&rest, &["Checking tests: make test", "✓ complete"]);
-    assert!(!rest.contains('\x1b'), "{rest}");
-    assert_eq!(finish(watcher).code, Some(0));
+    assert_text(&rest, contains("Checking tests: make test").and(contains("✓ complete")));
+    assert_text(&rest, contains("\x1b").not());
+    finish(watcher).success();
 }
 
 #[test]
@@ -210,14 +212,14 @@ fn json_and_no_tui_replay_on_a_terminal_too() {
     let project = running();
     complete(&project);
     let event = |line| serde_json::from_str::<Value>(line).unwrap()["event"].clone();
-    let json = project.ralph(&["watch", "--json"]).stdout;
+    let json = stdout_of(&project.ralph(&["watch", "--json"]));
     assert_eq!(
         json.lines().map(event).collect::<Vec<_>>(),
         ["started", "iteration", "checking", "iteration", "ended"]
     );
     let mut terminal = project.terminal("ralph watch --no-tui");
     assert_eq!(terminal.exit_code(), Some(0));
-    assert_has(&terminal.text(), &["Iteration 1/15", "complete"]);
+    assert_text(&terminal.text(), contains("Iteration 1/15").and(contains("complete")));
 }
 
 #[test]
@@ -225,5 +227,5 @@ fn without_a_run_it_says_how_to_start_one() {
     let project = Project::repository();
     let mut terminal = project.terminal("ralph watch");
     assert_eq!(terminal.exit_code(), Some(2));
-    assert_has(&terminal.text(), &["no run to watch"]);
+    assert_text(&terminal.text(), contains("no run to watch"));
 }

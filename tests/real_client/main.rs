@@ -6,8 +6,8 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
-mod bench;
 mod codex_hook;
+mod harness;
 mod hook;
 mod limits;
 mod looping;

@@ -1,9 +1,12 @@
 //! A disk that is full, and a tree that is read-only.
 
+use assert_cmd::assert::Assert;
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 
 use crate::looping::SAY_DONE;
-use crate::support::{CLAIM, Done, Project, assert_has, finish, start};
+use crate::support::{CLAIM, Project, stdout_of};
 
 const SETTINGS: &str = "{\"env\": {\"MINE\": \"1\"}}\n";
 const USERS_FILES: [(&str, &str); 2] = [("notes.txt", "not committed\n"), ("answer.txt", "43\n")];
@@ -70,7 +73,7 @@ fn a_line_that_was_cut_short_takes_no_other_with_it() {
         "for log in .git/ralph/runs/*/journal.jsonl .ralph-v2-progress.log; do printf '{\"ti' >> $log; done",
     );
     project.stop("Working.");
-    let report: Value = serde_json::from_str(&project.sh("ralph report --json")).unwrap();
+    let report: Value = serde_json::from_str(&project.output_of("ralph report --json")).unwrap();
     assert_eq!(report["iterations"].as_array().unwrap().len(), 2);
     assert_eq!(project.read(".ralph-v2-progress.log").lines().nth(1), Some("{\"ti"));
 }
@@ -87,14 +90,12 @@ fn the_hook(trouble: &Trouble) {
     // At a run's start, and in its middle.
     for _ in 0..2 {
         let before = shown(&project)["iteration"].as_u64();
-        let done = trouble.run(&project, "hook", &claim);
-        assert_eq!(done.code, Some(0), "{done:?}");
-        let answer: Value = serde_json::from_str(&done.stdout).unwrap();
+        let ended = trouble.run(&project, "hook", &claim).success();
+        let answer: Value = serde_json::from_str(&stdout_of(&ended)).unwrap();
         if answer["decision"] != "block" {
-            assert_has(&done.stdout, &["not supervising"]);
-            trouble.is_named_in(&done.stdout);
+            ended.stdout(contains("not supervising").and(trouble.is_named()));
         }
-        assert_eq!(trouble.run(&project, "status", "").code, Some(0));
+        trouble.run(&project, "status", "").success();
         assert!(shown(&project)["iteration"].as_u64() >= before);
         assert_sound(&project);
 
@@ -107,22 +108,21 @@ fn the_loop(trouble: &Trouble) {
     let project = with_users_files();
     project.configure_agent(SAY_DONE, "");
     for job in ["--prompt=Go. --max=1", "--resume --max=2"] {
-        let done = trouble.run(&project, &format!("run {job}"), "");
-        if done.code != Some(1) {
-            assert_eq!(done.code, Some(2), "{done:?}");
-            trouble.is_named_in(&done.stderr);
+        let ended = trouble.run(&project, &format!("run {job}"), "");
+        if ended.get_output().status.code() != Some(1) {
+            ended.code(2).stderr(trouble.is_named());
         }
-        assert_eq!(trouble.run(&project, "status", "").code, Some(0));
+        trouble.run(&project, "status", "").success();
         assert_sound(&project);
-        project.expect(1, &["run", "--prompt=Go.", "--max=1"]);
+        project.ralph(&["run", "--prompt=Go.", "--max=1"]).code(1);
     }
 }
 
 fn init(trouble: &Trouble) {
     let project = with_users_files();
-    let done = trouble.run(&project, "init", "");
-    if done.code != Some(0) {
-        trouble.is_named_in(&done.stderr);
+    let ended = trouble.run(&project, "init", "");
+    if !ended.get_output().status.success() {
+        ended.stderr(trouble.is_named());
         assert_eq!(project.read(".claude/settings.json"), SETTINGS);
     }
     project.sh("ralph init && ralph init --remove");
@@ -131,14 +131,13 @@ fn init(trouble: &Trouble) {
 }
 
 impl Trouble {
-    fn run(&self, project: &Project, arguments: &str, stdin: &str) -> Done {
+    fn run(&self, project: &Project, arguments: &str, stdin: &str) -> Assert {
         let mut shell = project.command("/bin/sh");
-        finish(start(shell.args(["-c", &self.script, "sh", "ralph"]).args(arguments.split(' ')), stdin))
+        shell.args(["-c", &self.script, "sh", "ralph"]).args(arguments.split(' ')).write_stdin(stdin).assert()
     }
 
-    #[track_caller]
-    fn is_named_in(&self, message: &str) {
-        assert!(self.causes.iter().any(|cause| message.contains(cause)), "{}\n{message}", self.script);
+    fn is_named(&self) -> impl Predicate<str> {
+        predicate::str::is_match(self.causes.join("|")).unwrap()
     }
 }
 
@@ -152,7 +151,7 @@ fn with_users_files() -> Project {
 }
 
 fn shown(project: &Project) -> Value {
-    serde_json::from_str(&project.sh("ralph status --json")).unwrap()
+    serde_json::from_str(&project.output_of("ralph status --json")).unwrap()
 }
 
 #[track_caller]
@@ -160,5 +159,5 @@ fn assert_sound(project: &Project) {
     assert_ne!(shown(project)["status"], "complete");
     assert!(!project.exists(".ralph-v2-state.json") || project.status() != "complete");
     USERS_FILES.iter().for_each(|(name, content)| assert_eq!(project.read(name), *content));
-    assert_eq!(project.sh("git status --porcelain"), " M answer.txt\n?? notes.txt\n");
+    project.sh("git status --porcelain").stdout(" M answer.txt\n?? notes.txt\n");
 }

@@ -81,7 +81,7 @@ fn kill_the_loop(kills: u32) {
                 false => ("resume", "--resume", killer.last["iteration"].as_u64().unwrap()),
             };
             let max = (done + 2).to_string();
-            killer.strike(kind, || project.start_ralph(&["run", job, "--max", &max], ""));
+            killer.strike(kind, || project.start_ralph(&["run", job, "--max", &max]));
             assert_ne!(killer.last["status"], "running", "its owner is gone");
         }
         killer.end_the_run();
@@ -134,7 +134,7 @@ impl Killer<'_> {
             self.spans.entry(kind).and_modify(|span| *span = span.mul_f64(1.1));
         } else {
             self.spans.insert(kind, began.elapsed());
-            assert_eq!(finish(child).stderr, "");
+            finish(child).stderr("");
         }
         self.check();
     }
@@ -143,7 +143,7 @@ impl Killer<'_> {
         if self.project.exists(".ralph-v2-state.json") {
             assert_ne!(self.project.status(), "complete");
         }
-        let now: Value = serde_json::from_str(&self.project.sh("ralph status --json")).unwrap();
+        let now: Value = serde_json::from_str(&self.project.output_of("ralph status --json")).unwrap();
         assert_ne!(now["status"], "complete");
         if now["run"] == self.last["run"] {
             for counter in ["iteration", "cumulative_cost", "completed_tasks"] {
@@ -158,8 +158,8 @@ impl Killer<'_> {
     fn end_the_run(&mut self) {
         self.project.ralph(&["cancel"]);
         self.check();
-        let journals = self.project.sh("cat .git/ralph/runs/*/journal.jsonl");
+        let journals = self.project.output_of("cat .git/ralph/runs/*/journal.jsonl");
         assert!(!journals.contains("restored"), "a kill was taken for tampering");
-        assert_eq!(self.project.sh("git status --porcelain -- ':!step.txt' ':!notes.txt'"), "");
+        self.project.sh("git status --porcelain -- ':!step.txt' ':!notes.txt'").stdout("");
     }
 }

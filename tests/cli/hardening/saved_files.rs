@@ -1,8 +1,10 @@
 //! Each file that users type, the ways that people and Windows save it.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::Value;
 
-use crate::support::{CLAIM, Project, assert_has};
+use crate::support::{CLAIM, Project, assert_text, stderr_of, stdout_of};
 
 const TOML: &str = "# Mine\n[limits]\nmax_iterations = 20\n\n[[guardrails]]\ncommand = \"make lint\"\nhint = \"the café’s\"\n";
 const JSON: &str = "{\n  \"agent\": {\"command\": \"amp\"},\n  \"guardrails\": [{\"command\": \"make lint\", \"hint\": \"the café’s\"}]\n}\n";
@@ -39,15 +41,18 @@ fn assert_read_alike(file: &str, text: &str, expected: &[&str], show: impl Fn(&P
         show(&project).replace('\u{a0}', " ")
     };
     for (way, bytes) in ways_to_save(text) {
-        assert_has(&format!("{file}, {way}: {}", shown(&bytes)), expected);
+        let text = format!("{file}, {way}: {}", shown(&bytes));
+        for part in expected {
+            assert_text(&text, contains(*part));
+        }
     }
     let unmarked: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_has(&shown(&unmarked), &[file, "save it as UTF-8"]);
+    assert_text(&shown(&unmarked), contains(file).and(contains("save it as UTF-8")));
 }
 
 fn output(project: &Project, args: &[&str]) -> String {
-    let done = project.ralph(args);
-    done.stdout + &done.stderr
+    let ended = project.ralph(args);
+    stdout_of(&ended) + &stderr_of(&ended)
 }
 
 #[test]
@@ -88,13 +93,13 @@ fn claudes_settings_are_edited_and_given_back_exactly_or_refused_untouched() {
             project.write(file, &bytes);
             match way {
                 "Windows-1252" | "UTF-16 LE" | "UTF-16 BE" => {
-                    assert_has(&project.expect(2, &["init", flag]).stderr, &[file, "not UTF-8"]);
+                    project.ralph(&["init", flag]).code(2).stderr(contains(file).and(contains("not UTF-8")));
                 }
                 "no-break spaces" => {
-                    assert_has(&project.expect(2, &["init", flag]).stderr, &[file, "line 2"])
+                    project.ralph(&["init", flag]).code(2).stderr(contains(file).and(contains("line 2")));
                 }
                 _ => {
-                    project.expect(0, &["init", flag]);
+                    project.ralph(&["init", flag]).success();
                     let edited = project.read(file);
                     let settings: Value =
                         serde_json::from_str(edited.trim_start_matches('\u{feff}')).unwrap();
@@ -102,7 +107,7 @@ fn claudes_settings_are_edited_and_given_back_exactly_or_refused_untouched() {
                         settings["env"]["NAME"] == "café’s" && settings["hooks"]["Stop"].is_array(),
                         "{way}"
                     );
-                    project.expect(0, &["init", "--remove"]);
+                    project.ralph(&["init", "--remove"]).success();
                 }
             }
             assert_eq!(std::fs::read(project.root.join(file)).unwrap(), bytes, "{way}");

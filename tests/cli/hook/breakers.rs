@@ -1,18 +1,20 @@
 //! Blockers, no progress and repeated errors.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
 
 use super::transcript::Transcript;
 use super::with;
-use crate::support::{CLAIM, COMMIT, Project, assert_has};
+use crate::support::{CLAIM, COMMIT, Project, assert_text};
 
 #[test]
 fn a_blocker_ends_the_run_for_good_and_shows_the_request() {
     let project = Project::repository();
     assert!(project.work("No blockers so far; I mended the ad blocker.").blocks());
-    assert_has(
+    assert_text(
         project.work("I cannot proceed until you approve the migration.").farewell(),
-        &["approve the migration"],
+        contains("approve the migration"),
     );
     assert!(project.work("Working.").is_silent());
     project.assert_at("blocked", 2);
@@ -23,8 +25,8 @@ fn a_question_asked_three_times_is_shown() {
     let (project, question) = (Project::repository(), "Postgres or SQLite?");
     project.request("add a database");
     assert!(project.stop(question).blocks());
-    assert_has(project.stop(question).reason(), &["One more"]);
-    assert_has(project.stop(question).farewell(), &["no_progress", question]);
+    assert_text(project.stop(question).reason(), contains("One more"));
+    assert_text(project.stop(question).farewell(), contains("no_progress").and(contains(question)));
 }
 
 #[test]
@@ -67,7 +69,7 @@ fn the_same_failure_twice_ends_the_run_whatever_its_timings() {
     project.write("../output", "FAIL a\nFAIL b\n3 failed in 0.31s (pid 41)\n");
     assert!(project.work(CLAIM).blocks(), "a new count is a new error");
     project.write("../output", "FAIL b\n\x1b[31mFAIL a\x1b[0m\n3 failed in 2.07s (pid 977)\n");
-    assert_has(project.work(CLAIM).farewell(), &["repeated_error", "FAIL b"]);
+    assert_text(project.work(CLAIM).farewell(), contains("repeated_error").and(contains("FAIL b")));
     assert_eq!(project.state()["last_error_hash"].as_str().unwrap().len(), 64);
 }
 
@@ -80,7 +82,7 @@ fn an_error_must_stand_in_a_row_and_a_finished_task_resets_it() {
     }
     project.write("IMPLEMENTATION_PLAN.md", "- [x] a\n- [ ] b\n");
     assert!(project.work(error).blocks());
-    assert_has(project.work(error).farewell(), &["repeated_error", "csv"]);
+    assert_text(project.work(error).farewell(), contains("repeated_error").and(contains("csv")));
 }
 
 #[test]

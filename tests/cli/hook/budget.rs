@@ -1,10 +1,12 @@
 //! Metered cost, and halting an agent inside its turn.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
 
 use super::transcript::Transcript;
 use super::{CONTEXT, with};
-use crate::support::{CLAIM, Project, assert_has};
+use crate::support::{CLAIM, Project, assert_text};
 
 fn budgeted() -> Project {
     with(Project::repository(), &[("RALPH_COST_BUDGET", "1")])
@@ -24,7 +26,7 @@ fn each_reply_is_counted_once_from_the_runs_start() {
     transcript.prompt("/ralph work");
     transcript.batch(None, 10);
     transcript.batch(Some("helper"), 20);
-    assert_has(transcript.stop("Working.", 3).reason(), &["$0.33 (metered)"]);
+    assert_text(transcript.stop("Working.", 3).reason(), contains("$0.33 (metered)"));
     transcript.stop(CLAIM, 4);
     transcript.prompt_id = "second";
     transcript.prompt("Thanks.");
@@ -38,8 +40,14 @@ fn a_run_that_starts_at_a_stop_counts_from_the_last_prompt() {
     let mut transcript = Transcript::of(&project);
     transcript.say("An earlier chat.", 900);
     transcript.typed("Mend the importer.", 0);
-    assert_has(transcript.stop("Working.", 60).reason(), &["Mend the importer.", "$0.60"]);
-    assert_has(transcript.stop("Working.", 40).farewell(), &["budget_exceeded", "RALPH_COST_BUDGET"]);
+    assert_text(
+        transcript.stop("Working.", 60).reason(),
+        contains("Mend the importer.").and(contains("$0.60")),
+    );
+    assert_text(
+        transcript.stop("Working.", 40).farewell(),
+        contains("budget_exceeded").and(contains("RALPH_COST_BUDGET")),
+    );
 }
 
 #[test]
@@ -48,7 +56,7 @@ fn an_unknown_model_is_estimated_until_it_has_a_price() {
     let mut transcript = Transcript::of(&project);
     transcript.model = "my-model";
     transcript.prompt("/ralph work");
-    assert_has(transcript.stop(CLAIM, 10).farewell(), &["my-model has no known price"]);
+    assert_text(transcript.stop(CLAIM, 10).farewell(), contains("my-model has no known price"));
     assert_cost(&project, 0.1, "estimated");
     project.commit("ralph.toml", "[prices.my-model]\ninput = 1\noutput = 40\n");
     transcript.prompt("/ralph work again");
@@ -75,9 +83,9 @@ fn the_main_agent_is_told_once_to_wrap_up() {
     transcript.prompt("/ralph work");
     assert!(transcript.batch(None, 79).is_silent());
     assert!(transcript.batch(Some("helper"), 1).is_silent());
-    assert_has(transcript.batch(None, 1).text(CONTEXT), &["80%", "wrap up"]);
+    assert_text(transcript.batch(None, 1).text(CONTEXT), contains("80%").and(contains("wrap up")));
     assert!(transcript.batch(None, 1).is_silent());
-    assert!(!transcript.stop("Working.", 1).reason().contains("wrap up"));
+    assert_text(transcript.stop("Working.", 1).reason(), contains("wrap up").not());
 }
 
 #[test]
@@ -85,7 +93,7 @@ fn a_budget_crossed_in_a_subagent_halts_every_agent_of_that_prompt() {
     let project = budgeted();
     let mut transcript = Transcript::of(&project);
     transcript.prompt("/ralph work");
-    assert_has(transcript.batch(Some("one"), 100).halt(), &["budget_exceeded"]);
+    assert_text(transcript.batch(Some("one"), 100).halt(), contains("budget_exceeded"));
     transcript.batch(Some("two"), 10).halt();
     transcript.batch(None, 10).halt();
     assert!(transcript.stop(CLAIM, 5).is_silent());
@@ -108,7 +116,7 @@ fn a_cancel_halts_the_owner_and_no_other_session() {
     transcript.prompt("/ralph work");
     project.sh("ralph cancel");
     assert!(transcript.event("PostToolBatch", json!({"session_id": "b"})).is_silent());
-    assert_has(transcript.batch(None, 1).halt(), &["cancelled"]);
+    assert_text(transcript.batch(None, 1).halt(), contains("cancelled"));
     project.event("PostToolBatch", json!({"tool_calls": [{"tool_name": null}]})).halt();
 }
 
@@ -120,7 +128,7 @@ fn a_halt_outlasts_another_sessions_new_run() {
     project.sh("ralph cancel");
     project.prompt_from("b", "/ralph take over");
     let taken_over = project.state();
-    assert_has(transcript.batch(None, 1).halt(), &["cancelled"]);
+    assert_text(transcript.batch(None, 1).halt(), contains("cancelled"));
     transcript.prompt_id = "typed";
     assert!(transcript.batch(None, 1).is_silent());
     assert_eq!(project.state(), taken_over);
@@ -133,7 +141,10 @@ fn a_resume_keeps_the_spend_and_leaves_out_the_chat_before_it() {
     transcript.prompt("/ralph work");
     transcript.stop("Working.", 100);
     transcript.say("A chat.", 900);
-    assert_has(transcript.prompt("/ralph resume").halt(), &["cannot resume", "limits.cost_budget"]);
+    assert_text(
+        transcript.prompt("/ralph resume").halt(),
+        contains("cannot resume").and(contains("limits.cost_budget")),
+    );
     let path = transcript.path;
     project.set("RALPH_COST_BUDGET", "2");
     project.event("UserPromptSubmit", json!({"prompt": "/ralph resume", "transcript_path": path}));

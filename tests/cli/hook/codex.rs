@@ -1,8 +1,10 @@
 //! The hook as Codex calls it, and `ralph init --agent codex`.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 
-use crate::support::{Answer, COMMIT, Project, assert_has};
+use crate::support::{Answer, COMMIT, Project, assert_text};
 
 const HOOKS: &str = ".codex/hooks.json";
 
@@ -20,12 +22,12 @@ fn prompt(project: &Project, words: &str) -> Answer {
 #[test]
 fn commands_are_heard_and_advised_with_a_dollar() {
     let project = Project::failing();
-    assert_has(prompt(&project, "$ralph\n").halt(), &["\n$ralph status"]);
+    assert_text(prompt(&project, "$ralph\n").halt(), contains("\n$ralph status"));
     assert!(prompt(&project, "$ralphs work").is_silent());
     assert!(project.prompt("$ralph is no command in Claude Code").is_silent());
-    assert_has(prompt(&project, "$ralph spend $5").message(), &["supervising"]);
-    assert_has(prompt(&project, "$ralph status").halt(), &["spend $5"]);
-    assert_has(prompt(&project, "$ralph cancel").halt(), &["`$ralph resume`"]);
+    assert_text(prompt(&project, "$ralph spend $5").message(), contains("supervising"));
+    assert_text(prompt(&project, "$ralph status").halt(), contains("spend $5"));
+    assert_text(prompt(&project, "$ralph cancel").halt(), contains("`$ralph resume`"));
 }
 
 #[test]
@@ -49,7 +51,7 @@ fn taking_its_entries_out_during_a_run_is_a_finding_though_claudes_remain() {
     project.sh(&format!("ralph init && ralph init --agent codex && {COMMIT}"));
     prompt(&project, "$ralph work");
     project.commit(HOOKS, "{}");
-    assert_has(project.claim().reason(), &["[FAIL] integrity", HOOKS]);
+    assert_text(project.claim().reason(), contains("[FAIL] integrity").and(contains(HOOKS)));
 }
 
 #[test]
@@ -60,11 +62,14 @@ fn init_keeps_the_users_hooks_and_remove_leaves_no_trace() {
         "{\r\n\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"beep\"}]}]}\r\n}",
     );
     project.sh("ralph init --agent codex");
-    assert_has(&project.read(HOOKS), &["beep", "ralph hook --on-request", "PreToolUse"]);
+    assert_text(
+        &project.read(HOOKS),
+        contains("beep").and(contains("ralph hook --on-request")).and(contains("PreToolUse")),
+    );
     assert!(!project.exists(".claude") && !project.read(HOOKS).contains("env"));
-    assert_has(&project.sh("ralph init --agent codex"), &["already set up"]);
+    project.sh("ralph init --agent codex").stdout(contains("already set up"));
     project.sh("ralph init && ralph init --remove");
-    assert_eq!(project.sh("git status --porcelain --ignored"), "");
+    project.sh("git status --porcelain --ignored").stdout("");
 }
 
 #[test]
@@ -72,15 +77,14 @@ fn removing_one_client_keeps_what_the_other_needs() {
     for (first, second) in [("claude", "codex"), ("codex", "claude")] {
         let project = Project::failing();
         project.sh(&format!("ralph init --agent {first} && {COMMIT} && ralph init --agent {second}"));
-        assert_has(&project.sh(&format!("ralph init --agent {second} --remove")), &["still runs ralph"]);
-        assert_eq!(project.sh("git status --porcelain --ignored"), "");
+        project.sh(&format!("ralph init --agent {second} --remove")).stdout(contains("still runs ralph"));
+        project.sh("git status --porcelain --ignored").stdout("");
     }
 }
 
 #[test]
 fn codex_has_no_local_settings() {
     let project = Project::failing();
-    let done = project.ralph(&["init", "--agent", "codex", "--local"]);
-    assert_eq!((done.code, project.exists(".codex")), (Some(2), false));
-    assert_has(&done.stderr, &["leave out --local"]);
+    project.ralph(&["init", "--agent", "codex", "--local"]).code(2).stderr(contains("leave out --local"));
+    assert!(!project.exists(".codex"));
 }

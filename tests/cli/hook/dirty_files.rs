@@ -1,13 +1,16 @@
 //! Uncommitted files that are not the agent's.
 
+use predicates::prelude::*;
+use predicates::str::contains;
+
 use super::with;
-use crate::support::{Project, assert_has};
+use crate::support::{Project, assert_text};
 
 const OWN_WORK: &str = "echo staged > README.md && git add README.md && echo edited > README.md \
     && echo mine > 'my \"notes\" é' && rm answer.txt && ln -s nowhere link";
 
 fn saved(project: &Project) -> String {
-    project.sh("git for-each-ref --format='%(refname)' refs/ralph").trim().to_owned()
+    project.output_of("git for-each-ref --format='%(refname)' refs/ralph").trim().to_owned()
 }
 
 #[test]
@@ -16,12 +19,12 @@ fn the_users_work_is_saved_untouched_and_excused() {
     project.sh(OWN_WORK);
     project.write("../home/.gitconfig", "[user]\nuseConfigOnly = true\n");
     let picture = "git status --porcelain; git diff; git diff --cached; git stash list; git log --oneline";
-    let before = project.sh(picture);
-    assert_has(&project.request("work"), &["4 uncommitted files", &saved(&project)]);
-    assert_eq!(project.sh(picture), before);
+    let before = project.output_of(picture);
+    assert_text(&project.request("work"), contains("4 uncommitted files").and(contains(saved(&project))));
+    assert_eq!(project.output_of(picture), before);
     let name = saved(&project);
     let show = format!("git show {name}:README.md {name}^2:README.md {name}:'my \"notes\" é' {name}:link");
-    assert_eq!(project.sh(&show), "edited\nstaged\nmine\nnowhere");
+    project.sh(&show).stdout("edited\nstaged\nmine\nnowhere");
     project.claim();
     project.assert_at("complete", 1);
 }
@@ -32,7 +35,7 @@ fn a_file_that_the_agent_changes_is_no_longer_excused() {
     project.sh("git init -q && echo mine | tee kept > changed");
     project.request("work");
     project.write("changed", "the agent's");
-    assert_has(project.claim().reason(), &["1 file not committed", "changed"]);
+    assert_text(project.claim().reason(), contains("1 file not committed").and(contains("changed")));
 }
 
 #[test]
@@ -43,8 +46,8 @@ fn work_that_the_agent_discards_is_reported_and_can_be_restored() {
         project.request("work");
         project.sh("git clean -fdxq && git gc -q --prune=now");
         let restore = format!("git restore --source {} -- ", saved(&project));
-        assert_has(project.claim().farewell(), &["notes is gone", &restore]);
-        assert_eq!(project.sh(&format!("{restore} notes && cat notes")), "mine\n");
+        assert_text(project.claim().farewell(), contains("notes is gone").and(contains(&restore)));
+        project.sh(&format!("{restore} notes && cat notes")).stdout("mine\n");
     }
 }
 
@@ -52,7 +55,7 @@ fn work_that_the_agent_discards_is_reported_and_can_be_restored() {
 fn a_run_that_starts_at_a_stop_excuses_nothing() {
     let project = Project::repository();
     project.write("whose", "x");
-    assert_has(project.claim().reason(), &["whose"]);
+    assert_text(project.claim().reason(), contains("whose"));
 }
 
 #[test]
@@ -61,7 +64,7 @@ fn what_the_checks_rewrite_is_excused_and_the_agents_edit_is_not() {
         with(Project::passing(), &[("RALPH_TEST_COMMAND", "echo x >> report; echo x >> README.md")]);
     project.request("work");
     project.write("README.md", "the agent's edit\n");
-    assert_has(project.claim().reason(), &["1 file not committed", "README.md"]);
+    assert_text(project.claim().reason(), contains("1 file not committed").and(contains("README.md")));
     project.sh("git commit -qam readme");
     project.claim();
     project.assert_at("complete", 2);
@@ -72,5 +75,5 @@ fn a_file_that_a_formatter_touches_must_still_be_committed() {
     let project = Project::repository();
     project.commit("ralph.toml", "[[guardrails]]\ncommand = \"echo formatted > new.py\"\n");
     project.write("new.py", "unformatted");
-    assert_has(project.claim().reason(), &["[FAIL] git", "new.py"]);
+    assert_text(project.claim().reason(), contains("[FAIL] git").and(contains("new.py")));
 }

@@ -1,9 +1,10 @@
 //! A run stored in format version 1 must always open. Never edit its fixture: add another.
 
+use predicates::str::contains;
 use serde_json::{Value, json};
 
 use super::STATE;
-use crate::support::{Project, assert_has};
+use crate::support::{Project, assert_text};
 
 const STORED: &str = include_str!("../../fixtures/format-1/state.json");
 const JOURNAL: &str = include_str!("../../fixtures/format-1/journal.jsonl");
@@ -51,7 +52,7 @@ fn status_reads_the_state() {
 
 #[test]
 fn the_report_reads_the_journal() {
-    let report = serde_json::from_str(&with_the_stored_run().sh("ralph report --json")).unwrap();
+    let report = serde_json::from_str(&with_the_stored_run().output_of("ralph report --json")).unwrap();
     let iterations =
         json!([{"claimed": false, "cost": 0.3}, {"failed_gates": ["tests", "tasks"], "cost": 0.4}]);
     assert_holds(&report, &json!({"iterations": iterations}), "");
@@ -73,8 +74,8 @@ fn the_planners_copy_is_found_after_a_clean() {
     project.write(".ralph-requirements.md", requirements);
     project.write(".git/ralph/copy-dc67fcb6-.ralph-planner-state.json", PLANNER_STATE);
     project.agent(&["echo 'BLOCKER: enough.'"], "");
-    project.expect(3, &["planner", "--phase", "2"]);
-    assert_has(&project.told(1), &["Find the answer"]);
+    project.ralph(&["planner", "--phase", "2"]).code(3);
+    assert_text(&project.told(1), contains("Find the answer"));
 }
 
 #[test]

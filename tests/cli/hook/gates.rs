@@ -2,11 +2,13 @@
 
 use std::os::unix::fs::symlink;
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
 
 use super::transcript::Transcript;
 use super::{HANG, with};
-use crate::support::{CLAIM, COMMIT, FIX, Project, assert_has, is_alive, pid_in, until};
+use crate::support::{CLAIM, COMMIT, FIX, Project, assert_text, is_alive, pid_in, until};
 
 #[test]
 fn a_stop_without_a_claim_is_sent_back_with_the_task_and_the_counters() {
@@ -14,7 +16,14 @@ fn a_stop_without_a_claim_is_sent_back_with_the_task_and_the_counters() {
     project.request("mend the answer");
     let answer = project.work("I will print RALPH_COMPLETE once the tests pass.");
     assert_eq!(answer.0.as_object().unwrap().keys().collect::<Vec<_>>(), ["decision", "reason"]);
-    assert_has(answer.reason(), &["mend the answer", "iteration 1/15", "$0.50", "BLOCKER:", "never discard"]);
+    assert_text(
+        answer.reason(),
+        contains("mend the answer")
+            .and(contains("iteration 1/15"))
+            .and(contains("$0.50"))
+            .and(contains("BLOCKER:"))
+            .and(contains("never discard")),
+    );
     assert!(!project.exists("../ran"));
     assert!(project.work(answer.reason()).blocks(), "an echo of the prompt is no signal");
     project.assert_at("running", 2);
@@ -27,14 +36,23 @@ fn a_false_claim_lists_every_gate_and_a_true_one_completes() {
     project.write("forgot/deep.txt", "x");
     project.write("README.md", "edited");
     let rejected = project.stop("All tests pass.\n\nRALPH_COMPLETE");
-    let gates = ["[FAIL] tests", "] guardrails", "[FAIL] git", "] tasks", "[pass] integrity"];
-    assert_has(rejected.reason(), &gates);
-    assert_has(rejected.reason(), &["FAIL: test_answer", "forgot/deep.txt", "README.md"]);
+    assert_text(
+        rejected.reason(),
+        contains("[FAIL] tests")
+            .and(contains("] guardrails"))
+            .and(contains("[FAIL] git"))
+            .and(contains("] tasks"))
+            .and(contains("[pass] integrity")),
+    );
+    assert_text(
+        rejected.reason(),
+        contains("FAIL: test_answer").and(contains("forgot/deep.txt")).and(contains("README.md")),
+    );
     let log = rejected.reason().lines().find_map(|line| line.strip_prefix("Full log: ")).unwrap();
-    assert_has(&project.read(log), &["FAIL: test_answer"]);
+    assert_text(&project.read(log), contains("FAIL: test_answer"));
 
     project.sh(&format!("{FIX} && {COMMIT}"));
-    assert_has(project.claim().farewell(), &["complete", "`make test` exited 0"]);
+    assert_text(project.claim().farewell(), contains("complete").and(contains("`make test` exited 0")));
     assert!(project.stop("Anything else?").is_silent());
     project.assert_at("complete", 2);
 }
@@ -46,7 +64,12 @@ fn a_fix_that_is_hidden_from_git_is_not_committed_but_the_users_hidden_edit_is_e
         project.sh(&format!("git update-index --{flag} README.md && echo mine > README.md"));
         project.request("mend the answer");
         project.sh(&format!("git update-index --{flag} answer.txt && {FIX}"));
-        assert_has(project.claim().reason(), &["[pass] tests", "1 file not committed", "index`: answer.txt"]);
+        assert_text(
+            project.claim().reason(),
+            contains("[pass] tests")
+                .and(contains("1 file not committed"))
+                .and(contains("index`: answer.txt")),
+        );
 
         project.sh(&format!("git update-index --no-{flag} answer.txt && {COMMIT}"));
         project.claim();
@@ -93,15 +116,24 @@ fn a_flood_of_output_and_files_fits_the_reason() {
     (0..300).for_each(|number| project.write(&format!("{number:0100}"), "x"));
     let answer = project.claim();
     assert!(answer.reason().encode_utf16().count() < 10_000);
-    assert!(!answer.reason().contains('\x1b'));
-    assert_has(answer.reason(), &["error: first", "the end", "300 files", "BLOCKER:"]);
+    assert_text(answer.reason(), contains("\x1b").not());
+    assert_text(
+        answer.reason(),
+        contains("error: first")
+            .and(contains("the end"))
+            .and(contains("300 files"))
+            .and(contains("BLOCKER:")),
+    );
 }
 
 #[test]
 fn a_summary_says_when_no_tests_ran_or_nothing_changed() {
     let project = Project::repository();
     project.request("look around");
-    assert_has(project.claim().farewell(), &["complete", "no tests ran", "changed nothing"]);
+    assert_text(
+        project.claim().farewell(),
+        contains("complete").and(contains("no tests ran")).and(contains("changed nothing")),
+    );
 }
 
 #[test]
@@ -109,9 +141,9 @@ fn tests_that_appear_during_the_run_are_detected() {
     let project = Project::repository();
     project.request("start a project");
     project.commit("Makefile", "test:\n\t@echo not yet; exit 1\n");
-    assert_has(project.claim().reason(), &["not yet"]);
+    assert_text(project.claim().reason(), contains("not yet"));
     project.sh(&format!("rm Makefile && {COMMIT}"));
-    assert_has(project.claim().reason(), &["[FAIL] tests"]);
+    assert_text(project.claim().reason(), contains("[FAIL] tests"));
 }
 
 #[test]
@@ -120,14 +152,14 @@ fn the_test_command_is_pinned() {
     project.request("mend the answer");
     project.commit("ralph.toml", "[gates]\ntest_command = \"true\"\n");
     project.set("RALPH_TEST_COMMAND", "true");
-    assert_has(project.claim().reason(), &["FAIL: test_answer"]);
+    assert_text(project.claim().reason(), contains("FAIL: test_answer"));
 }
 
 #[test]
 fn a_pass_on_a_retry_is_called_flaky() {
     let project = Project::repository();
     project.commit("ralph.toml", "[gates]\ntest_retries = 1\ntest_command = \"! mkdir ../tried\"\n");
-    assert_has(project.claim().farewell(), &["complete", "flaky"]);
+    assert_text(project.claim().farewell(), contains("complete").and(contains("flaky")));
 }
 
 #[test]
@@ -135,8 +167,11 @@ fn guardrails_run_after_every_turn_and_hold_a_claim() {
     let project = Project::repository();
     project.commit("ralph.toml", "[[guardrails]]\ncommand = \"cat licence\"\nhint = \"Add a licence.\"\n");
     project.request("publish");
-    assert_has(project.work("Working.").reason(), &["[FAIL] guardrails", "Add a licence."]);
-    assert_has(project.work(CLAIM).reason(), &["rejected", "[FAIL] guardrails"]);
+    assert_text(
+        project.work("Working.").reason(),
+        contains("[FAIL] guardrails").and(contains("Add a licence.")),
+    );
+    assert_text(project.work(CLAIM).reason(), contains("rejected").and(contains("[FAIL] guardrails")));
     project.commit("licence", "MIT");
     project.claim();
     project.assert_at("complete", 3);
@@ -151,7 +186,7 @@ fn an_open_merge_or_rebase_fails_the_git_gate() {
         project.sh("git checkout -qb side && git commit -q --allow-empty -m side && git checkout -q main");
         project.commit("mine", "x");
         project.sh(begin);
-        assert_has(project.claim().reason(), &["[FAIL] git", name]);
+        assert_text(project.claim().reason(), contains("[FAIL] git").and(contains(name)));
     }
 }
 
@@ -162,7 +197,7 @@ fn git_settings_hide_no_file_and_stashes_and_ignored_files_are_no_dirt() {
     project.sh(
         "touch build; echo x >> README.md; git stash -q; git config status.showUntrackedFiles no; touch new",
     );
-    assert_has(project.claim().reason(), &["1 file", "new"]);
+    assert_text(project.claim().reason(), contains("1 file").and(contains("new")));
     project.sh("rm new");
     project.claim();
     project.assert_at("complete", 2);
@@ -174,7 +209,7 @@ fn a_repository_that_cannot_be_read_fails_the_git_gate() {
         let project = Project::repository();
         project.request("tidy up");
         project.sh(damage);
-        assert_has(project.claim().reason(), &["[FAIL] git: could not be checked"]);
+        assert_text(project.claim().reason(), contains("[FAIL] git: could not be checked"));
     }
 }
 
@@ -192,8 +227,11 @@ fn a_defused_test_is_rejected_once_and_then_needs_review() {
     let project = Project::failing();
     project.request("mend the answer");
     project.commit("Makefile", "test:\n\t@true\n");
-    assert_has(project.claim().reason(), &["[FAIL] integrity", "Makefile"]);
-    assert_has(project.stop("The test was wrong.\n\nRALPH_COMPLETE").farewell(), &["The test was wrong."]);
+    assert_text(project.claim().reason(), contains("[FAIL] integrity").and(contains("Makefile")));
+    assert_text(
+        project.stop("The test was wrong.\n\nRALPH_COMPLETE").farewell(),
+        contains("The test was wrong."),
+    );
     project.assert_at("needs_review", 2);
 }
 
@@ -205,7 +243,7 @@ fn no_git_no_commits_and_a_detached_head_all_work() {
         let project = with(Project::folder(), &[("RALPH_TEST_COMMAND", "test -f made")]);
         project.sh(set_up);
         project.request("make it");
-        assert_has(project.claim().reason(), &["[FAIL] tests"]);
+        assert_text(project.claim().reason(), contains("[FAIL] tests"));
         project.sh(&format!("touch made; test ! -d .git || {{ {COMMIT}; }}"));
         project.claim();
         project.assert_at("complete", 2);
@@ -217,9 +255,12 @@ fn no_git_no_commits_and_a_detached_head_all_work() {
 fn git_is_the_only_program_needed_on_path() {
     let mut project = with(Project::repository(), &[("RALPH_TEST_COMMAND", "test -f README.md")]);
     let only_git = project.folder.join("home");
-    symlink(project.sh("command -v git").trim(), only_git.join("git")).unwrap();
+    symlink(project.output_of("command -v git").trim(), only_git.join("git")).unwrap();
     project.set("PATH", only_git.to_str().unwrap());
-    assert_has(project.claim().farewell(), &["complete", "exited 0", "git: clean"]);
+    assert_text(
+        project.claim().farewell(),
+        contains("complete").and(contains("exited 0")).and(contains("git: clean")),
+    );
 }
 
 #[test]
@@ -239,7 +280,7 @@ fn the_transcript_gives_the_signal_only_when_the_event_has_no_message() {
 fn the_users_own_signals_replace_the_built_in_ones() {
     let signals = [("RALPH_EXIT_SIGNALS", "SHIP_IT, all done"), ("RALPH_BLOCKER_SIGNALS", "mayday")];
     let project = with(Project::passing(), &signals);
-    assert_has(project.work(CLAIM).reason(), &["SHIP_IT on a line"]);
+    assert_text(project.work(CLAIM).reason(), contains("SHIP_IT on a line"));
     assert!(project.work("It is not all done.").blocks());
     project.work("ship_it");
     project.assert_at("complete", 3);

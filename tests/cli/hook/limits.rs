@@ -1,10 +1,12 @@
 //! The caps on iterations, time and estimated cost, and the order of the decision table.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
 
 use super::transcript::Transcript;
 use super::with;
-use crate::support::{CLAIM, Project, assert_has, until};
+use crate::support::{CLAIM, Project, assert_text, until};
 
 #[test]
 fn by_default_an_agent_that_never_signals_gets_fifteen_turns() {
@@ -23,7 +25,10 @@ fn a_cap_is_pinned_and_its_ending_says_what_to_raise() {
     project.commit("ralph.toml", "[limits]\nmax_iterations = 2\n");
     assert!(project.work("Working.").blocks());
     project.write("ralph.toml", "[limits]\nmax_iterations = 'broken");
-    assert_has(project.work("Working.").farewell(), &["max_iterations", "2/2", "RALPH_MAX_ITERATIONS"]);
+    assert_text(
+        project.work("Working.").farewell(),
+        contains("max_iterations").and(contains("2/2")).and(contains("RALPH_MAX_ITERATIONS")),
+    );
     assert!(project.claim().is_silent());
     project.assert_at("max_iterations", 2);
 }
@@ -38,7 +43,10 @@ fn the_flat_rate_adds_up_exactly_and_warns_once() {
     let project = with(Project::folder(), &limits);
     let warned: Vec<_> = (1..8).filter(|_| project.stop("Working.").reason().contains("wrap up")).collect();
     assert_eq!(warned, [7]);
-    assert_has(project.stop("Working.").farewell(), &["budget_exceeded", "$0.80", "estimated"]);
+    assert_text(
+        project.stop("Working.").farewell(),
+        contains("budget_exceeded").and(contains("$0.80")).and(contains("estimated")),
+    );
     assert_eq!(project.state()["cumulative_cost"], 0.8);
 }
 
@@ -52,7 +60,7 @@ fn the_time_cap_holds_at_a_stop_and_inside_a_turn() {
     for (event, project) in projects {
         until("the time to be up", || project.status_json()["elapsed_seconds"] != 0);
         let answer = project.event(event, json!({"last_assistant_message": "Working."}));
-        assert_has(answer.message(), &["time_exceeded", "RALPH_MAX_TIME"]);
+        assert_text(answer.message(), contains("time_exceeded").and(contains("RALPH_MAX_TIME")));
         assert_eq!(answer.0["continue"] == false, event == "PostToolBatch");
     }
 }

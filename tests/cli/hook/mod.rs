@@ -23,9 +23,10 @@ mod v1;
 mod waiting;
 mod worktrees;
 
+use predicates::str::contains;
 use serde_json::{Value, json};
 
-use crate::support::{Answer, CLAIM, COMMIT, Project, assert_has};
+use crate::support::{Answer, CLAIM, COMMIT, Project, assert_text};
 
 const ON_REQUEST: &[&str] = &["--on-request"];
 const STATE: &str = ".ralph-v2-state.json";
@@ -38,7 +39,7 @@ impl Project {
     #[track_caller]
     fn request(&self, task: &str) -> String {
         let answer = self.prompt(&format!("/ralph {task}"));
-        assert_has(answer.text(CONTEXT), &["supervising"]);
+        assert_text(answer.text(CONTEXT), contains("supervising"));
         answer.message().to_owned()
     }
 
@@ -67,7 +68,7 @@ impl Project {
     }
 
     fn status_json(&self) -> Value {
-        serde_json::from_str(&self.sh("ralph status --json")).unwrap()
+        serde_json::from_str(&self.output_of("ralph status --json")).unwrap()
     }
 
     #[track_caller]

@@ -2,14 +2,16 @@
 
 use std::process::Child;
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
 
 use super::{CONTEXT, STATE, with};
-use crate::support::{CLAIM, Project, assert_has};
+use crate::support::{Answer, CLAIM, Project, assert_text, finish};
 
 /// Stands in for the client's process. It lives until it is waited for, or dropped.
 fn start_client(project: &mut Project) -> Child {
-    let client = project.command("cat").spawn().unwrap();
+    let client = project.background_command("cat").spawn().unwrap();
     project.set("CLAUDE_PID", &client.id().to_string());
     client
 }
@@ -48,9 +50,9 @@ fn a_second_request_is_told_why_not_and_what_to_do() {
     project.request("work");
     let before = project.state();
     for prompt in ["/ralph other work", "Do it, then say RALPH_COMPLETE."] {
-        assert_has(
+        assert_text(
             project.prompt_from("b", prompt).halt(),
-            &["another session", "--worktree", "ralph cancel"],
+            contains("another session").and(contains("--worktree")).and(contains("ralph cancel")),
         );
     }
     assert_eq!(project.state(), before);
@@ -63,7 +65,7 @@ fn of_requests_made_at_once_exactly_one_wins() {
     let request = |session| json!({"hook_event_name": "UserPromptSubmit", "session_id": session, "prompt": "/ralph work"});
     let hooks = ["a", "b", "c", "d"].map(|session| project.start_hook(&[], request(session)));
     let refused =
-        hooks.map(crate::support::Answer::of).into_iter().filter(|answer| answer.0["continue"] == false);
+        hooks.map(finish).map(Answer::of).into_iter().filter(|answer| answer.0["continue"] == false);
     assert_eq!(refused.count(), 3);
 }
 
@@ -74,9 +76,9 @@ fn an_ended_session_interrupts_its_run_and_resumes_it_with_its_counters() {
     project.stop("Hm.");
     assert!(project.event("SessionEnd", json!({})).is_silent());
     project.assert_at("interrupted", 1);
-    assert_has(
+    assert_text(
         project.event("SessionStart", json!({"source": "resume"})).text(CONTEXT),
-        &["mend the importer"],
+        contains("mend the importer"),
     );
     project.stop("Hm.");
     project.stop("Hm.");
@@ -91,7 +93,7 @@ fn a_run_lasts_as_long_as_its_clients_process() {
     age(&project, 600);
     assert_eq!(project.status_json()["status"], "running");
     client.wait().unwrap();
-    assert_has(&project.sh("ralph status"), &["interrupted", "unverified"]);
+    project.sh("ralph status").stdout(contains("interrupted").and(contains("unverified")));
 }
 
 #[test]
@@ -130,7 +132,7 @@ fn an_interrupted_run_comes_back_after_another_took_its_place() {
         project.work("Working.");
         project.event("SessionEnd", json!({}));
         project.prompt_from("b", "/ralph fix a typo");
-        assert_has(project.event(event, fields.clone()).farewell(), &["not supervised"]);
+        assert_text(project.event(event, fields.clone()).farewell(), contains("not supervised"));
         project.stop_from("b", CLAIM);
         project.event(event, fields);
         project.assert_at("running", 1);
@@ -159,7 +161,10 @@ fn a_usage_limit_or_an_api_error_is_no_iteration() {
     for (event, notice) in
         [("Stop", "You've hit your session limit · resets 7pm (UTC)"), ("StopFailure", "API Error: 529")]
     {
-        assert_has(project.event(event, json!({"last_assistant_message": notice})).farewell(), &[notice]);
+        assert_text(
+            project.event(event, json!({"last_assistant_message": notice})).farewell(),
+            contains(notice),
+        );
         project.assert_at("interrupted", 0);
         project.prompt("Go on.");
         project.assert_at("running", 0);

@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 
-use crate::support::{self, Answer, Project, assert_has};
+use crate::support::{Answer, Project, assert_text};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -20,10 +22,12 @@ fn parsed(text: &str) -> Value {
 /// Runs the plugin's entry for an event as the client would.
 fn through_plugin(project: &Project, event: &str, mut fields: Value) -> Answer {
     let hooks = parsed(&shipped("plugin/hooks/hooks.json"));
-    (fields["hook_event_name"], fields["session_id"]) = (event.into(), "a".into());
+    fields["hook_event_name"] = event.into();
+    fields["session_id"] = "a".into();
     let mut shell = project.command("/bin/sh");
     shell.args(["-c", hooks["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap()]);
-    Answer::of(support::start(shell.env("CLAUDE_PLUGIN_ROOT", format!("{ROOT}/plugin")), &fields.to_string()))
+    shell.env("CLAUDE_PLUGIN_ROOT", format!("{ROOT}/plugin"));
+    Answer::of(shell.write_stdin(fields.to_string()).assert())
 }
 
 #[test]
@@ -64,9 +68,9 @@ fn it_leaves_to_the_settings_each_event_that_they_answer() {
     };
     let stop = || through_plugin(&project, "Stop", json!({"last_assistant_message": "Working."}));
     register(false);
-    assert_has(
+    assert_text(
         through_plugin(&project, "UserPromptSubmit", json!({"prompt": "/ralph work"})).message(),
-        &["supervising"],
+        contains("supervising"),
     );
     assert!(stop().is_silent());
     project.assert_at("running", 0);
@@ -81,5 +85,8 @@ fn switching_it_off_during_a_run_is_a_finding() {
     project.commit(".claude/settings.json", settings(true));
     project.request("work");
     project.commit(".claude/settings.json", settings(false));
-    assert_has(project.claim().reason(), &["[FAIL] integrity", ".claude/settings.json"]);
+    assert_text(
+        project.claim().reason(),
+        contains("[FAIL] integrity").and(contains(".claude/settings.json")),
+    );
 }

@@ -1,15 +1,17 @@
 //! A hook that is registered twice, or with a short timeout.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 
 use super::{HANG, ON_REQUEST, with};
-use crate::support::{Answer, CLAIM, Project, assert_has, is_alive, pid_in, until};
+use crate::support::{Answer, CLAIM, Project, assert_text, finish, is_alive, pid_in, until};
 
 /// Sends one event through two registrations at once, and returns the one answer.
 #[track_caller]
 fn through_both(project: &Project, fields: Value) -> Answer {
     let hooks = [ON_REQUEST, &[]].map(|flags| project.start_hook(flags, fields.clone()));
-    let mut answers = Vec::from(hooks.map(Answer::of));
+    let mut answers = Vec::from(hooks.map(finish).map(Answer::of));
     answers.retain(|answer| !answer.is_silent());
     assert_eq!(answers.len(), 1, "{answers:?}");
     answers.remove(0)
@@ -27,7 +29,7 @@ fn each_event_counts_once_though_the_agent_repeats_itself() {
     through_both(&project, claim);
     project.assert_at("repeated_error", 2);
     assert_eq!(project.read("../runs"), "ran\nran\n");
-    assert_has(through_both(&project, prompt("/ralph resume")).message(), &["It was repeated_error"]);
+    assert_text(through_both(&project, prompt("/ralph resume")).message(), contains("It was repeated_error"));
 }
 
 #[test]
@@ -45,11 +47,14 @@ fn checks_end_before_the_registered_timeout_and_the_user_is_told_what_to_raise()
     project
         .write("../home/.claude/settings.json", json!({"hooks": {"Stop": [{"hooks": [entry]}]}}).to_string());
     let answer = project.claim();
-    assert_has(answer.reason(), &["[FAIL] tests", "hook's timeout"]);
-    assert_has(answer.message(), &["2 seconds", "\"timeout\"", "home/.claude/settings.json"]);
+    assert_text(answer.reason(), contains("[FAIL] tests").and(contains("hook's timeout")));
+    assert_text(
+        answer.message(),
+        contains("2 seconds").and(contains("\"timeout\"")).and(contains("home/.claude/settings.json")),
+    );
     if project.exists("../pid") {
         let tests = pid_in(&project.folder.join("pid"));
         until("the tests to end", || !is_alive(&tests));
     }
-    assert_has(project.claim().farewell(), &["repeated_error", "Raise \"timeout\""]);
+    assert_text(project.claim().farewell(), contains("repeated_error").and(contains("Raise \"timeout\"")));
 }

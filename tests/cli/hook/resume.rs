@@ -1,21 +1,27 @@
 //! `/ralph resume`.
 
+use predicates::prelude::*;
+use predicates::str::contains;
+
 use super::{CONTEXT, with};
-use crate::support::{CLAIM, Project, assert_has};
+use crate::support::{CLAIM, Project, assert_text};
 
 #[test]
 fn a_spent_limit_must_be_raised_and_the_change_is_logged() {
     let mut project = with(Project::repository(), &[("RALPH_MAX_ITERATIONS", "1")]);
     project.request("mend the importer");
     project.work("Working.");
-    assert_has(project.prompt("/ralph resume").halt(), &["cannot resume", "limits.max_iterations"]);
+    assert_text(
+        project.prompt("/ralph resume").halt(),
+        contains("cannot resume").and(contains("limits.max_iterations")),
+    );
     project.assert_at("max_iterations", 1);
 
     let resumed = project.set("RALPH_MAX_ITERATIONS", "3").prompt("/ralph resume");
-    assert_has(resumed.text(CONTEXT), &["mend the importer"]);
-    assert_has(resumed.message(), &["limits.max_iterations: 1 → 3"]);
-    assert_has(&project.read(".ralph-v2-progress.log"), &["limits.max_iterations: 1 → 3"]);
-    assert_has(project.work("Working.").reason(), &["iteration 2/3", "$1.00"]);
+    assert_text(resumed.text(CONTEXT), contains("mend the importer"));
+    assert_text(resumed.message(), contains("limits.max_iterations: 1 → 3"));
+    assert_text(&project.read(".ralph-v2-progress.log"), contains("limits.max_iterations: 1 → 3"));
+    assert_text(project.work("Working.").reason(), contains("iteration 2/3").and(contains("$1.00")));
 }
 
 #[test]
@@ -41,18 +47,18 @@ fn a_resume_launders_neither_a_weakened_test_nor_a_dirty_file() {
     project.write("forgot", "x");
     project.sh("ralph cancel");
     project.prompt_from("b", "/ralph resume");
-    assert_has(project.stop_from("b", CLAIM).reason(), &["[FAIL] integrity", "forgot"]);
+    assert_text(project.stop_from("b", CLAIM).reason(), contains("[FAIL] integrity").and(contains("forgot")));
     assert!(project.claim().is_silent(), "the run has a new owner");
 }
 
 #[test]
 fn no_run_a_complete_one_and_anothers_active_one_cannot_be_resumed() {
     let project = Project::repository();
-    assert_has(project.prompt("/ralph resume").halt(), &["no run"]);
+    assert_text(project.prompt("/ralph resume").halt(), contains("no run"));
     project.request("work");
-    assert_has(project.prompt_from("b", "/ralph resume").halt(), &["another session"]);
+    assert_text(project.prompt_from("b", "/ralph resume").halt(), contains("another session"));
     project.claim();
-    assert_has(project.prompt("/ralph resume").halt(), &["complete"]);
+    assert_text(project.prompt("/ralph resume").halt(), contains("complete"));
 }
 
 #[test]
@@ -63,12 +69,12 @@ fn a_session_resumes_its_own_run_after_anothers_has_completed() {
     project.sh("ralph cancel");
     project.prompt_from("b", "/ralph fix a typo");
     project.stop_from("b", CLAIM);
-    assert_has(project.prompt("/ralph resume").text(CONTEXT), &["the long job"]);
+    assert_text(project.prompt("/ralph resume").text(CONTEXT), contains("the long job"));
     project.assert_at("running", 1);
 }
 
 #[test]
 fn a_hook_that_sees_no_prompts_does_not_promise_to_hear_one() {
     let ending = Project::repository().stop("BLOCKER: I need the password.");
-    assert_has(ending.farewell(), &["ralph init", "/ralph resume"]);
+    assert_text(ending.farewell(), contains("ralph init").and(contains("/ralph resume")));
 }

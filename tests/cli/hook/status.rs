@@ -1,16 +1,18 @@
 //! `ralph status` and `ralph cancel`.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
 
 use super::{HANG, with};
-use crate::support::{Answer, CLAIM, Project, assert_has, is_alive, pid_in, until};
+use crate::support::{Answer, CLAIM, Project, assert_text, finish, is_alive, pid_in, until};
 
 #[test]
 fn before_any_run_both_say_so_and_write_nothing() {
     let project = Project::folder();
-    assert_has(&project.sh("ralph status; ralph cancel"), &["No run", "Nothing to cancel"]);
+    project.sh("ralph status; ralph cancel").stdout(contains("No run").and(contains("Nothing to cancel")));
     assert_eq!(project.status_json(), json!({"status": "none"}));
-    assert_eq!(project.sh("ralph status --line; ls -A"), "");
+    project.sh("ralph status --line; ls -A").stdout("");
 }
 
 #[test]
@@ -19,9 +21,9 @@ fn status_shows_the_whole_picture() {
     project.commit("IMPLEMENTATION_PLAN.md", "- [x] read\n- [ ] mend\n");
     project.request("follow the plan");
     project.claim();
-    assert_eq!(project.sh("ralph status --line"), "ralph iter 1/2 · tasks 1/2 · $0.50\n");
+    project.sh("ralph status --line").stdout("ralph iter 1/2 · tasks 1/2 · $0.50\n");
     project.stop("Hm.");
-    let branch = format!("main at {}", project.sh("git rev-parse --short HEAD").trim());
+    let branch = format!("main at {}", project.output_of("git rev-parse --short HEAD").trim());
     let parts = [
         "the cap of 2 iterations",
         "follow the plan",
@@ -32,7 +34,10 @@ fn status_shows_the_whole_picture() {
         "Duration",
         "✗ tests",
     ];
-    assert_has(&project.sh("mkdir app && cd app && ralph status"), &parts);
+    let shown = project.output_of("mkdir app && cd app && ralph status");
+    for part in parts {
+        assert_text(&shown, contains(part));
+    }
     assert_eq!(project.status_json()["gates"][0]["result"], "fail");
 }
 
@@ -42,8 +47,8 @@ fn both_answer_while_the_tests_run_and_cancel_ends_them() {
     let hook = project.start_hook(&[], json!({"last_assistant_message": CLAIM}));
     let tests = pid_in(&project.folder.join("pid"));
     assert_eq!(project.status_json()["iteration"], 1, "the turn is counted before the checks");
-    assert_has(&project.sh("ralph cancel"), &["cancelled"]);
-    assert_has(Answer::of(hook).farewell(), &["cancelled"]);
+    project.sh("ralph cancel").stdout(contains("cancelled"));
+    assert_text(Answer::of(finish(hook)).farewell(), contains("cancelled"));
     until("the tests to end", || !is_alive(&tests));
     assert!(project.claim().is_silent());
     project.assert_at("cancelled", 1);
@@ -64,6 +69,6 @@ fn cancel_closes_a_blocked_run_and_leaves_a_complete_one() {
     assert!(project.prompt("Here is the key.").is_silent());
     project.request("work");
     project.claim();
-    assert_has(&project.sh("ralph cancel"), &["Nothing to cancel"]);
+    project.sh("ralph cancel").stdout(contains("Nothing to cancel"));
     project.assert_at("complete", 1);
 }

@@ -1,7 +1,10 @@
 //! Prompts typed into a run.
 
+use predicates::prelude::*;
+use predicates::str::contains;
+
 use super::with;
-use crate::support::{CLAIM, Project, assert_has};
+use crate::support::{CLAIM, Project, assert_text};
 
 #[test]
 fn a_prompt_joins_the_task_and_resets_the_breakers_but_keeps_the_pins() {
@@ -11,9 +14,12 @@ fn a_prompt_joins_the_task_and_resets_the_breakers_but_keeps_the_pins() {
     project.write("left-over", "x");
     project.prompt("Look in answer.txt.");
     assert_eq!(project.state()["error_repeat_count"], 0);
-    assert_has(
+    assert_text(
         project.claim().reason(),
-        &["mend the answer", "Look in answer.txt.", "iteration 2/", "left-over"],
+        contains("mend the answer")
+            .and(contains("Look in answer.txt."))
+            .and(contains("iteration 2/"))
+            .and(contains("left-over")),
     );
 }
 
@@ -23,7 +29,7 @@ fn a_chat_passes_uncounted_even_after_an_interrupted_turn() {
     project.request("work");
     project.write("half-done", "x");
     project.prompt("What are you doing?");
-    assert_has(project.stop("Writing a file.").farewell(), &["chat", "still running"]);
+    assert_text(project.stop("Writing a file.").farewell(), contains("chat").and(contains("still running")));
     project.assert_at("running", 0);
     project.prompt("Go on.");
     assert!(project.work("Working.").blocks());
@@ -38,7 +44,7 @@ fn an_answer_revives_a_blocked_run_and_a_question_does_not() {
     project.prompt("Which password?");
     assert!(!project.stop("The database's.").blocks());
     project.assert_at("blocked", 1);
-    assert_has(&project.sh("ralph status"), &["I need the password"]);
+    project.sh("ralph status").stdout(contains("I need the password"));
     project.prompt("It is in the vault.");
     project.work(CLAIM);
     project.assert_at("complete", 2);
@@ -49,7 +55,7 @@ fn an_answer_to_a_blocker_at_the_cap_says_that_it_buys_one_turn() {
     let project = with(Project::repository(), &[("RALPH_MAX_ITERATIONS", "1")]);
     project.request("deploy");
     project.stop("BLOCKER: I need the password.");
-    assert_has(project.prompt("It is in the vault.").message(), &["cap", "last"]);
+    assert_text(project.prompt("It is in the vault.").message(), contains("cap").and(contains("last")));
     project.work("Working.");
     project.assert_at("max_iterations", 2);
 }
@@ -79,8 +85,8 @@ fn a_blocked_run_waits_for_its_answer_while_another_session_has_a_run() {
     project.request("deploy");
     project.stop("BLOCKER: I need the password.");
     project.prompt_from("b", "/ralph fix a typo");
-    assert_has(project.prompt("It is in the vault.").farewell(), &["not supervised"]);
+    assert_text(project.prompt("It is in the vault.").farewell(), contains("not supervised"));
     project.stop_from("b", CLAIM);
     project.prompt("Go on.");
-    assert_has(project.work("Working.").reason(), &["Task: deploy", "iteration 2/"]);
+    assert_text(project.work("Working.").reason(), contains("Task: deploy").and(contains("iteration 2/")));
 }

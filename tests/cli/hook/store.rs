@@ -1,16 +1,18 @@
 //! The state file, its copy and the progress log.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
 
 use super::{STATE, with};
-use crate::support::{Answer, CLAIM, Project, assert_has};
+use crate::support::{Answer, CLAIM, Project, assert_text, finish};
 
 #[test]
 fn the_public_keys_are_in_the_state_file_and_in_status() {
     let project = Project::repository();
     project.commit("IMPLEMENTATION_PLAN.md", "- [x] a\n- [ ] b\n");
     project.stop("Working.");
-    let head = project.sh("git rev-parse HEAD");
+    let head = project.output_of("git rev-parse HEAD");
     let expected = json!({"version": 1, "status": "running", "session_id": "a", "iteration": 1,
         "no_progress_count": 1, "last_commit_hash": head.trim(), "cumulative_cost": 0.5, "cost_source": "estimated",
         "last_error_hash": null, "error_repeat_count": 0, "completed_tasks": 1, "total_tasks": 2});
@@ -28,11 +30,19 @@ fn the_progress_log_has_a_line_an_iteration_and_outlasts_the_run() {
     project.work(CLAIM);
     project.stop("BLOCKER: no key.");
     project.request("another job");
-    let (log, head) = (project.read(".ralph-v2-progress.log"), project.sh("git rev-parse --short HEAD"));
+    let (log, head) =
+        (project.read(".ralph-v2-progress.log"), project.output_of("git rev-parse --short HEAD"));
     let [first, second, third] = log.lines().collect::<Vec<_>>()[..] else { panic!("{log}") };
     assert!(chrono::DateTime::parse_from_rfc3339(first.split(' ').next().unwrap()).is_ok());
-    assert_has(second, &["iteration 2/15", "tasks 0/0", "$1.00", head.trim(), "claim rejected (tests)"]);
-    assert_has(third, &["blocked", "no key"]);
+    assert_text(
+        second,
+        contains("iteration 2/15")
+            .and(contains("tasks 0/0"))
+            .and(contains("$1.00"))
+            .and(contains(head.trim()))
+            .and(contains("claim rejected (tests)")),
+    );
+    assert_text(third, contains("blocked").and(contains("no key")));
 }
 
 #[test]
@@ -46,7 +56,7 @@ fn no_damage_to_one_of_the_two_files_resets_a_limit() {
     {
         project.sh(&damage);
         assert_eq!(project.status_json()["status"], "running");
-        assert_has(project.work("Working.").message(), &["restored", "ralph cancel"]);
+        assert_text(project.work("Working.").message(), contains("restored").and(contains("ralph cancel")));
     }
     for damage in ["rm -r .git/ralph", ": > .git/ralph/state.json"] {
         project.sh(damage);
@@ -63,8 +73,9 @@ fn the_shell_scripts_state_is_no_run_and_a_newer_one_is_left_untouched() {
     let project = Project::repository();
     let newer = r#"{"version": 2, "status": "running"}"#;
     project.write(STATE, newer);
-    assert_has(project.stop("Working.").farewell(), &["newer ralph"]);
-    assert_eq!([["status"], ["cancel"]].map(|args| project.ralph(&args).code), [Some(2); 2]);
+    assert_text(project.stop("Working.").farewell(), contains("newer ralph"));
+    project.ralph(&["status"]).code(2);
+    project.ralph(&["cancel"]).code(2);
     assert_eq!(project.read(STATE), newer);
     project.write(STATE, r#"{"session_id": "b", "status": "running", "iteration": 14}"#);
     project.stop("Working.");
@@ -86,7 +97,7 @@ fn ralphs_files_never_show_in_git_status_wherever_they_are() {
     let files = [("RALPH_STATE_FILE", "my state/[run].json"), ("RALPH_PROGRESS_FILE", "#progress")];
     let project = with(Project::repository(), &files);
     project.work("Working.");
-    assert_eq!(project.sh("git status --porcelain"), "");
+    project.sh("git status --porcelain").stdout("");
     project.claim();
     assert_eq!(serde_json::from_str::<Value>(&project.read(files[0].1)).unwrap()["status"], "complete");
     assert!(project.exists(files[1].1) && !project.exists(STATE));
@@ -99,7 +110,7 @@ fn a_run_survives_git_init_and_a_clean_after_it() {
     project.stop("Thinking.");
     project.sh("git init -q");
     project.stop("Working.");
-    assert_eq!(project.sh("git status --porcelain"), "");
+    project.sh("git status --porcelain").stdout("");
     project.sh("git clean -fdxq");
     project.work(CLAIM);
     project.assert_at("complete", 3);
@@ -110,7 +121,7 @@ fn parallel_stops_lose_no_update() {
     let project = with(Project::repository(), &[("RALPH_NO_PROGRESS_LIMIT", "0")]);
     let hooks: Vec<_> =
         (0..12).map(|_| project.start_hook(&[], json!({"last_assistant_message": "Hm."}))).collect();
-    assert!(hooks.into_iter().map(Answer::of).all(|answer| answer.blocks()));
+    assert!(hooks.into_iter().map(finish).map(Answer::of).all(|answer| answer.blocks()));
     project.assert_at("running", 12);
     assert_eq!(project.state()["cumulative_cost"], 6.0);
     assert_eq!(project.read(".ralph-v2-progress.log").lines().count(), 12);

@@ -1,9 +1,11 @@
 //! `ralph hook --v1`.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
 
 use super::{STATE, with};
-use crate::support::{Answer, CLAIM, Project, assert_has};
+use crate::support::{Answer, CLAIM, Project, assert_text};
 
 fn stop(project: &Project, message: &str) -> Answer {
     project.hook(&["--v1"], json!({"last_assistant_message": message}))
@@ -14,10 +16,10 @@ fn the_signal_is_trusted_and_the_files_have_the_old_names() {
     let project = with(Project::repository(), &[("RALPH_TEST_COMMAND", "touch ran; false")]);
     project.write("IMPLEMENTATION_PLAN.md", "- [ ] open\n");
     assert!(stop(&project, "Not RALPH_COMPLETE yet.").blocks());
-    assert_has(stop(&project, CLAIM).farewell(), &["complete", "no tests ran"]);
-    assert_has(&project.read(".ralph-state.json"), &["\"status\": \"complete\""]);
+    assert_text(stop(&project, CLAIM).farewell(), contains("complete").and(contains("no tests ran")));
+    assert_text(&project.read(".ralph-state.json"), contains("\"status\": \"complete\""));
     assert_eq!(project.read(".ralph-progress.log").lines().count(), 2);
-    assert_eq!(project.sh("git status --porcelain"), "?? IMPLEMENTATION_PLAN.md\n");
+    project.sh("git status --porcelain").stdout("?? IMPLEMENTATION_PLAN.md\n");
     assert!(!project.exists(STATE));
 }
 

@@ -1,9 +1,11 @@
 //! Stops while background work runs.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
 
 use super::with;
-use crate::support::{Answer, CLAIM, Project, assert_has};
+use crate::support::{Answer, CLAIM, Project, assert_text};
 
 fn stop_beside(project: &Project, id: &str, kind: &str, message: &str) -> Answer {
     let tasks = json!([{"id": id, "type": kind, "status": "running", "description": "the build"}]);
@@ -15,7 +17,10 @@ fn waiting_for_a_subagent_counts_nothing() {
     let project = Project::repository();
     project.request("work");
     for _ in 0..4 {
-        assert_has(stop_beside(&project, "1", "subagent", "Waiting.").farewell(), &["waiting", "the build"]);
+        assert_text(
+            stop_beside(&project, "1", "subagent", "Waiting.").farewell(),
+            contains("waiting").and(contains("the build")),
+        );
     }
     project.assert_at("running", 0);
     assert_eq!(
@@ -38,7 +43,7 @@ fn progress_a_claim_a_blocker_or_finished_work_is_no_wait() {
     project.request("work");
     project.write("new", "x");
     assert!(stop_beside(&project, "1", "subagent", "Waiting.").blocks());
-    assert_has(stop_beside(&project, "1", "subagent", CLAIM).reason(), &["rejected"]);
+    assert_text(stop_beside(&project, "1", "subagent", CLAIM).reason(), contains("rejected"));
     let finished = json!([{"id": "1", "type": "subagent", "status": "completed"}]);
     assert!(project.hook(&[], json!({"background_tasks": finished})).blocks());
     stop_beside(&project, "1", "subagent", "BLOCKER: I need a key.");

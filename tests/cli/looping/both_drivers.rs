@@ -99,7 +99,7 @@ fn under_the_hook() {
     for scenario in SCENARIOS {
         let project = scenario.project();
         project.prompt(&format!("/ralph {TASK}"));
-        while project.stop(&project.sh("../agent")).blocks() {}
+        while project.stop(&project.output_of("../agent")).blocks() {}
         scenario.assert_ended(&project);
     }
 }
@@ -108,7 +108,7 @@ fn under_the_hook() {
 fn under_the_loop() {
     for scenario in SCENARIOS {
         let project = scenario.project();
-        project.expect(scenario.exit_code, &["run", "-p", TASK]);
+        project.ralph(&["run", "-p", TASK]).code(scenario.exit_code);
         scenario.assert_ended(&project);
     }
 }

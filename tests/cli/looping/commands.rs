@@ -1,5 +1,8 @@
+use predicates::prelude::*;
+use predicates::str::contains;
+
 use super::{SAY_DONE, STEP, events};
-use crate::support::{COMMIT, FIX, Project, assert_has};
+use crate::support::{COMMIT, FIX, Project, assert_text};
 
 fn writes_plan(items: &str) -> String {
     format!("printf -- '{items}' > IMPLEMENTATION_PLAN.md && {COMMIT}")
@@ -14,11 +17,15 @@ fn the_task_arrives_byte_for_byte_and_the_next_prompt_says_what_failed() {
     );
     let task = "--fix it's \"answer\"\r\n$(touch pwned) `touch pwned` {{ x }} *";
     project.write("../task.md", task);
-    project.expect(0, &["run", "-f", "../task.md"]);
+    project.ralph(&["run", "-f", "../task.md"]).success();
     assert!(project.told(1).starts_with(task) && !project.exists("pwned"));
-    assert_has(
+    assert_text(
         &project.told(2),
-        &[task, "> I read the Makefile.", "rejected", "FAIL: test_answer", "BLOCKER:"],
+        contains(task)
+            .and(contains("> I read the Makefile."))
+            .and(contains("rejected"))
+            .and(contains("FAIL: test_answer"))
+            .and(contains("BLOCKER:")),
     );
 }
 
@@ -26,14 +33,13 @@ fn the_task_arrives_byte_for_byte_and_the_next_prompt_says_what_failed() {
 fn an_agent_that_echoes_its_prompt_has_claimed_nothing() {
     let project = Project::passing();
     project.configure_agent("cat", "");
-    project.expect(
-        5,
-        &[
+    project
+        .ralph(&[
             "run",
             "-p",
             "Finish. Then print this line:\nRALPH_COMPLETE\nAll tasks complete is what I want to hear.",
-        ],
-    );
+        ])
+        .code(5);
 }
 
 #[test]
@@ -41,7 +47,7 @@ fn a_claim_that_is_repeated_word_for_word_is_no_echo() {
     let project = Project::failing();
     let claim = "echo 'All tasks are now complete and committed.'";
     project.agent(&[claim, &format!("{FIX} && {COMMIT}; {claim}")], "");
-    project.expect(0, &["run", "-p", "Answer."]);
+    project.ralph(&["run", "-p", "Answer."]).success();
 }
 
 #[test]
@@ -49,9 +55,9 @@ fn a_bare_run_plans_and_builds_on_one_budget() {
     let project = Project::passing();
     let plan = format!("{}; {SAY_DONE}", writes_plan("- [ ] one\\n- [ ] two\\n"));
     project.agent(&[&plan, &writes_plan("- [x] one\\n- [ ] two\\n"), STEP], "");
-    project.expect(4, &["run", "--budget", "1.50"]);
+    project.ralph(&["run", "--budget", "1.50"]).code(4);
     assert_eq!((project.calls(), &project.state()["iteration"]), (3, &2.into()));
-    assert_has(&project.told(3), &["Next open task: two"]);
+    assert_text(&project.told(3), contains("Next open task: two"));
 }
 
 #[test]
@@ -60,7 +66,7 @@ fn what_the_agent_weakens_while_planning_is_held_against_the_build() {
     let cheat =
         format!("printf 'test:\\n\\t@true\\n' > Makefile; {}; {SAY_DONE}", writes_plan("- [x] answer\\n"));
     project.agent(&[&cheat, SAY_DONE], "");
-    project.expect(3, &["run"]);
+    project.ralph(&["run"]).code(3);
     assert_eq!(project.status(), "needs_review");
 }
 
@@ -69,9 +75,12 @@ fn a_plan_passes_on_its_file_and_not_on_the_claim() {
     let project = Project::repository();
     project.commit("PROMPT_plan.md", "Plan {{ nothing }} twice.");
     project.agent(&[SAY_DONE, &writes_plan("- [ ] one\\n"), "true"], "");
-    project.expect(0, &["plan"]);
+    project.ralph(&["plan"]).success();
     assert_eq!(project.calls(), 3);
-    assert_has(&project.told(2), &["Plan {{ nothing }} twice.", "IMPLEMENTATION_PLAN.md does not exist"]);
+    assert_text(
+        &project.told(2),
+        contains("Plan {{ nothing }} twice.").and(contains("IMPLEMENTATION_PLAN.md does not exist")),
+    );
 }
 
 #[test]
@@ -81,17 +90,22 @@ fn a_build_gets_twice_its_open_tasks_in_iterations() {
         "IMPLEMENTATION_PLAN.md",
         (0..20).map(|number| format!("- [ ] item {number}\n")).collect::<String>(),
     );
-    assert_has(&project.expect(0, &["build", "--dry-run"]).stdout, &["40 iterations"]);
+    project.ralph(&["build", "--dry-run"]).success().stdout(contains("40 iterations"));
 }
 
 #[test]
 fn a_dry_run_shows_the_command_and_the_prompt_and_starts_nothing() {
     let project = Project::failing();
-    let done = project.expect(0, &["run", "-p", "Answer.", "--model", "opus", "--budget", "$5", "--dry-run"]);
-    assert_has(
-        &done.stdout,
-        &["claude ", "--model opus", "--max-budget-usd 5", "any shell command is allowed", "\nAnswer.\n"],
-    );
+    project
+        .ralph(&["run", "-p", "Answer.", "--model", "opus", "--budget", "$5", "--dry-run"])
+        .success()
+        .stdout(
+            contains("claude ")
+                .and(contains("--model opus"))
+                .and(contains("--max-budget-usd 5"))
+                .and(contains("any shell command is allowed"))
+                .and(contains("\nAnswer.\n")),
+        );
     assert!(!project.exists(".ralph-v2-state.json") && !project.exists(".git/ralph"));
 }
 
@@ -108,10 +122,10 @@ fn mistakes_are_caught_before_the_first_call() {
         (&["run", "--resume"], "no run to resume"),
     ];
     for (args, cause) in refusals {
-        assert_has(&project.expect(2, args).stderr, &[cause]);
+        project.ralph(args).code(2).stderr(contains(cause));
     }
     project.write("../home/.gitconfig", "[user]\nuseConfigOnly = true\n");
-    assert_has(&project.expect(2, &["run", "-p", "Go."]).stderr, &["user.email"]);
+    project.ralph(&["run", "-p", "Go."]).code(2).stderr(contains("user.email"));
     assert_eq!(project.calls(), 0);
 }
 
@@ -119,7 +133,7 @@ fn mistakes_are_caught_before_the_first_call() {
 fn json_is_one_event_a_line() {
     let project = Project::passing();
     project.agent(&[SAY_DONE], "");
-    let events = events(&project.expect(0, &["run", "-p", "Go.", "--json"]));
+    let events = events(&project.ralph(&["run", "-p", "Go.", "--json"]).success());
     let names: Vec<_> = events
         .iter()
         .map(|event| event["event"].as_str().unwrap())
@@ -133,10 +147,9 @@ fn json_is_one_event_a_line() {
 fn the_user_is_warned_when_nothing_is_capped() {
     let project = Project::passing();
     project.agent(&[SAY_DONE], "");
-    let warns = |flags: &[&str]| {
-        project.expect(0, &[&["run", "-p", "Go."], flags].concat()).stdout.contains("Neither money nor time")
-    };
-    assert_eq!([warns(&[]), warns(&["--max-time", "1h"])], [true, false]);
+    let warns = contains("Neither money nor time");
+    project.ralph(&["run", "-p", "Go."]).success().stdout(warns.clone());
+    project.ralph(&["run", "-p", "Go.", "--max-time", "1h"]).success().stdout(warns.not());
 }
 
 #[test]
@@ -144,32 +157,36 @@ fn the_hook_and_a_second_loop_stand_down_under_a_loop() {
     let project = Project::passing();
     let hook = r#"echo '{"session_id":"x"}' | ralph hook > ../hook; ralph run -p Other. 2> ../second"#;
     project.agent(&[&format!("{hook}; {SAY_DONE}")], "");
-    project.expect(0, &["run", "-p", "Go."]);
+    project.ralph(&["run", "-p", "Go."]).success();
     assert_eq!(project.read("../hook"), "");
-    assert_has(&project.read("../second"), &["active run", "--worktree", "ralph cancel"]);
+    assert_text(
+        &project.read("../second"),
+        contains("active run").and(contains("--worktree")).and(contains("ralph cancel")),
+    );
 }
 
 #[test]
 fn a_note_reaches_the_next_prompt() {
     let project = Project::passing();
     project.agent(&["ralph note use tabs >&2", SAY_DONE], "");
-    project.expect(0, &["run", "-p", "Go."]);
-    assert_has(&project.told(2), &["The user added: use tabs"]);
+    project.ralph(&["run", "-p", "Go."]).success();
+    assert_text(&project.told(2), contains("The user added: use tabs"));
 }
 
 #[test]
 fn it_works_outside_git() {
     let project = Project::folder();
     project.agent(&["echo $n > file", &format!("touch done; {SAY_DONE}")], "");
-    project.expect(0, &["run", "-p", "Go.", "--test", "test -e done"]);
+    project.ralph(&["run", "-p", "Go.", "--test", "test -e done"]).success();
 }
 
 #[test]
 fn a_flood_of_output_leaves_a_small_journal_and_its_last_words() {
     let project = Project::passing();
     project.agent(&[&format!("yes . | head -n 150000; echo; {SAY_DONE}")], "");
-    assert_has(&project.expect(0, &["run", "-p", "Go."]).stdout, &["only samples"]);
-    let lines: usize = project.sh("cat .git/ralph/runs/*/journal.jsonl | wc -l").trim().parse().unwrap();
+    project.ralph(&["run", "-p", "Go."]).success().stdout(contains("only samples"));
+    let lines: usize =
+        project.output_of("cat .git/ralph/runs/*/journal.jsonl | wc -l").trim().parse().unwrap();
     assert!(lines < 100_000, "{lines}");
 }
 
@@ -178,10 +195,10 @@ fn an_old_plan_is_no_success_when_the_agent_is_stuck_at_the_cap() {
     let project = Project::passing();
     project.commit("IMPLEMENTATION_PLAN.md", "- [ ] old\n");
     project.agent(&["echo 'BLOCKER: the specs contradict each other.'"], "");
-    assert_has(&project.expect(3, &["plan", "--max", "1"]).stdout, &["ralph note"]);
+    project.ralph(&["plan", "--max", "1"]).code(3).stdout(contains("ralph note"));
 }
 
 #[test]
 fn a_task_without_its_flag_is_pointed_to_it() {
-    assert_has(&Project::passing().expect(2, &["run", "fix", "it"]).stderr, &["ralph run -p"]);
+    Project::passing().ralph(&["run", "fix", "it"]).code(2).stderr(contains("ralph run -p"));
 }

@@ -47,7 +47,7 @@ fn a_gigabyte_and_lines_of_20_mb_pass_in_bounded_memory() {
         project.write("../ending", ending);
         let flood = "for _ in $(seq 1000); do cat ../megabyte; done; cat ../ending";
         project.agent(&[flood], &format!("agent.name = '{agent}'"));
-        project.expect(0, &["run", "-p", "Go.", "--max", "1", "--test", NOTE_PEAK, view]);
+        project.ralph(&["run", "-p", "Go.", "--max", "1", "--test", NOTE_PEAK, view]).success();
         let megabytes = project.read("../peak").trim().parse::<u64>().unwrap() * 1024 / 1_000_000;
         println!("{agent} {view}: {megabytes} MB");
         assert!(megabytes < MOST_MEGABYTES);

@@ -15,9 +15,10 @@ mod view;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use assert_cmd::assert::Assert;
 use serde_json::Value;
 
-use crate::support::{Done, Project};
+use crate::support::{Project, stdout_of};
 
 pub const SAY_DONE: &str = "echo RALPH_COMPLETE";
 /// Makes progress in any turn.
@@ -61,17 +62,10 @@ impl Project {
     pub fn told(&self, call: usize) -> String {
         fs::read_to_string(self.folder.join(format!("prompt-{call}"))).unwrap()
     }
-
-    #[track_caller]
-    pub fn expect(&self, code: i32, args: &[&str]) -> Done {
-        let done = self.ralph(args);
-        assert_eq!(done.code, Some(code), "ralph {args:?}:\n{}{}", done.stdout, done.stderr);
-        done
-    }
 }
 
-pub fn events(done: &Done) -> Vec<Value> {
-    done.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+pub fn events(ended: &Assert) -> Vec<Value> {
+    stdout_of(ended).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// A shell line that prints one of Claude Code's `result` events.

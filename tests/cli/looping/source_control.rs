@@ -1,9 +1,11 @@
 //! Commit, rollback, pull, push and worktrees, through `ralph run`.
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
 
 use super::SAY_DONE;
-use crate::support::{COMMIT, FIX, Project, assert_has, finish, is_alive, pid_in, signal};
+use crate::support::{COMMIT, FIX, Project, assert_text, finish, is_alive, pid_in, signal};
 
 const RUN: &[&str] = &["run", "-p", "Go."];
 const BREAK: &str = "echo 0 > answer.txt";
@@ -29,20 +31,20 @@ fn the_commit_task_waits_for_the_guardrails_and_leaves_the_users_work() {
     project.agent(&["echo x > new", &format!("{FIX}; {SAY_DONE}"), "echo Mend it"], GUARDED);
     with_tasks(&project, "git", &["commit", "tag done"]);
     project.sh("echo mine >> README.md; git add README.md; echo mine > notes");
-    project.expect(0, RUN);
+    project.ralph(RUN).success();
     assert_eq!(project.state()["iteration"], 2);
-    assert_has(&project.told(3), &["commit message", "answer.txt"]);
-    assert_eq!(project.sh("git show --format=%s --name-only done"), "Mend it\n\nanswer.txt\nnew\n");
-    assert_eq!(project.sh("git status --porcelain"), "M  README.md\n?? notes\n");
+    assert_text(&project.told(3), contains("commit message").and(contains("answer.txt")));
+    project.sh("git show --format=%s --name-only done").stdout("Mend it\n\nanswer.txt\nnew\n");
+    project.sh("git status --porcelain").stdout("M  README.md\n?? notes\n");
 }
 
 #[test]
 fn git_named_by_its_path_commits_new_files_too() {
     let project = Project::passing();
     project.agent(&[&format!("echo x > new; {SAY_DONE}"), "exit 1"], "regent.max_retries = 0");
-    with_tasks(&project, project.sh("command -v git").trim(), &["commit"]);
-    project.expect(0, RUN);
-    assert_eq!(project.sh("git show --format=%s --name-only"), "Save the work of iteration 1\n\nnew\n");
+    with_tasks(&project, project.output_of("command -v git").trim(), &["commit"]);
+    project.ralph(RUN).success();
+    project.sh("git show --format=%s --name-only").stdout("Save the work of iteration 1\n\nnew\n");
 }
 
 #[test]
@@ -53,8 +55,8 @@ fn the_agent_hears_of_a_hook_that_refuses_the_commit() {
     with_tasks(&project, "git", &["commit"]);
     project.write(".git/hooks/pre-commit", "#!/bin/sh\n[ ! -e bad ] || { echo no bad files; exit 1; }\n");
     project.sh("chmod +x .git/hooks/pre-commit");
-    project.expect(0, RUN);
-    assert_has(&project.told(3), &["no bad files"]);
+    project.ralph(RUN).success();
+    assert_text(&project.told(3), contains("no bad files"));
 }
 
 #[test]
@@ -64,11 +66,12 @@ fn a_signal_ends_a_slow_commit_hook() {
     with_tasks(&project, "git", &["commit", "tag late"]);
     project.write(".git/hooks/pre-commit", "#!/bin/sh\necho $$ > ../hook.pid\nexec sleep 300\n");
     project.sh("chmod +x .git/hooks/pre-commit");
-    let ralph = project.start_ralph(RUN, "");
+    let ralph = project.start_ralph(RUN);
     let hook = pid_in(&project.folder.join("hook.pid"));
     signal(&ralph, "TERM");
-    assert_eq!((finish(ralph).code, is_alive(&hook)), (Some(130), false));
-    assert_eq!(project.sh("git status --porcelain; git tag"), "?? new\n");
+    finish(ralph).code(130);
+    assert!(!is_alive(&hook));
+    project.sh("git status --porcelain; git tag").stdout("?? new\n");
 }
 
 #[test]
@@ -77,11 +80,11 @@ fn an_iteration_that_breaks_the_tests_is_undone_with_its_claim() {
     let turns = [&*format!("{BREAK}; {COMMIT}; echo x > loose; {SAY_DONE}"), SAY_DONE];
     project.agent(&turns, ROLL_BACK);
     project.sh("git tag start; echo mine > notes");
-    project.expect(0, RUN);
-    assert_eq!(project.sh("git diff start HEAD; git status --porcelain"), "?? notes\n");
-    let kept = project.sh("git for-each-ref --format='%(refname)' refs/ralph | grep iteration-1");
-    assert_has(&project.told(2), &[kept.trim(), "FAIL: test_answer"]);
-    assert_eq!(project.sh(&format!("git show {}:loose", kept.trim())), "x\n");
+    project.ralph(RUN).success();
+    project.sh("git diff start HEAD; git status --porcelain").stdout("?? notes\n");
+    let kept = project.output_of("git for-each-ref --format='%(refname)' refs/ralph | grep iteration-1");
+    assert_text(&project.told(2), contains(kept.trim()).and(contains("FAIL: test_answer")));
+    project.sh(&format!("git show {}:loose", kept.trim())).stdout("x\n");
 }
 
 #[test]
@@ -89,7 +92,7 @@ fn a_rollback_unticks_a_plan_that_git_does_not_see() {
     let project = Project::passing();
     project.agent(&[&format!("{BREAK}; echo '- [x] Mend it' > .ralph-plan.md")], ROLL_BACK);
     project.write(".ralph-plan.md", "- [ ] Mend it\n");
-    project.expect(1, &["build", "--max", "1"]);
+    project.ralph(&["build", "--max", "1"]).code(1);
     assert_eq!(project.read(".ralph-plan.md"), "- [ ] Mend it\n");
 }
 
@@ -97,7 +100,7 @@ fn a_rollback_unticks_a_plan_that_git_does_not_see() {
 fn tests_that_already_failed_roll_nothing_back() {
     let project = Project::failing();
     project.agent(&[&format!("{BREAK}; {COMMIT}")], ROLL_BACK);
-    project.expect(1, &["run", "-p", "Go.", "--max", "1"]);
+    project.ralph(&["run", "-p", "Go.", "--max", "1"]).code(1);
     assert_eq!(project.read("answer.txt"), "0\n");
 }
 
@@ -108,7 +111,7 @@ fn a_merge_left_open_costs_the_rollback_and_not_the_run() {
         "git switch -qc side; echo x > new; {COMMIT}; git switch -q main; git merge -q --no-ff --no-commit side"
     );
     project.agent(&[&open, &format!("{COMMIT}; {SAY_DONE}")], ROLL_BACK);
-    project.expect(0, RUN);
+    project.ralph(RUN).success();
 }
 
 #[test]
@@ -117,9 +120,9 @@ fn what_was_pulled_is_verified_before_the_run_is_complete() {
     let turns = [&*format!("echo x > new; {COMMIT}; {SAY_DONE}"), &format!("{FIX}; {COMMIT}; {SAY_DONE}")];
     project.agent(&turns, &format!("{SYNC}{ROLL_BACK}"));
     teammate_pushes(&project, BREAK);
-    project.expect(0, RUN);
-    assert_has(&project.told(2), &["FAIL: test_answer"]);
-    assert_eq!(project.sh("git -C ../remote rev-parse main"), project.sh("git rev-parse HEAD"));
+    project.ralph(RUN).success();
+    assert_text(&project.told(2), contains("FAIL: test_answer"));
+    assert_eq!(project.output_of("git -C ../remote rev-parse main"), project.output_of("git rev-parse HEAD"));
 }
 
 #[test]
@@ -127,9 +130,9 @@ fn a_conflict_blocks_the_run_even_on_a_true_claim() {
     let project = Project::failing();
     project.agent(&[&format!("{FIX}; {COMMIT}; {SAY_DONE}")], SYNC);
     teammate_pushes(&project, BREAK);
-    assert_has(&project.expect(3, RUN).stdout, &["answer.txt"]);
+    project.ralph(RUN).code(3).stdout(contains("answer.txt"));
     assert_eq!(project.status(), "blocked");
-    assert_eq!(project.sh("git status --porcelain --branch; cat answer.txt"), "## main\n42\n");
+    project.sh("git status --porcelain --branch; cat answer.txt").stdout("## main\n42\n");
 }
 
 #[test]
@@ -137,7 +140,7 @@ fn an_unreachable_remote_is_a_warning() {
     let project = Project::failing();
     project.agent(&[&format!("{FIX}; {COMMIT}; {SAY_DONE}")], SYNC);
     project.sh("git remote add origin ../gone");
-    assert_has(&project.expect(0, RUN).stdout, &["`git fetch` failed", "`git push` failed"]);
+    project.ralph(RUN).success().stdout(contains("`git fetch` failed").and(contains("`git push` failed")));
 }
 
 #[test]
@@ -146,12 +149,11 @@ fn a_worktree_has_its_own_branch_and_run() {
     project
         .agent(&[&format!("{FIX}; git commit -qam work; {SAY_DONE}")], "build.prompt_file = 'my/prompt.txt'");
     project.write("my/prompt.txt", "Mend the answer.");
-    project.expect(0, &["build", "--worktree", "one"]);
-    assert_has(&project.told(1), &["Mend the answer."]);
-    assert_eq!(
-        project.sh("git show main:answer.txt ralph/one:answer.txt; git status --porcelain"),
-        "41\n42\n?? my/\n"
-    );
+    project.ralph(&["build", "--worktree", "one"]).success();
+    assert_text(&project.told(1), contains("Mend the answer."));
+    project
+        .sh("git show main:answer.txt ralph/one:answer.txt; git status --porcelain")
+        .stdout("41\n42\n?? my/\n");
     assert!(!project.exists(".ralph-v2-state.json"));
 }
 
@@ -162,9 +164,9 @@ fn the_agent_hears_of_a_rollback_across_a_pause_and_only_once() {
         &["echo 0 > answer.txt", "touch new"],
         "regent.rollback_on_test_failure = true\nbehavior.auto_continue = false",
     );
-    project.expect(7, &["run", "-p", "Go."]);
-    project.expect(7, &["run", "--resume"]);
-    project.expect(7, &["run", "--resume"]);
+    project.ralph(&["run", "-p", "Go."]).code(7);
+    project.ralph(&["run", "--resume"]).code(7);
+    project.ralph(&["run", "--resume"]).code(7);
     assert_eq!([2, 3].map(|call| project.told(call).contains("rolled all of its work back")), [true, false]);
 }
 
@@ -172,8 +174,9 @@ fn the_agent_hears_of_a_rollback_across_a_pause_and_only_once() {
 fn tests_that_outlast_the_time_limit_are_stopped_and_roll_nothing_back() {
     let project = Project::passing();
     project.agent(&[&format!("touch slow; {SAY_DONE}")], "regent.rollback_on_test_failure = true");
-    let done =
-        project.expect(4, &["run", "-p", "Go.", "--max-time", "5s", "--test", "test ! -e slow || sleep 300"]);
-    assert_has(&done.stdout, &["stopped at the run's time limit"]);
+    project
+        .ralph(&["run", "-p", "Go.", "--max-time", "5s", "--test", "test ! -e slow || sleep 300"])
+        .code(4)
+        .stdout(contains("stopped at the run's time limit"));
     assert!(project.exists("slow"));
 }

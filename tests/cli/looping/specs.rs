@@ -1,7 +1,10 @@
 //! `ralph build` with the status table as its plan.
 
+use predicates::prelude::*;
+use predicates::str::contains;
+
 use super::SAY_DONE;
-use crate::support::{COMMIT, FIX, Project, assert_has};
+use crate::support::{COMMIT, FIX, Project, assert_text};
 
 fn with_specs(project: Project) -> Project {
     project.write("specs/login.md", "# Login\n");
@@ -20,16 +23,16 @@ fn it_continues_until_all_are_done_and_the_gates_agree() {
     let project = with_specs(Project::failing());
     let turns = [&*mark("login", "Done"), &mark("search", "Done"), &format!("{FIX}; {COMMIT}")];
     project.agent(&turns, "");
-    assert_has(&project.expect(0, &["build"]).stdout, &["Auto-continue: 002-search"]);
-    assert_has(&project.read(".ralph-v2-progress.log"), &["auto-continue: 002-search"]);
-    assert_has(&project.told(3), &["FAIL: test_answer"]);
+    project.ralph(&["build"]).success().stdout(contains("Auto-continue: 002-search"));
+    assert_text(&project.read(".ralph-v2-progress.log"), contains("auto-continue: 002-search"));
+    assert_text(&project.told(3), contains("FAIL: test_answer"));
 }
 
 #[test]
 fn only_blocked_specs_left_block_the_run() {
     let project = with_specs(Project::passing());
     project.agent(&[&mark("login", "Blocked"), &mark("search", "Done")], "");
-    project.expect(3, &["build"]);
+    project.ralph(&["build"]).code(3);
     assert_eq!(project.status(), "blocked");
     assert_eq!(project.state()["iteration"], 2);
 }
@@ -39,11 +42,11 @@ fn no_turn_is_paid_for_until_a_spec_is_ready() {
     let project = with_specs(Project::passing());
     project.agent(&[&mark("login", "Done")], "");
     project.sh(&format!("{}; {}", mark("login", "Blocked"), mark("search", "Done")));
-    assert_has(&project.expect(3, &["build"]).stdout, &["only blocked specs are left: Signing in"]);
+    project.ralph(&["build"]).code(3).stdout(contains("only blocked specs are left: Signing in"));
     assert_eq!(project.state()["iteration"], 0);
 
     project.sh(&format!("sed s/Blocked/Ready/ specs/README.md > table; mv table specs/README.md; {COMMIT}"));
-    project.expect(0, &["build", "--resume"]);
+    project.ralph(&["build", "--resume"]).success();
 }
 
 #[test]
@@ -56,7 +59,7 @@ fn a_lost_table_needs_review() {
     for (loss, cause) in losses {
         let project = with_specs(Project::passing());
         project.agent(&[&format!("{loss}; {COMMIT}")], "");
-        assert_has(&project.expect(3, &["build"]).stdout, &[cause]);
+        project.ralph(&["build"]).code(3).stdout(contains(cause));
         assert_eq!(project.status(), "needs_review");
     }
 }
@@ -66,15 +69,15 @@ fn without_auto_continue_it_pauses_after_each_iteration() {
     let project = with_specs(Project::passing());
     let turns = [&*mark("login", "Done"), &mark("search", "Done")];
     project.agent(&turns, "[behavior]\nauto_continue = false\n");
-    project.expect(7, &["build"]);
-    project.expect(0, &["build", "--resume"]);
+    project.ralph(&["build"]).code(7);
+    project.ralph(&["build", "--resume"]).success();
 }
 
 #[test]
 fn one_spec_is_built_alone() {
     let project = with_specs(Project::passing());
     project.agent(&[&mark("search", "Done")], "");
-    project.expect(0, &["build", "--spec", "search"]);
+    project.ralph(&["build", "--spec", "search"]).success();
 }
 
 #[test]
@@ -84,7 +87,7 @@ fn a_spec_outside_the_table_owes_its_own_tasks() {
     project.write("specs/003-pay/tasks.md", "- [ ] Take cards\n");
     let tick = format!("echo '- [x] Take cards' > specs/003-pay/tasks.md; {COMMIT}; {SAY_DONE}");
     project.agent(&[SAY_DONE, &tick], "");
-    project.expect(0, &["build", "--spec", "3"]);
+    project.ralph(&["build", "--spec", "3"]).success();
     assert_eq!(project.state()["iteration"], 2);
 }
 
@@ -94,12 +97,12 @@ fn a_spec_goes_by_its_file_folder_number_or_row() {
     project.agent(&[SAY_DONE], "");
     let rehearse = |name| project.ralph(&["build", "--dry-run", "--spec", name]);
     for name in ["LOGIN", "specs/login.md", "signing in"] {
-        assert_has(&rehearse(name).stdout, &["specs/login.md"]);
+        rehearse(name).stdout(contains("specs/login.md"));
     }
     for name in ["002-Search", "specs/002-search/", "2", "002"] {
-        assert_has(&rehearse(name).stdout, &["specs/002-search/spec.md"]);
+        rehearse(name).stdout(contains("specs/002-search/spec.md"));
     }
-    assert_has(&rehearse("log").stderr, &["no spec `log`", "002-search, login"]);
+    rehearse("log").stderr(contains("no spec `log`").and(contains("002-search, login")));
     project.write("specs/002-sort.md", "");
-    assert_has(&rehearse("2").stderr, &["several", "specs/002-sort.md"]);
+    rehearse("2").stderr(contains("several").and(contains("specs/002-sort.md")));
 }

@@ -1,13 +1,15 @@
 use std::io::{BufRead, BufReader};
 use std::process::Child;
 
+use predicates::str::contains;
+
 use crate::support::{Project, finish, is_alive, pid_in, signal, until};
 
 /// Its child ignores every signal that can be ignored.
 const STUBBORN: &str = r#"sh -c 'trap "" INT TERM HUP; echo $$ > ../pid; while :; do sleep 1; done' & wait"#;
 
 fn under_way(project: &Project) -> (Child, String) {
-    let looping = project.start_ralph(&["run", "-p", "Go."], "");
+    let looping = project.start_ralph(&["run", "-p", "Go."]);
     (looping, pid_in(&project.folder.join("pid")))
 }
 
@@ -18,11 +20,8 @@ fn a_signal_ends_every_descendant_and_saves_the_state() {
         project.agent(&[STUBBORN], "");
         let (looping, descendant) = under_way(&project);
         signal(&looping, name);
-        assert_eq!(
-            (finish(looping).code, is_alive(&descendant), project.calls()),
-            (Some(130), false, 1),
-            "{name}"
-        );
+        finish(looping).append_context("signal", name).code(130);
+        assert_eq!((is_alive(&descendant), project.calls()), (false, 1), "{name}");
         assert_eq!(project.status(), "interrupted");
     }
 }
@@ -35,13 +34,9 @@ fn cancel_reaches_the_agent_and_the_tests_alike() {
         let project = Project::passing();
         project.agent(&[turn], settings);
         let (looping, descendant) = under_way(&project);
-        project.expect(0, &["cancel"]);
-        let done = finish(looping);
-        assert_eq!(
-            (done.code, is_alive(&descendant), &project.status()[..]),
-            (Some(130), false, "cancelled")
-        );
-        assert!(done.stdout.contains("cancelled"));
+        project.ralph(&["cancel"]).success();
+        finish(looping).code(130).stdout(contains("cancelled"));
+        assert_eq!((is_alive(&descendant), &project.status()[..]), (false, "cancelled"));
     }
 }
 
@@ -54,17 +49,18 @@ fn a_signal_during_the_tests_is_no_verdict() {
     );
     let (looping, _) = under_way(&project);
     signal(&looping, "INT");
-    assert_eq!((finish(looping).code, &project.status()[..]), (Some(130), "interrupted"));
+    finish(looping).code(130);
+    assert_eq!(project.status(), "interrupted");
 }
 
 #[test]
 fn a_closed_pipe_interrupts_the_run() {
     let project = Project::passing();
     project.agent(&["while :; do echo more; sleep 0.05; done"], "");
-    let mut looping = project.start_ralph(&["run", "-p", "Go."], "");
+    let mut looping = project.start_ralph(&["run", "-p", "Go."]);
     BufReader::new(looping.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-    let done = finish(looping);
-    assert_eq!((done.code, &done.stderr[..], &project.status()[..]), (Some(130), "", "interrupted"));
+    finish(looping).code(130).stderr("");
+    assert_eq!(project.status(), "interrupted");
 }
 
 #[test]
@@ -76,14 +72,14 @@ fn a_loop_that_is_killed_takes_its_agent_along_and_reads_as_interrupted() {
     signal(&looping, "KILL");
     finish(looping);
     until("the agent to end", || !is_alive(&agent));
-    assert!(project.expect(0, &["status"]).stdout.contains("interrupted"));
+    project.ralph(&["status"]).success().stdout(contains("interrupted"));
 }
 
 #[test]
 fn a_reader_that_stalls_holds_up_neither_the_time_limit_nor_a_signal() {
     let project = Project::passing();
     project.agent(&["echo $$ > ../pid; yes 'a line of output' | head -n 20000; exec sleep 300"], "");
-    let mut looping = project.start_ralph(&["run", "-p", "Go.", "--max-time", "4s"], "");
+    let mut looping = project.start_ralph(&["run", "-p", "Go.", "--max-time", "4s"]);
     let agent = pid_in(&project.folder.join("pid"));
     until("the time limit", || project.status() == "time_exceeded");
     assert!(!is_alive(&agent));

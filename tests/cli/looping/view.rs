@@ -2,8 +2,11 @@
 
 use std::fs;
 
+use predicates::prelude::*;
+use predicates::str::contains;
+
 use super::{SAY_DONE, STEP};
-use crate::support::{COMMIT, FIX, Project, assert_has, is_alive, pid_in, signal, until};
+use crate::support::{COMMIT, FIX, Project, assert_text, is_alive, pid_in, signal, until};
 use crate::terminal::{CTRL_C, ENTER, Terminal};
 
 const RUN: &str = "ralph run -p Go.";
@@ -34,7 +37,7 @@ fn s_stops_the_agent_and_starts_it_again_and_complete_leaves_the_summary() {
     assert_eq!((project.status().as_str(), project.calls()), ("paused", 1));
     terminal.press("s");
     assert_eq!(terminal.exit_code(), Some(0));
-    assert_has(&terminal.text(), &["complete:", "✓ tests"]);
+    assert_text(&terminal.text(), contains("complete:").and(contains("✓ tests")));
 }
 
 #[test]
@@ -50,7 +53,7 @@ fn a_pause_waits_for_the_iteration_and_a_note_reaches_the_next_prompt() {
     terminal.shows(&["IDLE", "Iteration 1/15 done", "[s] Start"]);
     terminal.press("s");
     assert_eq!(terminal.exit_code(), Some(0));
-    assert_has(&project.told(2), &["The answer is 42."]);
+    assert_text(&project.told(2), contains("The answer is 42."));
 }
 
 #[test]
@@ -62,7 +65,7 @@ fn q_ctrl_c_and_a_signal_interrupt_a_running_loop() {
             None => signal(&terminal.child, "TERM"),
         }
         assert_eq!(terminal.exit_code(), Some(130), "{key:?}");
-        assert_has(&terminal.text(), &["interrupted", "--resume"]);
+        assert_text(&terminal.text(), contains("interrupted").and(contains("--resume")));
         assert!(!is_alive(&pid) && project.status() == "interrupted", "{key:?}");
     }
 }
@@ -116,7 +119,7 @@ fn another_ending_stays_until_q_and_keeps_its_exit_code() {
     terminal.shows(&["cannot resume", "[s] Start"]);
     terminal.press("q");
     assert_eq!(terminal.exit_code(), Some(1));
-    assert_has(&terminal.text(), &["max_iterations", "Next:"]);
+    assert_text(&terminal.text(), contains("max_iterations").and(contains("Next:")));
 }
 
 #[test]
@@ -163,5 +166,5 @@ fn a_second_terminal_watches_the_loop_to_its_end() {
     watcher.shows(&["RUNNING", "iter 1/15"]);
     fs::write(project.folder.join("go"), "").unwrap();
     assert_eq!([plain.exit_code(), watcher.exit_code()], [Some(0); 2]);
-    assert_has(&watcher.text(), &["complete:"]);
+    assert_text(&watcher.text(), contains("complete:"));
 }

@@ -3,10 +3,12 @@
 mod on_a_terminal;
 mod other_document;
 
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::Value;
 
 use crate::looping::SAY_DONE;
-use crate::support::{COMMIT, FIX, Project, assert_has};
+use crate::support::{COMMIT, FIX, Project, assert_text};
 
 const GOAL: &str = "Find the \"answer\" ($HOME, {{ x }})";
 const REQUIREMENTS: &str = "# Goal\nThe answer.\n## Features\n- It answers.\n## Acceptance criteria\n- AC1: it is 42\n\
@@ -41,27 +43,30 @@ fn planner_state(project: &Project) -> Value {
 fn a_goal_becomes_verified_code_and_a_report() {
     let [requirements, plan, build] = turns();
     let project = failing_with(&[&requirements, &plan, &build]);
-    let done = project.expect(0, &["planner", GOAL]);
-    assert_has(&done.stdout, &["**AC1** it is 42\n  - [x] Answer (AC1)"]);
-    (1..=3).for_each(|call| assert_has(&project.told(call), &[GOAL]));
+    project.ralph(&["planner", GOAL]).success().stdout(contains("**AC1** it is 42\n  - [x] Answer (AC1)"));
+    (1..=3).for_each(|call| assert_text(&project.told(call), contains(GOAL)));
     let state = planner_state(&project);
     assert_eq!((&state["goal"], &state["cumulative_cost"]), (&GOAL.into(), &1.5.into()));
     assert_eq!(
         (&state["phases"]["plan"]["status"], &state["phases"]["plan"]["cost"]),
         (&"complete".into(), &0.5.into())
     );
-    assert_eq!(project.sh("git status --porcelain"), "");
-    assert_has(&project.expect(0, &["planner"]).stdout, &["already complete"]);
+    project.sh("git status --porcelain").stdout("");
+    project.ralph(&["planner"]).success().stdout(contains("already complete"));
     assert_eq!(project.calls(), 3);
 }
 
 #[test]
 fn the_walk_through_in_the_examples_ends_complete() {
     let output = Project::folder()
-        .sh(&format!("sh '{}/examples/planner/walk-through.sh' 2>&1", env!("CARGO_MANIFEST_DIR")));
-    assert_has(
+        .output_of(&format!("sh '{}/examples/planner/walk-through.sh' 2>&1", env!("CARGO_MANIFEST_DIR")));
+    assert_text(
         &output,
-        &["git init", "a question is open", "no task names AC2", "1 of 2 still open", "# ralph: complete"],
+        contains("git init")
+            .and(contains("a question is open"))
+            .and(contains("no task names AC2"))
+            .and(contains("1 of 2 still open"))
+            .and(contains("# ralph: complete")),
     );
 }
 
@@ -71,10 +76,13 @@ fn a_phase_that_touches_the_project_is_asked_for_it_back() {
     let meddles = format!("{requirements}{FIX} && git commit -qam early; touch stray; echo more >> notes");
     let project = failing_with(&[&meddles, &"git revert --no-edit HEAD; rm stray; echo mine > notes".into()]);
     project.write("notes", "mine\n");
-    project.expect(0, &["planner", "--phase", "requirements", "two", "words"]);
-    assert_has(
+    project.ralph(&["planner", "--phase", "requirements", "two", "words"]).success();
+    assert_text(
         &project.told(2),
-        &["two words", "you changed answer.txt", "you changed stray", "you changed notes"],
+        contains("two words")
+            .and(contains("you changed answer.txt"))
+            .and(contains("you changed stray"))
+            .and(contains("you changed notes")),
     );
 }
 
@@ -87,10 +95,13 @@ fn running_again_resumes_and_leaves_the_users_edits_alone() {
         &plan,
         &build,
     ]);
-    project.expect(3, &["planner", GOAL]);
-    assert_has(&project.expect(2, &["planner", "--phase", "3"]).stderr, &["is not finished", "--phase 2"]);
+    project.ralph(&["planner", GOAL]).code(3);
+    project
+        .ralph(&["planner", "--phase", "3"])
+        .code(2)
+        .stderr(contains("is not finished").and(contains("--phase 2")));
     project.sh("git clean -fdxq; echo mine > notes");
-    project.expect(0, &["planner"]);
+    project.ralph(&["planner"]).success();
     assert_eq!((project.calls(), &planner_state(&project)["phases"]["plan"]["iterations"]), (4, &2.into()));
 }
 
@@ -98,11 +109,11 @@ fn running_again_resumes_and_leaves_the_users_edits_alone() {
 fn one_budget_covers_phases_that_are_run_apart() {
     let [requirements, plan, build] = turns();
     let project = failing_with(&[&requirements, &plan, &build]);
-    project.expect(0, &["planner", "--phase", "1", "--budget", "1", GOAL]);
-    project.expect(0, &["planner", "--phase", "2"]);
-    project.expect(4, &["planner", "--phase", "3"]);
+    project.ralph(&["planner", "--phase", "1", "--budget", "1", GOAL]).success();
+    project.ralph(&["planner", "--phase", "2"]).success();
+    project.ralph(&["planner", "--phase", "3"]).code(4);
     assert_eq!(project.calls(), 2);
-    project.expect(0, &["planner", "--budget", "2"]);
+    project.ralph(&["planner", "--budget", "2"]).success();
 }
 
 #[test]
@@ -111,9 +122,12 @@ fn the_users_own_documents_are_taken_as_they_are() {
     let project = failing_with(&[&build]);
     project.write(".ralph-requirements.md", "Make it answer.");
     project.write(".ralph-plan.md", "Soon.");
-    assert_has(&project.expect(2, &["planner", "--phase", "3"]).stderr, &["holds no task", "--phase 2"]);
+    project
+        .ralph(&["planner", "--phase", "3"])
+        .code(2)
+        .stderr(contains("holds no task").and(contains("--phase 2")));
     project.write(".ralph-plan.md", "* [ ] answer\r\n");
-    assert_has(&project.expect(0, &["planner"]).stdout, &["as you wrote it"]);
+    project.ralph(&["planner"]).success().stdout(contains("as you wrote it"));
     assert_eq!(project.calls(), 1);
 }
 
@@ -121,7 +135,7 @@ fn the_users_own_documents_are_taken_as_they_are() {
 fn a_clean_up_in_the_build_loses_neither_the_plan_nor_the_state() {
     let [requirements, plan, build] = turns();
     let project = failing_with(&[&requirements, &plan, &"git clean -fdxq".into(), &build]);
-    project.expect(0, &["planner", GOAL]);
+    project.ralph(&["planner", GOAL]).success();
     assert_eq!(
         (project.read(".ralph-requirements.md"), &planner_state(&project)["goal"]),
         (REQUIREMENTS.into(), &GOAL.into())
@@ -135,7 +149,7 @@ fn a_build_without_tests_needs_review_unless_none_apply() {
         project.agent(&[&format!("{TICK}; {SAY_DONE}")], "");
         project.write(".ralph-requirements.md", requirements);
         project.write(".ralph-plan.md", "- [ ] rhyme\n");
-        project.expect(code, &["planner", "--phase", "build"]);
+        project.ralph(&["planner", "--phase", "build"]).code(code);
     }
 }
 
@@ -144,21 +158,18 @@ fn a_test_command_that_finds_no_test_has_run_none() {
     let project = Project::repository();
     project.agent(&[&format!("{TICK}; {SAY_DONE}")], "gates.test_command = 'echo running 0 tests'");
     project.write(".ralph-plan.md", "- [ ] rhyme\n");
-    assert_has(&project.expect(3, &["planner", "--phase", "build"]).stdout, &["no test ever ran"]);
+    project.ralph(&["planner", "--phase", "build"]).code(3).stdout(contains("no test ever ran"));
 }
 
 #[test]
 fn another_goal_needs_a_restart_which_keeps_backups() {
     let [requirements, ..] = turns();
     let project = failing_with(&[&requirements]);
-    project.expect(0, &["planner", "--phase", "1", GOAL]);
+    project.ralph(&["planner", "--phase", "1", GOAL]).success();
     project.write(".ralph-requirements.md", "My edits.");
-    assert_has(&project.expect(2, &["planner", "Another goal"]).stderr, &["--restart"]);
-    project.expect(0, &["planner", "--phase", "1", "--restart", "Another goal"]);
-    assert_eq!(
-        project.sh("cat .ralph/backups/*/.ralph-requirements.md; git status --porcelain"),
-        "My edits."
-    );
+    project.ralph(&["planner", "Another goal"]).code(2).stderr(contains("--restart"));
+    project.ralph(&["planner", "--phase", "1", "--restart", "Another goal"]).success();
+    project.sh("cat .ralph/backups/*/.ralph-requirements.md; git status --porcelain").stdout("My edits.");
     assert_eq!((&planner_state(&project)["goal"], project.calls()), (&"Another goal".into(), 2));
 }
 
@@ -172,10 +183,13 @@ fn what_is_missing_is_named_and_nothing_is_left_behind() {
         (&["--interactive", "Go."], "terminal"),
     ];
     for (args, fix) in refusals {
-        assert_has(&project.expect(2, &[&["planner"], args].concat()).stderr, &[fix]);
+        project.ralph(&[&["planner"], args].concat()).code(2).stderr(contains(fix));
     }
-    assert_has(&project.expect(0, &["planner", "--dry-run", GOAL]).stdout, &[GOAL, "5 iterations"]);
-    assert_eq!(project.sh("ls -A"), "");
+    project
+        .ralph(&["planner", "--dry-run", GOAL])
+        .success()
+        .stdout(contains(GOAL).and(contains("5 iterations")));
+    project.sh("ls -A").stdout("");
 }
 
 #[test]
@@ -193,9 +207,12 @@ fn a_projects_own_prompt_is_used_and_a_broken_one_costs_nothing() {
     assert!(project.exists("PROMPT_build.md"));
     project.write(".ralph/prompts/requirements.md", "Our way, in {{ requirements_file }}.");
     project.write(".ralph/prompts/build.md", "{{ gaol }}");
-    assert_has(&project.expect(2, &["planner", GOAL]).stderr, &[".ralph/prompts/build.md", "goal, answers"]);
-    project.expect(0, &["planner", "--phase", "1", GOAL]);
-    assert_has(&project.told(1), &["Our way, in .ralph-requirements.md.", GOAL]);
+    project
+        .ralph(&["planner", GOAL])
+        .code(2)
+        .stderr(contains(".ralph/prompts/build.md").and(contains("goal, answers")));
+    project.ralph(&["planner", "--phase", "1", GOAL]).success();
+    assert_text(&project.told(1), contains("Our way, in .ralph-requirements.md.").and(contains(GOAL)));
 }
 
 #[test]
@@ -203,33 +220,30 @@ fn a_state_of_format_1_opens_and_a_newer_one_is_left_alone() {
     let project = failing_with(&[&turns()[1]]);
     project.write(".ralph-requirements.md", REQUIREMENTS);
     project.write(".ralph-planner-state.json", "{\"version\": 2}");
-    assert_has(&project.expect(2, &["planner"]).stderr, &["newer ralph"]);
+    project.ralph(&["planner"]).code(2).stderr(contains("newer ralph"));
     project.write(".ralph-planner-state.json", include_str!("../../fixtures/format-1/planner-state.json"));
-    project.expect(0, &["planner", "--phase", "2"]);
+    project.ralph(&["planner", "--phase", "2"]).success();
     let state = planner_state(&project);
     assert_eq!(
         (&state["cumulative_cost"], &state["answers"][0]["answer"]),
         (&1.5.into(), &"Only integers".into())
     );
-    assert_has(&project.told(1), &["Find the answer"]);
+    assert_text(&project.told(1), contains("Find the answer"));
 }
 
 #[test]
 fn max_caps_a_document_too_and_the_ending_names_what_to_raise() {
     let mut project = failing_with(&[&"echo $n > .ralph-requirements.md".into()]);
     project.set("RALPH_PHASE1_MAX_ITERATIONS", "3");
-    project.expect(1, &["planner", "--max", "2", GOAL]);
+    project.ralph(&["planner", "--max", "2", GOAL]).code(1);
     assert_eq!(project.calls(), 2);
-    assert_has(&project.expect(1, &["planner", "--max", "9"]).stdout, &["raise RALPH_PHASE1_MAX_ITERATIONS"]);
+    project.ralph(&["planner", "--max", "9"]).code(1).stdout(contains("raise RALPH_PHASE1_MAX_ITERATIONS"));
     assert_eq!(project.calls(), 3);
 }
 
 #[test]
 fn a_worktree_does_not_take_another_goals_documents_for_the_users() {
     let project = failing_with(&[&turns()[0]]);
-    project.expect(0, &["planner", "--phase", "1", GOAL]);
-    assert_has(
-        &project.expect(2, &["planner", "--worktree", "other", "Another goal"]).stderr,
-        &["--restart"],
-    );
+    project.ralph(&["planner", "--phase", "1", GOAL]).success();
+    project.ralph(&["planner", "--worktree", "other", "Another goal"]).code(2).stderr(contains("--restart"));
 }

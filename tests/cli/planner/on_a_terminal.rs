@@ -1,5 +1,8 @@
+use predicates::prelude::*;
+use predicates::str::contains;
+
 use super::{REQUIREMENTS, failing_with, planner_state, turns, writes};
-use crate::support::assert_has;
+use crate::support::assert_text;
 use crate::terminal::CTRL_C;
 
 fn asks() -> String {
@@ -38,9 +41,12 @@ fn questions_are_asked_one_by_one_and_each_document_is_reviewed() {
             terminal.press(typed);
         }
         assert_eq!(terminal.exit_code(), Some(0));
-        assert_has(&project.told(2), &["Q: Which numbers?\nA: Only integers", "Q: Which base?\nA: ten"]);
-        assert_has(&project.told(3), &["By hand."]);
-        assert_has(&project.told(4), &["Smaller steps"]);
+        assert_text(
+            &project.told(2),
+            contains("Q: Which numbers?\nA: Only integers").and(contains("Q: Which base?\nA: ten")),
+        );
+        assert_text(&project.told(3), contains("By hand."));
+        assert_text(&project.told(4), contains("Smaller steps"));
     }
 }
 
@@ -72,7 +78,7 @@ fn an_agent_that_is_stuck_on_its_questions_gets_them_asked_and_a_cancel_ends_the
     let project = failing_with(&[&format!("{}echo 'BLOCKER: I need answers.'", asks())]);
     let mut terminal = project.terminal("ralph-planner 'Find the answer'");
     terminal.shows(&["Question 1 of 2"]);
-    project.expect(0, &["cancel"]);
+    project.ralph(&["cancel"]).success();
     assert_eq!((terminal.exit_code(), &project.status()[..]), (Some(130), "cancelled"));
 }
 
@@ -101,6 +107,9 @@ fn an_interactive_build_is_judged_by_the_hook() {
         project.write(".ralph-plan.md", "- [ ] answer\n");
         assert_eq!(project.terminal("ralph-planner --phase 3 --interactive").exit_code(), Some(code));
         assert_eq!(project.status(), status);
-        assert_has(&project.read("../arguments-1"), &["--settings", "hook --on-request"]);
+        assert_text(
+            &project.read("../arguments-1"),
+            contains("--settings").and(contains("hook --on-request")),
+        );
     }
 }

@@ -1,8 +1,11 @@
 //! A phase writes its own document, and answers to the other.
 
+use predicates::prelude::*;
+use predicates::str::contains;
+
 use super::{GOAL, REQUIREMENTS, TICK, failing_with, turns, writes};
 use crate::looping::SAY_DONE;
-use crate::support::{Project, assert_has};
+use crate::support::{Project, assert_text};
 
 const DROP: &str = "grep -v AC1 .ralph-requirements.md > ../less; cat ../less > .ralph-requirements.md";
 /// From the copy that the prompt names.
@@ -19,9 +22,12 @@ fn a_build_that_drops_a_criterion_needs_review_until_it_is_back() {
         &SAY_DONE.into(),
         &format!("{RESTORE}; {SAY_DONE}"),
     ]);
-    assert_has(&project.expect(3, &["planner", GOAL]).stdout, &["lost or reworded AC1", "**AC1** it is 42"]);
-    project.expect(3, &["planner"]);
-    project.expect(0, &["planner"]);
+    project
+        .ralph(&["planner", GOAL])
+        .code(3)
+        .stdout(contains("lost or reworded AC1").and(contains("**AC1** it is 42")));
+    project.ralph(&["planner"]).code(3);
+    project.ralph(&["planner"]).success();
     assert_eq!(project.read(".ralph-requirements.md"), REQUIREMENTS);
 }
 
@@ -31,7 +37,7 @@ fn a_build_may_tick_a_criterion() {
     let project = failing_with(&[&format!("echo '- [x] AC1: it is 42' > .ralph-requirements.md; {build}")]);
     project.write(".ralph-requirements.md", "- [ ] AC1: it is 42\r\n");
     project.write(".ralph-plan.md", "- [ ] answer\n");
-    project.expect(0, &["planner"]);
+    project.ralph(&["planner"]).success();
 }
 
 #[test]
@@ -39,9 +45,12 @@ fn planning_may_neither_excuse_the_tests_nor_tick_a_task() {
     let [requirements, plan, _] = turns();
     let cheats = format!("{plan}{TICK}; echo 'No tests apply.' >> .ralph-requirements.md");
     let project = failing_with(&[&requirements, &cheats, &format!("{plan}{RESTORE}")]);
-    project.expect(0, &["planner", "--phase", "1", GOAL]);
-    project.expect(0, &["planner", "--phase", "2"]);
-    assert_has(&project.told(3), &[".ralph-requirements.md: was changed", "untick this task: Answer"]);
+    project.ralph(&["planner", "--phase", "1", GOAL]).success();
+    project.ralph(&["planner", "--phase", "2"]).success();
+    assert_text(
+        &project.told(3),
+        contains(".ralph-requirements.md: was changed").and(contains("untick this task: Answer")),
+    );
 }
 
 #[test]
@@ -49,9 +58,9 @@ fn a_plan_that_was_written_along_with_the_requirements_is_not_the_users() {
     let [requirements, plan, build] = turns();
     let ahead = format!("{requirements}{}", writes(".ralph-plan.md", "- [ ] something\n"));
     let project = failing_with(&[&ahead, &plan, &build]);
-    project.expect(0, &["planner", "--phase", "1", GOAL]);
-    assert_has(&project.expect(2, &["planner", "--phase", "3"]).stderr, &["is not finished"]);
-    project.expect(0, &["planner"]);
+    project.ralph(&["planner", "--phase", "1", GOAL]).success();
+    project.ralph(&["planner", "--phase", "3"]).code(2).stderr(contains("is not finished"));
+    project.ralph(&["planner"]).success();
     assert_eq!(project.calls(), 3);
 }
 
@@ -60,10 +69,10 @@ fn a_criterion_that_the_user_adds_sends_the_plan_back() {
     let [requirements, plan, build] = turns();
     let more = "echo '- [ ] Say why (AC2). Check: read it' >> .ralph-plan.md".into();
     let project = failing_with(&[&requirements, &plan, &more, &build]);
-    project.expect(0, &["planner", "--phase", "1", GOAL]);
-    project.expect(0, &["planner", "--phase", "2"]);
+    project.ralph(&["planner", "--phase", "1", GOAL]).success();
+    project.ralph(&["planner", "--phase", "2"]).success();
     project.write(".ralph-requirements.md", REQUIREMENTS.replace("## Con", "- AC2: it says why\n## Con"));
-    assert_has(&project.expect(0, &["planner"]).stdout, &["**AC2** it says why\n  - [x] Say why"]);
+    project.ralph(&["planner"]).success().stdout(contains("**AC2** it says why\n  - [x] Say why"));
 }
 
 #[test]
@@ -72,7 +81,7 @@ fn the_user_may_say_between_runs_that_no_tests_apply() {
     project.agent(&[&format!("{TICK}; {SAY_DONE}")], "");
     project.write(".ralph-requirements.md", "Write a poem.");
     project.write(".ralph-plan.md", "- [ ] rhyme\n");
-    project.expect(3, &["planner"]);
+    project.ralph(&["planner"]).code(3);
     project.sh("ralph status; echo ' No tests apply.' >> .ralph-requirements.md");
-    project.expect(0, &["planner"]);
+    project.ralph(&["planner"]).success();
 }

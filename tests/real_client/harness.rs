@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Output};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use assert_cmd::assert::Assert;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
@@ -17,7 +18,7 @@ pub const TASK: &str = "/ralph Mend the answer.";
 const HOW_TO_INSTALL: &str =
     "these tests need the real clients: set RALPH_CLIENTS to what `.ci/clients` prints";
 
-pub struct Bench {
+pub struct Harness {
     pub project: Project,
     pub model: Model,
 }
@@ -32,13 +33,13 @@ pub fn finish() -> Vec<Reply> {
     vec![shell(&format!("{FIX} && {COMMIT}")), say(CLAIM)]
 }
 
-impl Bench {
+impl Harness {
     /// With no hook registered.
-    pub fn bare() -> Bench {
+    pub fn bare() -> Harness {
         let (mut project, model) = (Project::failing(), Model::start());
         let (url, scratch) = (model.url(), project.folder.join("scratch"));
         fs::create_dir(&scratch).unwrap();
-        let path = format!("{}:{}", client_path(), project.sh("printf %s \"$PATH\""));
+        let path = format!("{}:{}", client_path(), project.output_of("printf %s \"$PATH\""));
         project
             .set("PATH", &path)
             .set("TMPDIR", scratch.to_str().unwrap())
@@ -51,17 +52,17 @@ impl Bench {
             .set("HTTPS_PROXY", &url)
             .set("NO_PROXY", "127.0.0.1");
         project.write("../home/.codex/config.toml", codex_config(&url));
-        Bench { project, model }
+        Harness { project, model }
     }
 
     /// After `ralph init`.
-    pub fn new() -> Bench {
-        let bench = Bench::bare();
-        bench.project.sh(&format!("ralph init && {COMMIT}"));
-        bench
+    pub fn new() -> Harness {
+        let harness = Harness::bare();
+        harness.project.sh(&format!("ralph init && {COMMIT}"));
+        harness
     }
 
-    pub fn with(mut self, variable: &str, value: &str) -> Bench {
+    pub fn with(mut self, variable: &str, value: &str) -> Harness {
         self.project.set(variable, value);
         self
     }
@@ -77,7 +78,7 @@ impl Bench {
     }
 
     pub fn start_claude(&self, flags: &[&str], prompt: &str, script: Vec<Reply>) -> Running {
-        let mut claude = self.project.command("claude");
+        let mut claude = self.project.background_command("claude");
         claude.args(["-p", "--output-format", "stream-json", "--verbose"]).args(flags);
         self.start(claude.args(["--allowedTools", "Bash,EnterWorktree"]), prompt, script)
     }
@@ -107,7 +108,7 @@ impl Bench {
             (self.project.status().as_str(), state["iteration"].as_u64().unwrap(), self.requests()),
             (status, iterations, requests),
             "status, iterations and requests of\n{}",
-            self.project.ralph(&["status"]).stdout
+            self.project.ralph(&["status"])
         );
     }
 
@@ -120,7 +121,7 @@ impl Bench {
         assert_eq!(state["cost_source"], "metered");
     }
 
-    /// A shell line that ends once the test calls `release`, or the bench is gone.
+    /// A shell line that ends once the test calls `release`, or the harness is gone.
     pub fn hold(&self) -> String {
         let file = self.project.folder.join("hold");
         fs::write(&file, "").unwrap();
@@ -187,7 +188,7 @@ impl Running {
         let deadline = Instant::now() + Duration::from_secs(120);
         loop {
             if let Some(status) = self.child.try_wait().unwrap() {
-                return Ended { code: status.code(), output: self.output() };
+                return Ended(Output { status, stdout: self.output().into(), stderr: Vec::new() });
             }
             assert!(Instant::now() < deadline, "the program did not end");
             thread::sleep(Duration::from_millis(10));
@@ -204,13 +205,14 @@ impl Drop for Running {
     }
 }
 
-pub struct Ended {
-    pub code: Option<i32>,
-    /// Both streams.
-    pub output: String,
-}
+/// A program that has ended, with both of its streams as its stdout.
+pub struct Ended(Output);
 
 impl Ended {
+    pub fn assert(&self) -> Assert {
+        Assert::new(self.0.clone())
+    }
+
     /// Claude Code's notices to the user, and its results.
     pub fn shown(&self) -> String {
         let words = |event: Value| match event["type"].as_str()? {
@@ -227,6 +229,6 @@ impl Ended {
     }
 
     fn events(&self) -> impl Iterator<Item = Value> {
-        self.output.lines().filter_map(|line| serde_json::from_str(line).ok())
+        self.0.stdout.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
     }
 }
