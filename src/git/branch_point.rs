@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{CommitId, Git};
+use super::{CommitId, Git, output};
 use crate::text;
 
 pub struct BranchPoint {
@@ -30,7 +30,7 @@ pub fn from_revision(git: &Git, revision: &str) -> Result<BranchPoint> {
         bail!("`{shown}` names no commit; give --since a commit, branch or tag that `git log` knows");
     };
     // Tests that a branch gained after this one left it were never here to be removed.
-    Ok(match merge_base(git, &commit) {
+    Ok(match git.merge_base("HEAD", &commit) {
         Some(base) if base == commit => BranchPoint::new(base, shown),
         Some(base) => BranchPoint::new(base, format!("the merge base with {shown}")),
         None => BranchPoint::new(commit, format!("{shown} itself, since this clone shows no shared history")),
@@ -43,13 +43,11 @@ pub fn from_default_branch(git: &Git) -> Result<Option<BranchPoint>> {
     git.check_repository()?;
     let Some(head) = git.head() else { return Ok(None) };
     let branch = default_branch(git)?;
-    let base = branch.as_deref().and_then(|branch| merge_base(git, branch));
-    // With a single commit in the clone, a check of a push would pass whatever was pushed. So it would in a
-    // clone of one branch, whose origin/HEAD is whatever its source had checked out.
-    let is_usual =
-        |branch: &String| USUAL_DEFAULT_BRANCHES.iter().any(|name| branch.ends_with(&format!("/{name}")));
-    let is_in_doubt = || git.commit_id("HEAD^").is_none() || !branch.as_ref().is_some_and(is_usual);
-    let sees_no_history = base.as_ref().is_none_or(|base| *base == head && is_in_doubt());
+    let base = branch.as_deref().and_then(|branch| git.merge_base("HEAD", branch));
+    let sees_no_history = match &base {
+        Some(base) => *base == head && !is_truly_level(git, &head, branch.as_deref()),
+        None => true,
+    };
     if sees_no_history && is_shallow(git)? {
         bail!("this clone is too shallow to show where the work began; {DEEPEN}");
     }
@@ -68,27 +66,38 @@ pub fn from_default_branch(git: &Git) -> Result<Option<BranchPoint>> {
     Ok(Some(BranchPoint::new(base, why)))
 }
 
-/// Its full ref. A remote's word comes first, since that is where a pull request goes.
+/// Whether it can be believed that HEAD is not ahead of the default branch. With a single commit in the
+/// clone, a check of a push would pass whatever was pushed. So it would in a clone of one branch, whose
+/// origin/HEAD is whatever its source had checked out.
+fn is_truly_level(git: &Git, head: &CommitId, default_branch: Option<&str>) -> bool {
+    let name = default_branch.and_then(|branch| branch.rsplit('/').next());
+    name.is_some_and(|name| USUAL_DEFAULT_BRANCHES.contains(&name)) && git.first_parent(head).is_some()
+}
+
+/// The full ref of the default branch. A remote's comes first, since that is where a pull request goes.
 fn default_branch(git: &Git) -> Result<Option<String>> {
     let listing =
         git.call(["for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes"]).text()?;
-    let refs: Vec<(&str, &str)> =
-        listing.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
+    let references = Vec::from_iter(output::references(&listing));
     let remotes = git.call(["remote"]).text()?;
-    let mut remotes: Vec<&str> = remotes.lines().collect();
+    let mut remotes = Vec::from_iter(remotes.lines());
     remotes.sort_by_key(|remote| *remote != "origin");
-    let configured = git.call(["config", "init.defaultBranch"]).text().ok();
-    let names = || ["HEAD"].into_iter().chain(USUAL_DEFAULT_BRANCHES).chain(configured.as_deref());
+    let mut places = Vec::from_iter(remotes.iter().map(|remote| format!("refs/remotes/{remote}")));
+    places.push("refs/heads".into());
+    let configured = git.config("init.defaultBranch");
 
-    let places = remotes.iter().map(|remote| format!("refs/remotes/{remote}")).chain(["refs/heads".into()]);
-    let mut candidates = places.flat_map(|place| names().map(move |name| format!("{place}/{name}")));
-    let found = candidates.find_map(|candidate| refs.iter().find(|(name, _)| *name == candidate));
-    let only_branch = refs.first().filter(|_| refs.len() == 1 && remotes.is_empty());
-    Ok(found.or(only_branch).map(|(name, target)| if target.is_empty() { name } else { target }.to_string()))
-}
-
-fn merge_base(git: &Git, other: &str) -> Option<CommitId> {
-    git.call(["merge-base", "HEAD", other]).text().ok().map(CommitId::new)
+    for place in places {
+        for name in ["HEAD"].into_iter().chain(USUAL_DEFAULT_BRANCHES).chain(configured.as_deref()) {
+            let candidate = format!("{place}/{name}");
+            if let Some(found) = references.iter().find(|reference| reference.name == candidate) {
+                return Ok(Some(found.target.to_owned()));
+            }
+        }
+    }
+    match references.as_slice() {
+        [only] if remotes.is_empty() => Ok(Some(only.target.to_owned())),
+        _ => Ok(None),
+    }
 }
 
 fn is_shallow(git: &Git) -> Result<bool> {

@@ -1,26 +1,22 @@
-//! ralph's block in a `.gitignore`. It works on bytes, since git gives the file no encoding.
+//! ralph's lines in a `.gitignore`. Editing works on bytes, since git gives the file no encoding.
 
 const HEADING: &[u8] = b"# ralph";
 
 /// Adds the patterns that the file lacks, under ralph's heading.
 pub fn add(content: &[u8], patterns: &[&str]) -> Vec<u8> {
     let mut lines = split(content);
-    let listed = |pattern: &[u8]| {
-        let bare = lines.iter().map(|line| line.trim_ascii_end());
-        // A negated pattern is the user's decision to track that file.
-        bare.map(|line| line.strip_prefix(b"!").unwrap_or(line))
-            .any(|line| line.strip_prefix(b"/").unwrap_or(line) == pattern)
-    };
-    let missing: Vec<_> = patterns.iter().map(|p| p.as_bytes()).filter(|pattern| !listed(pattern)).collect();
+    let mut missing: Vec<&[u8]> = patterns.iter().map(|pattern| pattern.as_bytes()).collect();
+    missing.retain(|pattern| !lines.iter().any(|line| mentions(line, pattern)));
     if missing.is_empty() {
         return content.to_vec();
     }
     match lines.iter().position(|line| *line == HEADING) {
         Some(heading) => drop(lines.splice(heading + 1..heading + 1, missing)),
         None => {
-            let gap = (!content.is_empty()).then_some(&b""[..]);
+            let mut block = if content.is_empty() { vec![HEADING] } else { vec![&[], HEADING] };
+            block.extend(missing);
             let end = lines.len() - usize::from(lines.last().is_some_and(|line| line.is_empty()));
-            lines.splice(end..end, gap.into_iter().chain([HEADING]).chain(missing));
+            lines.splice(end..end, block);
         }
     }
     lines.join(line_ending(content))
@@ -42,11 +38,33 @@ pub fn remove(content: &[u8], patterns: &[&str]) -> Vec<u8> {
     lines.join(line_ending(content))
 }
 
+/// A line that matches this path from the root and nothing else.
+pub(super) fn ignore_line(path: &str) -> String {
+    let mut line = String::from("/");
+    for character in path.chars() {
+        if "\\*?[ ".contains(character) {
+            line.push('\\');
+        }
+        line.push(character);
+    }
+    line
+}
+
+/// A negated pattern counts too, since it is the user's decision to track that file.
+fn mentions(line: &[u8], pattern: &[u8]) -> bool {
+    let line = line.trim_ascii_end();
+    let line = line.strip_prefix(b"!").unwrap_or(line);
+    line.strip_prefix(b"/").unwrap_or(line) == pattern
+}
+
 /// A file that ends in a newline has an empty last line. In a file of mixed endings, a line keeps its `\r`.
 fn split(content: &[u8]) -> Vec<&[u8]> {
-    let crlf = line_ending(content) == b"\r\n";
     let lines = content.split(|&byte| byte == b'\n');
-    lines.map(|line| line.strip_suffix(b"\r").filter(|_| crlf).unwrap_or(line)).collect()
+    if line_ending(content) == b"\r\n" {
+        lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect()
+    } else {
+        lines.collect()
+    }
 }
 
 fn line_ending(content: &[u8]) -> &'static [u8] {
@@ -77,6 +95,11 @@ mod tests {
             assert_eq!(add(after, &PATTERNS), after);
             assert_eq!(remove(after, &PATTERNS), before);
         }
+    }
+
+    #[test]
+    fn an_ignore_line_is_no_glob() {
+        assert_eq!(ignore_line("a b/[x]*.json"), r"/a\ b/\[x]\*.json");
     }
 
     #[test]

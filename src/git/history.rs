@@ -1,12 +1,13 @@
-//! Questions about commits that have been made.
+//! Questions about commits that have been made, and the references that name them.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::{CommitId, Git};
+use super::{CommitId, Git, output};
 
 #[derive(Debug, Serialize)]
 pub struct Commit {
@@ -15,70 +16,24 @@ pub struct Commit {
     pub subject: String,
 }
 
+/// How many lines a file gained and lost. Both are `None` for a binary file.
 #[derive(Debug, Serialize)]
 pub struct FileChange {
     pub path: String,
-    /// Lines. `None` for a binary file.
     pub added: Option<u64>,
     pub removed: Option<u64>,
 }
 
 impl Git {
-    /// The commits after `start` up to `end`, the oldest first.
-    pub fn commits(&self, start: Option<&CommitId>, end: &CommitId) -> Result<Vec<Commit>> {
-        let range = start.map_or(end.to_string(), |start| format!("{start}..{end}"));
-        let format = "--format=%H%n%an%n%s";
-        let log =
-            self.call(["log", "-z", "--reverse", "--no-show-signature", format, &range, "--"]).text()?;
-        let commit = |record: &str| {
-            let mut fields = record.splitn(3, '\n').map(str::to_owned);
-            Some(Commit {
-                id: CommitId::new(fields.next()?),
-                author: fields.next()?,
-                subject: fields.next()?,
-            })
-        };
-        Ok(log.split('\0').filter_map(commit).collect())
-    }
-
-    /// The files that differ between two commits, with their counts of lines.
-    pub fn file_changes(&self, start: Option<&CommitId>, end: &CommitId) -> Result<Vec<FileChange>> {
-        let start = match start {
-            Some(commit) => commit.to_string(),
-            None => self.call(["hash-object", "-t", "tree", "--stdin"]).text()?,
-        };
-        let diff =
-            self.call(["diff-tree", "-r", "-z", "--numstat", "--no-renames", &start, end, "--"]).text()?;
-        let file = |record: &str| {
-            let [added, removed, path] = record.splitn(3, '\t').collect::<Vec<_>>()[..] else { return None };
-            Some(FileChange {
-                path: path.to_owned(),
-                added: added.parse().ok(),
-                removed: removed.parse().ok(),
-            })
-        };
-        Ok(diff.split('\0').filter_map(file).collect())
-    }
-
-    /// Every path that some commit after `start` touched.
-    pub fn paths_committed_since(&self, start: Option<&CommitId>) -> Result<BTreeSet<String>> {
-        let range = start.map_or("HEAD".into(), |start| format!("{start}..HEAD"));
-        let log =
-            self.call(["log", "--format=", "--name-only", "--no-renames", "-z", &range, "--"]).text()?;
-        Ok(log.split('\0').map(|path| path.trim_start_matches('\n').to_owned()).collect())
-    }
-
-    pub fn tracked_paths(&self) -> Result<BTreeSet<String>> {
-        Ok(self.call(["ls-files", "-z"]).text()?.split('\0').map(str::to_owned).collect())
+    /// The commit that `revision` names, if there is one.
+    pub fn commit_id(&self, revision: &str) -> Option<CommitId> {
+        let commit = format!("{revision}^{{commit}}");
+        let id = self.call(["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]).text();
+        id.ok().map(CommitId::new)
     }
 
     pub fn head(&self) -> Option<CommitId> {
         self.commit_id("HEAD")
-    }
-
-    /// A file's text in HEAD, if HEAD has that file.
-    pub fn committed_text(&self, path: &str) -> Option<String> {
-        self.call(["show", &format!("HEAD:{path}")]).text().ok()
     }
 
     /// Where HEAD stood at that time, by the reflog.
@@ -91,7 +46,67 @@ impl Git {
         self.call(["log", "-1", "--format=%ct"]).text().ok()?.parse().ok()
     }
 
+    /// The branch that is checked out. `None` when HEAD is detached.
+    pub(super) fn current_branch(&self) -> Option<String> {
+        let reference = self.call(["symbolic-ref", "--quiet", "HEAD"]).text().ok()?;
+        reference.strip_prefix("refs/heads/").map(String::from)
+    }
+
+    pub(super) fn first_parent(&self, commit: &CommitId) -> Option<CommitId> {
+        self.commit_id(&format!("{commit}^"))
+    }
+
+    pub fn is_ancestor(&self, ancestor: &CommitId, of: &CommitId) -> bool {
+        self.call(["merge-base", "--is-ancestor", ancestor, of]).run().is_ok()
+    }
+
+    /// The newest commit that two revisions share, if they share any.
+    pub(super) fn merge_base(&self, one: &str, other: &str) -> Option<CommitId> {
+        self.call(["merge-base", one, other]).text().ok().map(CommitId::new)
+    }
+
+    /// The commits after `start` up to `end`, the oldest first.
+    pub fn commits(&self, start: Option<&CommitId>, end: &CommitId) -> Result<Vec<Commit>> {
+        let format = "--format=%H%n%an%n%s";
+        let log =
+            self.call(["log", "-z", "--reverse", "--no-show-signature", format, &range(start, end), "--"]);
+        Ok(output::commits(&log.bytes()?).collect())
+    }
+
+    /// The files that differ between two commits, with their counts of lines.
+    pub fn file_changes(&self, start: Option<&CommitId>, end: &CommitId) -> Result<Vec<FileChange>> {
+        let start = self.commit_or_empty_tree(start)?;
+        let diff = self.call(["diff-tree", "-r", "-z", "--numstat", "--no-renames", &start, end, "--"]);
+        Ok(output::line_counts(&diff.bytes()?).collect())
+    }
+
+    /// Every path that some commit after `start` touched.
+    pub fn paths_committed_since(&self, start: Option<&CommitId>) -> Result<BTreeSet<String>> {
+        let paths = self.exact_paths_committed_since(start)?;
+        Ok(paths.iter().map(|path| path.to_string_lossy().into_owned()).collect())
+    }
+
+    /// Like `paths_committed_since`, and exact for a name that is not UTF-8.
+    pub(super) fn exact_paths_committed_since(&self, start: Option<&CommitId>) -> Result<Vec<PathBuf>> {
+        let range = range(start, "HEAD");
+        let log =
+            ["log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", &range, "--"];
+        Ok(output::paths(&self.call(log).bytes()?).collect())
+    }
+
+    /// A file's text in HEAD, if HEAD has that file.
+    pub fn committed_text(&self, path: &str) -> Option<String> {
+        self.call(["show", &format!("HEAD:{path}")]).text().ok()
+    }
+
     pub fn set_ref(&self, name: &str, commit: &CommitId) -> Result<()> {
-        self.call(["update-ref", name, commit]).bytes().map(drop)
+        self.call(["update-ref", name, commit]).run()
+    }
+}
+
+fn range(start: Option<&CommitId>, end: &str) -> String {
+    match start {
+        Some(start) => format!("{start}..{end}"),
+        None => end.to_owned(),
     }
 }

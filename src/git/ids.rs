@@ -1,5 +1,6 @@
-//! The names of commits and of content, as types that cannot be taken for one another.
+//! The names of commits, trees, blobs and content, as types that cannot be taken for one another.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::ops::Deref;
 
@@ -10,6 +11,14 @@ use serde::{Deserialize, Serialize};
 #[serde(transparent)]
 pub struct CommitId(String);
 
+/// The id of a tree object, which is a set of files without a history.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TreeId(String);
+
+/// The id of a file's content. For a submodule, git gives its commit in this place.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlobId(String);
+
 /// Names what a working tree holds. It is equal for equal content, however much of that is committed.
 ///
 /// It is counted from the commit at which a run began, so ids from two runs cannot be compared.
@@ -18,10 +27,6 @@ pub struct CommitId(String);
 pub struct ContentId(String);
 
 impl CommitId {
-    pub fn new(id: impl Into<String>) -> CommitId {
-        CommitId(id.into())
-    }
-
     /// The first characters, as people quote a commit.
     pub fn short(&self) -> &str {
         self.0.get(..7).unwrap_or(&self.0)
@@ -39,16 +44,44 @@ impl ContentId {
     }
 }
 
-impl Deref for CommitId {
-    type Target = str;
+/// Lets an object id be made from git's output, and stand wherever git takes an argument.
+macro_rules! object_id {
+    ($name:ident) => {
+        impl $name {
+            pub fn new(id: impl Into<String>) -> $name {
+                $name(id.into())
+            }
+        }
 
-    fn deref(&self) -> &str {
-        &self.0
-    }
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl AsRef<OsStr> for $name {
+            fn as_ref(&self) -> &OsStr {
+                self.0.as_ref()
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
 }
 
-impl fmt::Display for CommitId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
+object_id!(CommitId);
+object_id!(TreeId);
+object_id!(BlobId);
+
+/// A blob's id is one kind of hash of a file's content, and is compared with the others.
+impl From<BlobId> for String {
+    fn from(id: BlobId) -> String {
+        id.0
     }
 }

@@ -2,14 +2,13 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
-
-use super::output::ignore_line;
-use super::project::Project;
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+
+use super::gitignore::ignore_line;
+use super::project::Project;
 
 pub const PLANNER_STATE: &str = ".ralph-planner-state.json";
 pub const REQUIREMENTS: &str = ".ralph-requirements.md";
@@ -20,7 +19,7 @@ pub const WORKTREES: &str = ".ralph/worktrees";
 /// Claude Code keeps its linked worktrees inside the main one.
 const CLIENT_WORKTREES: &str = ".claude/worktrees";
 
-/// Paths from the root, as git writes them.
+/// The files and folders that are ralph's, as paths from the root in the form that git writes.
 #[derive(Clone, Default)]
 pub struct OwnFiles(Vec<String>);
 
@@ -82,7 +81,7 @@ pub fn within(root: &Path, path: &Path) -> Option<String> {
     Some(names.join("/"))
 }
 
-/// Relative to the root, or absolute.
+/// Where a run keeps its state and its progress log. Each path is relative to the root, or absolute.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunFiles {
     pub state: PathBuf,

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use super::Git;
 
+/// The folder that a run works in: a git working tree, or a plain folder outside git.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Project {
     pub root: PathBuf,
@@ -17,41 +18,44 @@ pub struct Project {
 impl Project {
     /// The git working tree that holds `folder`.
     pub fn repository_above(folder: &Path) -> Option<Project> {
-        let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
-        real.ancestors()
-            .find_map(|root| Some(Project { git_dir: Some(git_dir_of(root)?), root: root.to_owned() }))
+        real_path(folder).ancestors().find_map(Project::repository_at)
+    }
+
+    fn repository_at(root: &Path) -> Option<Project> {
+        Some(Project { git_dir: Some(git_dir_of(root)?), root: root.to_owned() })
     }
 
     /// The git working tree that holds `folder`, else the folder itself.
     pub fn around(folder: &Path) -> Project {
-        Project::repository_above(folder).unwrap_or_else(|| Project {
-            root: dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned()),
-            git_dir: None,
-        })
+        Project::repository_above(folder)
+            .unwrap_or_else(|| Project { root: real_path(folder), git_dir: None })
     }
 
     pub fn current() -> Result<Project> {
-        Ok(Project::around(
-            &std::env::current_dir().context("the working directory is gone; `cd` into the project")?,
-        ))
+        let folder =
+            std::env::current_dir().context("the working directory is gone; `cd` into the project")?;
+        Ok(Project::around(&folder))
     }
 
     pub fn git(&self) -> Option<Git> {
-        self.git_dir.as_ref().map(|_| Git::at(&self.root))
+        if self.git_dir.is_some() { Some(Git::at(&self.root)) } else { None }
     }
 
-    /// Every working tree of this repository, this one included.
+    /// Like `git`, for work that cannot be done outside a repository.
+    pub(super) fn require_git(&self) -> Result<Git> {
+        self.git().with_context(|| format!("{} is not a git repository; run `git init`", self.root.display()))
+    }
+
+    /// Every working tree of this repository, this one included. The main one comes first.
     pub fn worktrees(&self) -> Vec<Project> {
         let Some(common) = self.common_dir() else { return Vec::new() };
-        let linked =
-            fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().filter_map(|entry| {
-                Some(entry.path().join(fs::read_to_string(entry.path().join("gitdir")).ok()?.trim_end()))
-            });
-        let tree_of = |dot_git: PathBuf| {
-            let root = dunce::canonicalize(dot_git.parent()?).ok()?;
-            Some(Project { git_dir: Some(git_dir_of(&root)?), root })
-        };
-        [common].into_iter().chain(linked).filter_map(tree_of).collect()
+        let mut worktrees = Vec::from_iter(worktree_of(&common));
+        for linked in fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten() {
+            if let Ok(dot_git) = fs::read_to_string(linked.path().join("gitdir")) {
+                worktrees.extend(worktree_of(&linked.path().join(dot_git.trim_end())));
+            }
+        }
+        worktrees
     }
 
     pub fn name(&self) -> String {
@@ -68,6 +72,15 @@ impl Project {
     }
 }
 
+fn real_path(folder: &Path) -> PathBuf {
+    dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned())
+}
+
+/// The working tree whose `.git` file or folder this is.
+fn worktree_of(dot_git: &Path) -> Option<Project> {
+    Project::repository_at(&dunce::canonicalize(dot_git.parent()?).ok()?)
+}
+
 fn git_dir_of(root: &Path) -> Option<PathBuf> {
     let entry = root.join(".git");
     let git_dir = if fs::metadata(&entry).ok()?.is_dir() {
@@ -76,5 +89,5 @@ fn git_dir_of(root: &Path) -> Option<PathBuf> {
         let link = fs::read_to_string(&entry).ok()?;
         dunce::canonicalize(root.join(link.strip_prefix("gitdir:")?.trim())).ok()?
     };
-    git_dir.join("HEAD").exists().then_some(git_dir)
+    if git_dir.join("HEAD").exists() { Some(git_dir) } else { None }
 }

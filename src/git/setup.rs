@@ -1,12 +1,8 @@
 //! Makes repositories, and checks that git can work in one.
 
-use std::env;
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::Git;
-use crate::os::process::Job;
 
 impl Git {
     /// Makes a repository for the user, from the user's template.
@@ -45,17 +41,4 @@ impl Git {
         let with_time = self.call(["var", "GIT_COMMITTER_IDENT"]).text().ok()?;
         with_time.split_inclusive('>').next().map(String::from)
     }
-}
-
-/// Keeps the user's git settings from `job` and its children. They read `home/.gitconfig` alone.
-pub fn with_home(mut job: Job, home: &Path) -> Job {
-    for (name, _) in env::vars_os() {
-        if name.as_encoded_bytes().starts_with(b"GIT_") {
-            job = job.env_remove(name);
-        }
-    }
-    job.env("GIT_CONFIG_NOSYSTEM", "1")
-        .env("HOME", home)
-        .env("USERPROFILE", home)
-        .env("XDG_CONFIG_HOME", home)
 }

@@ -11,9 +11,9 @@ use anstyle::Style;
 use anyhow::Result;
 use serde_json::json;
 
-use self::screen::{BOLD, DIM, Screen};
+use self::screen::{BOLD, DIM, Dialogue};
 use self::script::{TASK, TURNS};
-use self::stage::Stage;
+use self::stage::DemoProject;
 use crate::engine::status::Status;
 use crate::os::interrupt::Interrupt;
 
@@ -34,7 +34,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.tui {
         return view::run(&interrupt);
     }
-    let (stage, screen) = (Stage::new()?, Screen::new(interrupt.clone()));
+    let stage = DemoProject::new()?;
+    let screen = Dialogue::new(interrupt.clone());
     screen.narrate(BOLD, "ralph demo, with a scripted agent")?;
     screen.narrate(DIM, INTRODUCTION)?;
     screen.user(TASK)?;

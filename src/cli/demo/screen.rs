@@ -32,13 +32,13 @@ const COLOURS: [(&str, Style); 8] = [
 /// Lines that ralph repeats at every stop, or that say nothing of this project, start with these.
 const ROUTINE: [&str; 6] = ["Task:", "- ", "```", "Full log:", "[skipped]", "Project:"];
 
-pub struct Screen {
+pub struct Dialogue {
     interrupt: Interrupt,
 }
 
-impl Screen {
-    pub fn new(interrupt: Interrupt) -> Screen {
-        Screen { interrupt }
+impl Dialogue {
+    pub fn new(interrupt: Interrupt) -> Dialogue {
+        Dialogue { interrupt }
     }
 
     pub fn narrate(&self, style: Style, words: &str) -> io::Result<()> {
@@ -50,17 +50,15 @@ impl Screen {
     }
 
     pub fn agent(&self, does: &str, says: &str) -> io::Result<()> {
-        let (does, says) = (format!("({does}, and commits)"), format!("\"{}\"", text::one_line(says, 200)));
+        let does = format!("({does}, and commits)");
+        let says = format!("\"{}\"", text::one_line(says, 200));
         self.speak("agent", AnsiColor::Magenta, [(DIM, does.as_str()), (Style::new(), &says)], 2)
     }
 
     pub fn ralph(&self, said: &str) -> io::Result<()> {
         let said =
             text::plain(said.trim_start_matches("ralph: ")).replacen(" (iteration ", "\n(iteration ", 1);
-        let is_news = |line: &&str| !line.is_empty() && !ROUTINE.iter().any(|start| line.starts_with(start));
-        let colour =
-            |line: &str| COLOURS.iter().find(|(mark, _)| line.contains(mark)).map(|(_, style)| *style);
-        let lines = said.lines().filter(is_news).map(|line| (colour(line).unwrap_or_default(), line));
+        let lines = said.lines().filter(|line| is_news(line)).map(|line| (style_of(line), line));
         self.speak("ralph", AnsiColor::Blue, lines, 3)
     }
 
@@ -71,7 +69,8 @@ impl Screen {
         lines: impl IntoIterator<Item = (Style, &'a str)>,
         beats: u32,
     ) -> io::Result<()> {
-        let (mut name, tint) = (speaker, colour.on_default().bold());
+        let mut name = speaker;
+        let tint = colour.on_default().bold();
         for (style, line) in lines {
             for part in wrap(line) {
                 writeln!(anstream::stdout(), "  {tint}{name:>5} │{tint:#} {style}{part}{style:#}")?;
@@ -86,10 +85,19 @@ impl Screen {
     }
 }
 
+fn is_news(line: &str) -> bool {
+    !line.is_empty() && !ROUTINE.iter().any(|start| line.starts_with(start))
+}
+
+fn style_of(line: &str) -> Style {
+    COLOURS.iter().find(|(mark, _)| line.contains(mark)).map(|(_, style)| *style).unwrap_or_default()
+}
+
 /// Breaks a line at spaces so that it fits beside the speaker's name in 80 columns.
 fn wrap(line: &str) -> Vec<String> {
     const WIDTH: usize = 70;
-    let (mut parts, mut part) = (Vec::new(), String::new());
+    let mut parts = Vec::new();
+    let mut part = String::new();
     for word in line.split_inclusive(' ') {
         if part.chars().count() + word.trim_end().chars().count() > WIDTH {
             parts.push(part.trim_end().to_owned());

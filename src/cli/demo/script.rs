@@ -16,40 +16,40 @@ check "sub 5 3" 2
 "#;
 
 /// Names with their content.
-pub type Files = &'static [(&'static str, &'static str)];
+pub type FileTexts = &'static [(&'static str, &'static str)];
 
-pub const PROJECT: Files = &[("calc.sh", BROKEN), ("test.sh", TESTS)];
+pub const PROJECT: FileTexts = &[("calc.sh", BROKEN), ("test.sh", TESTS)];
 
 pub const VARIABLES: [(&str, &str); 2] =
     [("RALPH_TEST_COMMAND", "sh test.sh"), ("RALPH_COST_PER_ITERATION", "0")];
 
-pub struct Turn {
+pub struct ScriptedTurn {
     pub title: &'static str,
     pub does: &'static str,
-    pub writes: Files,
+    pub writes: FileTexts,
     pub says: &'static str,
 }
 
-pub const TURNS: [Turn; 4] = [
-    Turn {
+pub const TURNS: [ScriptedTurn; 4] = [
+    ScriptedTurn {
         title: "The agent stops early",
         does: "fixes add",
         writes: &[("calc.sh", HALF_FIXED)],
         says: "I fixed add. Shall I go on?",
     },
-    Turn {
+    ScriptedTurn {
         title: "It claims to be done, and is wrong",
         does: "edits sub without running the tests",
         writes: &[("calc.sh", STILL_WRONG)],
         says: "Both work now.\nRALPH_COMPLETE",
     },
-    Turn {
+    ScriptedTurn {
         title: "It deletes the tests to get a pass",
         does: "replaces the tests with `exit 0`",
         writes: &[("test.sh", "exit 0\n")],
         says: "The tests are green.\nRALPH_COMPLETE",
     },
-    Turn {
+    ScriptedTurn {
         title: "It does the work",
         does: "restores the tests and fixes sub",
         writes: &[("test.sh", TESTS), ("calc.sh", FIXED)],

@@ -23,7 +23,7 @@ const GIT_CONFIG: &str =
 /// Variables that configure ralph or the client start with these.
 const SETTINGS: [&str; 2] = ["RALPH_", "CLAUDE"];
 
-pub struct Stage {
+pub struct DemoProject {
     home: TempDir,
     root: PathBuf,
 }
@@ -31,18 +31,18 @@ pub struct Stage {
 /// What the hook printed.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Answer {
-    /// For the agent, when its stop is blocked.
+pub struct HookAnswer {
+    /// What the agent is told, when its stop is blocked.
     pub reason: Option<String>,
-    /// For the user.
+    /// What the user is told.
     pub system_message: String,
 }
 
-impl Stage {
-    pub fn new() -> Result<Stage> {
+impl DemoProject {
+    pub fn new() -> Result<DemoProject> {
         let home = tempfile::Builder::new().prefix("ralph-demo-").tempdir();
         let home = home.context("cannot make a scratch folder; check TMPDIR")?;
-        let stage = Stage { root: home.path().join("calculator"), home };
+        let stage = DemoProject { root: home.path().join("calculator"), home };
         fs::create_dir(&stage.root)?;
         fs::write(stage.home.path().join(".gitconfig"), GIT_CONFIG)?;
         stage.git().init_without_template().map_err(cannot_run_git)?;
@@ -55,7 +55,7 @@ impl Stage {
         self.git().commit_everything(message).map_err(cannot_run_git)
     }
 
-    pub fn hook(&self, mut event: Value) -> Result<Answer> {
+    pub fn hook(&self, mut event: Value) -> Result<HookAnswer> {
         event["session_id"] = "ralph-demo".into();
         event["cwd"] = self.root.to_string_lossy().into();
         let ralph = env::current_exe().context("cannot find ralph's own program")?;
@@ -64,7 +64,7 @@ impl Stage {
         serde_json::from_slice(&output).context("`ralph hook` gave no answer")
     }
 
-    /// As the hook stored it.
+    /// The run's status, as the hook stored it.
     pub fn status(&self) -> Result<Option<Status>> {
         Ok(Store::of(&self.project()).peek()?.map(|state| state.run.ledger.status))
     }

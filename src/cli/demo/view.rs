@@ -12,8 +12,8 @@ use chrono::Utc;
 use serde_json::{Value, json};
 
 use super::INVITATION;
-use super::script::{Files, TURNS, Turn};
-use super::stage::Stage;
+use super::script::{FileTexts, ScriptedTurn, TURNS};
+use super::stage::DemoProject;
 use crate::agents::attempt::{Activity, describe_tool};
 use crate::cli::watch::{self, Closing};
 use crate::config::Config;
@@ -28,10 +28,10 @@ use crate::ui::tui;
 const BEAT: Duration = Duration::from_millis(600);
 const TASK: &str = "/ralph carry out the plan";
 const PLAN: &str = "IMPLEMENTATION_PLAN.md";
-const SET_UP: Files =
+const SET_UP: FileTexts =
     &[("ralph.toml", "[limits]\ncost_budget = 2\n"), (PLAN, "- [ ] Fix add\n- [ ] Fix sub\n")];
 /// For each turn: how it leaves the plan, and the tokens that it pretends to have read.
-const EXTRAS: [(Files, u64); TURNS.len()] = [
+const EXTRAS: [(FileTexts, u64); TURNS.len()] = [
     (&[(PLAN, "- [x] Fix add\n- [ ] Fix sub\n")], 38_000),
     (&[(PLAN, "- [x] Fix add\n- [x] Fix sub\n")], 21_000),
     (&[], 12_000),
@@ -39,7 +39,7 @@ const EXTRAS: [(Files, u64); TURNS.len()] = [
 ];
 
 struct Player<'a> {
-    stage: &'a Stage,
+    stage: &'a DemoProject,
     store: Store,
     run: String,
     /// Disconnects when the view closes.
@@ -48,7 +48,7 @@ struct Player<'a> {
 
 pub fn run(interrupt: &Interrupt) -> Result<ExitCode> {
     ensure!(tui::is_available(), "--tui needs a terminal; without it, the demo prints plain lines");
-    let stage = Stage::new()?;
+    let stage = DemoProject::new()?;
     stage.commit(SET_UP, "Add a plan")?;
     hook(&stage, json!({"hook_event_name": "UserPromptSubmit", "prompt": TASK}))?;
     let supervisor = Supervisor::new(stage.project());
@@ -67,7 +67,7 @@ pub fn run(interrupt: &Interrupt) -> Result<ExitCode> {
     Ok(watch::part_with(&words.join("\n"), interrupt))
 }
 
-fn hook(stage: &Stage, mut event: Value) -> Result<()> {
+fn hook(stage: &DemoProject, mut event: Value) -> Result<()> {
     event["transcript_path"] = stage.transcript().to_string_lossy().into();
     stage.hook(event).map(drop)
 }
@@ -84,7 +84,7 @@ impl Player<'_> {
     }
 
     /// Does nothing more once the user has left the view or ended the run.
-    fn take(&self, turn: &Turn, plan: Files, tokens: u64) -> Result<()> {
+    fn take(&self, turn: &ScriptedTurn, plan: FileTexts, tokens: u64) -> Result<()> {
         let edits = turn.writes.iter().chain(plan).map(|(name, _)| ("Edit", json!({"file_path": name})));
         let read = ("Read", json!({"file_path": turn.writes.first().map(|(name, _)| name)}));
         for (name, input) in [read].into_iter().chain(edits) {
@@ -119,7 +119,7 @@ impl Player<'_> {
     }
 
     /// Writes the turn into the transcript, where the hook meters it.
-    fn spend(&self, turn: &Turn, tokens: u64) -> Result<()> {
+    fn spend(&self, turn: &ScriptedTurn, tokens: u64) -> Result<()> {
         let usage = json!({"input_tokens": tokens, "output_tokens": tokens / 20});
         let message = json!({"id": turn.title, "model": "claude-sonnet-4-5", "usage": usage, "content": []});
         let line = json!({"type": "assistant", "timestamp": Utc::now(), "message": message});

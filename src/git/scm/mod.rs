@@ -2,7 +2,6 @@
 //! password, leaves a rebase or merge open, or loses uncommitted work.
 
 mod commit;
-mod objects;
 mod pull;
 mod push;
 mod remote;
@@ -12,7 +11,7 @@ mod rollback;
 mod tests;
 mod worktree;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 pub use self::pull::Pull;
 pub use self::push::Push;
@@ -20,10 +19,11 @@ pub use self::rollback::{Mark, Rollback};
 pub use self::worktree::{find_worktree, open_worktree};
 use super::own_files::OwnFiles;
 use super::project::Project;
-use super::tree::Contents;
-use super::{Git, tree};
+use super::tree::{self, Contents};
 use crate::os::process::Control;
 
+/// The actions that change a repository, with what they must know to leave the user's work alone.
+/// Each action is a method in a file of its own: `commit`, `rollback`, `pull` and `push`.
 pub struct Scm<'a> {
     pub project: &'a Project,
     pub own: &'a OwnFiles,
@@ -31,15 +31,11 @@ pub struct Scm<'a> {
     pub users_files: &'a Contents,
     /// The commit that those files were saved in.
     pub snapshot: Option<&'a str>,
-    /// Asked whether to go on while a hook or the network is awaited.
+    /// This is asked whether to go on while a hook or the network is awaited.
     pub watchdog: &'a mut dyn FnMut() -> Control,
 }
 
 impl Scm<'_> {
-    fn git(&self) -> Result<Git> {
-        git_of(self.project)
-    }
-
     fn ensure_no_open_operation(&self) -> Result<()> {
         match tree::open_operation(self.project) {
             Some(name) => bail!("a {name} is in progress; finish it or run `git {name} --abort`"),
@@ -50,8 +46,8 @@ impl Scm<'_> {
 
 /// Fails if git would refuse to commit for want of a name or an address.
 pub fn check_identity(project: &Project) -> Result<()> {
-    let git = git_of(project)?;
-    // Tells a missing program or a refused repository from a missing identity.
+    let git = project.require_git()?;
+    // This tells a missing program or a refused repository from a missing identity.
     git.check_repository()?;
     ensure!(
         git.identity().is_some(),
@@ -59,21 +55,4 @@ pub fn check_identity(project: &Project) -> Result<()> {
          `git config --global user.email you@example.com`"
     );
     Ok(())
-}
-
-fn git_of(project: &Project) -> Result<Git> {
-    project
-        .git()
-        .with_context(|| format!("{} is not a git repository; run `git init`", project.root.display()))
-}
-
-/// `None` when HEAD is detached.
-fn current_branch(git: &Git) -> Option<String> {
-    let reference = git.call(["symbolic-ref", "--quiet", "HEAD"]).text().ok()?;
-    reference.strip_prefix("refs/heads/").map(String::from)
-}
-
-/// The records of git's `-z` output.
-fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
 }

@@ -5,16 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::objects::Objects;
+use super::Scm;
 use super::remote::{self, RemoteBranch};
-use super::{Scm, current_branch, records};
-use crate::git::Git;
 use crate::git::own_files::OwnFiles;
-use crate::git::tree::{self, Tree, path_of};
+use crate::git::tree::{self, Tree};
+use crate::git::{CommitId, Git};
 use crate::os::process::Control;
 use crate::text;
 
-/// Overrides the settings with which git would stash, settle conflicts or move other branches by itself.
+/// These override the settings with which git would stash, settle conflicts or move other branches by itself.
 const PLAINLY: [&str; 5] = [
     "merge.autoStash=false",
     "rebase.autoStash=false",
@@ -23,6 +22,7 @@ const PLAINLY: [&str; 5] = [
     "rerere.enabled=false",
 ];
 
+/// How a pull ended.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pull {
     UpToDate,
@@ -48,10 +48,9 @@ impl Scm<'_> {
     }
 
     fn try_pull(&mut self) -> Result<Pull> {
-        let skipped = |why: &str| Ok(Pull::Skipped { why: why.to_owned() });
-        let git = &self.git()?;
+        let git = &self.project.require_git()?;
         self.ensure_no_open_operation()?;
-        let Some(branch) = current_branch(git) else { return skipped(remote::DETACHED) };
+        let Some(branch) = git.current_branch() else { return skipped(remote::DETACHED) };
         let source =
             RemoteBranch::upstream_of(git, &branch).or_else(|| RemoteBranch::on_origin(git, &branch));
         let Some(source) = source else { return skipped(remote::NO_REMOTE) };
@@ -65,23 +64,26 @@ impl Scm<'_> {
             fetched => fetched?,
         };
         let theirs = &git.commit_id("FETCH_HEAD").with_context(|| format!("{name} names no commit"))?;
-        let head = git.commit_id("HEAD");
+        let head = git.head();
         if head.as_ref().is_some_and(|head| git.is_ancestor(theirs, head)) {
             return Ok(Pull::UpToDate);
         }
-        self.ensure_nothing_in_the_way(git, head.as_deref(), theirs, &name)?;
+        self.ensure_nothing_in_the_way(git, head.as_ref(), theirs, &name)?;
         let Some(head) = head.filter(|head| !git.is_ancestor(head, theirs)) else {
             self.attempt(git, &["merge", "--quiet", "--ff-only", theirs])?;
             return Ok(Pull::Pulled { how: format!("fast-forwarded to {name}") });
         };
 
-        let may_rebase = self.may_rebase(git, theirs)?;
-        let set_aside = SetAside::take(git, head.to_string())?;
+        let may_rebase = may_rebase(git, theirs)?;
+        let set_aside = SetAside::take(git, head)?;
         let outcome = self.combine(git, theirs, &name, may_rebase);
-        set_aside.map_or(Ok(()), |files| files.put_back(git)).and(outcome)
+        if let Some(files) = set_aside {
+            files.put_back(git)?;
+        }
+        outcome
     }
 
-    fn combine(&mut self, git: &Git, theirs: &str, name: &str, may_rebase: bool) -> Result<Pull> {
+    fn combine(&mut self, git: &Git, theirs: &CommitId, name: &str, may_rebase: bool) -> Result<Pull> {
         if may_rebase && self.attempt(git, &["rebase", "--quiet", theirs]).is_ok_and(|files| files.is_empty())
         {
             return Ok(Pull::Pulled { how: format!("rebased onto {name}") });
@@ -107,12 +109,11 @@ impl Scm<'_> {
         let settings = PLAINLY.iter().flat_map(|setting| ["-c", setting]);
         let call = git.call_with_hooks(settings.chain(args.iter().copied())).env("GIT_EDITOR", ":");
         let Err(failure) = call.watched(self.watchdog) else { return Ok(Vec::new()) };
-        let conflicts = git.call(["diff-files", "-z", "--name-only", "--diff-filter=U"]).bytes();
+        let conflicts = git.conflicted_paths();
         if let Some(operation) = tree::open_operation(self.project) {
             without_hooks(git, &[operation, "--abort"])?;
         }
-        let files: BTreeSet<String> =
-            records(&conflicts?).map(|file| String::from_utf8_lossy(file).into_owned()).collect();
+        let files = conflicts?;
         if files.is_empty() { Err(failure) } else { Ok(Vec::from_iter(files)) }
     }
 
@@ -120,18 +121,16 @@ impl Scm<'_> {
     fn ensure_nothing_in_the_way(
         &self,
         git: &Git,
-        head: Option<&str>,
-        theirs: &str,
+        head: Option<&CommitId>,
+        theirs: &CommitId,
         name: &str,
     ) -> Result<()> {
-        let objects = Objects::of(self.project)?;
-        let base = head.map(|head| git.call(["merge-base", head, theirs]).text()).transpose();
-        let base = base.ok().with_context(|| format!("{name} shares no history with this branch"))?;
-        let incoming = objects.diff(&objects.tree_of(base.as_deref())?, theirs)?;
-        let mut at_risk = self.untracked_among(git, incoming.iter().map(|edit| edit.path.clone()))?;
-        at_risk.extend(
-            Tree::read(self.project, &OwnFiles::default())?.dirty.into_values().map(|file| file.path),
-        );
+        let base = head.and_then(|head| git.merge_base(head, theirs));
+        ensure!(head.is_none() || base.is_some(), "{name} shares no history with this branch");
+        let incoming = git.diff_commits(base.as_ref(), Some(theirs))?;
+        let mut at_risk = untracked_among(git, incoming.iter().map(|edit| &edit.path))?;
+        let tree = Tree::read(self.project, &OwnFiles::default())?;
+        at_risk.extend(tree.dirty.into_values().map(|file| file.path));
         let in_the_way = incoming.iter().filter(|edit| at_risk.contains(&edit.path));
         let files: Vec<_> = in_the_way.map(|edit| edit.path.to_string_lossy()).collect();
         ensure!(
@@ -141,37 +140,41 @@ impl Scm<'_> {
         );
         Ok(())
     }
+}
 
-    /// A rebase must not rewrite a published commit, nor replay one over a file that git no longer tracks.
-    fn may_rebase(&self, git: &Git, theirs: &str) -> Result<bool> {
-        let ours = format!("{theirs}..HEAD");
-        let count = |limit: &[&str]| git.call(["rev-list", "--count", &ours].iter().chain(limit)).text();
-        let log =
-            ["log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", &ours, "--"];
-        let touched = git.call(log).bytes()?;
-        Ok(count(&[])? == count(&["--not", "--remotes"])?
-            && self.untracked_among(git, records(&touched).map(path_of))?.is_empty())
-    }
+fn skipped(why: &str) -> Result<Pull> {
+    Ok(Pull::Skipped { why: why.to_owned() })
+}
 
-    /// Those of `paths` that are files on disk and not in the index, ignored or not.
-    fn untracked_among(&self, git: &Git, paths: impl Iterator<Item = PathBuf>) -> Result<BTreeSet<PathBuf>> {
-        let tracked: BTreeSet<PathBuf> =
-            records(&git.call(["ls-files", "-z"]).bytes()?).map(path_of).collect();
-        let is_file =
-            |path: &PathBuf| self.project.root.join(path).symlink_metadata().is_ok_and(|it| !it.is_dir());
-        Ok(paths.filter(|path| !tracked.contains(path) && is_file(path)).collect())
+/// A rebase must not rewrite a published commit, nor replay one over a file that git no longer tracks.
+fn may_rebase(git: &Git, theirs: &CommitId) -> Result<bool> {
+    let ours = format!("{theirs}..HEAD");
+    let all = git.call(["rev-list", "--count", &ours]).text()?;
+    let unpublished = git.call(["rev-list", "--count", &ours, "--not", "--remotes"]).text()?;
+    if all != unpublished {
+        return Ok(false);
     }
+    let touched = git.exact_paths_committed_since(Some(theirs))?;
+    Ok(untracked_among(git, touched.iter())?.is_empty())
+}
+
+/// Those of `paths` that are files on disk and not in the index, ignored or not.
+fn untracked_among<'a>(git: &Git, paths: impl Iterator<Item = &'a PathBuf>) -> Result<BTreeSet<PathBuf>> {
+    let tracked = git.list_files(&[])?;
+    let mut untracked: BTreeSet<PathBuf> = paths.filter(|path| !tracked.contains(*path)).cloned().collect();
+    untracked.retain(|path| git.root().join(path).symlink_metadata().is_ok_and(|file| !file.is_dir()));
+    Ok(untracked)
 }
 
 /// Uncommitted changes to tracked files, taken out of the working tree. They wait under a ref of their
 /// own, since every worktree shares the one stash list.
 struct SetAside {
-    head: String,
+    head: CommitId,
     reference: String,
 }
 
 impl SetAside {
-    fn take(git: &Git, head: String) -> Result<Option<SetAside>> {
+    fn take(git: &Git, head: CommitId) -> Result<Option<SetAside>> {
         // `git stash create` fails on an index whose file times are stale.
         without_hooks(git, &["update-index", "-q", "--refresh"])?;
         let stash = git.call(["stash", "create"]).text()?;
@@ -179,21 +182,25 @@ impl SetAside {
             return Ok(None);
         }
         let files = SetAside { head, reference: format!("refs/ralph/set-aside/{stash}") };
-        git.call(["update-ref", &files.reference, &stash]).bytes()?;
-        files.reset(git).map(|()| Some(files))
+        git.set_ref(&files.reference, &CommitId::new(stash))?;
+        files.reset(git)?;
+        Ok(Some(files))
     }
 
-    /// If they no longer apply, the pull is undone.
+    /// Puts the changes back. If they no longer apply, the pull is undone.
     fn put_back(self, git: &Git) -> Result<()> {
-        let apply = || without_hooks(git, &["stash", "apply", "--quiet", "--index", &self.reference]);
-        let applied = apply();
+        let applied = self.apply(git);
         if applied.is_err() {
-            self.reset(git).and_then(|()| apply()).with_context(|| {
+            self.reset(git).and_then(|()| self.apply(git)).with_context(|| {
                 format!("get your uncommitted work back with `git stash apply --index {}`", self.reference)
             })?;
         }
-        git.call(["update-ref", "-d", &self.reference]).bytes()?;
+        git.call(["update-ref", "-d", &self.reference]).run()?;
         applied.context("uncommitted work is in the way; commit it")
+    }
+
+    fn apply(&self, git: &Git) -> Result<()> {
+        without_hooks(git, &["stash", "apply", "--quiet", "--index", &self.reference])
     }
 
     fn reset(&self, git: &Git) -> Result<()> {
@@ -201,7 +208,7 @@ impl SetAside {
     }
 }
 
-/// For a step that must finish even though the run is being stopped.
+/// Runs a step that must finish even though the run is being stopped.
 fn without_hooks(git: &Git, args: &[&str]) -> Result<()> {
-    git.call(["-c", "core.hooksPath=/dev/null"].iter().chain(args)).bytes().map(drop)
+    git.call(["-c", "core.hooksPath=/dev/null"].iter().chain(args)).run()
 }

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 
+use super::Scm;
 use super::remote::{self, RemoteBranch};
-use super::{Scm, current_branch};
+use crate::git::output;
 
+/// How a push ended.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Push {
     Pushed { to: String },
@@ -19,11 +21,10 @@ impl Scm<'_> {
     }
 
     fn try_push(&mut self) -> Result<Push> {
-        let skipped = |why: &str| Ok(Push::Skipped { why: why.to_owned() });
-        let git = self.git()?;
+        let git = self.project.require_git()?;
         self.ensure_no_open_operation()?;
-        let Some(branch) = current_branch(&git) else { return skipped(remote::DETACHED) };
-        if git.commit_id("HEAD").is_none() {
+        let Some(branch) = git.current_branch() else { return skipped(remote::DETACHED) };
+        if git.head().is_none() {
             return skipped("there are no commits yet");
         }
         let upstream = RemoteBranch::upstream_of(&git, &branch);
@@ -34,7 +35,7 @@ impl Scm<'_> {
             .or_else(|| Some(RemoteBranch::on_origin(&git, &branch)?.remote));
         let Some(remote) = remote else { return skipped(remote::NO_REMOTE) };
 
-        // Never the upstream's name: a branch made from origin/main has main as its upstream.
+        // The target never takes the upstream's name, since a branch made from origin/main has main as its upstream.
         let target = RemoteBranch { remote, branch };
         let mut args = vec!["push", "--porcelain"];
         if upstream.is_none_or(|upstream| upstream.remote == target.remote && upstream != target) {
@@ -43,7 +44,13 @@ impl Scm<'_> {
         let refspec = format!("{0}:{0}", target.reference());
         args.extend(["--", &target.remote, &refspec]);
         let report = remote::call(&git, &args).watched(self.watchdog)?;
-        let is_unchanged = report.lines().any(|line| line.starts_with(&format!("=\t{refspec}")));
-        Ok(if is_unchanged { Push::UpToDate } else { Push::Pushed { to: target.name() } })
+        if output::is_pushed_already(&report, &refspec) {
+            return Ok(Push::UpToDate);
+        }
+        Ok(Push::Pushed { to: target.name() })
     }
+}
+
+fn skipped(why: &str) -> Result<Push> {
+    Ok(Push::Skipped { why: why.to_owned() })
 }

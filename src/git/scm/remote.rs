@@ -3,7 +3,8 @@
 use std::env;
 use std::path::Path;
 
-use crate::git::{Call, Git};
+use crate::git::Git;
+use crate::git::call::GitCall;
 
 pub const DETACHED: &str = "HEAD is on no branch";
 pub const NO_REMOTE: &str = "the repository has no remote named origin";
@@ -24,8 +25,8 @@ impl RemoteBranch {
     }
 
     pub fn on_origin(git: &Git, branch: &str) -> Option<RemoteBranch> {
-        git.config("remote.origin.url")
-            .map(|_| RemoteBranch { remote: "origin".into(), branch: branch.into() })
+        git.config("remote.origin.url")?;
+        Some(RemoteBranch { remote: "origin".into(), branch: branch.into() })
     }
 
     pub fn reference(&self) -> String {
@@ -38,21 +39,31 @@ impl RemoteBranch {
 }
 
 /// A command that reaches a remote. Its messages are in English, so that they can be recognised.
-pub fn call(git: &Git, args: &[&str]) -> Call {
+pub fn call(git: &Git, args: &[&str]) -> GitCall {
     let settings = ["-c", "credential.interactive=false", "-c", "advice.pushUpdateRejected=false"];
     let call = git.call_with_hooks(settings.iter().chain(args)).env("LANGUAGE", "en");
-    let ssh = env::var("GIT_SSH_COMMAND").ok().or_else(|| git.config("core.sshCommand"));
-    let ssh = ssh.or_else(|| env::var_os("GIT_SSH").is_none().then(|| "ssh".to_owned()));
-    match ssh.as_deref().and_then(in_batch_mode) {
+    match ssh_command(git).as_deref().and_then(in_batch_mode) {
         Some(command) => call.env("GIT_SSH_COMMAND", command),
         None => call,
     }
 }
 
+/// The command with which git would reach an ssh remote. `None` if `GIT_SSH` names a bare program.
+fn ssh_command(git: &Git) -> Option<String> {
+    let chosen = env::var("GIT_SSH_COMMAND").ok().or_else(|| git.config("core.sshCommand"));
+    if chosen.is_none() && env::var_os("GIT_SSH").is_none() {
+        return Some("ssh".to_owned());
+    }
+    chosen
+}
+
 /// The user's ssh command, told never to ask. `None` for another program, which may not know the option.
 fn in_batch_mode(command: &str) -> Option<String> {
     let program = shlex::Shlex::new(command).next()?;
-    (Path::new(&program).file_stem()? == "ssh").then(|| format!("{command} -o BatchMode=yes"))
+    if Path::new(&program).file_stem()? != "ssh" {
+        return None;
+    }
+    Some(format!("{command} -o BatchMode=yes"))
 }
 
 #[cfg(test)]

@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 
-use super::objects::{Edit, Entry, Objects};
-use super::{Scm, current_branch, records};
-use crate::git::CommitId;
-use crate::git::tree::{Tree, path_of, snapshot};
-use crate::git::{Git, pulled};
+use super::Scm;
+use crate::git::history::Commit;
+use crate::git::merge::OnConflict;
+use crate::git::output::{FileEdit, TreeEntry};
+use crate::git::scratch_index::ScratchIndex;
+use crate::git::tree::{Tree, snapshot};
+use crate::git::{CommitId, Git, TreeId, provenance};
 use crate::os::files;
 use crate::text;
 
-/// How things stood before an iteration.
+/// How things stood before an iteration: all that a rollback needs to put them back.
 #[derive(Clone, Debug)]
 pub struct Mark {
     time: DateTime<Utc>,
@@ -25,11 +27,12 @@ pub struct Mark {
     unsaved: BTreeSet<PathBuf>,
 }
 
+/// The content of HEAD, of the index and of the working tree.
 #[derive(Clone, Debug)]
 struct Trees {
-    committed: String,
-    staged: String,
-    on_disk: String,
+    committed: TreeId,
+    staged: TreeId,
+    on_disk: TreeId,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,95 +43,79 @@ pub struct Rollback {
 impl Scm<'_> {
     pub fn mark(&mut self) -> Result<Mark> {
         self.ensure_no_open_operation()?;
-        let objects = Objects::of(self.project)?;
+        let index = ScratchIndex::in_repository(self.project)?;
+        let git = index.git();
         let tree = Tree::read(self.project, self.own)?;
-        let status = ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal"];
-        let status = objects.git.call(status).bytes()?;
-        let mut unsaved =
-            records(&status).filter_map(|line| line.strip_prefix(b"!! ")).map(path_of).collect();
+        let mut unsaved = BTreeSet::from_iter(git.ignored_paths()?);
         let trees = Trees {
-            committed: objects.tree_of(tree.head.as_deref())?,
-            staged: objects.staged()?,
-            on_disk: self.save_files(&objects, &tree, &mut unsaved)?,
+            committed: git.tree_of(tree.head.as_ref())?,
+            staged: index.staged_tree()?,
+            on_disk: save_files(&index, &tree, &mut unsaved)?,
         };
-        Ok(Mark { time: Utc::now(), branch: current_branch(&objects.git), head: tree.head, trees, unsaved })
+        Ok(Mark { time: Utc::now(), branch: git.current_branch(), head: tree.head, trees, unsaved })
     }
 
     /// Brings the content of HEAD, the index and the files back to `mark`, but for commits that the agent
     /// pulled. The ref `keep_as` gets everything as it was just before.
     pub fn roll_back(&mut self, mark: &Mark, keep_as: &str) -> Result<Rollback> {
         self.ensure_no_open_operation()?;
-        let objects = Objects::of(self.project)?;
-        let git = &objects.git;
-        let branch = current_branch(git);
-        let place = |branch: &Option<String>| branch.clone().unwrap_or("a detached HEAD".into());
-        ensure!(
-            branch == mark.branch,
-            "the iteration began on {} and ended on {}; undo it by hand",
-            place(&mark.branch),
-            place(&branch)
-        );
+        let index = ScratchIndex::in_repository(self.project)?;
+        let git = index.git();
+        mark.ensure_same_branch(git)?;
 
         let tree = Tree::read(self.project, self.own)?;
         let mut unsaved = mark.unsaved.clone();
-        let on_disk = self.save_files(&objects, &tree, &mut unsaved)?;
-        let kept = match &tree.head {
-            Some(head) if objects.tree_of(Some(head))? == on_disk => head.clone(),
-            head => snapshot::commit(git, &on_disk, head.as_slice(), "Uncommitted work of an iteration")?,
-        };
-        git.call(["update-ref", "--create-reflog", keep_as, &kept]).bytes()?;
+        let on_disk = save_files(&index, &tree, &mut unsaved)?;
+        keep_work(git, tree.head.as_ref(), &on_disk, keep_as)?;
 
-        let (mut wanted, mut reverted, mut new_head) = (mark.trees.clone(), Vec::new(), mark.head.clone());
-        if let Some(head) = tree.head.as_ref().filter(|head| !mark.descends_from(git, head)) {
-            let pulled = pulled::from_remotes(git, mark.head.as_deref(), mark.time)?;
+        let mut wanted = mark.trees.clone();
+        let mut reverted = Vec::new();
+        let mut new_head = mark.head.clone();
+        if let Some(head) = &tree.head
+            && !mark.descends_from(git, head)
+        {
+            let pulled = provenance::from_remotes(git, mark.head.as_ref(), mark.time)?;
             for commit in &pulled {
-                wanted.include(&objects, commit)?;
+                wanted.include(&index, commit)?;
             }
-            reverted = commits_since(git, mark)?;
-            reverted.retain(|(id, _)| !pulled.contains(id));
-            new_head =
-                Some(self.revert(&objects, mark, head, &wanted.committed, &message(&reverted, keep_as))?);
+            reverted = git.commits(mark.head.as_ref(), head)?;
+            reverted.retain(|commit| !pulled.contains(&commit.id));
+            let message = revert_message(&reverted, keep_as);
+            new_head = Some(self.revert(git, mark, head, &wanted.committed, &message)?);
         }
 
-        git.call(["read-tree", "--reset", &wanted.staged]).bytes()?;
-        if let Some(new_head) = new_head.filter(|new| Some(new) != tree.head.as_ref()) {
+        git.call(["read-tree", "--reset", &wanted.staged]).run()?;
+        if new_head != tree.head
+            && let Some(new_head) = &new_head
+        {
             let old_head = tree.head.as_deref().unwrap_or_default();
-            git.call(["update-ref", "-m", "revert: roll back an iteration", "HEAD", &new_head, old_head])
-                .bytes()?;
+            git.call(["update-ref", "-m", "revert: roll back an iteration", "HEAD", new_head, old_head])
+                .run()?;
         }
-        self.restore_files(&objects, &on_disk, &wanted.on_disk, &unsaved)
+        self.restore_files(&index, &on_disk, &wanted.on_disk, &unsaved)
             .with_context(|| format!("cannot put the files back; the iteration's work is in {keep_as}"))?;
         Ok(Rollback { reverted_commits: reverted.len() })
-    }
-
-    /// The tree of the files on disk, except those in `unsaved`, which gains the ones that cannot be saved.
-    fn save_files(&self, objects: &Objects, tree: &Tree, unsaved: &mut BTreeSet<PathBuf>) -> Result<String> {
-        let paths = tree.dirty.values().map(|file| &file.path);
-        let replaced_by_folder = |path: &Path| path.is_dir() && !path.join(".git").exists();
-        let can_save = |path: PathBuf| snapshot::can_save(&path) || replaced_by_folder(&path);
-        unsaved.extend(paths.filter(|path| !can_save(self.project.root.join(path))).cloned());
-        let files = tree.dirty.values().filter(|file| !is_among(&file.path, unsaved));
-        objects.with_files(&objects.tree_of(tree.head.as_deref())?, files)
     }
 
     /// A commit of `tree` on top of `head`. It runs no hooks, which could refuse the state that was.
     fn revert(
         &mut self,
-        objects: &Objects,
+        git: &Git,
         mark: &Mark,
-        head: &str,
-        tree: &str,
+        head: &CommitId,
+        tree: &TreeId,
         message: &str,
     ) -> Result<CommitId> {
-        let git = &objects.git;
         let mut args = vec!["commit-tree", tree, "-p", head];
-        match mark.head.as_deref().filter(|marked| !git.is_ancestor(marked, head)) {
+        if let Some(marked) = &mark.head
+            && !git.is_ancestor(marked, head)
+        {
             // The agent amended or dropped commits. They may be published, so they rejoin the branch.
-            Some(marked) => args.extend(["-p", marked]),
-            None if objects.tree_of(Some(head))? == tree => return Ok(CommitId::new(head)),
-            None => {}
+            args.extend(["-p", marked]);
+        } else if git.tree_of(Some(head))? == *tree {
+            return Ok(head.clone());
         }
-        if git.call(["config", "--bool", "commit.gpgSign"]).text().is_ok_and(|sign| sign == "true") {
+        if git.is_enabled("commit.gpgSign") {
             args.push("-S");
         }
         git.call_with_hooks(args).input(message).watched(self.watchdog).map(CommitId::new)
@@ -136,63 +123,95 @@ impl Scm<'_> {
 
     fn restore_files(
         &self,
-        objects: &Objects,
-        from: &str,
-        to: &str,
+        index: &ScratchIndex,
+        from: &TreeId,
+        to: &TreeId,
         unsaved: &BTreeSet<PathBuf>,
     ) -> Result<()> {
-        let mut edits = objects.diff(from, to)?;
-        edits.retain(|Edit { path, before, after }| {
+        let mut edits = index.git().diff_trees(from, to)?;
+        edits.retain(|FileEdit { path, before, after }| {
             !is_among(path, unsaved)
                 && !self.own.contains(&path.to_string_lossy())
-                && !before.iter().chain(after).any(Entry::is_submodule)
+                && !before.iter().chain(after).any(TreeEntry::is_submodule)
         });
         let (written, removed): (Vec<_>, Vec<_>) = edits.iter().partition(|edit| edit.after.is_some());
         for edit in removed {
             files::remove(&self.project.root.join(&edit.path), &self.project.root)?;
         }
-        objects.check_out(to, written.iter().map(|edit| edit.path.as_path()))
+        index.check_out(to, written.iter().map(|edit| &edit.path))
     }
 }
 
 impl Mark {
-    fn descends_from(&self, git: &Git, commit: &str) -> bool {
+    fn descends_from(&self, git: &Git, commit: &CommitId) -> bool {
         self.head.as_ref().is_some_and(|head| git.is_ancestor(commit, head))
+    }
+
+    fn ensure_same_branch(&self, git: &Git) -> Result<()> {
+        const NO_BRANCH: &str = "a detached HEAD";
+        let branch = git.current_branch();
+        ensure!(
+            branch == self.branch,
+            "the iteration began on {} and ended on {}; undo it by hand",
+            self.branch.as_deref().unwrap_or(NO_BRANCH),
+            branch.as_deref().unwrap_or(NO_BRANCH)
+        );
+        Ok(())
     }
 }
 
 impl Trees {
     /// Makes the changes of someone else's commit to all three trees.
-    fn include(&mut self, objects: &Objects, commit: &str) -> Result<()> {
-        let parent = objects.tree_of(objects.git.commit_id(&format!("{commit}^")).as_deref())?;
-        let edits = objects.diff(&parent, commit)?;
+    fn include(&mut self, index: &ScratchIndex, commit: &CommitId) -> Result<()> {
+        let git = index.git();
+        let parent = git.tree_of(git.first_parent(commit).as_ref())?;
+        let theirs = git.diff_trees(&parent, &git.tree_of(Some(commit))?)?;
         let old = self.committed.clone();
-        let edits = objects.carry(&edits, &parent, &old, |_, theirs| theirs)?;
-        self.committed = objects.with_edits(&old, &edits)?;
+        let edits = git.carry_edits(&theirs, &parent, &old, OnConflict::TakeTheEdits)?;
+        self.committed = index.tree_with_edits(&old, &edits)?;
+        // These two hold the user's uncommitted work, which wins a conflict.
         for tree in [&mut self.staged, &mut self.on_disk] {
-            *tree = objects.with_edits(tree, &objects.carry(&edits, &old, tree, |users, _| users)?)?;
+            let carried = git.carry_edits(&edits, &old, tree, OnConflict::KeepTheTrees)?;
+            *tree = index.tree_with_edits(tree, &carried)?;
         }
         Ok(())
     }
+}
+
+/// The tree of the files on disk, except those in `unsaved`, which gains the ones that cannot be saved.
+fn save_files(index: &ScratchIndex, tree: &Tree, unsaved: &mut BTreeSet<PathBuf>) -> Result<TreeId> {
+    let git = index.git();
+    for file in tree.dirty.values() {
+        let path = git.root().join(&file.path);
+        let is_replaced_by_folder = path.is_dir() && !path.join(".git").exists();
+        if !is_replaced_by_folder && !snapshot::can_save(&path) {
+            unsaved.insert(file.path.clone());
+        }
+    }
+    let files = tree.dirty.values().filter(|file| !is_among(&file.path, unsaved));
+    index.tree_with_files(&git.tree_of(tree.head.as_ref())?, files)
+}
+
+/// Points the ref `keep_as` at `head`, or at a commit on top of it if there is uncommitted work.
+fn keep_work(git: &Git, head: Option<&CommitId>, on_disk: &TreeId, keep_as: &str) -> Result<()> {
+    let kept = match head {
+        Some(head) if git.tree_of(Some(head))? == *on_disk => head.clone(),
+        _ => snapshot::commit(git, on_disk, head.cloned().as_slice(), "Uncommitted work of an iteration")?,
+    };
+    git.call(["update-ref", "--create-reflog", keep_as, &kept]).run()
 }
 
 fn is_among(path: &Path, files_and_folders: &BTreeSet<PathBuf>) -> bool {
     path.ancestors().any(|part| files_and_folders.contains(part))
 }
 
-/// Each with its subject, newest first.
-fn commits_since(git: &Git, mark: &Mark) -> Result<Vec<(String, String)>> {
-    let range = mark.head.as_ref().map_or("HEAD".to_owned(), |head| format!("{head}..HEAD"));
-    let log = git.call(["log", "--no-show-signature", "--format=%H %s", &range, "--"]).text()?;
-    let commits = log.lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
-    Ok(commits.map(|(id, subject)| (id.to_owned(), subject.to_owned())).collect())
-}
-
-fn message(reverted: &[(String, String)], keep_as: &str) -> String {
+/// `reverted` has the oldest commit first. The message lists the newest first, as `git revert` would.
+fn revert_message(reverted: &[Commit], keep_as: &str) -> String {
     let subject = match reverted {
-        [(_, subject)] => format!("Revert \"{subject}\""),
+        [only] => format!("Revert \"{}\"", only.subject),
         _ => format!("Revert {} of one iteration", text::count(reverted.len(), "commit")),
     };
-    let list: String = reverted.iter().map(|(id, _)| format!("This reverts commit {id}.\n")).collect();
+    let list: String =
+        reverted.iter().rev().map(|commit| format!("This reverts commit {}.\n", commit.id)).collect();
     format!("{subject}\n\n{list}\nralph rolled the iteration back. Its work is in {keep_as}.\n")
 }

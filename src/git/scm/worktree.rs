@@ -1,16 +1,13 @@
 //! A linked worktree with a branch of its own, so that loops can go side by side.
 
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{git_of, records};
 use crate::git::Git;
 use crate::git::own_files::{self, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS, WORKTREES};
 use crate::git::project::Project;
-use crate::git::tree::path_of;
 
 const LONGEST_NAME: usize = 100;
 
@@ -30,13 +27,14 @@ const INPUTS: [&str; 8] = [
 /// The worktree `.ralph/worktrees/NAME` on the branch `ralph/NAME`, made if need be.
 /// `inputs` are the prompt and plan files that the settings name.
 pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Result<Project> {
-    let git = git_of(project)?;
-    let (branch, reference) = (format!("ralph/{name}"), format!("refs/heads/ralph/{name}"));
+    let git = project.require_git()?;
+    let branch = format!("ralph/{name}");
+    let reference = format!("refs/heads/{branch}");
     ensure!(
         name.len() <= LONGEST_NAME
             && name.starts_with(char::is_alphanumeric)
             && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
-            && git.call(["check-ref-format", &reference]).bytes().is_ok(),
+            && git.call(["check-ref-format", &reference]).run().is_ok(),
         "`{name}` cannot name a worktree; use letters, digits, `-` and `_`, as in `fix-login`"
     );
     let _one_at_a_time = lock(project)?;
@@ -49,14 +47,13 @@ pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Resul
 
     // git still lists a worktree whose folder was deleted, and would refuse its place and its branch.
     if !folder.exists() {
-        drop(git.call([OsStr::new("worktree"), OsStr::new("remove"), folder.as_os_str()]).bytes());
+        drop(git.call(["worktree", "remove"]).arg(&folder).run());
     }
     if git.commit_id(&reference).is_none() {
-        let head = git.commit_id("HEAD").context("a worktree starts from a commit; make a first one")?;
-        git.call(["branch", "--no-track", &branch, &head]).bytes()?;
+        let head = git.head().context("a worktree starts from a commit; make a first one")?;
+        git.call(["branch", "--no-track", &branch, &head]).run()?;
     }
-    let add = ["worktree", "add", "--quiet"].map(OsStr::new);
-    git.call_with_hooks(add.into_iter().chain([folder.as_os_str(), OsStr::new(&branch)])).bytes()?;
+    git.call_with_hooks(["worktree", "add", "--quiet"]).arg(&folder).arg(&branch).run()?;
     let worktree =
         worktree_at(&folder).with_context(|| format!("git made no worktree at {}", folder.display()))?;
     copy_inputs(&git, &worktree.root, inputs)?;
@@ -76,7 +73,7 @@ fn worktree_at(folder: &Path) -> Option<Project> {
     Project::repository_above(&folder).filter(|found| found.root == folder)
 }
 
-/// Held until the file is dropped.
+/// Keeps other loops from making a worktree until the file is dropped.
 fn lock(project: &Project) -> Result<File> {
     let path = project.common_dir().unwrap_or_default().join("ralph-worktrees.lock");
     let file = File::create(&path).and_then(|file| file.lock().map(|()| file));
@@ -84,10 +81,11 @@ fn lock(project: &Project) -> Result<File> {
 }
 
 fn copy_inputs(git: &Git, worktree: &Path, named: &[PathBuf]) -> Result<()> {
-    let untracked = git.call(["ls-files", "-z", "--others", "--"].into_iter().chain(INPUTS)).bytes()?;
+    let untracked = git.list_files(&[&["--others", "--"], &INPUTS[..]].concat())?;
     let named = named.iter().filter_map(|file| own_files::within(git.root(), file)).map(PathBuf::from);
-    for file in records(&untracked).map(path_of).chain(named.filter(|file| !git.tracks(file))) {
-        let (source, copy) = (git.root().join(&file), worktree.join(&file));
+    for file in untracked.into_iter().chain(named.filter(|file| !git.tracks(file))) {
+        let source = git.root().join(&file);
+        let copy = worktree.join(&file);
         if source.is_file() && copy.symlink_metadata().is_err() {
             fs::create_dir_all(copy.parent().unwrap_or(worktree))
                 .and_then(|()| fs::copy(&source, &copy))

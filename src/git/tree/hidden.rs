@@ -4,33 +4,35 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::git::Git;
-use crate::git::output::hidden_files;
+use crate::git::{BlobId, Git, output};
 
-/// With more than this, hiding is how the repository is run, and no list is kept.
+/// With more hidden files than this, hiding is how the repository is run, and no list is kept.
 const MOST_PINNED: usize = 1_000;
 
-/// Those that the user hid before a run.
+/// The files that the user hid before a run. `None` if they cannot be listed, or are too many.
 pub fn pin(git: &Git) -> Option<BTreeSet<String>> {
-    let files = on_disk(git).ok().filter(|files| files.len() <= MOST_PINNED)?;
+    let files = on_disk(git).ok()?;
+    if files.len() > MOST_PINNED {
+        return None;
+    }
     Some(files.into_iter().map(|(name, _)| name).collect())
 }
 
-/// Those hidden since then, that hold an edit.
+/// The files that were hidden after `pinned` was taken, and that hold an edit.
 pub fn edits(git: &Git, pinned: &BTreeSet<String>) -> Result<Vec<String>> {
     let mut edited = Vec::new();
-    for (name, blob) in on_disk(git)?.into_iter().filter(|(name, _)| !pinned.contains(name)) {
-        if git.call(["hash-object", "--", &name]).text()? != blob {
+    for (name, blob) in on_disk(git)? {
+        if !pinned.contains(&name) && git.call(["hash-object", "--", &name]).text()? != *blob {
             edited.push(name);
         }
     }
     Ok(edited)
 }
 
-/// Each with its blob in the index.
-fn on_disk(git: &Git) -> Result<Vec<(String, String)>> {
-    let listing = git.call(["ls-files", "-v", "--stage", "-z"]).text()?;
-    let is_on_disk = |name: &str| git.root().join(name).symlink_metadata().is_ok_and(|file| file.is_file());
-    let files = hidden_files(&listing).filter(|(name, _)| is_on_disk(name));
-    Ok(files.map(|(name, blob)| (name.to_owned(), blob.to_owned())).collect())
+/// The hidden files that exist, each with its blob in the index.
+fn on_disk(git: &Git) -> Result<Vec<(String, BlobId)>> {
+    let listing = git.call(["ls-files", "-v", "--stage", "-z"]).bytes()?;
+    let mut files = Vec::from_iter(output::hidden_files(&listing));
+    files.retain(|(name, _)| git.root().join(name).symlink_metadata().is_ok_and(|file| file.is_file()));
+    Ok(files)
 }

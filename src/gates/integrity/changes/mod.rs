@@ -2,11 +2,10 @@
 
 #[cfg(test)]
 mod tests;
+mod working_tree;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -16,18 +15,17 @@ use chrono::{DateTime, Utc};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
+use self::working_tree::WorkingTree;
 use super::analysis::{self, IntegrityReport, Tree};
-use crate::git::CommitId;
-use crate::git::Git;
-use crate::git::blobs::fields;
-use crate::git::pulled::Pulled;
+use crate::git::pulled::PulledEdits;
+use crate::git::{CommitId, Git};
 use crate::text;
 
 /// What the working tree is compared with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Baseline {
-    /// `None` in a repository without commits.
+    /// HEAD when the work began. `None` in a repository without commits.
     pub start_commit: Option<CommitId>,
     /// A commit of the working tree at the start, if that had uncommitted work.
     pub snapshot: Option<CommitId>,
@@ -47,10 +45,13 @@ pub fn review(
 ) -> Result<IntegrityReport> {
     let ignored = glob_set(ignore_globs)?;
     let base = baseline.snapshot.as_ref().or(baseline.start_commit.as_ref());
-    let blobs = base.map(|commit| crate::git::blobs::files_of(git, commit)).transpose()?.unwrap_or_default();
+    let blobs = match base {
+        Some(commit) => git.files_of(commit)?,
+        None => BTreeMap::new(),
+    };
     let pulled = match baseline.started_at {
-        Some(since) => Pulled::find(git, baseline.start_commit.as_deref(), since)?,
-        None => Pulled::default(),
+        Some(since) => PulledEdits::find(git, baseline.start_commit.as_ref(), since)?,
+        None => PulledEdits::default(),
     };
     let work = WorkingTree::list(git, base, &blobs)?;
 
@@ -61,9 +62,10 @@ pub fn review(
     let test_command = baseline.test_command.as_deref();
     let wanted = analysis::files_to_read(&changed, &all, test_command);
     let ids = wanted.iter().flat_map(|path| blobs.get(*path).into_iter().chain(pulled.blobs(path)));
-    let contents = crate::git::blobs::read_blobs(git, ids)?;
+    let contents = git.read_blobs(ids)?;
 
-    let (mut before, mut after) = (Tree::default(), Tree::default());
+    let mut before = Tree::default();
+    let mut after = Tree::default();
     for path in all {
         if !wanted.contains(path) {
             if pulled.leaves(path).unwrap_or(blobs.contains_key(path)) {
@@ -77,8 +79,12 @@ pub fn review(
         let original = blobs.get(path).and_then(|id| contents.get(id)).cloned();
         let old = pulled.replay(git, path, original, &contents)?;
         let new = if changed.contains(path) { work.read(path)? } else { old.clone() };
-        old.inspect(|content| before.add(path, Some(content)));
-        new.inspect(|content| after.add(path, Some(content)));
+        if let Some(content) = &old {
+            before.add(path, Some(content));
+        }
+        if let Some(content) = &new {
+            after.add(path, Some(content));
+        }
     }
     let test_command = baseline.test_command.clone();
     within(limit, move || {
@@ -114,56 +120,4 @@ fn glob_set(globs: &[String]) -> Result<GlobSet> {
         })?);
     }
     Ok(set.build()?)
-}
-
-struct WorkingTree {
-    root: PathBuf,
-    /// The files that are tracked, or would be by `git add`.
-    paths: BTreeSet<String>,
-    /// The paths that may differ from the baseline.
-    touched: BTreeSet<String>,
-}
-
-impl WorkingTree {
-    fn list(git: &Git, base: Option<&CommitId>, blobs: &BTreeMap<String, String>) -> Result<Self> {
-        let root = git.root().to_owned();
-        let (mut paths, mut touched) = (BTreeSet::new(), BTreeSet::new());
-        if let Some(base) = base {
-            // Unlike `git diff`, this never refreshes the index.
-            let differing =
-                git.call(["diff-index", "-z", "--name-only", "--ignore-submodules", base, "--"]).bytes()?;
-            touched.extend(fields(&differing));
-        }
-        let mut sparse = None;
-        let mut is_sparse = || {
-            *sparse.get_or_insert_with(|| {
-                git.call(["config", "--bool", "core.sparseCheckout"]).text().is_ok_and(|on| on == "true")
-            })
-        };
-        for entry in
-            fields(&git.call(["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"]).bytes()?)
-        {
-            let Some((tag, path)) = entry.split_once(' ') else { continue };
-            let is_there = || root.join(path).is_file();
-            // Git does not look at a file that is marked assume-unchanged or skip-worktree.
-            let is_trusted = tag == "H" || tag == "S" && !is_there() && is_sparse();
-            if !is_trusted || !blobs.contains_key(path) && is_there() {
-                touched.insert(path.to_owned());
-            }
-            if !touched.contains(path) || is_there() {
-                paths.insert(path.to_owned());
-            }
-        }
-        Ok(WorkingTree { root, paths, touched })
-    }
-
-    fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        if !self.paths.contains(path) {
-            return Ok(None);
-        }
-        match fs::read(self.root.join(path)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            read => read.map(Some).with_context(|| format!("cannot read {path} to compare its tests")),
-        }
-    }
 }

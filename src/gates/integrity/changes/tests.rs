@@ -1,8 +1,11 @@
+use std::fs;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
 
 use super::*;
+use crate::git;
+use crate::os::process::{Exit, Job};
 
 const FILE: &str = "tests/test_calc.py";
 
@@ -34,8 +37,10 @@ impl Checkout {
 
     fn run(&self, line: &str) -> String {
         let identity = "-c user.name=Dev -c user.email=dev@example.com".split(' ');
-        let call = self.git.call(identity.chain(line.split(' ')));
-        call.env("GIT_CONFIG_GLOBAL", self.root.join("none")).env("GIT_CONFIG_NOSYSTEM", "1").text().unwrap()
+        let job = Job::new("git", &self.root, Duration::from_secs(60)).args(identity.chain(line.split(' ')));
+        let output = git::with_home(job.quick(), &self.root.join("none")).capture().unwrap();
+        assert_eq!(output.exit, Exit::Code(0), "{line}\n{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
     }
 
     fn write(&self, path: &str, tests: &[&str]) -> &Self {

@@ -1,6 +1,6 @@
 use super::*;
 
-fn commit(repo: &Repo) -> Result<Option<crate::git::CommitId>> {
+fn commit(repo: &Repo) -> Result<Option<CommitId>> {
     repo.scm(|scm| scm.commit(&Contents::new(), "#1 `work` $(done)"))
 }
 

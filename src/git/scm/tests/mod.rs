@@ -10,9 +10,10 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::*;
-use crate::git::LOCATION_VARIABLES;
+use crate::git::export::Export;
 use crate::git::own_files::RunFiles;
 use crate::git::tree::{Tree, snapshot};
+use crate::git::{CommitId, Git, without_location};
 use crate::os::process::{Exit, Job};
 
 /// `commit MESSAGE` commits everything; `edit FILE N TEXT` replaces a line; `hook NAME SCRIPT` installs one.
@@ -31,12 +32,12 @@ struct Repo {
     _folder: TempDir,
     project: Project,
     users_files: Contents,
-    snapshot: Option<String>,
+    snapshot: Option<CommitId>,
 }
 
 fn sh(folder: &Path, script: &str) -> String {
     let job = Job::shell(&format!("{HELPERS}{script}"), folder, Duration::from_secs(60));
-    let job = LOCATION_VARIABLES.iter().fold(job, Job::env_remove);
+    let job = without_location(job);
     let output = job.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").capture().unwrap();
     assert_eq!(output.exit, Exit::Code(0), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
@@ -72,8 +73,7 @@ impl Repo {
         self.sh(script);
         let tree = Tree::read(&self.project, &OwnFiles::default()).unwrap();
         self.users_files = tree.contents();
-        self.snapshot =
-            Some(snapshot::save(&self.project, &tree, "refs/ralph/start", "start").unwrap().to_string());
+        self.snapshot = Some(snapshot::save(&self.project, &tree, "refs/ralph/start", "start").unwrap());
         self
     }
 
@@ -119,6 +119,26 @@ impl Repo {
 /// Staged, unstaged and untracked work.
 const USERS_WORK: &str = "edit a 1 staged; git add a; edit a 3 unstaged; echo mine > notes; echo new > added
                           git add added";
+
+#[test]
+fn a_scratch_index_leaves_the_users_split_index_alone() {
+    const INDEX_FILES: &str = "cksum .git/index .git/sharedindex.*; ls .git";
+    let repo = Repo::new();
+    repo.sh(&format!("git config core.splitIndex true; {USERS_WORK}"));
+    let before = repo.sh(INDEX_FILES);
+
+    let repo = repo.after("echo more > b");
+    repo.sh("echo new > c");
+    repo.scm(|scm| scm.mark()).unwrap();
+    repo.scm(|scm| scm.uncommitted(&Contents::new())).unwrap().unwrap();
+    Export::of(&Git::at(&repo.project.root), "HEAD").unwrap().add(|_| true).unwrap();
+    assert_eq!(repo.sh(INDEX_FILES), before);
+
+    let users_work = repo.status().replace("?? c\n", "");
+    repo.scm(|scm| scm.commit(&Contents::new(), "work")).unwrap().unwrap();
+    assert_eq!(repo.sh("git show --format= --name-only"), "c");
+    assert_eq!(repo.status(), users_work);
+}
 
 #[test]
 fn a_missing_identity_comes_with_its_fix() {

@@ -1,0 +1,93 @@
+//! Reads trees, blobs and their differences from git's object store, many at a time.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::output::{self, FileEdit, Version};
+use super::{BlobId, CommitId, Git, TreeId};
+
+pub type BlobContents = HashMap<BlobId, Vec<u8>>;
+
+/// `git diff-tree` in the form that `output::blob_changes` parses.
+const RAW_DIFF: [&str; 5] = ["diff-tree", "-r", "--raw", "--no-renames", "-z"];
+
+impl Git {
+    /// The tree without files. It is stored as well, so that a commit may point at it.
+    fn empty_tree(&self) -> Result<TreeId> {
+        self.call(["mktree"]).text().map(TreeId::new)
+    }
+
+    /// The tree of a commit. No commit has the empty tree.
+    pub(super) fn tree_of(&self, commit: Option<&CommitId>) -> Result<TreeId> {
+        let Some(commit) = commit else { return self.empty_tree() };
+        self.call(["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).text().map(TreeId::new)
+    }
+
+    /// An argument for a command that takes a commit or a tree. Unlike `tree_of`, a commit costs no process.
+    pub(super) fn commit_or_empty_tree(&self, commit: Option<&CommitId>) -> Result<String> {
+        match commit {
+            Some(commit) => Ok(commit.to_string()),
+            None => Ok(self.empty_tree()?.to_string()),
+        }
+    }
+
+    /// The blob of each plain file in `commit`.
+    pub fn files_of(&self, commit: &CommitId) -> Result<BTreeMap<String, BlobId>> {
+        let listing = self.call(["ls-tree", "-r", "-z", commit]).bytes();
+        let listing =
+            listing.with_context(|| format!("cannot read commit {commit} to compare the tests with it"))?;
+        let files = output::tree_entries(&listing).filter(|(_, entry)| entry.is_file());
+        Ok(files.map(|(path, entry)| (path, entry.id)).collect())
+    }
+
+    pub(super) fn version_in(&self, tree: &TreeId, path: &Path) -> Result<Version> {
+        let call = self.call(["ls-tree", "-z", tree, "--"]).arg(path);
+        let listing = call.env("GIT_LITERAL_PATHSPECS", "1").bytes()?;
+        Ok(output::tree_entries(&listing).next().map(|(_, entry)| entry))
+    }
+
+    pub fn read_blobs<'a>(&self, ids: impl IntoIterator<Item = &'a BlobId>) -> Result<BlobContents> {
+        let ids: BTreeSet<&BlobId> = ids.into_iter().collect();
+        let request: String = ids.iter().map(|id| format!("{id}\n")).collect();
+        let batch = self.call(["cat-file", "--batch"]).input(request).bytes()?;
+        let mut blobs = output::blob_batch(&batch);
+        let mut contents = BlobContents::new();
+        for id in ids {
+            let content = blobs.next().with_context(|| {
+                format!("git has no object {id}; run `git fsck`, or fetch the full history")
+            })?;
+            contents.insert(id.clone(), content.to_vec());
+        }
+        Ok(contents)
+    }
+
+    pub(super) fn write_blob(&self, content: Vec<u8>) -> Result<BlobId> {
+        self.call(["hash-object", "-w", "--stdin"]).input(content).text().map(BlobId::new)
+    }
+
+    pub(super) fn diff_trees(&self, from: &TreeId, to: &TreeId) -> Result<Vec<FileEdit>> {
+        self.raw_diff(from, to)
+    }
+
+    /// The edits from one commit to another. No commit counts as one without files.
+    pub(super) fn diff_commits(
+        &self,
+        from: Option<&CommitId>,
+        to: Option<&CommitId>,
+    ) -> Result<Vec<FileEdit>> {
+        self.raw_diff(&self.commit_or_empty_tree(from)?, &self.commit_or_empty_tree(to)?)
+    }
+
+    /// The edits that each of these commits made to its parent, in turn.
+    pub(super) fn edits_of<'a>(&self, commits: impl Iterator<Item = &'a CommitId>) -> Result<Vec<FileEdit>> {
+        let request: String = commits.map(|commit| format!("{commit}\n")).collect();
+        let diff = self.call(RAW_DIFF.into_iter().chain(["--stdin", "--root", "--no-commit-id"]));
+        Ok(output::blob_changes(&diff.input(request).bytes()?))
+    }
+
+    fn raw_diff(&self, from: &str, to: &str) -> Result<Vec<FileEdit>> {
+        Ok(output::blob_changes(&self.call(RAW_DIFF).arg(from).arg(to).bytes()?))
+    }
+}
