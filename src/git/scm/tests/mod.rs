@@ -152,3 +152,20 @@ fn a_missing_identity_comes_with_its_fix() {
         );
     }
 }
+
+/// A run that one version stored is carried on by the next, which must name its content alike.
+#[test]
+fn content_has_the_same_digest_committed_or_not() {
+    const DIGEST: &str = "9fad3f5ec92f898f";
+    let repo = Repo::empty();
+    let git = Git::at(&repo.project.root);
+    let own = OwnFiles::default();
+    repo.sh("echo one > a; commit first");
+    let mut committed = tree::Committed { head: git.head(), digest: String::new() };
+    for step in ["echo two > a; echo new > b", "git commit -qam second", "commit third"] {
+        repo.sh(step);
+        let tree = Tree::read(&repo.project, &own).unwrap();
+        tree.follow_head(&git, &own, &mut committed);
+        assert_eq!(tree.digest(&committed, |_| false), DIGEST, "{step}");
+    }
+}
