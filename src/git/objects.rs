@@ -14,9 +14,14 @@ pub type BlobContents = HashMap<BlobId, Vec<u8>>;
 const RAW_DIFF: [&str; 5] = ["diff-tree", "-r", "--raw", "--no-renames", "-z"];
 
 impl Git {
-    /// The tree without files. It is stored as well, so that a commit may point at it.
+    /// The tree without files. git can read it without having it stored, so this writes nothing.
     fn empty_tree(&self) -> Result<TreeId> {
-        self.call(["mktree"]).text().map(TreeId::new)
+        self.call(["hash-object", "-t", "tree", "--stdin"]).text().map(TreeId::new)
+    }
+
+    /// `git write-tree` may skip the empty tree, and `git fsck` then fails on a commit that points at it.
+    pub(super) fn store_empty_tree(&self) -> Result<()> {
+        self.call(["mktree"]).run()
     }
 
     /// The tree of a commit. No commit has the empty tree.

@@ -28,12 +28,13 @@ pub struct ScratchIndex {
 }
 
 impl ScratchIndex {
-    /// An index in the git directory, where the user's hooks can reach it as they reach the real one.
+    /// An index for making commits. It lies in the git directory, where the user's hooks can reach it.
     pub fn in_repository(project: &Project) -> Result<ScratchIndex> {
         let git = project.require_git()?;
         let git_dir = project.git_dir.clone().unwrap_or_default();
         let folder = tempfile::tempdir_in(&git_dir);
         let folder = folder.with_context(|| format!("cannot write in {}", git_dir.display()))?;
+        git.store_empty_tree()?;
         Ok(ScratchIndex { git, folder, users_index: Some(git_dir.join("index")) })
     }
 

@@ -1,6 +1,6 @@
 //! A linked worktree with a branch of its own, so that loops can go side by side.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -8,8 +8,10 @@ use anyhow::{Context, Result, ensure};
 use crate::git::Git;
 use crate::git::own_files::{self, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS, WORKTREES};
 use crate::git::project::Project;
+use crate::os::lock::FileLock;
 
 const LONGEST_NAME: usize = 100;
+const LOCK: &str = "ralph-worktrees.lock";
 
 /// What a loop reads and a checkout lacks unless it is committed, as git pathspecs.
 const INPUTS: [&str; 8] = [
@@ -37,7 +39,7 @@ pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Resul
             && git.call(["check-ref-format", &reference]).run().is_ok(),
         "`{name}` cannot name a worktree; use letters, digits, `-` and `_`, as in `fix-login`"
     );
-    let _one_at_a_time = lock(project)?;
+    let _one_at_a_time = FileLock::wait_for(&project.common_dir().unwrap_or_default().join(LOCK))?;
     let main = main_tree(project);
     own_files::hide(&main, &[Path::new(WORKTREES)])?;
     let folder = main.root.join(WORKTREES).join(name);
@@ -71,13 +73,6 @@ fn main_tree(project: &Project) -> Project {
 fn worktree_at(folder: &Path) -> Option<Project> {
     let folder = dunce::canonicalize(folder).ok()?;
     Project::repository_above(&folder).filter(|found| found.root == folder)
-}
-
-/// Keeps other loops from making a worktree until the file is dropped.
-fn lock(project: &Project) -> Result<File> {
-    let path = project.common_dir().unwrap_or_default().join("ralph-worktrees.lock");
-    let file = File::create(&path).and_then(|file| file.lock().map(|()| file));
-    file.with_context(|| format!("cannot lock {}", path.display()))
 }
 
 fn copy_inputs(git: &Git, worktree: &Path, named: &[PathBuf]) -> Result<()> {

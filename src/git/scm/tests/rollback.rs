@@ -43,7 +43,7 @@ fn the_work_is_kept_committed_or_not() {
 fn a_root_commit_is_reverted() {
     let repo = Repo::empty().after("echo mine > notes");
     assert_eq!(roll_back(&repo, "echo x > new; commit root").unwrap(), 1);
-    assert_eq!(repo.sh("git ls-tree HEAD; git status --porcelain"), "?? notes");
+    assert_eq!(repo.sh("git fsck --no-dangling; git ls-tree HEAD; git status --porcelain"), "?? notes");
 }
 
 #[test]
