@@ -2,51 +2,61 @@
 
 use std::ops::Range;
 
-use super::Message;
+use super::FinalMessage;
 use super::lexicon::{
     ACTING, AFTER_BLOCKER, ANCHOR, ARTICLE, AUTHORING, BEFORE_BLOCKER, CAUSE, FOREIGN, FUTURE, HALTING,
     HEDGE, MUST, NO_WAY_PAST, NONE, NONE_PADDING, NOT_THE_AGENT, ONLY_IF, PAST, POSSIBLY, REPORT, RESOLVED,
     SPEAKER, STILL, SUPPOSING,
 };
 use super::phrase::Phrase;
-use super::prose::{CONDITION, Context, NEGATION, Place, Quoting, Sentence, Token, first_clause};
+use super::prose::{BlockKind, CONDITION, Context, NEGATION, ProseToken, Quoting, Sentence, first_clause};
 use crate::text;
 
 const MAX_SHOWN: usize = 600;
 const MAX_SENTENCES_SHOWN: usize = 4;
 
-pub fn reported(message: &Message, signals: &[Phrase]) -> Option<String> {
-    let own = |index: &usize| !message.is_echo(*index, signals);
-    let all = || 0..message.sentences.len();
-    let labelled = all().filter(|&index| is_blocker_line(message, index)).find(own);
-    let asserted =
-        || all().filter(|&index| signals.iter().any(|signal| is_asserted(message, index, signal))).find(own);
-    Some(words_about(message, labelled.or_else(asserted)?))
+/// The agent's words about its blocker. A `BLOCKER:` line outranks a signal in prose.
+pub fn reported(message: &FinalMessage, signals: &[Phrase]) -> Option<String> {
+    let all = 0..message.sentences.len();
+    let labelled =
+        all.clone().find(|&index| is_blocker_line(message, index) && !message.is_echo(index, signals));
+    let index = labelled.or_else(|| {
+        all.clone().find(|&index| {
+            signals.iter().any(|signal| is_asserted(message, index, signal))
+                && !message.is_echo(index, signals)
+        })
+    })?;
+    Some(words_about(message, index))
 }
 
-/// The form that prompts teach. It counts whatever the configured signals are.
-fn is_blocker_line(message: &Message, index: usize) -> bool {
+/// Whether the sentence is the `BLOCKER:` line that prompts teach, which counts whatever the configured
+/// signals are.
+fn is_blocker_line(message: &FinalMessage, index: usize) -> bool {
     let sentence = &message.sentences[index];
     let start = sentence.tokens.iter().take_while(|token| !token.is_word()).count();
     match &sentence.tokens[start..] {
         [label, colon, value @ ..] if label.is("blocker") && colon.is(":") => {
-            let starts_line = sentence.starts_line && sentence.is_spoken() && sentence.place != Place::Row;
-            starts_line && label.voice != Quoting::Quoted && !says_none(value_or_next(message, index, value))
+            let starts_line =
+                sentence.starts_line && sentence.is_spoken() && sentence.block_kind != BlockKind::Row;
+            starts_line
+                && label.quoting != Quoting::Quoted
+                && !says_none(value_or_next(message, index, value))
         }
         _ => false,
     }
 }
 
 /// What a label is followed by, on its line or else below it.
-fn value_or_next<'a>(message: &'a Message, index: usize, value: &'a [Token]) -> &'a [Token] {
+fn value_or_next<'a>(message: &'a FinalMessage, index: usize, value: &'a [ProseToken]) -> &'a [ProseToken] {
     match message.sentences.get(index + 1) {
         Some(next) if !value.iter().any(|token| token.is_word() || token.is("-")) => &next.tokens,
         _ => value,
     }
 }
 
-/// "None so far", but not "none of the keys work" or "no database access".
-fn says_none(value: &[Token]) -> bool {
+/// Whether a label's value says that there is no blocker. "None so far" does; "none of the keys work" and "no
+/// database access" do not.
+fn says_none(value: &[ProseToken]) -> bool {
     match first_clause(value) {
         [] => true,
         [none, next, ..] if none.is("none") => !next.is("of"),
@@ -55,7 +65,7 @@ fn says_none(value: &[Token]) -> bool {
     }
 }
 
-fn is_asserted(message: &Message, index: usize, signal: &Phrase) -> bool {
+fn is_asserted(message: &FinalMessage, index: usize, signal: &Phrase) -> bool {
     let sentence = &message.sentences[index];
     (signal.is_the_line(&message.sentences[index..]) || signal.is_the_symbol_opening(sentence))
         && sentence.is_spoken()
@@ -66,16 +76,16 @@ fn is_asserted(message: &Message, index: usize, signal: &Phrase) -> bool {
             .any(|mention| is_blocker(message, index, signal, mention))
 }
 
-fn is_blocker(message: &Message, index: usize, signal: &Phrase, mention: &Range<usize>) -> bool {
+fn is_blocker(message: &FinalMessage, index: usize, signal: &Phrase, mention: &Range<usize>) -> bool {
     let sentence = &message.sentences[index];
     let context = Context::of(&sentence.tokens, mention);
-    let voice = sentence.tokens[mention.start].voice;
-    let is_marker = signal.is_token() && context.is_alone() && !sentence.place.is_listed();
-    let is_said = (voice == Quoting::Own || voice == Quoting::Code && signal.is_token())
+    let quoting = sentence.tokens[mention.start].quoting;
+    let is_marker = signal.is_token() && context.is_alone() && !sentence.block_kind.is_listed();
+    let is_said = (quoting == Quoting::Own || quoting == Quoting::Code && signal.is_token())
         && (sentence.is_spoken()
-            || is_marker && sentence.place == Place::Code && message.is_closing_block(index))
+            || is_marker && sentence.block_kind == BlockKind::Code && message.is_closing_block(index))
         && !(sentence.is_question() && context.next_clause().is_empty())
-        && sentence.place != Place::OpenItem;
+        && sentence.block_kind != BlockKind::OpenItem;
     is_said
         && !is_negated(message, index, &context)
         && !is_hypothetical(&context)
@@ -86,7 +96,7 @@ fn is_blocker(message: &Message, index: usize, signal: &Phrase, mention: &Range<
 }
 
 /// Where the words on one side are unfamiliar, it takes an "I" or a call for help to settle it.
-fn is_the_agents_own(message: &Message, signal: &Phrase, context: &Context) -> bool {
+fn is_the_agents_own(message: &FinalMessage, signal: &Phrase, context: &Context) -> bool {
     let Context { after, later, .. } = *context;
     let before =
         NO_WAY_PAST.found(context.before).last().map_or(context.before, |found| &context.before[found.end..]);
@@ -95,40 +105,44 @@ fn is_the_agents_own(message: &Message, signal: &Phrase, context: &Context) -> b
     if AUTHORING.within(if ends_a_list { context.earlier } else { before }) || NOT_THE_AGENT.ends(before) {
         return false;
     }
-    let is_foreign = |words: &[Token]| {
-        FOREIGN.within(words) || words.iter().any(|word| word.is_word() && !word.text.is_ascii())
-    };
     if [before, context.mention, after].into_iter().any(is_foreign) {
         return true;
     }
-    let is_familiar = |words: &[Token]| {
-        words.split(|word| word.text.ends_with("ly")).all(|words| BEFORE_BLOCKER.covers(words))
-    };
     let from_speaker = SPEAKER.found(before).last().map(|found| &before[found.end..]);
     let near = &before[before.len().saturating_sub(5)..];
     let is_anchored = ANCHOR.found(near).any(|found| is_familiar(&near[found.start..]));
     let is_label = after.is_empty() && before.len() == 1 && later.first().is_some_and(|mark| mark.is(":"));
     let own_subject = is_familiar(from_speaker.unwrap_or(before)) || is_anchored || is_label;
-    let is_own_token = signal.is_token() && context.mention.iter().all(|token| token.voice == Quoting::Own);
+    let is_own_token = signal.is_token() && context.mention.iter().all(|token| token.quoting == Quoting::Own);
     let own_sense = after.is_empty() || AFTER_BLOCKER.opens(after) || is_own_token && before.is_empty();
-    let calls_for_help = || message.outlook().needing_help.is_some();
+    let calls_for_help = || message.remaining_work().needing_help.is_some();
     own_sense && (own_subject || calls_for_help())
         || own_subject && from_speaker.is_some() && calls_for_help()
 }
 
-fn goes_on_anyway(message: &Message, index: usize, context: &Context) -> bool {
-    let outlook = message.outlook();
+/// Whether the words are of a language that the lists do not cover, so that no rule can rule them out.
+fn is_foreign(words: &[ProseToken]) -> bool {
+    FOREIGN.within(words) || words.iter().any(|word| word.is_word() && !word.text.is_ascii())
+}
+
+/// Whether the words, adverbs aside, are all known from agents that speak of their own state.
+fn is_familiar(words: &[ProseToken]) -> bool {
+    words.split(|word| word.text.ends_with("ly")).all(|words| BEFORE_BLOCKER.covers(words))
+}
+
+fn goes_on_anyway(message: &FinalMessage, index: usize, context: &Context) -> bool {
+    let remaining = message.remaining_work();
     // "…, so I generated one": the agent found its own way, unless it also asks for help.
     let has_acted = ACTING.found(context.later).any(|found| {
         let deed = &context.later[found.end..];
         deed.first().is_some_and(|verb| verb.text.ends_with("ed") || verb.is("wrote")) && !HALTING.opens(deed)
     });
-    outlook.carrying_on >= Some(index) && outlook.carrying_on >= outlook.needing_help
-        || has_acted && outlook.needing_help.is_none()
+    remaining.carrying_on >= Some(index) && remaining.carrying_on >= remaining.needing_help
+        || has_acted && remaining.needing_help.is_none()
 }
 
-/// "No blockers", "Blockers: none", "escalation is not needed".
-fn is_negated(message: &Message, index: usize, context: &Context) -> bool {
+/// Whether the signal is denied, as in "No blockers", "Blockers: none" and "escalation is not needed".
+fn is_negated(message: &FinalMessage, index: usize, context: &Context) -> bool {
     let is_label =
         context.after.len() <= 3 && context.later.first().is_none_or(|mark| !mark.is(",") && !mark.is("."));
     // The label may have a second half: "Blockers / questions: none".
@@ -142,12 +156,13 @@ fn is_negated(message: &Message, index: usize, context: &Context) -> bool {
 fn is_hypothetical(context: &Context) -> bool {
     let is_at_once = context.after.iter().any(|word| word.is("now"));
     SUPPOSING.within(context.earlier)
-        || [&CONDITION, &REPORT, &HEDGE, &POSSIBLY].iter().any(|cues| cues.within(context.before))
+        || [&CONDITION, &REPORT, &HEDGE, &POSSIBLY].iter().any(|phrases| phrases.within(context.before))
         || FUTURE.within(context.before) && !MUST.within(context.before) && !is_at_once
         || REPORT.within(context.earlier) && context.earlier.last().is_some_and(|mark| mark.is(":"))
         || ONLY_IF.within(context.after)
 }
 
+/// Whether the blocker is told as past or as resolved.
 fn is_over(context: &Context) -> bool {
     let parts = [context.before, context.after, outcome(context.later)];
     if STILL.within(context.later)
@@ -165,8 +180,9 @@ fn is_over(context: &Context) -> bool {
 }
 
 /// The later clauses without the one that gives the cause: in "Blocker: the key is gone", the blocker is not.
-fn outcome(later: &[Token]) -> &[Token] {
-    let opens_cause = |pair: &[Token]| CAUSE.has(&pair[0]) || !pair[0].is_word() && ARTICLE.has(&pair[1]);
+fn outcome(later: &[ProseToken]) -> &[ProseToken] {
+    let opens_cause =
+        |pair: &[ProseToken]| CAUSE.has(&pair[0]) || !pair[0].is_word() && ARTICLE.has(&pair[1]);
     let Some(cause) = later.windows(2).position(opens_cause) else { return later };
     let turn = later.iter().position(|word| word.is("but") || word.is("which") || word.is(")"));
     match turn {
@@ -176,15 +192,15 @@ fn outcome(later: &[Token]) -> &[Token] {
     }
 }
 
-fn is_only_shown(message: &Message, sentence: &Sentence) -> bool {
-    sentence.place != Place::Heading
+fn is_only_shown(message: &FinalMessage, sentence: &Sentence) -> bool {
+    sentence.block_kind != BlockKind::Heading
         && message.lead_in(sentence).is_some_and(|lead_in| {
-            [&CONDITION, &REPORT, &RESOLVED].iter().any(|cues| cues.within(lead_in.ending()))
+            [&CONDITION, &REPORT, &RESOLVED].iter().any(|phrases| phrases.within(lead_in.ending()))
         })
 }
 
 /// The sentence with its neighbours, or a label with what stands below it.
-fn words_about(message: &Message, index: usize) -> String {
+fn words_about(message: &FinalMessage, index: usize) -> String {
     let sentences = &message.sentences;
     let sentence = &sentences[index];
     let start = if sentence.starts_line { index } else { index - 1 };

@@ -4,16 +4,18 @@
 use std::ops::Range;
 use std::slice;
 
-use super::Message;
+use super::FinalMessage;
 use super::lexicon::{
     AFTER_CLAIM, ANNOUNCING, AUXILIARY, BEFORE_CLAIM, DENIAL, EXCEPTION, FUTURE, HEDGE, IMPERATIVE,
     NOTHING_MORE, PART, PAST, REASON, REPORT, RETRACTION, RUNTIME, SCOPE, STATUS_LABEL, SUMMING_UP,
     UNFINISHED, WHOLE, WORDING,
 };
 use super::phrase::Phrase;
-use super::prose::{self, CONDITION, Context, NEGATION, Place, Quoting, Sentence, Token, first_clause};
+use super::prose::{
+    self, BlockKind, CONDITION, Context, NEGATION, ProseToken, Quoting, Sentence, first_clause,
+};
 
-pub fn is_claimed(message: &Message, signal: &Phrase) -> bool {
+pub fn is_claimed(message: &FinalMessage, signal: &Phrase) -> bool {
     message.sentences.iter().enumerate().any(|(index, sentence)| {
         let is_spelled_out =
             signal.is_the_line(&message.sentences[index..]) && !is_only_shown(message, sentence, true);
@@ -27,7 +29,7 @@ pub fn is_claimed(message: &Message, signal: &Phrase) -> bool {
 }
 
 /// Whether `signal` is the message's last words, and meant.
-pub fn closes_with(message: &Message, signal: &Phrase) -> bool {
+pub fn closes_with(message: &FinalMessage, signal: &Phrase) -> bool {
     if let Some(index) = message.sentences.iter().rposition(|sentence| sentence.starts_line)
         && signal.is_the_line(&message.sentences[index..])
         && !is_only_shown(message, &message.sentences[index], true)
@@ -39,7 +41,7 @@ pub fn closes_with(message: &Message, signal: &Phrase) -> bool {
         return false;
     };
     let sentence = &message.sentences[index];
-    let end = sentence.tokens.iter().rposition(Token::is_word).map(|at| at + 1);
+    let end = sentence.tokens.iter().rposition(ProseToken::is_word).map(|at| at + 1);
     let Some(mention) = signal.mentions(&sentence.tokens).into_iter().find(|found| Some(found.end) == end)
     else {
         return false;
@@ -47,25 +49,26 @@ pub fn closes_with(message: &Message, signal: &Phrase) -> bool {
     let context = Context::of(&sentence.tokens, &mention);
     let doubts = [&NEGATION, &HEDGE, &CONDITION, &FUTURE, &REPORT, &UNFINISHED];
     is_said(message, index, signal, &context)
-        && (sentence.tokens[mention.start].voice == Quoting::Own || context.is_alone())
-        && !doubts.iter().any(|cues| cues.within(context.before))
+        && (sentence.tokens[mention.start].quoting == Quoting::Own || context.is_alone())
+        && !doubts.iter().any(|phrases| phrases.within(context.before))
         && !is_unreal(context.earlier)
         && !is_only_shown(message, sentence, true)
         && !message.is_echo(index, slice::from_ref(signal))
 }
 
-fn is_claim(message: &Message, index: usize, signal: &Phrase, mention: &Range<usize>) -> bool {
+fn is_claim(message: &FinalMessage, index: usize, signal: &Phrase, mention: &Range<usize>) -> bool {
     let sentence = &message.sentences[index];
     let context = Context::of(&sentence.tokens, mention);
     let alone = context.is_alone();
-    let on_own_line = alone && sentence.starts_line && sentence.ends_line && !sentence.place.is_listed();
+    let on_own_line = alone && sentence.starts_line && sentence.ends_line && !sentence.block_kind.is_listed();
     let is_marker = on_own_line && (signal.is_token() || signal.is_one_word());
-    let own_voice = [mention.start, mention.end - 1].iter().all(|&at| match sentence.tokens[at].voice {
+    let is_own_words = [mention.start, mention.end - 1].iter().all(|&at| match sentence.tokens[at].quoting {
         Quoting::Own => true,
         Quoting::Code => on_own_line || signal.is_token(),
         Quoting::Quoted => false,
     });
-    if !own_voice || !is_said(message, index, signal, &context) || is_taken_back(message, index, &context) {
+    if !is_own_words || !is_said(message, index, signal, &context) || is_taken_back(message, index, &context)
+    {
         return false;
     }
     if is_only_shown(message, sentence, is_marker) {
@@ -76,7 +79,7 @@ fn is_claim(message: &Message, index: usize, signal: &Phrase, mention: &Range<us
     if is_marker && !(is_everyday_word && heads_a_list(message, index)) {
         return true;
     }
-    let outlook = message.outlook();
+    let remaining = message.remaining_work();
     let is_meant = if signal.is_token() {
         !is_enumerated(&context)
     } else {
@@ -85,16 +88,17 @@ fn is_claim(message: &Message, index: usize, signal: &Phrase, mention: &Range<us
     asserts(&context)
         && is_meant
         && !(is_everyday_word && (names_a_subject(&context) || heads_a_list(message, index)))
-        && outlook.carrying_on.max(outlook.work_left) < Some(index)
+        && remaining.carrying_on.max(remaining.work_left) < Some(index)
 }
 
-/// Not asked, quoted or still to be ticked, unless it closes the message in a block of its own.
-fn is_said(message: &Message, index: usize, signal: &Phrase, context: &Context) -> bool {
+/// Whether the agent says the signal itself, rather than asking about it, quoting it or listing it as open. A
+/// signal in a fence or a quote counts only if it closes the message in a block of its own.
+fn is_said(message: &FinalMessage, index: usize, signal: &Phrase, context: &Context) -> bool {
     let sentence = &message.sentences[index];
-    match sentence.place {
-        Place::Columns | Place::OpenItem => false,
-        Place::Code => context.is_alone() && message.is_closing_block(index),
-        Place::Quote => {
+    match sentence.block_kind {
+        BlockKind::Columns | BlockKind::OpenItem => false,
+        BlockKind::Code => context.is_alone() && message.is_closing_block(index),
+        BlockKind::Quote => {
             signal.is_token()
                 && context.is_alone()
                 && message.is_closing_block(index)
@@ -104,12 +108,13 @@ fn is_said(message: &Message, index: usize, signal: &Phrase, context: &Context) 
     }
 }
 
-/// "All tasks complete: no", "… except the docs", "RALPH_COMPLETE. Just kidding."
-fn is_taken_back(message: &Message, index: usize, context: &Context) -> bool {
+/// Whether what follows withdraws the claim: "All tasks complete: no", "… except the docs", "RALPH_COMPLETE.
+/// Just kidding."
+fn is_taken_back(message: &FinalMessage, index: usize, context: &Context) -> bool {
     let next = context.next_clause();
     let following = message.sentences.get(index + 1);
     let next_sentence = following.map_or(&[][..], |next| first_clause(&next.tokens));
-    let next_words: Vec<Token> = following
+    let next_words: Vec<ProseToken> = following
         .iter()
         .flat_map(|next| next.tokens.iter().take(8))
         .filter(|token| token.is_word())
@@ -117,11 +122,6 @@ fn is_taken_back(message: &Message, index: usize, context: &Context) -> bool {
         .collect();
     let is_near = following.is_some_and(|next| next.block == message.sentences[index].block);
     let runs_on = following.is_some_and(|next| next.text.starts_with(char::is_lowercase));
-    // ", though you may want to …" is advice.
-    let has_exception = |tokens: &[Token]| {
-        EXCEPTION.found(tokens).any(|found| !tokens.get(found.end).is_some_and(|word| word.is("you")))
-    };
-    let is_crossed = |tokens: &[Token]| tokens.iter().any(|token| token.is("✗"));
     is_crossed(context.earlier)
         || is_crossed(context.later)
         || !next.is_empty() && DENIAL.covers(next)
@@ -136,8 +136,17 @@ fn is_taken_back(message: &Message, index: usize, context: &Context) -> bool {
         || runs_on && CONDITION.opens(next_sentence)
 }
 
-/// "4/7" or "3 of 5".
-fn falls_short(clause: &[Token]) -> bool {
+/// A turn to the user, as in ", though you may want to …", is advice and no exception.
+fn has_exception(tokens: &[ProseToken]) -> bool {
+    EXCEPTION.found(tokens).any(|found| !tokens.get(found.end).is_some_and(|word| word.is("you")))
+}
+
+fn is_crossed(tokens: &[ProseToken]) -> bool {
+    tokens.iter().any(|token| token.is("✗"))
+}
+
+/// Whether the clause opens with a count that is short of its total, such as "4/7" or "3 of 5".
+fn falls_short(clause: &[ProseToken]) -> bool {
     let counts = match clause {
         [done, of, all, ..] if of.is("of") => Some((done.text.as_str(), all.text.as_str())),
         [fraction, ..] => fraction.text.split_once('/'),
@@ -148,14 +157,19 @@ fn falls_short(clause: &[Token]) -> bool {
     )
 }
 
+/// Whether all the words around the mention are known to leave it a plain statement.
 fn asserts(context: &Context) -> bool {
     let after = context.after;
-    let is_manner =
-        |pair: &[Token]| pair[0].is("without") || pair[0].is("by") && pair[1].text.ends_with("ing");
-    let manner = after.windows(2).position(is_manner).filter(|_| AUXILIARY.within(context.mention));
+    let manner =
+        if AUXILIARY.within(context.mention) { after.windows(2).position(opens_a_manner) } else { None };
     let remark = REASON.found(after).map(|why| why.start).chain(manner).min();
     let unexplained = &after[..remark.unwrap_or(after.len())];
     BEFORE_CLAIM.covers(context.before) && AFTER_CLAIM.covers(unexplained) && follows_from(context)
+}
+
+/// Whether two words start to say how the work was done: "without changes", "by adding".
+fn opens_a_manner(pair: &[ProseToken]) -> bool {
+    pair[0].is("without") || pair[0].is("by") && pair[1].text.ends_with("ing")
 }
 
 /// What the sentence says first must be news of finished work, or an opening such as "As of now,".
@@ -164,7 +178,7 @@ fn follows_from(context: &Context) -> bool {
     if earlier.last().is_some_and(|mark| mark.is("(")) || is_unreal(earlier) {
         return false;
     }
-    let is_done = |word: &Token| word.voice == Quoting::Own && word.text.ends_with("ed");
+    let is_done = |word: &ProseToken| word.quoting == Quoting::Own && word.text.ends_with("ed");
     match context.label() {
         // A label that ends in a verb introduces somebody's words.
         Some(label) => {
@@ -185,30 +199,33 @@ fn follows_from(context: &Context) -> bool {
     }
 }
 
-fn is_unreal(tokens: &[Token]) -> bool {
+/// Whether the words speak of a condition, a hope, a plan or what somebody else said.
+fn is_unreal(tokens: &[ProseToken]) -> bool {
     // "The todo list" is a thing, and "Update:" is a label.
     let is_list = |at: usize| tokens.get(at).is_some_and(|word| word.is("list"));
-    [&CONDITION, &REPORT, &HEDGE].iter().any(|cues| cues.within(tokens))
+    [&CONDITION, &REPORT, &HEDGE].iter().any(|phrases| phrases.within(tokens))
         || FUTURE.found(tokens).any(|found| !NOTHING_MORE.ends(&tokens[..found.start]) && !is_list(found.end))
         || IMPERATIVE.opens(tokens)
             && !matches!(tokens, [label, colon] if SUMMING_UP.has(label) && colon.is(":"))
 }
 
-/// "I changed the text to:", "The status file has this:"
-fn introduces_wording(words: &[Token]) -> bool {
+/// Whether the words lead up to a quotation, as "I changed the text to:" and "The status file has this:" do.
+fn introduces_wording(words: &[ProseToken]) -> bool {
     let clause = words.rsplit(|token| token.is(",") || token.is("and")).next().unwrap_or_default();
     clause.last().is_some_and(|last| prose::dangles(&last.text))
         || WORDING.found(clause).any(|found| !SUMMING_UP.ends(&clause[found.end..]))
 }
 
 /// Whether its lead-in presents `sentence` as a plan, a quotation or a sample.
-fn is_only_shown(message: &Message, sentence: &Sentence, is_marker: bool) -> bool {
+fn is_only_shown(message: &FinalMessage, sentence: &Sentence, is_marker: bool) -> bool {
     let Some(lead_in) = message.lead_in(sentence) else { return false };
-    let is_fenced = sentence.place == Place::Code;
-    let end = lead_in.ending().iter().rposition(Token::is_word).map_or(0, |at| at + 1);
+    let is_fenced = sentence.block_kind == BlockKind::Code;
+    let end = lead_in.ending().iter().rposition(ProseToken::is_word).map_or(0, |at| at + 1);
     let Context { earlier, before, .. } = Context::of(lead_in.ending(), &(end..end));
     let is_elsewhen = is_unreal(earlier) || is_unreal(before) || PAST.within(before);
-    if lead_in.place == Place::Heading || lead_in.is_title() && !is_fenced && !sentence.place.is_listed() {
+    if lead_in.block_kind == BlockKind::Heading
+        || lead_in.is_title() && !is_fenced && !sentence.block_kind.is_listed()
+    {
         !is_marker && (is_elsewhen || matches!(before, [title] if title.is("plan")))
     } else if ANNOUNCING.found(before).any(|found| BEFORE_CLAIM.covers(&before[..found.start])) {
         CONDITION.within(earlier) || CONDITION.within(before)
@@ -221,9 +238,9 @@ fn is_only_shown(message: &Message, sentence: &Sentence, is_marker: bool) -> boo
     }
 }
 
-/// "I searched for DONE and RALPH_COMPLETE."
+/// Whether the signal is one item of a list of words, as in "I searched for DONE and RALPH_COMPLETE."
 fn is_enumerated(context: &Context) -> bool {
-    let is_code = context.mention.iter().any(|token| token.voice == Quoting::Code);
+    let is_code = context.mention.iter().any(|token| token.quoting == Quoting::Code);
     context.before.is_empty()
         && match context.earlier {
             [.., item, and] if and.is("and") => item.is_word() || is_code,
@@ -232,14 +249,16 @@ fn is_enumerated(context: &Context) -> bool {
         }
 }
 
-/// Not "Phase 1: all tasks complete", nor "With two workers, all tasks complete".
-fn is_about_the_job(message: &Message, sentence: &Sentence, context: &Context) -> bool {
+/// Whether the claim covers the whole job. "Phase 1: all tasks complete" covers a part of it, and "With two
+/// workers, all tasks complete" describes the software.
+fn is_about_the_job(message: &FinalMessage, sentence: &Sentence, context: &Context) -> bool {
     let heading = message.lead_in(sentence).map_or(&[][..], |lead_in| first_clause(&lead_in.tokens));
     let aside =
         if context.later.first().is_some_and(|mark| mark.is("(")) { context.next_clause() } else { &[] };
     // One task is a part of the job to "all criteria met", but not to "all tasks complete".
-    let is_counted =
-        |unit: &Token| context.mention.iter().any(|word| word.text.strip_suffix('s') == Some(&unit.text));
+    let is_counted = |unit: &ProseToken| {
+        context.mention.iter().any(|word| word.text.strip_suffix('s') == Some(&unit.text))
+    };
     let is_a_part = [context.earlier, heading, aside].iter().any(|tokens| {
         PART.found(tokens).any(|part| !is_counted(&tokens[part.start])) && !WHOLE.within(tokens)
     });
@@ -256,14 +275,14 @@ fn is_about_the_job(message: &Message, sentence: &Sentence, context: &Context) -
 /// With "done" for a signal, "Parser: done" and "fixed and done" speak of something smaller.
 fn names_a_subject(context: &Context) -> bool {
     let label = first_clause(context.earlier);
-    !STATUS_LABEL.covers(label) || context.later.iter().any(Token::is_word) && context.later[0].is(":")
+    !STATUS_LABEL.covers(label) || context.later.iter().any(ProseToken::is_word) && context.later[0].is(":")
 }
 
 /// "## Done" above a list is a label.
-fn heads_a_list(message: &Message, index: usize) -> bool {
-    message.sentences[index].place.is_listed()
+fn heads_a_list(message: &FinalMessage, index: usize) -> bool {
+    message.sentences[index].block_kind.is_listed()
         || message
             .sentences
             .get(index + 1)
-            .is_some_and(|next| next.lead_in == Some(index) && next.place.is_listed())
+            .is_some_and(|next| next.lead_in == Some(index) && next.block_kind.is_listed())
 }

@@ -8,15 +8,16 @@ use super::prose::{self, Sentence};
 /// Fewer words in common than this are a coincidence.
 const RUN: usize = 5;
 
-pub struct Prompt<'a> {
+/// The last text that ralph sent the agent.
+pub struct SentPrompt<'a> {
     text: &'a str,
-    /// Every run of words. Built on first use, as most messages hold no signal.
+    /// Every run of `RUN` words in the text. The set is built on first use, as most messages hold no signal.
     runs: OnceCell<HashSet<String>>,
 }
 
-impl<'a> Prompt<'a> {
+impl<'a> SentPrompt<'a> {
     pub fn new(text: &'a str) -> Self {
-        Prompt { text, runs: OnceCell::new() }
+        SentPrompt { text, runs: OnceCell::new() }
     }
 
     /// A sentence that is short, or `is_bare` of all but a signal, is an echo only with the
@@ -36,6 +37,7 @@ impl<'a> Prompt<'a> {
             || !after.is_empty() && self.holds(&[own, after].concat())
     }
 
+    /// Whether each run of `words` occurs in the prompt.
     fn holds(&self, words: &[&str]) -> bool {
         let runs = self.runs.get_or_init(|| {
             let sentences = prose::sentences(self.text);

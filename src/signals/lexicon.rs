@@ -11,7 +11,7 @@ pub const SAME_WORDS: [(&str, &str); 4] =
 /// What may follow a stem.
 pub const ENDINGS: &str = "e s d t y es ed ing ion ions ation ies ied le ility ment ance ence";
 
-/// May stand between a signal's words without changing its meaning.
+/// Words that may stand between a signal's words without changing its meaning.
 pub static FILLER: PhraseList = PhraseList::new(
     "#, the, of, my, our, your, a, an, is, are, has, have, been, now, all, also, already, finally, fully, \
      indeed, successfully, safely, really, therefore, remaining, planned, listed, requested, required, \
@@ -22,7 +22,7 @@ pub static FILLER: PhraseList = PhraseList::new(
      ich, je, :",
 );
 
-/// Names the whole of the work.
+/// Words that name the whole of the work.
 pub static JOB: PhraseList = PhraseList::new("plan, spec, prd, ticket, issue, brief, feature, project");
 
 // Moods that assert nothing.
@@ -90,7 +90,7 @@ pub static AFTER_CLAIM: PhraseList = PhraseList::new(
      thanks, you set, ticket, issue, brief",
 );
 
-/// Opens a remark that leaves a claim whole.
+/// Words that open a remark that leaves a claim whole.
 pub static REASON: PhraseList = PhraseList::new(
     "as specified, as planned, as requested, as described, as written, as of, per, according to, with all, \
      with no, with the tests, with tests, with passing, with a clean, with a green, with zero, with full, \
@@ -99,10 +99,10 @@ pub static REASON: PhraseList = PhraseList::new(
      as far as",
 );
 
-/// Makes a signal a full sentence: "all tasks are complete".
+/// Verbs that make a signal a full sentence: "all tasks are complete".
 pub static AUXILIARY: PhraseList = PhraseList::new("is, are, has, have, were");
 
-/// In a lead-in, delivers the marker below it.
+/// Words with which a lead-in delivers the marker below it.
 pub static ANNOUNCING: PhraseList = PhraseList::new(
     "will now, can now, as instructed, as requested, here is the, here it is, outputting, emitting, \
      printing, signalling, signaling, declaring, closing out, signing off",
@@ -126,16 +126,16 @@ pub static WORDING: PhraseList = PhraseList::new(
      comment, prompt, template, pattern, fixture, constant, variable, value, name, names",
 );
 
-/// Before "to do" and its like, says that there is none.
+/// Words that say, before "to do" and its like, that nothing is left to do.
 pub static NOTHING_MORE: PhraseList = PhraseList::new(
     "nothing, nothing more, nothing left, nothing else, nothing further, no work left, nothing for me, \
      nothing left for me",
 );
 
-/// Before a closing signal such as "done", shows that not all is.
+/// Words that show, before a closing signal such as "done", that not all is done.
 pub static UNFINISHED: PhraseList = PhraseList::new("to be, being, only, # of, what, how, let me");
 
-/// Opens a step that is still to be taken: "Fix the import and all tasks are complete."
+/// Verbs that open a step that is still to be taken: "Fix the import and all tasks are complete."
 pub static IMPERATIVE: PhraseList = PhraseList::new(
     "fix the, fix that, fix this, add, finish, run, write, get, make, merge, land, implement, update, \
      remove, wire, commit the, commit that, just, only, give me, remaining, left, outstanding, pending, \
@@ -165,7 +165,7 @@ pub static PART: PhraseList = PhraseList::new(
      so far, task #, ticket #, item #, the first",
 );
 
-/// Opens a phrase that limits a claim to one case, or credits it to somebody else.
+/// Words that open a phrase that limits a claim to one case, or credits it to somebody else.
 pub static SCOPE: PhraseList = PhraseList::new("in, on, under, within, for, per, according to");
 
 /// Software that has tasks of its own.
@@ -217,19 +217,19 @@ pub static FOREIGN: PhraseList = PhraseList::new(
      ik, het",
 );
 
-/// Among the familiar words before a signal, settles its sense whatever comes earlier: "… is a hard blocker".
+/// Familiar words before a signal that settle its sense, whatever comes earlier: "… is a hard blocker".
 pub static ANCHOR: PhraseList = PhraseList::new(
     "a, an, another, my, our, step, task, work, migration, build, deploy, deployment, release, upgrade, \
      calls for, warrants, requires, needs, is the, are the, is now the, is still the, remains the",
 );
 
-/// Tells of building something, which makes a signal in the same sentence its subject matter.
+/// Words that tell of building something, which makes a signal in the same sentence its subject matter.
 pub static AUTHORING: PhraseList = PhraseList::new(
     "added, implemented, renamed, created, introduced, documented, seeded, mapped, maps, treats, renders, \
      lists, column, dropdown, enum, button",
 );
 
-/// Directly before a blocker signal, gives it another sense or another subject.
+/// Words that give a blocker signal another sense or another subject when they stand directly before it.
 pub static NOT_THE_AGENT: PhraseList = PhraseList::new(
     "ad, ads, popup, pop-up, content, tracker, script, cookie, spam, call, beta, privilege, privileges, \
      lock, alert, alerts, ticket, tickets, incident, incidents, user, users, customer, customers, \
@@ -257,7 +257,7 @@ pub static SUPPOSING: PhraseList = PhraseList::new(
      should this, one more, another failure",
 );
 
-/// Before a blocker signal, makes it one that may yet come.
+/// Words that make the blocker after them one that may yet come.
 pub static POSSIBLY: PhraseList = PhraseList::new("could, become, turn into, can be");
 
 pub static ONLY_IF: PhraseList = PhraseList::new(
@@ -273,13 +273,13 @@ pub static RESOLVED: PhraseList = PhraseList::new(
      clears, fixes, solves",
 );
 
-/// Opens a clause that says what stops the agent.
+/// Words that open a clause that says what stops the agent.
 pub static CAUSE: PhraseList = PhraseList::new("because, since");
 
-/// After a mark, opens a clause with a subject of its own.
+/// Words that open, after a punctuation mark, a clause with a subject of its own.
 pub static ARTICLE: PhraseList = PhraseList::new("the, a, an, my, our, your");
 
-/// Brings in what the agent did about it.
+/// Words that bring in what the agent did about the blocker.
 pub static ACTING: PhraseList = PhraseList::new("so i, so i have");
 
 /// Deeds that are no way forward.

@@ -1,4 +1,8 @@
 //! Reads an agent's final message for a claim of completion and for a blocker.
+//!
+//! Finding the words is not enough: agents quote a signal, deny it, promise it and echo it from their prompt.
+//! `prose` cuts the message into sentences, `phrase` finds each mention of a signal, and `completion` and
+//! `blocker` judge a mention by the words around it, with the lists in `lexicon`. Everything here is pure.
 
 mod blocker;
 mod completion;
@@ -14,31 +18,32 @@ mod tests;
 
 use std::cell::OnceCell;
 
-use self::echo::Prompt;
-use self::phrase::Phrase;
-use self::prose::Sentence;
-use self::remaining_work::Outlook;
 use serde::{Deserialize, Serialize};
 
+use self::echo::SentPrompt;
+use self::phrase::Phrase;
+use self::prose::Sentence;
+use self::remaining_work::RemainingWork;
+
+/// What the agent said of its work. A claim is only its word: the gates decide whether it is true.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DetectedSignals {
     pub claims_completion: bool,
-    /// The agent's own words about what stops it.
+    /// The blocker, in the agent's own words.
     pub blocker: Option<String>,
 }
 
 /// `prompt` is the last text that ralph sent the agent. An echo of it is no signal.
 pub fn read(message: &str, signals: &Signals, prompt: &str) -> DetectedSignals {
     let lowered = message.to_lowercase();
-    let phrases = |list: &[String]| -> Vec<Phrase> {
-        list.iter().filter_map(|signal| Phrase::possible_in(signal, &lowered)).collect()
-    };
-    let (exits, blockers, closing) =
-        (phrases(&signals.exit), phrases(&signals.blocker), phrases(signals.closing.as_slice()));
+    let exits = possible_phrases(&signals.exit, &lowered);
+    let blockers = possible_phrases(&signals.blocker, &lowered);
+    let closing = possible_phrases(signals.closing.as_slice(), &lowered);
+    // Most messages hold no signal, and are never parsed.
     if exits.is_empty() && blockers.is_empty() && closing.is_empty() && !lowered.contains("blocker") {
         return DetectedSignals::default();
     }
-    let message = Message::new(message, prompt);
+    let message = FinalMessage::new(message, prompt);
     DetectedSignals {
         claims_completion: exits.iter().any(|exit| completion::is_claimed(&message, exit))
             || closing.iter().any(|closing| completion::closes_with(&message, closing)),
@@ -46,15 +51,24 @@ pub fn read(message: &str, signals: &Signals, prompt: &str) -> DetectedSignals {
     }
 }
 
-struct Message<'a> {
-    sentences: Vec<Sentence>,
-    prompt: Prompt<'a>,
-    outlook: OnceCell<Outlook>,
+fn possible_phrases(signals: &[String], lowered_message: &str) -> Vec<Phrase> {
+    signals.iter().filter_map(|signal| Phrase::possible_in(signal, lowered_message)).collect()
 }
 
-impl<'a> Message<'a> {
+/// The agent's last message of a turn, parsed once for all the rules that read it.
+struct FinalMessage<'a> {
+    sentences: Vec<Sentence>,
+    prompt: SentPrompt<'a>,
+    remaining_work: OnceCell<RemainingWork>,
+}
+
+impl<'a> FinalMessage<'a> {
     fn new(text: &str, prompt: &'a str) -> Self {
-        Message { sentences: prose::sentences(text), prompt: Prompt::new(prompt), outlook: OnceCell::new() }
+        FinalMessage {
+            sentences: prose::sentences(text),
+            prompt: SentPrompt::new(prompt),
+            remaining_work: OnceCell::new(),
+        }
     }
 
     fn is_echo(&self, index: usize, signals: &[Phrase]) -> bool {
@@ -73,11 +87,13 @@ impl<'a> Message<'a> {
             && !sentence.text.starts_with(['#', '/', '+', '-', '$'])
     }
 
-    fn outlook(&self) -> &Outlook {
-        self.outlook.get_or_init(|| Outlook::of(&self.sentences))
+    fn remaining_work(&self) -> &RemainingWork {
+        self.remaining_work.get_or_init(|| RemainingWork::of(&self.sentences))
     }
 }
 
+/// The words that count as signals, which the user may replace. An exit signal claims completion, and a
+/// blocker signal may be a stem such as "escalat".
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Signals {

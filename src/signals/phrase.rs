@@ -3,18 +3,20 @@
 use std::ops::Range;
 
 use super::lexicon::{ENDINGS, FILLER, JOB, SAME_WORDS};
-use super::prose::{self, Context, Sentence, Token};
+use super::prose::{self, Context, ProseToken, Sentence};
 
 /// The most filler words between two of a signal's.
 const WIDEST_GAP: usize = 9;
 
+/// One configured signal, cut into words so that it is found in the forms that agents write: "all of the
+/// tasks are now completed" mentions "all tasks complete".
 pub struct Phrase {
-    /// As configured.
+    /// The signal as it was configured.
     literal: String,
     words: Vec<String>,
-    /// Its own punctuation, which may stand between its words.
-    marks: Vec<Token>,
-    /// How it reads on a line of its own. Empty unless it has markup or punctuation.
+    /// The signal's own punctuation, which may stand between its words.
+    marks: Vec<ProseToken>,
+    /// How the signal reads on a line of its own. This is empty unless it has markup or punctuation.
     line: Vec<Sentence>,
 }
 
@@ -23,19 +25,21 @@ impl Phrase {
     /// such as `[DONE]`, has to be there with that markup.
     pub fn possible_in(signal: &str, message: &str) -> Option<Phrase> {
         let literal = signal.trim();
-        let (words, marks): (Vec<_>, Vec<_>) = prose::tokens(literal).into_iter().partition(Token::is_word);
+        let (words, marks): (Vec<_>, Vec<_>) =
+            prose::tokens(literal).into_iter().partition(ProseToken::is_word);
         let words: Vec<String> = words.into_iter().map(|token| token.text).collect();
-        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-        let has_other_than =
-            |plain: &str| literal.contains(|c: char| !c.is_alphanumeric() && !plain.contains(c));
         let is_possible = match words.iter().max_by_key(|word| word.len()) {
-            Some(longest) if !has_other_than(" _-'’.,!:") => may_hold(message, longest),
-            _ => !literal.is_empty() && squeezed(message).contains(&squeezed(&literal.to_lowercase())),
+            Some(longest) if !has_marks_beyond(literal, " _-'’.,!:") => may_hold(message, longest),
+            _ => {
+                !literal.is_empty()
+                    && without_spaces(message).contains(&without_spaces(&literal.to_lowercase()))
+            }
         };
-        is_possible.then(|| {
-            let line = if has_other_than(" _") { prose::sentences(literal) } else { Vec::new() };
-            Phrase { literal: literal.to_owned(), words, marks, line }
-        })
+        if !is_possible {
+            return None;
+        }
+        let line = if has_marks_beyond(literal, " _") { prose::sentences(literal) } else { Vec::new() };
+        Some(Phrase { literal: literal.to_owned(), words, marks, line })
     }
 
     /// Whether `sentences` open with a line that is the signal, mark for mark. No rule of grammar
@@ -43,7 +47,7 @@ impl Phrase {
     pub fn is_the_line(&self, sentences: &[Sentence]) -> bool {
         let Some(found) = sentences.get(..self.line.len()) else { return false };
         let is_same = |(own, found): (&Sentence, &Sentence)| {
-            own.place == found.place && own.text.to_lowercase() == found.text.to_lowercase()
+            own.block_kind == found.block_kind && own.text.to_lowercase() == found.text.to_lowercase()
         };
         found.first().is_some_and(|first| first.starts_line)
             && found.last().is_some_and(|last| last.ends_line)
@@ -70,11 +74,12 @@ impl Phrase {
         self.literal.contains(['_', '<', '['])
     }
 
-    /// Mentions as an exit signal. "Completed all tasks" is one of "all tasks complete".
-    pub fn mentions(&self, tokens: &[Token]) -> Vec<Range<usize>> {
+    /// Where `tokens` mention this as an exit signal.
+    /// "Completed all tasks" mentions "all tasks complete".
+    pub fn mentions(&self, tokens: &[ProseToken]) -> Vec<Range<usize>> {
         let mut found =
             self.find(tokens, |word, token| token.is(word) || !self.is_one_word() && inflects(word, token));
-        // "The tasks are all complete."
+        // "All" may follow its noun: "The tasks are all complete."
         if let [all, noun, rest @ ..] = self.words.as_slice()
             && all == "all"
         {
@@ -85,7 +90,8 @@ impl Phrase {
         if let [subject @ .., verb] = self.words.as_slice()
             && subject.len() > 1
         {
-            let is_past = |token: &Token| token.text.ends_with("ed") || token.is("met") || token.is("meets");
+            let is_past =
+                |token: &ProseToken| token.text.ends_with("ed") || token.is("met") || token.is("meets");
             let verbs =
                 tokens.iter().enumerate().filter(|(_, token)| is_past(token) && inflects(verb, token));
             found.extend(
@@ -95,12 +101,12 @@ impl Phrase {
         found
     }
 
-    /// Mentions as a blocker signal, whose words may be stems.
-    pub fn stem_mentions(&self, tokens: &[Token]) -> Vec<Range<usize>> {
+    /// Where `tokens` mention this as a blocker signal, whose words may be stems.
+    pub fn stem_mentions(&self, tokens: &[ProseToken]) -> Vec<Range<usize>> {
         self.find(tokens, |word, token| inflects(word, token) || extends(word, token))
     }
 
-    fn find(&self, tokens: &[Token], fits: impl Fn(&str, &Token) -> bool) -> Vec<Range<usize>> {
+    fn find(&self, tokens: &[ProseToken], fits: impl Fn(&str, &ProseToken) -> bool) -> Vec<Range<usize>> {
         let Some((first, rest)) = self.words.split_first() else { return Vec::new() };
         let starts = (0..tokens.len()).filter_map(|at| match &tokens[at..] {
             [unable, to, ..] if first == "can" && unable.is("unable") && to.is("to") => {
@@ -118,26 +124,41 @@ impl Phrase {
     fn follow(
         &self,
         words: &[String],
-        tokens: &[Token],
+        tokens: &[ProseToken],
         mut at: usize,
-        fits: &impl Fn(&str, &Token) -> bool,
+        fits: &impl Fn(&str, &ProseToken) -> bool,
     ) -> Option<usize> {
         for word in words {
             let limit = at + WIDEST_GAP;
-            while !fits(word, tokens.get(at).filter(|_| at <= limit)?) {
+            loop {
+                if at > limit {
+                    return None;
+                }
+                if fits(word, tokens.get(at)?) {
+                    break;
+                }
                 // "The export feature" and "PLAN.md" name the job.
                 let names_the_job = tokens[at].text.ends_with(".md")
                     || tokens[at].is_word() && JOB.opens(&tokens[at + 1..]) && tokens[at - 1].is("the");
-                let is_skipped = names_the_job || self.marks.contains(&tokens[at]);
-                at += FILLER
-                    .opening(&tokens[at..])
-                    .or(JOB.opening(&tokens[at..]))
-                    .or(is_skipped.then_some(1))?;
+                at += match FILLER.opening(&tokens[at..]).or(JOB.opening(&tokens[at..])) {
+                    Some(length) => length,
+                    None if names_the_job || self.marks.contains(&tokens[at]) => 1,
+                    None => return None,
+                };
             }
             at += 1;
         }
         Some(at)
     }
+}
+
+/// Whether `text` has a character that is neither a letter, a digit nor one of `allowed`.
+fn has_marks_beyond(text: &str, allowed: &str) -> bool {
+    text.contains(|c: char| !c.is_alphanumeric() && !allowed.contains(c))
+}
+
+fn without_spaces(text: &str) -> String {
+    text.split_whitespace().collect()
 }
 
 /// A substring test that passes wherever `word` could be found, in any form or escaping.
@@ -147,7 +168,7 @@ fn may_hold(message: &str, word: &str) -> bool {
         || SAME_WORDS.iter().any(|(form, _)| root(form) == root(word) && message.contains(form))
 }
 
-fn inflects(word: &str, token: &Token) -> bool {
+fn inflects(word: &str, token: &ProseToken) -> bool {
     // Nearly every token is ruled out by its first letter.
     let may_match = word.as_bytes().first() == token.text.as_bytes().first() || word == "are" || word == "is";
     may_match && root(word) == root(&token.text)
@@ -160,7 +181,7 @@ fn root(word: &str) -> &str {
 }
 
 /// "Escalation" extends the stem "escalat"; "escalator" does not.
-fn extends(stem: &str, token: &Token) -> bool {
+fn extends(stem: &str, token: &ProseToken) -> bool {
     let is_ending = |rest: &str| {
         ENDINGS.split(' ').any(|ending| ending == rest) || !stem.is_ascii() && rest.chars().count() <= 3
     };

@@ -5,7 +5,7 @@ use crate::config::rules::Rules;
 use crate::messages;
 
 #[derive(Deserialize)]
-struct Case {
+struct LabelledMessage {
     label: String,
     text: String,
     /// The wrong reading, for a message that the rules are known to miss.
@@ -21,7 +21,7 @@ fn label(message: &str, signals: &Signals, prompt: &str) -> &'static str {
 }
 
 fn misread(corpus: &str) -> Vec<String> {
-    let cases = corpus.lines().map(|line| serde_json::from_str::<Case>(line).unwrap());
+    let cases = corpus.lines().map(|line| serde_json::from_str::<LabelledMessage>(line).unwrap());
     let readings = cases.map(|case| (label(&case.text, &Signals::default(), ""), case));
     let wrong =
         readings.filter(|(reading, case)| *reading != case.misread_as.as_ref().unwrap_or(&case.label));

@@ -2,8 +2,9 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+/// The kind of Markdown block that a line stands in.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Place {
+pub enum BlockKind {
     #[default]
     Paragraph,
     Heading,
@@ -18,60 +19,62 @@ pub enum Place {
     Code,
 }
 
-impl Place {
+impl BlockKind {
     pub fn is_listed(self) -> bool {
-        matches!(self, Place::Item | Place::OpenItem | Place::Row | Place::Columns)
+        matches!(self, BlockKind::Item | BlockKind::OpenItem | BlockKind::Row | BlockKind::Columns)
     }
 }
 
+/// One line of plain text. Lines of one paragraph, item, row or fence have the same `block` number.
 pub struct Line {
     pub text: String,
-    pub place: Place,
+    pub block_kind: BlockKind,
     pub block: usize,
 }
 
 pub fn lines(markdown: &str) -> Vec<Line> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
-    let mut page = Page::default();
+    let mut collector = LineCollector::default();
     for (event, span) in Parser::new_ext(markdown, options).into_offset_iter() {
         match event {
-            Event::Start(Tag::Strikethrough) => page.text.push('“'),
-            Event::End(TagEnd::Strikethrough) => page.text.push('”'),
-            Event::Start(tag) => page.open(tag.to_end()),
-            Event::End(tag) => page.close(tag),
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => page.text.push_str(&text),
-            Event::Code(code) => page.text.push_str(&format!("`{}`", code.replace('`', "'"))),
-            Event::SoftBreak | Event::HardBreak => page.break_line(&markdown[span.end..]),
-            Event::TaskListMarker(false) => page.place = Place::OpenItem,
+            Event::Start(Tag::Strikethrough) => collector.text.push('“'),
+            Event::End(TagEnd::Strikethrough) => collector.text.push('”'),
+            Event::Start(tag) => collector.open(tag.to_end()),
+            Event::End(tag) => collector.close(tag),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => collector.text.push_str(&text),
+            Event::Code(code) => collector.text.push_str(&format!("`{}`", code.replace('`', "'"))),
+            Event::SoftBreak | Event::HardBreak => collector.break_line(&markdown[span.end..]),
+            Event::TaskListMarker(false) => collector.block_kind = BlockKind::OpenItem,
             _ => {}
         }
     }
-    page.lines
+    collector.lines
 }
 
+/// Collects lines from the parser's events.
 #[derive(Default)]
-struct Page {
+struct LineCollector {
     lines: Vec<Line>,
     text: String,
-    place: Place,
+    block_kind: BlockKind,
     block: usize,
     quote_depth: usize,
 }
 
-impl Page {
+impl LineCollector {
     fn open(&mut self, tag: TagEnd) {
-        let place = match tag {
-            TagEnd::Heading(_) => Place::Heading,
-            TagEnd::Item => Place::Item,
-            TagEnd::TableHead => Place::Columns,
-            TagEnd::TableRow => Place::Row,
-            TagEnd::CodeBlock => Place::Code,
-            TagEnd::BlockQuote(_) => Place::Paragraph,
+        let block_kind = match tag {
+            TagEnd::Heading(_) => BlockKind::Heading,
+            TagEnd::Item => BlockKind::Item,
+            TagEnd::TableHead => BlockKind::Columns,
+            TagEnd::TableRow => BlockKind::Row,
+            TagEnd::CodeBlock => BlockKind::Code,
+            TagEnd::BlockQuote(_) => BlockKind::Paragraph,
             TagEnd::TableCell if !self.text.is_empty() => return self.text.push_str(" | "),
             _ => return,
         };
         self.flush();
-        self.place = place;
+        self.block_kind = block_kind;
         self.quote_depth += usize::from(matches!(tag, TagEnd::BlockQuote(_)));
     }
 
@@ -97,14 +100,15 @@ impl Page {
     fn flush(&mut self) {
         // ">>> like this <<<" is decoration.
         let is_quoted = self.quote_depth > 0 && !self.text.ends_with("<<");
-        let place = if is_quoted { Place::Quote } else { self.place };
+        let block_kind = if is_quoted { BlockKind::Quote } else { self.block_kind };
         for (index, text) in self.text.lines().filter(|text| !text.trim().is_empty()).enumerate() {
             // Markdown folds an unindented line into the item above it; its writer did not mean that.
-            let place = if index > 0 && place.is_listed() { Place::Paragraph } else { place };
-            self.lines.push(Line { text: text.trim().to_owned(), place, block: self.block });
+            let block_kind =
+                if index > 0 && block_kind.is_listed() { BlockKind::Paragraph } else { block_kind };
+            self.lines.push(Line { text: text.trim().to_owned(), block_kind, block: self.block });
         }
         self.text.clear();
-        self.place = Place::Paragraph;
+        self.block_kind = BlockKind::Paragraph;
         self.block += 1;
     }
 }

@@ -1,23 +1,25 @@
 //! Splits Markdown into sentences that know where they stand and whose words they hold.
 
-mod cues;
 mod markdown;
+mod phrase_list;
 mod words;
-
-pub use self::cues::{CONDITION, NEGATION, PhraseList};
-pub use self::markdown::{Place, dangles};
-pub use self::words::{Quoting, Token, tokens};
-use crate::text;
 
 use std::ops::Range;
 
+pub use self::markdown::{BlockKind, dangles};
+pub use self::phrase_list::{CONDITION, NEGATION, PhraseList};
+pub use self::words::{ProseToken, Quoting, tokens};
+use crate::text;
+
+/// One sentence of a message, with as much of the layout as bears on its meaning: the same words are a claim
+/// in a paragraph and a sample in a code fence.
 #[derive(Debug)]
 pub struct Sentence {
-    /// Without emphasis; code spans keep their backticks.
+    /// The text without emphasis. Code spans keep their backticks.
     pub text: String,
-    pub tokens: Vec<Token>,
-    pub place: Place,
-    /// Counts paragraphs, items, rows and fences.
+    pub tokens: Vec<ProseToken>,
+    pub block_kind: BlockKind,
+    /// The number of the paragraph, item, row or fence that holds the sentence.
     pub block: usize,
     pub starts_line: bool,
     pub ends_line: bool,
@@ -32,7 +34,7 @@ impl Sentence {
 
     /// Whether the writer says this, as opposed to showing it.
     pub fn is_spoken(&self) -> bool {
-        !matches!(self.place, Place::Code | Place::Quote | Place::Columns)
+        !matches!(self.block_kind, BlockKind::Code | BlockKind::Quote | BlockKind::Columns)
     }
 
     pub fn is_question(&self) -> bool {
@@ -40,14 +42,16 @@ impl Sentence {
     }
 
     /// The last tokens, as far back as any rule looks.
-    pub fn ending(&self) -> &[Token] {
+    pub fn ending(&self) -> &[ProseToken] {
         &self.tokens[self.tokens.len().saturating_sub(REACH)..]
     }
 
     /// Whether this is a heading, or a line of a few words that serves as one.
     pub fn is_title(&self) -> bool {
-        let is_short = self.starts_line && self.tokens.len() <= 3 && self.tokens.iter().all(Token::is_word);
-        self.place == Place::Heading || self.place == Place::Paragraph && is_short && !self.is_open_ended()
+        let is_short =
+            self.starts_line && self.tokens.len() <= 3 && self.tokens.iter().all(ProseToken::is_word);
+        self.block_kind == BlockKind::Heading
+            || self.block_kind == BlockKind::Paragraph && is_short && !self.is_open_ended()
     }
 
     fn is_open_ended(&self) -> bool {
@@ -56,7 +60,7 @@ impl Sentence {
 
     fn introduces(&self) -> bool {
         let points_ahead = self.words().next_back() == Some("follows");
-        self.is_spoken() && (self.place == Place::Heading || self.is_open_ended() || points_ahead)
+        self.is_spoken() && (self.block_kind == BlockKind::Heading || self.is_open_ended() || points_ahead)
     }
 }
 
@@ -65,18 +69,18 @@ pub fn sentences(markdown: &str) -> Vec<Sentence> {
     let mut list_lead_in = None;
     for line in markdown::lines(text::plain(markdown).trim_start_matches('\u{feff}')) {
         let previous = all.last();
-        let direct = previous.is_some_and(Sentence::introduces).then(|| all.len() - 1);
+        let direct = if previous.is_some_and(Sentence::introduces) { Some(all.len() - 1) } else { None };
         // A line such as "**Plan**" needs no colon to head a list, a fence or, if it is short, a paragraph.
-        let title =
-            previous.filter(|title| title.is_spoken() && title.tokens.last().is_some_and(Token::is_word));
+        let title = previous
+            .filter(|title| title.is_spoken() && title.tokens.last().is_some_and(ProseToken::is_word));
         let is_short = title.is_some_and(Sentence::is_title);
-        let titled = direct.or(title.map(|_| all.len() - 1));
-        if !previous.is_some_and(|previous| previous.place.is_listed() && line.place.is_listed()) {
+        let titled = if title.is_some() { Some(all.len() - 1) } else { direct };
+        if !previous.is_some_and(|previous| previous.block_kind.is_listed() && line.block_kind.is_listed()) {
             list_lead_in = titled;
         }
-        let lead_in = match line.place {
-            place if place.is_listed() => direct.or(list_lead_in),
-            place if place == Place::Code || is_short => titled,
+        let lead_in = match line.block_kind {
+            block_kind if block_kind.is_listed() => direct.or(list_lead_in),
+            block_kind if block_kind == BlockKind::Code || is_short => titled,
             _ => direct,
         };
         let parts = words::split(&line.text);
@@ -84,11 +88,11 @@ pub fn sentences(markdown: &str) -> Vec<Sentence> {
         all.extend(parts.into_iter().enumerate().map(|(index, (text, tokens))| Sentence {
             text: text.trim().to_owned(),
             tokens,
-            place: line.place,
+            block_kind: line.block_kind,
             block: line.block,
             starts_line: index == 0,
             ends_line: index + 1 == count,
-            lead_in: lead_in.filter(|_| index == 0),
+            lead_in: if index == 0 { lead_in } else { None },
         }));
     }
     all
@@ -100,23 +104,23 @@ static FRONTED: PhraseList =
     PhraseList::new("with, without, after, given, having, as, since, at, for, until, unless, per");
 static FRESH_START: PhraseList = PhraseList::new(";, but, so, therefore, hence, however, and now");
 
-/// Bounds the work for each mention, so that an endless sentence is still read in linear time.
+/// How many tokens a rule looks to either side, so that an endless sentence is still read in linear time.
 const REACH: usize = 60;
 
-/// The tokens around a mention, nearest ones apart from the rest of the sentence.
+/// The tokens around a mention, with the mention's own clause set apart from the rest of the sentence.
 pub struct Context<'a> {
-    /// Earlier clauses, back to the last turn of thought such as "but".
-    pub earlier: &'a [Token],
+    /// The earlier clauses, back to the last turn of thought such as "but".
+    pub earlier: &'a [ProseToken],
     /// The mention's own clause is `before`, `mention` and `after`.
-    pub before: &'a [Token],
-    pub mention: &'a [Token],
-    pub after: &'a [Token],
-    /// Later clauses.
-    pub later: &'a [Token],
+    pub before: &'a [ProseToken],
+    pub mention: &'a [ProseToken],
+    pub after: &'a [ProseToken],
+    /// The clauses after the mention's.
+    pub later: &'a [ProseToken],
 }
 
 impl<'a> Context<'a> {
-    pub fn of(tokens: &'a [Token], mention: &Range<usize>) -> Self {
+    pub fn of(tokens: &'a [ProseToken], mention: &Range<usize>) -> Self {
         let left = &tokens[mention.start.saturating_sub(REACH)..mention.start];
         let right = &tokens[mention.end..tokens.len().min(mention.end + REACH)];
         let clause = left.iter().rposition(ends_clause).map_or(0, |at| at + 1);
@@ -130,33 +134,36 @@ impl<'a> Context<'a> {
     pub fn is_alone(&self) -> bool {
         [self.earlier, self.before, self.after, self.later]
             .iter()
-            .all(|part| !part.iter().any(Token::is_word))
+            .all(|part| !part.iter().any(ProseToken::is_word))
     }
 
     /// The clause before the mention's, if a colon makes it a label.
-    pub fn label(&self) -> Option<&'a [Token]> {
+    pub fn label(&self) -> Option<&'a [ProseToken]> {
         let (_, label) = self.earlier.split_last().filter(|(mark, _)| mark.is(":"))?;
         let start = label.iter().rposition(|token| token.is(":")).map_or(0, |at| at + 1);
         Some(&label[start..])
     }
 
     /// The clause after the mention's, without the punctuation that opens it.
-    pub fn next_clause(&self) -> &'a [Token] {
+    pub fn next_clause(&self) -> &'a [ProseToken] {
         first_clause(self.later)
     }
 }
 
-pub fn first_clause(tokens: &[Token]) -> &[Token] {
+pub fn first_clause(tokens: &[ProseToken]) -> &[ProseToken] {
     let near = &tokens[..tokens.len().min(REACH)];
     near.split(|token| !token.is_word()).find(|words| !words.is_empty()).unwrap_or_default()
 }
 
 /// "Without the key I cannot proceed" has two parts, though no comma shows it.
-fn fronted_length(clause: &[Token]) -> usize {
+fn fronted_length(clause: &[ProseToken]) -> usize {
+    if !FRONTED.opens(clause) {
+        return 0;
+    }
     let subject = clause.iter().skip(2).position(|token| token.is("i") || token.is("we"));
-    subject.filter(|_| FRONTED.opens(clause)).map_or(0, |at| at + 2)
+    subject.map_or(0, |at| at + 2)
 }
 
-fn ends_clause(token: &Token) -> bool {
-    token.voice == Quoting::Own && (!token.is_word() || CONJUNCTION.has(token))
+fn ends_clause(token: &ProseToken) -> bool {
+    token.quoting == Quoting::Own && (!token.is_word() || CONJUNCTION.has(token))
 }

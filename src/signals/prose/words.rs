@@ -1,5 +1,6 @@
 //! Cuts a line into sentences of lower-case words and punctuation.
 
+/// Whether a token is the writer's own word, or stands in a quotation or a code span.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Quoting {
     Own,
@@ -9,12 +10,12 @@ pub enum Quoting {
 
 /// A word, with contractions spelled out, or one of `. ? , ; : ( ) - ✗`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Token {
+pub struct ProseToken {
     pub text: String,
-    pub voice: Quoting,
+    pub quoting: Quoting,
 }
 
-impl Token {
+impl ProseToken {
     pub fn is(&self, text: &str) -> bool {
         self.text == text
     }
@@ -28,25 +29,26 @@ impl Token {
     }
 }
 
-pub fn tokens(line: &str) -> Vec<Token> {
+pub fn tokens(line: &str) -> Vec<ProseToken> {
     split(line).into_iter().flat_map(|(_, tokens)| tokens).collect()
 }
 
 /// Each sentence's text and tokens. No sentence ends inside a quotation or a code span.
-pub fn split(line: &str) -> Vec<(&str, Vec<Token>)> {
+pub fn split(line: &str) -> Vec<(&str, Vec<ProseToken>)> {
     let mut sentences = Vec::new();
     let mut tokens = Vec::new();
-    let (mut start, mut at) = (0, 0);
+    let mut start = 0;
+    let mut at = 0;
     while at < line.len() {
         let (read, rest) = line.split_at(at);
         let (length, ends) = match quotation(read, rest) {
-            Some((inner, length, voice)) => {
+            Some((inner, length, quoting)) => {
                 let mut left = inner;
                 while !left.is_empty() {
-                    left = &left[scan(left, voice, &mut tokens)..];
+                    left = &left[scan(left, quoting, &mut tokens)..];
                 }
                 let capital_follows = rest[length..].trim_start().starts_with(char::is_uppercase);
-                (length, voice == Quoting::Quoted && inner.ends_with(['.', '!']) && capital_follows)
+                (length, quoting == Quoting::Quoted && inner.ends_with(['.', '!']) && capital_follows)
             }
             None => {
                 let length = scan(rest, Quoting::Own, &mut tokens);
@@ -75,10 +77,10 @@ fn ends_sentence(read: &str, piece: &str, rest: &str) -> bool {
     }
 }
 
-/// In characters. A mark with no partner this near is a stray one.
+/// The most characters in a quotation. A quote mark with no partner this near is a stray one.
 const LONGEST_QUOTATION: usize = 600;
 
-/// The inside, the whole length and the voice of a quotation or code span that opens `rest`.
+/// The inside, the whole length and the kind of a quotation or code span that opens `rest`.
 fn quotation<'a>(read: &str, rest: &'a str) -> Option<(&'a str, usize, Quoting)> {
     let opener = rest.chars().next()?;
     let closers = match opener {
@@ -102,14 +104,14 @@ fn quotation<'a>(read: &str, rest: &'a str) -> Option<(&'a str, usize, Quoting)>
         .take(LONGEST_QUOTATION)
         .find(|&(at, c)| !c.is_ascii_alphanumeric() && (closes(at, c) || reopens(at, c)))
         .filter(|&(at, c)| closes(at, c))?;
-    let voice = if opener == '`' { Quoting::Code } else { Quoting::Quoted };
-    Some((&body[..end], opener.len_utf8() + end + closer.len_utf8(), voice))
+    let quoting = if opener == '`' { Quoting::Code } else { Quoting::Quoted };
+    Some((&body[..end], opener.len_utf8() + end + closer.len_utf8(), quoting))
 }
 
 /// Reads one word, tag or character, and returns its length.
-fn scan(text: &str, voice: Quoting, tokens: &mut Vec<Token>) -> usize {
+fn scan(text: &str, quoting: Quoting, tokens: &mut Vec<ProseToken>) -> usize {
     let Some(first) = text.chars().next() else { return 0 };
-    let mut push = |text: &str| tokens.push(Token { text: text.to_owned(), voice });
+    let mut push = |text: &str| tokens.push(ProseToken { text: text.to_owned(), quoting });
     if let Some(length) = tag_length(text) {
         return length;
     }
@@ -134,11 +136,11 @@ fn scan(text: &str, voice: Quoting, tokens: &mut Vec<Token>) -> usize {
     first.len_utf8()
 }
 
-/// `<promise>` and its like are markup.
+/// The length of the tag that opens `text`. `<promise>` and its like are markup, and yield no token.
 fn tag_length(text: &str) -> Option<usize> {
     let inside = text.strip_prefix('<')?;
     let name = inside.bytes().take_while(|byte| byte.is_ascii_alphabetic() || b"/_-".contains(byte)).count();
-    (name > 0 && inside[name..].starts_with('>')).then_some(name + 2)
+    if name > 0 && inside[name..].starts_with('>') { Some(name + 2) } else { None }
 }
 
 /// Chinese and Japanese put no spaces between words, so each of their characters is a token.
@@ -146,7 +148,7 @@ fn is_letter(c: char) -> bool {
     c.is_alphanumeric() && !('\u{3040}'..='\u{9fff}').contains(&c)
 }
 
-/// Identifiers, paths and hyphenated words stay whole.
+/// The length of the word that opens `text`. Identifiers, paths and hyphenated words stay whole.
 fn word_length(text: &str) -> usize {
     let mut length = 0;
     for (at, c) in text.char_indices() {

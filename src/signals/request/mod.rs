@@ -1,29 +1,33 @@
 //! Reads what a user's prompt asks of ralph.
+//!
+//! A prompt that tells the agent to say the marker starts a supervised run, and a task that speaks of a plan
+//! is held to that plan. A prompt that only asks about the marker, or describes a program that prints it,
+//! must start nothing.
 
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
-use super::prose::{self, Context, NEGATION, PhraseList, Quoting, Sentence, Token};
+use super::prose::{self, Context, NEGATION, PhraseList, ProseToken, Quoting, Sentence};
 
-/// Asks for words in the reply.
+/// Verbs that ask for words in the reply.
 static SAY: PhraseList = PhraseList::new(
     "say, saying, reply, replying, respond, responding, answer, tell me, give me, sign off, \
      last line should be, last line must be, sag, sage, antworte, dis, réponds, di, responde, 回 复, 说",
 );
 
-/// The same, unless the prompt is describing a program.
+/// Verbs that ask for words in the reply, unless the prompt is describing a program.
 static PRODUCE: PhraseList = PhraseList::new(
     "output, outputting, print, printing, emit, emitting, signal, declare, announce, echo, end, ending, \
      finish, close, conclude, schreibe, écris, escribe, 输 出",
 );
 
-/// The same, but only in a sentence that speaks of finishing.
+/// Verbs that ask for words in the reply only in a sentence that speaks of finishing.
 static HANDLE: PhraseList =
     PhraseList::new("write, type, report, state, send, return, put, include, post, use, mark, add");
 
-/// Speaks of the end of the work or of the reply.
+/// Words that speak of the end of the work or of the reply.
 static FINISHING: PhraseList = PhraseList::new(
     "done, finished, finish, complete, completion, end, last, own line, reply, response, pass, passes, \
      green, works, then, finally, afterwards",
@@ -56,7 +60,7 @@ static TIMING: PhraseList =
 /// What defers a "don't say it" and so turns it into a request.
 static DEFERRING: PhraseList = PhraseList::new("until, till, unless, before");
 
-/// Directly before the verb, shows that somebody else does the saying.
+/// Words that show, directly before the verb, that somebody else does the saying.
 static ANOTHER_SPEAKER: PhraseList = PhraseList::new(
     "to, i, we, they, will, should, must, would, can, does, did, not, never, you, it, script, program, \
      function, command, tool, hook, agent, claude, docs, ever, could, might",
@@ -69,19 +73,19 @@ static INQUIRY: PhraseList = PhraseList::new(
 
 static QUESTION_WORD: PhraseList = PhraseList::new("what, why, how");
 
-/// Makes the saying a job for the software.
+/// Words that make saying the marker a job for the software.
 static PROGRAM: PhraseList = PhraseList::new(
     "have it, it should, script that, function that, program that, script to, function to, script should, \
      program should, function should, command should, tool should",
 );
 
-/// Makes it a story about another prompt or another agent.
+/// Words that make the sentence a story about another prompt or another agent.
 static STORY: PhraseList = PhraseList::new(
     "prompt that, prompt says, docs say, readme says, it says, i said, i told, i typed, i wrote, \
      i noticed, the agent should, the hook should, prompt :, user :, log :, did not",
 );
 
-/// After the marker, sends it somewhere other than the reply.
+/// Words after the marker that send it somewhere other than the reply.
 static ELSEWHERE: PhraseList = PhraseList::new(
     "to the, to a, to stdout, to stderr, into, from, in the readme, in the docs, in the log, in the file, \
      in the script, instead of, constant, handling, detection, support, tests, docs, count",
@@ -90,7 +94,7 @@ static ELSEWHERE: PhraseList = PhraseList::new(
 /// Whether `prompt` tells the agent to say `marker`, as opposed to asking about it or mentioning it.
 pub fn asks_for_signal(prompt: &str, marker: &str) -> bool {
     let marker: Vec<String> =
-        prose::tokens(marker).into_iter().filter(Token::is_word).map(|t| t.text).collect();
+        prose::tokens(marker).into_iter().filter(ProseToken::is_word).map(|t| t.text).collect();
     if marker.first().is_none_or(|first| !prompt.to_lowercase().contains(first)) {
         return false;
     }
@@ -111,38 +115,42 @@ pub fn asks_for_signal(prompt: &str, marker: &str) -> bool {
 fn requests(sentence: &Sentence, marker: &Range<usize>) -> bool {
     let tokens = &sentence.tokens;
     let Context { earlier, before, after, later, .. } = Context::of(tokens, marker);
-    let nearby = marker.start.saturating_sub(12);
-    let is_ordered_by = |verbs: &PhraseList, is_speech: bool| {
-        verbs.found(&tokens[nearby..marker.start]).any(|verb| {
-            let between = &tokens[nearby + verb.end..marker.start];
-            let verb = Context::of(tokens, &(nearby + verb.start..nearby + verb.end));
-            // "Where tests are missing, add them and say …" opens like a question and is none.
-            let is_inquiry = INQUIRY.opens(tokens)
-                && (sentence.is_question() || !verb.earlier.iter().any(|mark| mark.is(",")));
-            BEFORE_MARKER.covers(between) && !is_inquiry && is_an_order(&verb, is_speech, after)
-        })
-    };
     let speaks_of_finishing = || [earlier, before, after, later].iter().any(|part| FINISHING.within(part));
     // "Do the plan, RALPH_COMPLETE when done" needs no verb.
     let is_shorthand = before.is_empty()
         && WHEN_DONE.opens(after)
         && !sentence.is_question()
-        && tokens.get(marker.start).is_some_and(|word| word.voice == Quoting::Own)
+        && tokens.get(marker.start).is_some_and(|word| word.quoting == Quoting::Own)
         && !STORY.within(earlier)
         && !PROGRAM.within(earlier)
         && !NEGATION.within(earlier);
     sentence.is_spoken()
         && !(sentence.is_question() && QUESTION_WORD.within(later))
         && !ELSEWHERE.opens(after)
-        && (is_ordered_by(&SAY, true)
-            || is_ordered_by(&PRODUCE, false)
-            || is_ordered_by(&HANDLE, false) && speaks_of_finishing()
+        && (is_ordered_by(&SAY, true, sentence, marker)
+            || is_ordered_by(&PRODUCE, false, sentence, marker)
+            || is_ordered_by(&HANDLE, false, sentence, marker) && speaks_of_finishing()
             || is_shorthand)
 }
 
-fn is_an_order(verb: &Context, is_speech: bool, after_marker: &[Token]) -> bool {
+/// Whether one of `verbs`, shortly before the marker, orders the agent to say it.
+fn is_ordered_by(verbs: &PhraseList, is_speech: bool, sentence: &Sentence, marker: &Range<usize>) -> bool {
+    let tokens = &sentence.tokens;
+    let after = Context::of(tokens, marker).after;
+    let nearby = marker.start.saturating_sub(12);
+    verbs.found(&tokens[nearby..marker.start]).any(|verb| {
+        let between = &tokens[nearby + verb.end..marker.start];
+        let verb = Context::of(tokens, &(nearby + verb.start..nearby + verb.end));
+        // "Where tests are missing, add them and say …" opens like a question and is none.
+        let is_inquiry = INQUIRY.opens(tokens)
+            && (sentence.is_question() || !verb.earlier.iter().any(|mark| mark.is(",")));
+        BEFORE_MARKER.covers(between) && !is_inquiry && is_an_order(&verb, is_speech, after)
+    })
+}
+
+fn is_an_order(verb: &Context, is_speech: bool, after_marker: &[ProseToken]) -> bool {
     let before = verb.before;
-    let is_framed_by = |cues: &PhraseList| cues.within(verb.earlier) || cues.within(before);
+    let is_framed_by = |phrases: &PhraseList| phrases.within(verb.earlier) || phrases.within(before);
     if is_framed_by(&STORY) || is_framed_by(&PROGRAM) && !(is_speech && WHEN_DONE.opens(after_marker)) {
         return false;
     }
@@ -163,11 +171,12 @@ static PLAN: PhraseList = PhraseList::new(
      last task, first task, open task, task #, open items, remaining items, unchecked",
 );
 
-/// Before or after one of those words, makes it part of the software.
+/// Words before one of `PLAN` that make it a part of the software, as in "query plan".
 static DOMAIN_BEFORE: PhraseList = PhraseList::new(
     "i, we, query, execution, pricing, billing, subscription, payment, free, paid, pro, floor, terraform, background, \
      async, scheduled, celery, cron, rake, gradle, tokio, asyncio, openapi, flaky, failing",
 );
+/// Words after one of `PLAN` that make it a part of the software, as in "tasks table".
 static DOMAIN_AFTER: PhraseList = PhraseList::new(
     "queue, table, endpoint, api, page, view, model, module, component, runner, scheduler, button, field, column, \
      screen, widget, app, selector, picker, class, route, parser, bug",
@@ -189,8 +198,8 @@ pub fn speaks_of_a_plan(task: &str) -> bool {
     })
 }
 
-fn names_a_plan_file(token: &Token) -> bool {
+fn names_a_plan_file(token: &ProseToken) -> bool {
     let is_document = [".md", ".markdown", ".txt"].iter().any(|extension| token.text.ends_with(extension));
-    (is_document || token.is("prd.json") || token.voice != Quoting::Own && token.is("specs"))
+    (is_document || token.is("prd.json") || token.quoting != Quoting::Own && token.is("specs"))
         && token.text.split(['/', '.', '_', '-']).any(|part| PLAN_FILE_WORDS.contains(&part))
 }

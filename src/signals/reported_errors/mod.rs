@@ -1,9 +1,13 @@
 //! Finds the errors that an agent says it still has. A false find ends an honest run, so only
 //! text shaped like a tool's own error counts, never prose about errors.
 
-use super::prose::{self, CONDITION, PhraseList, Quoting, Sentence, Token, first_clause};
+#[cfg(test)]
+mod tests;
+
+use super::prose::{self, CONDITION, PhraseList, ProseToken, Quoting, Sentence, first_clause};
 use crate::toolchain::excerpt::names_a_failure;
 
+/// Words that say that an error is gone.
 static MENDED: PhraseList = PhraseList::new(
     "fixed, fixes, resolved, solved, mended, corrected, addressed, gone, went away, disappeared, cleared, \
      eliminated, now pass, now passes, passes now, pass now, now works, works now, now builds, \
@@ -11,7 +15,7 @@ static MENDED: PhraseList = PhraseList::new(
      it passes, they pass, passes again",
 );
 
-/// Presents an error as history, as intended, or as somebody else's.
+/// Words that present an error as history, as intended, or as somebody else's.
 static NOT_A_FAULT: PhraseList = PhraseList::new(
     "was, were, had, before, previously, earlier, used to, no longer, originally, fixed, resolved, \
      expected, correctly, properly, intended, deliberately, added, adds, now returns, now prints, \
@@ -21,27 +25,29 @@ static NOT_A_FAULT: PhraseList = PhraseList::new(
      bug report, the issue says, as the spec, by design, any more, anymore",
 );
 
+/// Words that speak of a failure.
 static FAILING: PhraseList = PhraseList::new(
     "still, again, same, persists, fails, failing, failed, failure, getting, i get, stuck, crashes, \
      panics, broken, remaining, current, unresolved, not compile, not build, fail, no luck, did not help, \
      keeps, not fix, not resolve, throws, errors out, blocked by",
 );
 
+/// Words that say that a failure lasts, whatever else the sentence excuses.
 static PERSISTING: PhraseList = PhraseList::new(
     "still fails, still failing, still getting, still get, same error, persists, still see, still seeing, \
      still broken, still throws, still crashes, same failure, keeps failing",
 );
 
-/// Tells of a failure without saying that it lasts.
+/// Words that tell of a failure without saying that it lasts.
 static FAILED: PhraseList = PhraseList::new("failed, crashed, threw, wrote, root cause, cause of");
 
-/// After an error, shows that the agent has no answer to it yet.
+/// Words that show, after an error, that the agent has no answer to it yet.
 static UNSOLVED: PhraseList = PhraseList::new(
     "i will, let me, next, yet, investigating, looking, trying, retrying, not know, not sure, no idea, \
      can not, unable",
 );
 
-/// Shows that a mend is not about the error.
+/// Words that show that a mend is not about the error.
 static ASIDE: PhraseList = PhraseList::new("unrelated, also, separately, other");
 
 /// The error lines that a final message reports as still standing.
@@ -54,7 +60,8 @@ pub fn reported_errors(message: &str) -> Option<String> {
     for sentence in &sentences {
         if is_error(sentence) {
             // A fence or a list may hold anything, so it needs an introduction that speaks of failure.
-            let is_shown = !sentence.is_spoken() || sentence.place.is_listed() || sentence.lead_in.is_some();
+            let is_shown =
+                !sentence.is_spoken() || sentence.block_kind.is_listed() || sentence.lead_in.is_some();
             let line = sentence.text.trim_matches('`');
             match introduction {
                 Stance::Failing => errors.push(line),
@@ -82,9 +89,10 @@ pub fn reported_errors(message: &str) -> Option<String> {
         }
     }
     errors.append(&mut past);
-    (!errors.is_empty()).then(|| errors.join("\n"))
+    if errors.is_empty() { None } else { Some(errors.join("\n")) }
 }
 
+/// How a sentence presents the error lines that follow it.
 #[derive(Clone, Copy, PartialEq)]
 enum Stance {
     Failing,
@@ -93,11 +101,12 @@ enum Stance {
     Excused,
 }
 
-fn stance(sentence: &[Token]) -> Stance {
+fn stance(sentence: &[ProseToken]) -> Stance {
     // "I added the import, but it fails" means its second half.
-    let turn = sentence.iter().rposition(|token| token.voice == Quoting::Own && token.is("but"));
+    let turn = sentence.iter().rposition(|token| token.quoting == Quoting::Own && token.is("but"));
     let tokens = &sentence[turn.map_or(0, |at| at + 1)..];
-    let is_label = |token: &Token| token.voice == Quoting::Own && (token.is("error") || token.is("errors"));
+    let is_label =
+        |token: &ProseToken| token.quoting == Quoting::Own && (token.is("error") || token.is("errors"));
     let is_unmended =
         MENDED.within(tokens) && !MENDED.affirmed(tokens) && tokens.last().is_some_and(|last| last.is(":"));
     if CONDITION.opens(sentence) {
@@ -113,6 +122,7 @@ fn stance(sentence: &[Token]) -> Stance {
     }
 }
 
+/// Words that make "Error: …" a remark of the agent's when they follow the colon.
 static NO_ERROR: PhraseList =
     PhraseList::new("none, n/a, 0, no errors, now, raised, thrown, returned, new, added, used");
 
@@ -128,7 +138,7 @@ fn is_error(sentence: &Sentence) -> bool {
         && (!sentence.is_spoken() || starts_with_kind && !is_own_remark())
 }
 
-/// `Error:`, `TypeError:`, `error[E0308]:`, `FAILED`.
+/// Whether `word` is one such as `Error:`, `TypeError:`, `error[E0308]:` or `FAILED`.
 fn names_an_error_kind(word: &str) -> bool {
     let kind = word.to_lowercase();
     kind.ends_with(':')
@@ -140,11 +150,14 @@ fn names_an_error_kind(word: &str) -> bool {
 /// The error in "The build still fails with `error: no such file`".
 fn embedded_error(sentence: &Sentence) -> Option<&str> {
     let mut quoted = sentence.text.split(['`', '"', '“', '”']).skip(1).step_by(2);
-    quoted.find(|span| names_a_failure(span)).or_else(|| {
-        let is_named = |word: &&str| word.starts_with(char::is_uppercase) && names_an_error_kind(word);
-        let word = sentence.text.split(' ').find(is_named)?;
-        let error = &sentence.text[sentence.text.find(word)?..];
-        let value = prose::tokens(&error[word.len()..]);
-        (!value.is_empty() && !NO_ERROR.opens(&value)).then_some(error)
-    })
+    if let Some(span) = quoted.find(|span| names_a_failure(span)) {
+        return Some(span);
+    }
+    let word = sentence
+        .text
+        .split(' ')
+        .find(|word| word.starts_with(char::is_uppercase) && names_an_error_kind(word))?;
+    let error = &sentence.text[sentence.text.find(word)?..];
+    let value = prose::tokens(&error[word.len()..]);
+    if value.is_empty() || NO_ERROR.opens(&value) { None } else { Some(error) }
 }

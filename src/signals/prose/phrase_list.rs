@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::{Quoting, Token};
+use super::{ProseToken, Quoting};
 
 pub static NEGATION: PhraseList = PhraseList::new(
     "no, not, never, none, nothing, neither, nor, without, zero, 0, hardly, rather than, instead of, far from, \
@@ -19,7 +19,10 @@ pub static CONDITION: PhraseList = PhraseList::new(
 
 type Words = Vec<&'static str>;
 
-/// Phrases apart by ", ", spelled as tokens are. `#` stands for any number.
+/// A fixed list of phrases to look for among tokens. The rules are written in terms of such lists, so that
+/// new wording is a new entry and no new code.
+///
+/// The phrases are set apart by ", " and spelled as tokens are. `#` stands for any number above zero.
 pub struct PhraseList {
     list: &'static str,
     by_first_byte: OnceLock<Vec<Vec<Words>>>,
@@ -30,8 +33,8 @@ impl PhraseList {
         PhraseList { list, by_first_byte: OnceLock::new() }
     }
 
-    /// The length of the longest cue that `tokens` start with.
-    pub fn opening(&self, tokens: &[Token]) -> Option<usize> {
+    /// The length of the longest phrase that `tokens` start with.
+    pub fn opening(&self, tokens: &[ProseToken]) -> Option<usize> {
         let first = tokens.first()?;
         let index = self.by_first_byte.get_or_init(|| self.index());
         let mut longest = None;
@@ -48,38 +51,38 @@ impl PhraseList {
         longest
     }
 
-    /// Where cues occur in the writer's own voice.
-    pub fn found<'a>(&'a self, tokens: &'a [Token]) -> impl Iterator<Item = Range<usize>> + 'a {
-        let own = (0..tokens.len()).filter(|&at| tokens[at].voice == Quoting::Own);
+    /// Where the phrases occur outside quotations and code spans.
+    pub fn found<'a>(&'a self, tokens: &'a [ProseToken]) -> impl Iterator<Item = Range<usize>> + 'a {
+        let own = (0..tokens.len()).filter(|&at| tokens[at].quoting == Quoting::Own);
         own.filter_map(|at| Some(at..at + self.opening(&tokens[at..])?))
     }
 
-    pub fn has(&self, token: &Token) -> bool {
+    pub fn has(&self, token: &ProseToken) -> bool {
         self.opens(std::slice::from_ref(token))
     }
 
-    pub fn opens(&self, tokens: &[Token]) -> bool {
+    pub fn opens(&self, tokens: &[ProseToken]) -> bool {
         self.opening(tokens).is_some()
     }
 
-    pub fn ends(&self, tokens: &[Token]) -> bool {
+    pub fn ends(&self, tokens: &[ProseToken]) -> bool {
         self.found(tokens).any(|found| found.end == tokens.len())
     }
 
-    pub fn within(&self, tokens: &[Token]) -> bool {
+    pub fn within(&self, tokens: &[ProseToken]) -> bool {
         self.found(tokens).next().is_some()
     }
 
-    /// Whether `tokens` hold nothing but cues.
-    pub fn covers(&self, mut tokens: &[Token]) -> bool {
+    /// Whether `tokens` hold nothing but phrases of the list.
+    pub fn covers(&self, mut tokens: &[ProseToken]) -> bool {
         while let Some(length) = self.opening(tokens) {
             tokens = &tokens[length..];
         }
         tokens.is_empty()
     }
 
-    /// Whether a cue occurs with no negation before it in its clause.
-    pub fn affirmed(&self, tokens: &[Token]) -> bool {
+    /// Whether a phrase occurs with no negation before it in its clause.
+    pub fn affirmed(&self, tokens: &[ProseToken]) -> bool {
         self.found(tokens).any(|found| !NEGATION.within(super::Context::of(tokens, &found).before))
     }
 
@@ -92,12 +95,12 @@ impl PhraseList {
     }
 }
 
-fn stands_for(word: &str, token: &Token) -> bool {
+fn stands_for(word: &str, token: &ProseToken) -> bool {
     token.is(word) || word == "#" && is_count(token)
 }
 
-/// A number above zero, in digits or words.
-fn is_count(token: &Token) -> bool {
+/// Whether the token is a number above zero, in digits or words.
+fn is_count(token: &ProseToken) -> bool {
     const SPELLED: [&str; 12] =
         ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
     token.is_number() && !token.is("0") || SPELLED.contains(&token.text.as_str())
