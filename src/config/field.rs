@@ -13,15 +13,18 @@ use super::{records, values};
 use crate::cost::money::Money;
 use crate::cost::price::PriceOverride;
 
+/// A borrowed field of `Config`. The variant says how a typed value is read into it, shown again and
+/// described in the schema, so each kind of value is handled once for all keys.
 pub enum Field<'a> {
     Switch(&'a mut bool),
     Count(&'a mut u32),
-    /// Above zero.
+    /// A size is above zero.
     Size(&'a mut usize),
-    /// Unlimited is `None`.
+    /// No limit is stored as `None`.
     Limit(&'a mut Option<u32>),
-    /// Unlimited is 0.
+    /// No cap is stored as 0.
     Cap(&'a mut u32),
+    /// No cap is stored as `Some(0)`, since `None` leaves the cap to ralph.
     OptionalCap(&'a mut Option<u32>),
     Dollars(&'a mut Money),
     Budget(&'a mut Option<Money>),
@@ -81,7 +84,7 @@ impl Field<'_> {
         Ok(())
     }
 
-    /// The value in a form that `set` takes. Null when there is none.
+    /// The value in a form that `set` takes, or null when there is none.
     pub fn get(self) -> Value {
         let span = |span: Duration| humantime::format_duration(span).to_string();
         match self {

@@ -3,12 +3,13 @@
 use super::field::Field;
 use super::model::Config;
 
-pub struct Key {
+/// All that ralph knows of one setting. A new setting is a field of `Config` and a row of `KEYS`.
+pub struct ConfigKey {
     pub name: &'static str,
-    /// What an editor shows for it.
+    /// The description that an editor shows for the key.
     pub about: &'static str,
     pub in_toml: bool,
-    /// Its spelling in settings.json, if it has one.
+    /// The key's spelling in settings.json, if it has one.
     pub json: Option<&'static str>,
     pub variable: Option<&'static str>,
     /// More specific keys that take this key's value too.
@@ -18,43 +19,52 @@ pub struct Key {
     pub field: fn(&mut Config) -> Field<'_>,
 }
 
-const fn key(name: &'static str, field: fn(&mut Config) -> Field<'_>) -> Key {
-    Key { name, about: "", in_toml: true, json: None, variable: None, covers: &[], unset: "none", field }
+const fn key(name: &'static str, field: fn(&mut Config) -> Field<'_>) -> ConfigKey {
+    ConfigKey {
+        name,
+        about: "",
+        in_toml: true,
+        json: None,
+        variable: None,
+        covers: &[],
+        unset: "none",
+        field,
+    }
 }
 
-const fn json_only(name: &'static str, field: fn(&mut Config) -> Field<'_>) -> Key {
-    Key { in_toml: false, json: Some(name), ..key(name, field) }
+const fn json_only(name: &'static str, field: fn(&mut Config) -> Field<'_>) -> ConfigKey {
+    ConfigKey { in_toml: false, json: Some(name), ..key(name, field) }
 }
 
-impl Key {
-    const fn about(self, about: &'static str) -> Key {
-        Key { about, ..self }
+impl ConfigKey {
+    const fn about(self, about: &'static str) -> ConfigKey {
+        ConfigKey { about, ..self }
     }
 
-    const fn json(self, spelling: &'static str) -> Key {
-        Key { json: Some(spelling), ..self }
+    const fn json(self, spelling: &'static str) -> ConfigKey {
+        ConfigKey { json: Some(spelling), ..self }
     }
 
-    const fn variable(self, name: &'static str) -> Key {
-        Key { variable: Some(name), ..self }
+    const fn variable(self, name: &'static str) -> ConfigKey {
+        ConfigKey { variable: Some(name), ..self }
     }
 
-    const fn covers(self, covers: &'static [&'static str]) -> Key {
-        Key { covers, ..self }
+    const fn covers(self, covers: &'static [&'static str]) -> ConfigKey {
+        ConfigKey { covers, ..self }
     }
 
-    const fn unset(self, unset: &'static str) -> Key {
-        Key { unset, ..self }
+    const fn unset(self, unset: &'static str) -> ConfigKey {
+        ConfigKey { unset, ..self }
     }
 
-    pub fn named(name: &str) -> Option<&'static Key> {
+    pub fn named(name: &str) -> Option<&'static ConfigKey> {
         KEYS.iter().find(|key| key.name == name)
     }
 }
 
 const CLIENTS_OWN: &str = "the client's own";
 
-pub static KEYS: &[Key] = &[
+pub static KEYS: &[ConfigKey] = &[
     key("limits.max_iterations", |c| Field::Limit(&mut c.rules.limits.max_iterations))
         .about("Cap on agent turns")
         .json("maximumIterations")

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use super::keys::{KEYS, Key};
+use super::keys::{ConfigKey, KEYS};
 use super::{syntax, values};
 use crate::text::one_line;
 
@@ -18,23 +18,25 @@ pub struct Sources {
     pub flags: Vec<Flag>,
 }
 
+/// A settings file that has been read.
 #[derive(Clone, Debug)]
 pub struct SourceFile {
-    /// What messages call it.
+    /// The name that messages give the file.
     pub name: String,
     pub text: String,
 }
 
+/// A flag of the command line that sets a key.
 #[derive(Clone, Debug)]
 pub struct Flag {
-    /// As typed: `--max`.
+    /// The flag as it is typed, such as `--max`.
     pub name: &'static str,
     /// The key that it sets: `limits.max_iterations`.
     pub key: &'static str,
     pub value: String,
 }
 
-/// Weakest first.
+/// Where a setting comes from. The variants are in order of strength, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layer {
     User,
@@ -51,25 +53,32 @@ impl Layer {
     }
 
     /// How this layer writes `key`, if it can.
-    pub fn spelling(self, key: &Key) -> Option<&'static str> {
-        if self.is_json() { key.json } else { key.in_toml.then_some(key.name) }
+    pub fn spelling(self, key: &ConfigKey) -> Option<&'static str> {
+        if self.is_json() {
+            key.json
+        } else if key.in_toml {
+            Some(key.name)
+        } else {
+            None
+        }
     }
 }
 
-pub struct Assignment<'a> {
+/// One value that one layer gives one key, not yet checked.
+pub struct KeyAssignment<'a> {
     pub layer: Layer,
-    /// The file, variable or flag.
+    /// The name of the file, variable or flag that gave the value.
     pub source: &'a str,
-    pub key: &'static Key,
+    pub key: &'static ConfigKey,
     pub value: Value,
 }
 
-impl Assignment<'_> {
+impl KeyAssignment<'_> {
     pub fn spelling(&self) -> &'static str {
         self.layer.spelling(self.key).unwrap_or(self.key.name)
     }
 
-    /// Where an error points.
+    /// The source and the key, with which an error about the value starts.
     pub fn place(&self) -> String {
         format!("{}: {}", self.source, self.spelling())
     }
@@ -77,7 +86,7 @@ impl Assignment<'_> {
 
 impl Sources {
     /// What the layers set, weakest first: by layer, and within one from general keys to specific ones.
-    pub(super) fn assignments(&self) -> Result<Vec<Assignment<'_>>> {
+    pub(super) fn assignments(&self) -> Result<Vec<KeyAssignment<'_>>> {
         let mut all = Vec::new();
         let files = [
             (Layer::User, &self.user),
@@ -88,7 +97,7 @@ impl Sources {
         for (layer, file) in files {
             let Some(file) = file else { continue };
             let found = read_file(layer, &file.text).with_context(|| file.name.clone())?;
-            all.extend(found.into_iter().map(|(key, value)| Assignment {
+            all.extend(found.into_iter().map(|(key, value)| KeyAssignment {
                 layer,
                 source: &file.name,
                 key,
@@ -97,7 +106,7 @@ impl Sources {
         }
         for (name, value) in &self.variables {
             if let Some(key) = KEYS.iter().find(|key| key.variable == Some(name)) {
-                all.push(Assignment {
+                all.push(KeyAssignment {
                     layer: Layer::Variables,
                     source: name,
                     key,
@@ -106,9 +115,9 @@ impl Sources {
             }
         }
         for flag in &self.flags {
-            let key =
-                Key::named(flag.key).with_context(|| format!("{}: unknown key `{}`", flag.name, flag.key))?;
-            all.push(Assignment {
+            let key = ConfigKey::named(flag.key)
+                .with_context(|| format!("{}: unknown key `{}`", flag.name, flag.key))?;
+            all.push(KeyAssignment {
                 layer: Layer::Flags,
                 source: flag.name,
                 key,
@@ -122,7 +131,7 @@ impl Sources {
 }
 
 /// `claude.model` covers `agent.model` only to give a plain run its model; it is the more specific of the two.
-fn specificity(key: &Key) -> u8 {
+fn specificity(key: &ConfigKey) -> u8 {
     match key.name {
         _ if key.covers.is_empty() => 2,
         "claude.model" => 1,
@@ -130,7 +139,7 @@ fn specificity(key: &Key) -> u8 {
     }
 }
 
-fn read_file(layer: Layer, text: &str) -> Result<Vec<(&'static Key, Value)>> {
+fn read_file(layer: Layer, text: &str) -> Result<Vec<(&'static ConfigKey, Value)>> {
     if text.trim().is_empty() {
         return Ok(Vec::new());
     }
@@ -143,7 +152,12 @@ fn read_file(layer: Layer, text: &str) -> Result<Vec<(&'static Key, Value)>> {
     Ok(found)
 }
 
-fn collect(layer: Layer, path: &str, value: Value, found: &mut Vec<(&'static Key, Value)>) -> Result<()> {
+fn collect(
+    layer: Layer,
+    path: &str,
+    value: Value,
+    found: &mut Vec<(&'static ConfigKey, Value)>,
+) -> Result<()> {
     if let Some(key) = KEYS.iter().find(|key| layer.spelling(key) == Some(path)) {
         found.push((key, value));
         return Ok(());
@@ -165,21 +179,13 @@ fn collect(layer: Layer, path: &str, value: Value, found: &mut Vec<(&'static Key
     }
 }
 
-/// Also finds a key that was put in the wrong table, or spelled as another layer spells it.
+/// Advice on an unknown key. It also finds a key that was put in the wrong table, or spelled as another layer
+/// spells it.
 fn nearest_key(layer: Layer, path: &str) -> String {
-    let (table, name) = path.rsplit_once('.').unwrap_or(("", path));
-    let score = |key: &Key| {
-        let scores = [Some(key.name), key.json, key.variable].into_iter().flatten().map(|spelling| {
-            let (its_table, its_name) = spelling.rsplit_once('.').unwrap_or(("", spelling));
-            let same_table = if table.is_empty() { 0.0 } else { values::likeness(table, its_table) };
-            values::likeness(name, its_name).max(values::likeness(path, spelling)) + same_table / 4.0
-        });
-        scores.fold(0.0, f64::max)
-    };
-    // Reversed, so that the first of equals wins.
-    let nearest =
-        KEYS.iter().rev().max_by(|a, b| score(a).total_cmp(&score(b))).filter(|key| score(key) >= 0.6);
-    match nearest.map(|key| (key.name, layer.spelling(key))) {
+    // The keys are reversed, so that the first of equals wins.
+    let scored = KEYS.iter().rev().map(|key| (key, likeness_to_key(path, key)));
+    let nearest = scored.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, score)| *score >= 0.6);
+    match nearest.map(|(key, _)| (key.name, layer.spelling(key))) {
         Some((_, Some(spelling))) => match spelling.split_once('.') {
             Some((table, name)) if !layer.is_json() => {
                 format!("did you mean `{spelling}` (`{name}` under [{table}])?")
@@ -197,4 +203,15 @@ fn nearest_key(layer: Layer, path: &str) -> String {
             format!("this file takes {}", tables.join(", "))
         }
     }
+}
+
+/// How near `path` is to any spelling of `key`. A like table counts for a little.
+fn likeness_to_key(path: &str, key: &ConfigKey) -> f64 {
+    let (table, name) = path.rsplit_once('.').unwrap_or(("", path));
+    let scores = [Some(key.name), key.json, key.variable].into_iter().flatten().map(|spelling| {
+        let (its_table, its_name) = spelling.rsplit_once('.').unwrap_or(("", spelling));
+        let same_table = if table.is_empty() { 0.0 } else { values::likeness(table, its_table) };
+        values::likeness(name, its_name).max(values::likeness(path, spelling)) + same_table / 4.0
+    });
+    scores.fold(0.0, f64::max)
 }

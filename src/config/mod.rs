@@ -1,4 +1,8 @@
 //! Layers of settings in, resolved rules out, each value with its source.
+//!
+//! `files` gathers the files and variables, `layers` turns them and the flags into assignments, and `resolve`
+//! applies those to a `Config`. Each setting is one row of the table in `keys`, from which the parsing, the
+//! schema and `ralph config` all follow.
 
 mod client;
 mod field;
@@ -20,7 +24,7 @@ pub use self::model::*;
 pub use self::resolve::{Entry, resolve};
 pub use self::schema::schema;
 
-/// Relative to the project's root, like the two below.
+/// The paths of a project's settings files start at its root.
 pub const PROJECT_FILE: &str = "ralph.toml";
 pub const SETTINGS_FILE: &str = ".ralph/settings.json";
 pub const LOCAL_SETTINGS_FILE: &str = ".ralph/settings.local.json";

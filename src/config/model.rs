@@ -6,114 +6,123 @@ use std::time::Duration;
 
 use super::rules::Rules;
 
+/// Every setting, resolved. `rules` holds those that a run is judged by, and the rest mostly follows the
+/// tables of ralph.toml.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
     pub rules: Rules,
-    pub files: Files,
-    /// `None` is the folder's name.
+    pub files: FilesSection,
+    /// The project's name in views. `None` stands for the folder's name.
     pub project_name: Option<String>,
-    pub agent: Agent,
-    pub claude: Claude,
-    pub plan: Plan,
-    pub build: Build,
-    pub planner: Planner,
-    pub git: Git,
-    pub regent: Regent,
-    pub behavior: Behavior,
-    pub tui: Tui,
-    pub scm: Scm,
-    pub output: Output,
-    /// The loop's closing signal. `Some` only in a project that has a settings.json.
+    pub agent: AgentSection,
+    pub claude: ClaudeSection,
+    pub plan: PlanSection,
+    pub build: BuildSection,
+    pub planner: PlannerSection,
+    pub git: GitSection,
+    pub regent: RegentSection,
+    pub behavior: BehaviorSection,
+    pub tui: TuiSection,
+    pub scm: ScmSection,
+    pub output: OutputSection,
+    /// The loop's closing signal, which is `Some` only in a project that has a settings.json.
     pub completion_response: Option<String>,
     /// The file, variable or flag behind each key that is not at its default.
     pub(super) sources: BTreeMap<&'static str, String>,
 }
 
-/// `None` is the default. A relative path starts at the project's root.
+/// The `[files]` table. A path of `None` is the default one, and a relative path starts at the project's
+/// root.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Files {
+pub struct FilesSection {
     pub state: Option<PathBuf>,
     pub progress: Option<PathBuf>,
     pub plan: Option<PathBuf>,
     pub requirements: Option<PathBuf>,
 }
 
+/// The `[agent]` table: which client the loop starts, and how.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Agent {
-    /// `None` leaves it to `command`, and with no command it is Claude Code.
+pub struct AgentSection {
+    /// The client's name. `None` leaves the choice to `command`, and with no command it is Claude Code.
     pub name: Option<String>,
     pub command: Option<String>,
-    /// One argument each.
+    /// Extra arguments for the client, one in each entry.
     pub flags: Vec<String>,
-    /// For a run that is neither `plan` nor `build`. `None` is the client's own.
+    /// The model of a run that is neither `plan` nor `build`. `None` is the client's own.
     pub model: Option<String>,
 }
 
+/// The `[claude]` table, which applies only when the client is Claude Code.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Claude {
-    /// Already folded into the models of `agent`, `plan` and `build`.
+pub struct ClaudeSection {
+    /// This model is already folded into the models of `agent`, `plan` and `build`.
     pub(super) model: Option<String>,
     pub max_turns: Option<u32>,
     pub danger_skip_permissions: bool,
 }
 
+/// The `[plan]` table, for `ralph plan`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Plan {
-    /// `None` is `PROMPT_plan.md`, which unlike a named file may be missing.
+pub struct PlanSection {
+    /// A file of `None` is `PROMPT_plan.md`, which unlike a named file may be missing.
     pub prompt_file: Option<PathBuf>,
-    /// 0 is unlimited.
+    /// A cap of 0 is unlimited.
     pub max_iterations: u32,
     pub model: Option<String>,
 }
 
-impl Default for Plan {
+impl Default for PlanSection {
     fn default() -> Self {
-        Plan { prompt_file: None, max_iterations: 3, model: None }
+        PlanSection { prompt_file: None, max_iterations: 3, model: None }
     }
 }
 
+/// The `[build]` table, for `ralph build`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Build {
-    /// `None` is `PROMPT_build.md`, which unlike a named file may be missing.
+pub struct BuildSection {
+    /// A file of `None` is `PROMPT_build.md`, which unlike a named file may be missing.
     pub prompt_file: Option<PathBuf>,
     /// `None` leaves the cap to the size of the plan. `Some(0)` is unlimited.
     pub max_iterations: Option<u32>,
     pub model: Option<String>,
 }
 
-/// 0 is unlimited.
+/// The caps on the planner's two phases that write a document. A cap of 0 is unlimited.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Planner {
+pub struct PlannerSection {
     pub phase1_max_iterations: u32,
     pub phase2_max_iterations: u32,
 }
 
-impl Default for Planner {
+impl Default for PlannerSection {
     fn default() -> Self {
-        Planner { phase1_max_iterations: 5, phase2_max_iterations: 5 }
+        PlannerSection { phase1_max_iterations: 5, phase2_max_iterations: 5 }
     }
 }
 
+/// The `[git]` table: what the loop does with the remote after each iteration.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Git {
+pub struct GitSection {
     pub auto_pull_rebase: bool,
     pub auto_push: bool,
 }
 
-/// Its retries are in `Rules`. Switched off, it neither retries, nor times silence, nor rolls back.
+/// The `[regent]` table, which guards the loop against an agent that fails, hangs or breaks the tests. Its
+/// retries are in `Rules`. Switched off, it neither retries, nor times silence, nor rolls back.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Regent {
+pub struct RegentSection {
     pub enabled: bool,
-    /// `None` waits for ever.
+    /// The silence that ends an attempt. `None` waits for ever.
     pub hang_timeout: Option<Duration>,
     pub rollback_on_test_failure: bool,
-    /// Already folded into the rules' test command.
+    /// This command is already folded into the rules' test command.
     pub(super) test_command: Option<String>,
 }
 
-impl Default for Regent {
+impl Default for RegentSection {
     fn default() -> Self {
-        Regent {
+        RegentSection {
             enabled: true,
             hang_timeout: Some(Duration::from_secs(900)),
             rollback_on_test_failure: false,
@@ -122,23 +131,25 @@ impl Default for Regent {
     }
 }
 
+/// The `[behavior]` table.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Behavior {
+pub struct BehaviorSection {
     pub auto_continue: bool,
 }
 
-impl Default for Behavior {
+impl Default for BehaviorSection {
     fn default() -> Self {
-        Behavior { auto_continue: true }
+        BehaviorSection { auto_continue: true }
     }
 }
 
+/// The `[tui]` table.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Tui {
+pub struct TuiSection {
     pub accent_color: Color,
 }
 
-/// Red, green and blue.
+/// A colour as its red, green and blue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Color(pub u8, pub u8, pub u8);
 
@@ -152,28 +163,34 @@ impl Default for Color {
     }
 }
 
+/// The `scm` object of settings.json: the program and the tasks, such as `commit`, that follow an iteration.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Scm {
+pub struct ScmSection {
     pub command: String,
     pub tasks: Vec<String>,
 }
 
-impl Default for Scm {
+impl Default for ScmSection {
     fn default() -> Self {
-        Scm { command: "git".to_owned(), tasks: Vec::new() }
+        ScmSection { command: "git".to_owned(), tasks: Vec::new() }
     }
 }
 
+/// The keys of settings.json that shape what the user sees and what the agent is told.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Output {
+pub struct OutputSection {
     /// How much of a failed guardrail's output reaches the prompt.
     pub truncate_chars: usize,
     pub stream_agent_output: bool,
     pub include_iteration_count_in_prompt: bool,
 }
 
-impl Default for Output {
+impl Default for OutputSection {
     fn default() -> Self {
-        Output { truncate_chars: 5000, stream_agent_output: true, include_iteration_count_in_prompt: false }
+        OutputSection {
+            truncate_chars: 5000,
+            stream_agent_output: true,
+            include_iteration_count_in_prompt: false,
+        }
     }
 }

@@ -45,7 +45,9 @@ pub fn guardrails(value: &Value) -> Result<Vec<Guardrail>> {
 }
 
 fn guardrail(entry: &Value) -> Result<Guardrail> {
-    let (mut command, mut fail_action, mut hint) = (None, FailAction::default(), None);
+    let mut command = None;
+    let mut fail_action = FailAction::default();
+    let mut hint = None;
     for (name, value) in fields(entry, GUARDRAIL_FIELDS)? {
         let place = || name.to_owned();
         match name {
@@ -80,14 +82,7 @@ fn merge_price(price: &mut PriceOverride, changes: &Value) -> Result<()> {
             "cache_write_1h" => &mut price.cache_write_1h,
             "cache_read" => &mut price.cache_read,
             _ => {
-                let factor = value.as_f64().or_else(|| values::decimal(value.as_str()?.trim()));
-                let problem = || {
-                    format!(
-                        "{name}: {} is not a factor above zero; write one such as 2",
-                        values::quoted(value)
-                    )
-                };
-                price.fast_multiplier = Some(factor.filter(|factor| *factor > 0.0).with_context(problem)?);
+                price.fast_multiplier = Some(factor(value).with_context(|| name.to_owned())?);
                 continue;
             }
         };
@@ -96,17 +91,23 @@ fn merge_price(price: &mut PriceOverride, changes: &Value) -> Result<()> {
     Ok(())
 }
 
-/// In dollars, as they are typed.
+fn factor(value: &Value) -> Result<f64> {
+    let factor = value.as_f64().or_else(|| values::decimal(value.as_str()?.trim()));
+    factor
+        .filter(|factor| *factor > 0.0)
+        .with_context(|| format!("{} is not a factor above zero; write one such as 2", values::quoted(value)))
+}
+
+/// The user's prices in dollars, as they are typed.
 pub fn shown_prices(prices: &BTreeMap<String, PriceOverride>) -> Value {
-    let shown = |price: &PriceOverride| -> Value {
-        let amounts =
-            [price.input, price.output, price.cache_write_5m, price.cache_write_1h, price.cache_read];
-        let numbers =
-            amounts.into_iter().map(|amount| amount.map(Money::dollars)).chain([price.fast_multiplier]);
-        PRICE_FIELDS.iter().zip(numbers).filter_map(|(name, number)| Some((*name, json!(number?)))).collect()
-    };
     if prices.is_empty() {
         return Value::Null;
     }
-    prices.iter().map(|(model, price)| (model, shown(price))).collect()
+    prices.iter().map(|(model, price)| (model, shown_price(price))).collect()
+}
+
+fn shown_price(price: &PriceOverride) -> Value {
+    let amounts = [price.input, price.output, price.cache_write_5m, price.cache_write_1h, price.cache_read];
+    let numbers = amounts.into_iter().map(|amount| amount.map(Money::dollars)).chain([price.fast_multiplier]);
+    PRICE_FIELDS.iter().zip(numbers).filter_map(|(name, number)| Some((*name, json!(number?)))).collect()
 }

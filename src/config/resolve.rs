@@ -1,11 +1,11 @@
-//! A later layer wins, and within a layer the more specific key.
+//! Applies the layers to the defaults. A later layer wins, and within a layer the more specific key does.
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::client;
-use super::keys::{KEYS, Key};
-use super::layers::{Assignment, Layer, Sources};
+use super::keys::{ConfigKey, KEYS};
+use super::layers::{KeyAssignment, Layer, Sources};
 use super::model::Config;
 
 const DEFAULT_COMPLETION_RESPONSE: &str = "DONE";
@@ -18,7 +18,7 @@ pub fn resolve(sources: &Sources) -> Result<Config> {
 fn layered(sources: &Sources) -> Result<Config> {
     let mut assignments = sources.assignments()?;
     let gives_command = assignments.iter().any(|set| set.layer.is_json() && set.key.name == "agent.command");
-    let is_claude = client::settle(&mut assignments)? == "claude";
+    let is_claude = client::choose(&mut assignments)? == "claude";
     let mut config = apply(&assignments, is_claude)?;
     if let Some(file) = sources.settings.as_ref().or(sources.local_settings.as_ref()) {
         ensure!(
@@ -34,16 +34,16 @@ fn layered(sources: &Sources) -> Result<Config> {
     Ok(config)
 }
 
-fn apply(assignments: &[Assignment], is_claude: bool) -> Result<Config> {
+fn apply(assignments: &[KeyAssignment], is_claude: bool) -> Result<Config> {
     let mut config = Config::default();
     for assignment in assignments {
-        let Assignment { layer, source, key, value } = assignment;
+        let KeyAssignment { layer, source, key, value } = assignment;
         (key.field)(&mut config).set(value).with_context(|| assignment.place())?;
         config.sources.insert(key.name, (*source).to_owned());
         if key.name == "claude.model" && !is_claude {
             continue;
         }
-        for covered in key.covers.iter().copied().filter_map(Key::named) {
+        for covered in key.covers.iter().copied().filter_map(ConfigKey::named) {
             // A file's general cap is sized for building: it does not lift the small default for planning.
             let keeps_default = covered.name == "plan.max_iterations"
                 && *layer < Layer::Variables
@@ -67,15 +67,15 @@ fn switch_off_regent(config: &mut Config) {
     }
 }
 
-/// One key as resolved.
+/// One key with its resolved value and where that came from, as `ralph config` shows it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub key: &'static str,
-    /// Null when there is none.
+    /// The value is null when the key has none.
     pub value: Value,
     /// What having no value means.
     pub unset: &'static str,
-    /// `None` is the default.
+    /// The source is `None` for a key at its default.
     pub source: Option<String>,
 }
 
@@ -88,7 +88,7 @@ impl Config {
     /// Every key, in the order of the manual.
     pub fn entries(&self) -> Vec<Entry> {
         let mut config = self.clone();
-        let entry = |key: &Key| Entry {
+        let entry = |key: &ConfigKey| Entry {
             key: key.name,
             value: (key.field)(&mut config).get(),
             unset: key.unset,

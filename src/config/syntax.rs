@@ -20,7 +20,7 @@ pub fn json(text: &str) -> Result<Value> {
         });
         anyhow!("{error}; {advice}")
     })?;
-    // The later one would win in silence, and a list of guardrails could be lost that way.
+    // Of two equal keys the later one would win in silence, and a list of guardrails could be lost that way.
     let root = CstRootNode::parse(&text, &ParseOptions::default()).ok();
     if let Some(name) = root.as_ref().and_then(|root| repeated_key(&root.value()?)) {
         bail!("`{}` is given twice; merge the two", one_line(&name, 80));
@@ -52,11 +52,14 @@ fn without_invisibles(text: &str) -> String {
     text.replace(['\u{a0}', '\u{202f}', '\u{3000}'], " ").replace(['\u{feff}', '\u{200b}'], "")
 }
 
+/// Advice on a mistake that pasting from a chat or a document leaves in a line.
 fn pasting_slip(line: &str) -> Option<&'static str> {
     if line.trim_start().starts_with("```") {
         Some("remove the Markdown fence around the text")
+    } else if line.contains(['“', '”', '„', '‘']) {
+        Some("the line has curly quotes; type straight ones")
     } else {
-        line.contains(['“', '”', '„', '‘']).then_some("the line has curly quotes; type straight ones")
+        None
     }
 }
 

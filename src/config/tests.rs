@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use super::keys::{KEYS, Key};
+use super::keys::{ConfigKey, KEYS};
 use super::rules::{FailAction, Rules};
 use super::*;
 
@@ -218,7 +218,7 @@ fn local_settings_merge_tables_and_replace_lists() {
     let config = project("").settings(settings).local(local).resolved();
     assert_eq!(config.agent.command.as_deref(), Some("claude"));
     assert_eq!(config.agent.flags, ["--model", "opus", "--system=be brief", "a b"]);
-    assert_eq!(config.scm, Scm { command: "git".into(), tasks: vec!["commit".into()] });
+    assert_eq!(config.scm, ScmSection { command: "git".into(), tasks: vec!["commit".into()] });
     assert_eq!(config.rules.guardrails[0].fail_action, FailAction::Prepend);
     assert_eq!((config.completion_response.as_deref(), config.rules.signals.closing), (Some("DONE"), None));
 }
@@ -283,7 +283,7 @@ fn the_manual_has_every_key_and_variable_on_one_row() {
         let row = row.unwrap_or_else(|| panic!("docs/configuration.md lacks {}", key.name));
         assert!(key.variable.is_none_or(|variable| row.contains(variable)), "{row}");
         assert!(key.json.is_none_or(|spelling| MANUAL.contains(&format!("| `{spelling}` |"))), "{row}");
-        assert!(key.covers.iter().all(|name| Key::named(name).is_some()), "{}", key.name);
+        assert!(key.covers.iter().all(|name| ConfigKey::named(name).is_some()), "{}", key.name);
     }
 }
 

@@ -13,7 +13,7 @@ use crate::cost::money::Money;
 use crate::os::shell;
 use crate::text::one_line;
 
-/// Far enough for any run, and near enough to add to a clock.
+/// The longest time that a setting may give: enough for any run, and safe to add to a clock.
 const LONGEST_SPAN: Duration = Duration::from_secs(366 * 24 * 3600);
 
 pub const COLORS: &[(&str, Color)] = &[
@@ -39,7 +39,7 @@ pub fn is_unset(value: &Value) -> bool {
     value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
 }
 
-/// The value for a message.
+/// The value as an error message quotes it.
 pub fn quoted(value: &Value) -> String {
     one_line(&value.to_string(), 60)
 }
@@ -96,7 +96,7 @@ pub fn count(value: &Value) -> Result<u32> {
     })
 }
 
-/// 0 is unlimited.
+/// A cap on a count, in which 0 stands for no limit.
 pub fn cap(value: &Value) -> Result<u32> {
     if lifts_the_limit(value) {
         return Ok(0);
@@ -107,7 +107,10 @@ pub fn cap(value: &Value) -> Result<u32> {
 /// A number of zero or more, with a point or a comma before its fraction.
 pub fn decimal(typed: &str) -> Option<f64> {
     let plain = typed.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ','));
-    typed.replace(',', ".").parse().ok().filter(|_| plain && thousands_or_fraction(typed).is_none())
+    if !plain || thousands_or_fraction(typed).is_some() {
+        return None;
+    }
+    typed.replace(',', ".").parse().ok()
 }
 
 /// The two sides of a comma that may be either kind of separator, as in `1,000`.
@@ -172,7 +175,7 @@ pub fn time_limit(value: &Value) -> Result<Option<Duration>> {
     span(value).map(Some).map_err(|error| anyhow!("{error}, or \"none\" for no limit"))
 }
 
-/// For a key whose name gives the unit.
+/// A length of time that may lack a unit, for a key whose name says that it is in seconds.
 pub fn seconds(value: &Value) -> Result<Duration> {
     let span = decimal(&word(value))
         .and_then(|number| Duration::try_from_secs_f64(number).ok())
@@ -202,7 +205,8 @@ pub fn path(value: &Value) -> Result<PathBuf> {
     Ok(path.into())
 }
 
-/// Between double quotes, the `\n` of `docs\new.md` is a line break.
+/// Refuses text in which a backslash became a control character: between double quotes, the `\n` of
+/// `docs\new.md` is a line break.
 fn unescaped(text: &str, is_stray: fn(char) -> bool) -> Result<()> {
     ensure!(
         !text.contains(is_stray),
@@ -243,21 +247,22 @@ pub fn globs(value: &Value) -> Result<Vec<String>> {
 
 /// A command line, or a list in which an option may share an entry with its value: `"--model opus"`.
 pub fn arguments(value: &Value) -> Result<Vec<String>> {
-    let split = |line: &str| {
-        shell::words(line).with_context(|| format!("`{}` has an open quote; close it", one_line(line, 60)))
-    };
-    let Value::Array(entries) = value else { return split(&text(value)?) };
+    let Value::Array(entries) = value else { return shell_words(&text(value)?) };
     let mut arguments = Vec::new();
     for entry in entries {
         let entry = if entry.is_number() { entry.to_string() } else { text(entry)? };
         match entry.split_once(' ') {
             Some((option, _)) if option.starts_with('-') && option.len() > 1 && !option.contains('=') => {
-                arguments.extend(split(&entry)?);
+                arguments.extend(shell_words(&entry)?);
             }
             _ => arguments.push(entry),
         }
     }
     Ok(arguments)
+}
+
+fn shell_words(line: &str) -> Result<Vec<String>> {
+    shell::words(line).with_context(|| format!("`{}` has an open quote; close it", one_line(line, 60)))
 }
 
 pub fn color(value: &Value) -> Result<Color> {

@@ -8,7 +8,7 @@ mod tests;
 use serde_json::{Value, json};
 
 use super::field::{Field, INTEGRITY_MODES};
-use super::keys::{KEYS, Key};
+use super::keys::{ConfigKey, KEYS};
 use super::model::Config;
 use super::records::{FAIL_ACTIONS, PRICE_FIELDS};
 use super::values::COLORS;
@@ -42,7 +42,7 @@ pub fn schema() -> Value {
     })
 }
 
-fn property(key: &Key) -> Value {
+fn property(key: &ConfigKey) -> Value {
     let mut defaults = Config::default();
     let default = (key.field)(&mut defaults).get();
     let unset = if default.is_null() { format!(" Default: {}.", key.unset) } else { String::new() };
