@@ -1,4 +1,7 @@
 //! Makes other people's text safe to show and short enough to send.
+//!
+//! Task text, file names and an agent's output are data: they must not send escape codes to the terminal,
+//! close a code fence or be cut inside a character. The small formats that every message shares are here too.
 
 use std::iter::Peekable;
 use std::str::Chars;
@@ -63,12 +66,12 @@ pub fn fenced(text: &str) -> String {
     format!("{fence}\n{}\n{fence}", text.trim_end())
 }
 
-/// "1 file", "2 files".
+/// A number with its noun: "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// "45s", "3m 20s", "1h 5m".
+/// A length of time in its two largest units: "45s", "3m 20s", "1h 5m".
 pub fn duration(span: Duration) -> String {
     let seconds = span.as_secs();
     match (seconds / 3600, seconds / 60 % 60, seconds % 60) {

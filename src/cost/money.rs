@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 const MICROS_PER_DOLLAR: u64 = 1_000_000;
 const MICROS_PER_CENT: u64 = 10_000;
 
+/// An amount of US dollars, never negative. Its arithmetic saturates, since the amounts come from other
+/// programs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Money(u64);
@@ -22,8 +24,11 @@ impl Money {
 
     /// `None` for an amount that is negative or not a number.
     pub fn from_dollars(dollars: f64) -> Option<Self> {
-        (dollars.is_finite() && dollars >= 0.0)
-            .then(|| Money((dollars * MICROS_PER_DOLLAR as f64).round() as u64))
+        if dollars.is_finite() && dollars >= 0.0 {
+            Some(Money((dollars * MICROS_PER_DOLLAR as f64).round() as u64))
+        } else {
+            None
+        }
     }
 
     pub fn micros(self) -> u64 {
@@ -49,7 +54,7 @@ impl AddAssign for Money {
     }
 }
 
-/// Stops at zero.
+/// The difference stops at zero.
 impl Sub for Money {
     type Output = Money;
 
@@ -64,7 +69,7 @@ impl Sum for Money {
     }
 }
 
-/// Cents, with more digits only where a real cost would otherwise read as free.
+/// Shows cents, with more digits only where a real cost would otherwise read as free.
 impl fmt::Display for Money {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if (1..MICROS_PER_CENT).contains(&self.0) {

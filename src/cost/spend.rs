@@ -8,14 +8,16 @@ use serde::{Deserialize, Serialize};
 use super::money::Money;
 use super::price::Charge;
 
+/// A run's cost, kept apart by how each part is known. The budget is held against `total`, and the user is
+/// told the `source`, so that an estimate never reads as a bill.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Spend {
-    /// The agent's own figure.
+    /// The cost that the agent reported itself.
     pub reported: Money,
-    /// As much of that as the agent put down to a model.
+    /// The part of `reported` that the agent put down to each model.
     pub reported_by_model: BTreeMap<String, Money>,
-    /// Tokens times prices, by model.
+    /// The cost of the tokens that ralph counted, by model.
     pub metered: BTreeMap<String, Money>,
     /// Models that were metered at the fallback price.
     pub unpriced_models: BTreeSet<String>,
@@ -25,6 +27,7 @@ pub struct Spend {
     pub in_flight: Money,
 }
 
+/// How a cost is known, from the most certain way to the least.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CostSource {
@@ -52,7 +55,8 @@ impl Spend {
         }
     }
 
-    /// A loop that was killed never replaced its running figure, and the money was spent all the same.
+    /// Makes the running figure final. A loop that was killed never replaced it, and the money was spent all
+    /// the same.
     pub fn keep_in_flight(&mut self) {
         let amount = std::mem::take(&mut self.in_flight);
         if amount > Money::ZERO {

@@ -30,7 +30,7 @@ pub fn checklist(markdown: &str) -> Vec<Task> {
         if let Some((level, title)) = heading
             && skipped_level.is_none_or(|skipped| level <= skipped)
         {
-            skipped_level = is_not_owed(title).then_some(level);
+            skipped_level = if is_not_owed(title) { Some(level) } else { None };
         }
         if skipped_level.is_none() {
             tasks.extend(task(heading.map_or(line, |(_, title)| title), below));
@@ -42,7 +42,7 @@ pub fn checklist(markdown: &str) -> Vec<Task> {
     tasks
 }
 
-/// Its level and title, if `line` is a heading.
+/// The level and the title of `line`, if it is a heading. `next` is the line below, which may underline it.
 pub fn heading<'a>(line: &'a str, next: &str) -> Option<(usize, &'a str)> {
     // Indented this far, `# optional` is a comment in a code sample.
     if line.starts_with("    ") || line.starts_with('\t') {
@@ -59,9 +59,15 @@ pub fn heading<'a>(line: &'a str, next: &str) -> Option<(usize, &'a str)> {
     }
     let underlined = |mark| next.trim().len() >= 2 && next.trim().chars().all(|c| c == mark);
     let bold = content.starts_with("**") && content.trim_end_matches(':').ends_with("**");
-    [(underlined('='), 1), (underlined('-'), 2), (bold, LABEL)]
-        .into_iter()
-        .find_map(|(holds, level)| holds.then_some((level, content)))
+    if underlined('=') {
+        Some((1, content))
+    } else if underlined('-') {
+        Some((2, content))
+    } else if bold {
+        Some((LABEL, content))
+    } else {
+        None
+    }
 }
 
 /// "Future work" and "Phase 4: Polish (optional)" are not owed; "Optional chaining support" is.
@@ -83,9 +89,10 @@ fn task(line: &str, below: &[&str]) -> Option<Task> {
     let (state, first_line) = checkbox(line)?;
     let wrapped = below.iter().take_while(|line| continues_an_item(line)).map(|line| unquoted(line));
     let title = inline(&std::iter::once(first_line).chain(wrapped).collect::<Vec<_>>().join(" ")).text;
-    (!title.is_empty()).then(|| Task::new(title, state))
+    if title.is_empty() { None } else { Some(Task::new(title, state)) }
 }
 
+/// The state of the box that opens `line`, and the text after the box.
 pub fn checkbox(line: &str) -> Option<(TaskState, &str)> {
     let content = list_item(line).unwrap_or(unquoted(line));
     let (mark, rest) = content.trim_start_matches('\\').strip_prefix('[')?.split_once(']')?;

@@ -64,7 +64,7 @@ fn after_closing(aside: Aside, line: &str) -> Option<&str> {
         Aside::Comment => line.split_once("-->").map(|(_, rest)| rest),
         Aside::Fence { mark, length } => {
             let fence = unquoted(line);
-            (fence.len() >= length && fence.chars().all(|c| c == mark)).then_some("")
+            if fence.len() >= length && fence.chars().all(|c| c == mark) { Some("") } else { None }
         }
     }
 }
@@ -86,15 +86,16 @@ fn after_marker(content: &str) -> Option<&str> {
     let label = marker.trim_start_matches('(').trim_end_matches(['.', ')']);
     let is_number = !label.is_empty() && label.chars().all(|c| c.is_ascii_digit() || c == '.');
     let is_letter = label.len() == 1 && label.chars().all(|c| c.is_ascii_alphabetic());
-    (is_bullet || (marker.contains(['.', ')']) && (is_number || is_letter))).then(|| rest.trim_start())
+    let is_ordinal = marker.contains(['.', ')']) && (is_number || is_letter);
+    if is_bullet || is_ordinal { Some(rest.trim_start()) } else { None }
 }
 
 /// A line's words without their markup.
 #[derive(Debug, Default, PartialEq)]
 pub struct Inline {
     pub text: String,
-    /// The same without what is struck through.
-    pub standing: String,
+    /// The text without what is struck through.
+    pub unstruck: String,
     /// Where the first link leads.
     pub link: Option<String>,
 }
@@ -109,10 +110,10 @@ pub fn inline(markdown: &str) -> Inline {
         let words = match &event {
             Event::Text(words) | Event::Code(words) => words,
             Event::InlineHtml(tag) if tag.starts_with("<!--") || tag.starts_with("<br") => " ",
-            // More often `Vec<T>` than HTML.
+            // Angle brackets in a plan are more often `Vec<T>` than HTML.
             Event::InlineHtml(tag) => tag,
             Event::SoftBreak | Event::HardBreak => " ",
-            // More often `__init__.py` than bold.
+            // Double underscores in a plan are more often `__init__.py` than bold.
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if is_dunder(&source, span.clone()) => {
                 "__"
             }
@@ -128,11 +129,11 @@ pub fn inline(markdown: &str) -> Inline {
         };
         read.text.push_str(words);
         if !struck {
-            read.standing.push_str(words);
+            read.unstruck.push_str(words);
         }
     }
     let tidy = |words: &str| text::one_line(words.strip_prefix(LEAD.trim_end()).unwrap_or(words), usize::MAX);
-    Inline { text: tidy(&read.text), standing: tidy(&read.standing), link: read.link }
+    Inline { text: tidy(&read.text), unstruck: tidy(&read.unstruck), link: read.link }
 }
 
 fn is_dunder(source: &str, span: std::ops::Range<usize>) -> bool {

@@ -19,7 +19,7 @@ pub fn row_of<'a>(rows: &'a [SpecRow], name: &str, title: Option<&str>) -> Optio
         .or_else(|| unlinked().find(|row| title.is_some_and(|title| is_same(&row.name, title))))
 }
 
-/// `login` from `./specs/login.md#goals`, and `001-login` from `001-login/spec.md`.
+/// The spec's name in a path: `login` in `./specs/login.md#goals`, and `001-login` in `001-login/spec.md`.
 pub fn name_in_path(path: &str) -> String {
     let path = path.split('#').next().unwrap_or(path).replace("%20", " ");
     let first =
@@ -35,7 +35,7 @@ pub fn stem(file_name: &str) -> Option<&str> {
         .map(|(stem, _)| stem)
 }
 
-/// Equal but for letter case and what divides the words.
+/// Whether two names are equal but for letter case and what divides the words.
 pub fn is_same(one: &str, other: &str) -> bool {
     let one = words(one);
     !one.is_empty() && one == words(other)
@@ -58,24 +58,33 @@ pub fn title(markdown: &str) -> Option<String> {
     lines.iter().find_map(|line| heading(line, "")).map(|(_, title)| inline(title).text)
 }
 
-/// `None` for a checklist with no items.
+/// A spec's state according to its own checklist, or `None` if that has no items.
 pub fn state_of_checklist(tasks: &[Task]) -> Option<TaskState> {
-    let all = |state| tasks.iter().all(|task| task.state == state);
-    let uniform = [TaskState::Done, TaskState::Open].into_iter().find(|state| all(*state));
-    (!tasks.is_empty()).then(|| uniform.unwrap_or(TaskState::InProgress))
+    if tasks.is_empty() {
+        None
+    } else if tasks.iter().all(Task::is_done) {
+        Some(TaskState::Done)
+    } else if tasks.iter().all(|task| task.state == TaskState::Open) {
+        Some(TaskState::Open)
+    } else {
+        Some(TaskState::InProgress)
+    }
 }
 
-/// Done if the plan names the spec under Completed Work or only in ticked items, in progress if it names it
-/// elsewhere, and `None` if it does not name it.
+/// A spec is done if the plan names it under Completed Work or only in ticked items, and in progress if the
+/// plan names it elsewhere. The state is `None` if the plan does not name it.
 pub fn state_in_plan(plan: &str, name: &str) -> Option<TaskState> {
     let lines = prose_lines(plan);
-    let (mut state, mut completed_level, mut ticked) = (None, None, false);
+    let mut state = None;
+    let mut completed_level = None;
+    let mut ticked = false;
     for (index, line) in lines.iter().enumerate() {
         if let Some((level, title)) = heading(line, lines.get(index + 1).unwrap_or(&""))
             && completed_level.is_none_or(|completed| level <= completed)
         {
             let title = title.split(['(', ':']).next().unwrap_or(title);
-            completed_level = COMPLETED_HEADINGS.iter().any(|known| is_same(title, known)).then_some(level);
+            let lists_completed = COMPLETED_HEADINGS.iter().any(|known| is_same(title, known));
+            completed_level = if lists_completed { Some(level) } else { None };
         }
         ticked =
             checkbox(line).map_or(ticked && continues_an_item(line), |(mark, _)| mark == TaskState::Done);
@@ -90,7 +99,7 @@ pub fn state_in_plan(plan: &str, name: &str) -> Option<TaskState> {
     state
 }
 
-/// By whole words, so that neither `author` nor `auth-tokens.md` names `auth`.
+/// Names are matched by whole words, so that neither `author` nor `auth-tokens.md` names `auth`.
 fn mentions(line: &str, name: &str) -> bool {
     let tokens = line.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
     let tokens: Vec<Vec<String>> = tokens.map(words).filter(|token| !token.is_empty()).collect();

@@ -4,6 +4,7 @@ use super::markdown::{inline, prose_lines, unquoted, words};
 use super::tasks::TaskState;
 use crate::text;
 
+/// One spec in the table. A status that ralph does not know counts as open.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SpecRow {
     pub name: String,
@@ -28,7 +29,10 @@ struct Table<'a> {
 pub fn rows(markdown: &str) -> Option<Vec<SpecRow>> {
     let markdown = text::plain(markdown);
     let tables = tables(&markdown);
-    (!tables.is_empty()).then(|| tables.into_iter().flat_map(|table| table.rows).collect())
+    if tables.is_empty() {
+        return None;
+    }
+    Some(tables.into_iter().flat_map(|table| table.rows).collect())
 }
 
 /// A row that lists `spec` as Ready, and the number of the line that it goes below: the end of the first
@@ -105,11 +109,14 @@ fn header(cells: &[&str]) -> Option<Columns> {
 fn row(cells: &[&str], columns: Columns) -> Option<SpecRow> {
     let spec = inline(cells.get(columns.spec)?);
     let state = status(cells, columns.status).unwrap_or(TaskState::Open);
-    spec.text.contains(char::is_alphanumeric).then_some(SpecRow { name: spec.text, link: spec.link, state })
+    if !spec.text.contains(char::is_alphanumeric) {
+        return None;
+    }
+    Some(SpecRow { name: spec.text, link: spec.link, state })
 }
 
 fn status(cells: &[&str], column: usize) -> Option<TaskState> {
-    let text = inline(cells.get(column)?).standing;
+    let text = inline(cells.get(column)?).unstruck;
     let words = words(&text);
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     // "Done (PR 12)" is done; "Done except the tests" and "Done?" are not.
@@ -118,7 +125,11 @@ fn status(cells: &[&str], column: usize) -> Option<TaskState> {
     };
     match words.as_slice() {
         ["done" | "complete" | "completed", rest @ ..] => {
-            (rest.iter().all(is_reference) && !text.contains(['?', '%'])).then_some(TaskState::Done)
+            if rest.iter().all(is_reference) && !text.contains(['?', '%']) {
+                Some(TaskState::Done)
+            } else {
+                None
+            }
         }
         ["in", "progress", ..] | ["inprogress" | "wip", ..] => Some(TaskState::InProgress),
         ["blocked", ..] => Some(TaskState::Blocked),

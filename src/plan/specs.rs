@@ -1,7 +1,7 @@
 //! The specs in `specs/`: Markdown files, and Spec Kit's folders.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,25 +16,26 @@ const FOLDER: &str = "specs";
 const TEMPLATE: &str = include_str!("../../templates/spec.md");
 const LONGEST_NAME: usize = 200;
 
-/// Paths are from the project's root.
+/// One spec, with the files that belong to it. Its paths start at the project's root.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spec {
     /// The file's stem, or the folder's name.
     pub name: String,
     pub file: PathBuf,
-    /// Its name in the status table.
+    /// The spec's name in the status table.
     pub row: Option<String>,
     pub tasks_file: Option<PathBuf>,
     state_in_table: Option<TaskState>,
 }
 
+/// What `create` wrote.
 pub struct Created {
     pub file: PathBuf,
     pub added_row: bool,
 }
 
 impl Spec {
-    /// How it stands and the file that says so: the table, else its own checklist, else the first of
+    /// The spec's state and the file that gives it: the table, else its own checklist, else the first of
     /// `plans` that names it.
     pub fn state(&self, root: &Path, plans: &[PathBuf]) -> Result<Option<(TaskState, PathBuf)>> {
         if let Some(state) = self.state_in_table {
@@ -71,24 +72,33 @@ pub fn all(root: &Path) -> Result<Vec<Spec>> {
         let title =
             read_text(&root.join(&spec.file)).ok().flatten().and_then(|text| spec_names::title(&text));
         if let Some(row) = spec_names::row_of(&rows, &spec.name, title.as_deref()) {
-            (spec.row, spec.state_in_table) = (Some(row.name.clone()), Some(row.state));
+            spec.row = Some(row.name.clone());
+            spec.state_in_table = Some(row.state);
         }
     }
     Ok(found)
 }
 
+/// The spec that an entry of `specs/` holds. A numbered folder is one even before its spec.md is written.
 fn spec_at(root: &Path, entry: &str) -> Option<Spec> {
+    if entry.starts_with('.') {
+        return None;
+    }
     let path = format!("{FOLDER}/{entry}");
-    let is_file = |file: &PathBuf| root.join(file).is_file();
-    let (name, file, tasks_file) = if root.join(&path).is_dir() {
-        let [file, tasks] = ["spec.md", "tasks.md"].map(|name| PathBuf::from(format!("{path}/{name}")));
-        (is_file(&file) || spec_names::numbered(entry).is_some())
-            .then(|| (entry, file, Some(tasks).filter(is_file)))?
-    } else {
-        (spec_names::stem(entry).filter(|stem| !is_readme(stem))?, Some(path.into()).filter(is_file)?, None)
-    };
-    let spec = Spec { name: name.to_owned(), file, row: None, tasks_file, state_in_table: None };
-    (!entry.starts_with('.')).then_some(spec)
+    if root.join(&path).is_dir() {
+        let file = PathBuf::from(format!("{path}/spec.md"));
+        if !root.join(&file).is_file() && spec_names::numbered(entry).is_none() {
+            return None;
+        }
+        let tasks = PathBuf::from(format!("{path}/tasks.md"));
+        let tasks_file = if root.join(&tasks).is_file() { Some(tasks) } else { None };
+        return Some(Spec { name: entry.to_owned(), file, row: None, tasks_file, state_in_table: None });
+    }
+    let name = spec_names::stem(entry)?;
+    if is_readme(name) || !root.join(&path).is_file() {
+        return None;
+    }
+    Some(Spec { name: name.to_owned(), file: path.into(), row: None, tasks_file: None, state_in_table: None })
 }
 
 fn is_readme(stem: &str) -> bool {
@@ -131,14 +141,17 @@ pub fn create(root: &Path, name: &str) -> Result<Created> {
         bail!("{} already exists; edit it, or choose another name", taken.file.display());
     }
     let table = table_with(root, name)?;
-    let write = || {
-        fs::create_dir_all(root.join(FOLDER))?;
-        File::create_new(root.join(&file))?.write_all(TEMPLATE.replace("{name}", name).as_bytes())
-    };
-    write().with_context(|| format!("cannot create {}", file.display()))?;
+    write_template(root, &file, name).with_context(|| format!("cannot create {}", file.display()))?;
     let added_row = table.is_some();
-    table.map_or(Ok(()), Staged::commit).inspect_err(|_| drop(fs::remove_file(root.join(&file))))?;
+    if let Some(table) = table {
+        table.commit().inspect_err(|_| drop(fs::remove_file(root.join(&file))))?;
+    }
     Ok(Created { file, added_row })
+}
+
+fn write_template(root: &Path, file: &Path, name: &str) -> io::Result<()> {
+    fs::create_dir_all(root.join(FOLDER))?;
+    File::create_new(root.join(file))?.write_all(TEMPLATE.replace("{name}", name).as_bytes())
 }
 
 fn valid_name(typed: &str) -> Result<&str> {

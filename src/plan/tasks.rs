@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+/// One piece of work that a run owes, whichever list or plan format it was read from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
     pub title: String,
@@ -14,7 +15,7 @@ pub enum TaskState {
     Open,
     InProgress,
     Done,
-    /// Only a spec table can say this.
+    /// Only a spec table can mark a task as blocked.
     Blocked,
 }
 
@@ -28,7 +29,7 @@ impl Task {
     }
 }
 
-/// The one in progress, else the first that is open.
+/// The task in progress, else the first that is open.
 pub fn next(tasks: &[Task]) -> Option<&Task> {
     let first = |state| tasks.iter().find(|task| task.state == state);
     first(TaskState::InProgress).or_else(|| first(TaskState::Open))

@@ -34,7 +34,7 @@ pub fn block(words: &str) -> String {
     text::fenced(&text::plain(words))
 }
 
-/// The cells are Markdown already.
+/// A table of cells that are Markdown already.
 pub fn table<const N: usize>(heads: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let line = |cells: [String; N]| format!("| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "));
     let top = [heads.map(String::from), heads.map(|_| "---".to_owned())];

@@ -14,6 +14,7 @@ use crate::{messages, text};
 /// More calls than an agent makes side by side.
 const OPEN_CALLS_KEPT: usize = 64;
 
+/// The view that prints each record as it comes and never takes a line back.
 pub struct Plain {
     wording: Wording,
     /// The id and description of each call that has no result yet.
@@ -50,8 +51,11 @@ impl Plain {
                 let place = self.open_calls.iter().position(|(open, _)| open == id);
                 let call = place.and_then(|place| self.open_calls.remove(place));
                 let call = call.map_or("a tool call".into(), |(_, call)| call);
+                if !failed {
+                    return None;
+                }
                 let title = format!("{}:", messages::events::result(*exit_code, *failed));
-                failed.then(|| Entry::new(record.time, '✗', Tone::Error, &title).text(&call))
+                Some(Entry::new(record.time, '✗', Tone::Error, &title).text(&call))
             }
             _ => None,
         }
@@ -59,7 +63,9 @@ impl Plain {
 
     fn lay_out(&self, entry: &Entry, lines: &mut String) -> std::fmt::Result {
         let weight = |style: Style| if entry.bold { style.bold() } else { style };
-        let (quiet, head, body) = (style(Tone::Quiet), weight(style(entry.tone)), weight(Style::new()));
+        let quiet = style(Tone::Quiet);
+        let head = weight(style(entry.tone));
+        let body = weight(Style::new());
         let time = self.wording.clock.show(entry.time);
         let title = format!("{} {}", entry.icon, entry.title);
         let title = if entry.title.is_empty() || entry.text.is_empty() { title.trim_end() } else { &title };
@@ -68,7 +74,8 @@ impl Plain {
             write!(lines, " {body}{}{body:#}", entry.text)?;
         }
         for (tone, detail) in &entry.details {
-            let (tint, indent) = (style(*tone), if detail.is_empty() { 0 } else { time.len() + 3 });
+            let tint = style(*tone);
+            let indent = if detail.is_empty() { 0 } else { time.len() + 3 };
             write!(lines, "\n{:indent$}{tint}{detail}{tint:#}", "")?;
         }
         writeln!(lines)

@@ -14,12 +14,12 @@ use crate::plan::tasks::{Task, TaskState};
 use crate::text;
 use crate::toolchain::excerpt::excerpt;
 
-/// These keep a usual page within the 65,536 characters of a pull request's description.
+/// These two limits keep a usual page within the 65,536 characters of a pull request's description.
 const MOST_ROWS: usize = 50;
 const QUOTED_CHARS: usize = 3_000;
 
-/// Paragraphs. A section without any is left out.
-type Section = Vec<String>;
+/// The paragraphs of one section. A section without any is left out.
+type Paragraphs = Vec<String>;
 
 pub fn markdown(report: &Report) -> String {
     let sections = [
@@ -46,21 +46,8 @@ pub fn markdown(report: &Report) -> String {
 /// A line for each run under a line of headings, numbered from the latest.
 pub fn history(runs: &[Overview]) -> String {
     let heads = ["#", "Run", "Started", "Status", "Iterations", "Cost", "Time", "Task"].map(String::from);
-    let row = |(number, run): (usize, &Overview)| {
-        let counters = &run.counters;
-        let task = text::one_line(&run.task, 50);
-        [
-            number.to_string(),
-            run.run.clone(),
-            run.started_at.with_timezone(&Local).format("%F %R").to_string(),
-            counters.status.to_string(),
-            counters.iterations(),
-            counters.cumulative_cost.0.to_string(),
-            text::duration(Duration::from_secs(counters.elapsed_seconds)),
-            run.phase.filter(|_| task.is_empty()).map_or(task, |phase| format!("({})", phase.name())),
-        ]
-    };
-    let rows: Vec<_> = [heads].into_iter().chain((1..).zip(runs).map(row)).collect();
+    let mut rows = vec![heads];
+    rows.extend((1..).zip(runs).map(|(number, run)| history_row(number, run)));
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0) + 2;
     let widths: [usize; 8] = std::array::from_fn(width);
     let line = |row: &[String; 8]| {
@@ -70,7 +57,27 @@ pub fn history(runs: &[Overview]) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn outcome(report: &Report) -> Section {
+fn history_row(number: usize, run: &Overview) -> [String; 8] {
+    let counters = &run.counters;
+    let mut task = text::one_line(&run.task, 50);
+    if task.is_empty()
+        && let Some(phase) = run.phase
+    {
+        task = format!("({})", phase.name());
+    }
+    [
+        number.to_string(),
+        run.run.clone(),
+        run.started_at.with_timezone(&Local).format("%F %R").to_string(),
+        counters.status.to_string(),
+        counters.iterations(),
+        counters.cumulative_cost.0.to_string(),
+        text::duration(Duration::from_secs(counters.elapsed_seconds)),
+        task,
+    ]
+}
+
+fn outcome(report: &Report) -> Paragraphs {
     let Overview { run, project, counters, reason, started_at, .. } = &report.overview;
     let on_branch = counters.branch.as_deref().map(|name| format!(", branch {}", code(name)));
     let green = report.last_green_commit.as_deref().map_or("none that ralph saw".into(), commit);
@@ -81,19 +88,21 @@ fn outcome(report: &Report) -> Section {
         format!("Last commit at which the tests passed: {green}"),
     ];
     let mut page = vec![format!("# ralph: {}", counters.status)];
-    page.extend((!reason.is_empty()).then(|| format!("**Why:** {}", prose(reason))));
+    if !reason.is_empty() {
+        page.push(format!("**Why:** {}", prose(reason)));
+    }
     page.push(format!("**Next:** {}", prose(&report.next)));
     page.extend(list(facts));
     page.extend(report.notes.iter().map(|note| format!("> {}", prose(note))));
     page
 }
 
-fn task(report: &Report) -> Section {
+fn task(report: &Report) -> Paragraphs {
     let added = list(report.steering.iter().map(|words| format!("The user added: {}", prose(words))));
     [quoted(&report.overview.task), added].concat()
 }
 
-fn gates(report: &Report) -> Section {
+fn gates(report: &Report) -> Paragraphs {
     let Some(first) = report.gates.first() else { return vec!["No gate was checked.".into()] };
     let mut section = Vec::new();
     let last = report.overview.counters.iteration;
@@ -127,7 +136,7 @@ fn gate_rows(CheckedGate { gate, commit: checked_on, .. }: &CheckedGate) -> Vec<
             Outcome::Fail => "✗ **fail**",
             Outcome::Skipped => "skipped",
         };
-        let checked_on = checked_on.as_deref().filter(|_| result != Outcome::Skipped);
+        let checked_on = if result == Outcome::Skipped { None } else { checked_on.as_deref() };
         [gate.name.to_string(), shown.into(), what, exit_code, checked_on.map(commit).unwrap_or_default()]
     };
     if gate.commands.is_empty() {
@@ -140,16 +149,12 @@ fn gate_rows(CheckedGate { gate, commit: checked_on, .. }: &CheckedGate) -> Vec<
     rows.collect()
 }
 
-fn changes(report: &Report) -> Section {
-    let (commits, files) = (&report.commits, &report.files);
+fn changes(report: &Report) -> Paragraphs {
+    let Report { commits, files, .. } = report;
     if commits.is_empty() && files.is_empty() {
         return vec!["No commits to show.".into()];
     }
     let since = report.start_commit.as_deref().map(|start| format!(" since {}", commit(start)));
-    let file = |file: &FileChange| match file.added.zip(file.removed) {
-        Some((added, removed)) => format!("{} +{added} −{removed}", code(&file.path)),
-        None => format!("{} (binary)", code(&file.path)),
-    };
     [
         vec![format!("{}{}:", text::count(commits.len(), "commit"), since.unwrap_or_default())],
         list(commits.iter().map(|made| format!("{} {}", commit(&made.id), prose(&made.subject)))),
@@ -158,13 +163,21 @@ fn changes(report: &Report) -> Section {
             text::count(files.len(), "file"),
             if files.is_empty() { '.' } else { ':' }
         )],
-        list(files.iter().map(file)),
+        list(files.iter().map(file_change)),
     ]
     .concat()
 }
 
-fn tests(report: &Report) -> Section {
-    let (added, changed) = (&report.tests_added, &report.tests_changed);
+fn file_change(file: &FileChange) -> String {
+    match file.added.zip(file.removed) {
+        Some((added, removed)) => format!("{} +{added} −{removed}", code(&file.path)),
+        None => format!("{} (binary)", code(&file.path)),
+    }
+}
+
+fn tests(report: &Report) -> Paragraphs {
+    let added = &report.tests_added;
+    let changed = &report.tests_changed;
     if !report.tests_compared {
         return vec!["Not compared with the start: the integrity gate did not run.".into()];
     }
@@ -175,7 +188,7 @@ fn tests(report: &Report) -> Section {
 }
 
 /// Each criterion, with its tasks under it.
-fn criteria(report: &Report) -> Section {
+fn criteria(report: &Report) -> Paragraphs {
     let task = |title: &String| match report.tasks.iter().find(|task| task.title == *title) {
         Some(task) => format!("\n  - [{}] {}", if task.is_done() { 'x' } else { ' ' }, prose(title)),
         None => format!("\n  - {} (since reworded or removed)", prose(title)),
@@ -187,31 +200,34 @@ fn criteria(report: &Report) -> Section {
     }))
 }
 
-fn tasks(tasks: &[Task]) -> Section {
+fn tasks(tasks: &[Task]) -> Paragraphs {
     if tasks.is_empty() {
         return Vec::new();
     }
-    let item = |task: &Task| {
-        let (tick, remark) = match task.state {
-            TaskState::Done => ('x', ""),
-            TaskState::Open => (' ', ""),
-            TaskState::InProgress => (' ', " (in progress)"),
-            TaskState::Blocked => (' ', " (blocked)"),
-        };
-        format!("[{tick}] {}{remark}", prose(&task.title))
-    };
     let done = tasks.iter().filter(|task| task.is_done()).count();
-    [vec![format!("{done} of {} done.", tasks.len())], list(tasks.iter().map(item))].concat()
+    [vec![format!("{done} of {} done.", tasks.len())], list(tasks.iter().map(task_item))].concat()
 }
 
-fn cost(report: &Report) -> Section {
+fn task_item(task: &Task) -> String {
+    let (tick, remark) = match task.state {
+        TaskState::Done => ('x', ""),
+        TaskState::Open => (' ', ""),
+        TaskState::InProgress => (' ', " (in progress)"),
+        TaskState::Blocked => (' ', " (blocked)"),
+    };
+    format!("[{tick}] {}{remark}", prose(&task.title))
+}
+
+fn cost(report: &Report) -> Paragraphs {
     let mut section = vec![format!("{} in all.", report.overview.counters.cost())];
     let left_out = report.iterations.len().saturating_sub(MOST_ROWS);
     if !report.iterations.is_empty() {
         let rows = report.iterations.iter().skip(left_out).map(iteration_row);
         section.push(table(["Iteration", "Cost", "Time", "Commit", "Outcome"], rows));
     }
-    section.extend((left_out > 0).then(|| format!("The first {left_out} are in `ralph report --json`.")));
+    if left_out > 0 {
+        section.push(format!("The first {left_out} are in `ralph report --json`."));
+    }
     let outside = report.cost_outside_iterations();
     if outside > Money::ZERO {
         section.push(format!("{outside} was spent outside a finished iteration, or in an earlier phase."));
@@ -244,20 +260,25 @@ fn model_row(part: &ModelCost) -> [String; 3] {
     [model, part.cost.0.to_string(), part.source.to_string()]
 }
 
-/// Bare, so that a forge links it.
+/// A commit's id is written without backticks, so that a forge links it.
 fn commit(id: &str) -> String {
     prose(text::short_commit(id))
 }
 
-fn quoted(words: &str) -> Section {
-    (!words.trim().is_empty()).then(|| block(&text::head(words, QUOTED_CHARS))).into_iter().collect()
+fn quoted(words: &str) -> Paragraphs {
+    if words.trim().is_empty() {
+        return Vec::new();
+    }
+    vec![block(&text::head(words, QUOTED_CHARS))]
 }
 
-/// The items are Markdown already.
-fn list(items: impl IntoIterator<Item = String>) -> Section {
+/// A list of items that are Markdown already, cut at `MOST_ROWS`.
+fn list(items: impl IntoIterator<Item = String>) -> Paragraphs {
     let mut items = items.into_iter();
     let mut lines: Vec<_> = items.by_ref().take(MOST_ROWS).map(|item| format!("- {item}")).collect();
     let more = items.count();
-    lines.extend((more > 0).then(|| format!("- and {more} more, in `ralph report --json`")));
-    (!lines.is_empty()).then(|| lines.join("\n")).into_iter().collect()
+    if more > 0 {
+        lines.push(format!("- and {more} more, in `ralph report --json`"));
+    }
+    if lines.is_empty() { Vec::new() } else { vec![lines.join("\n")] }
 }

@@ -1,4 +1,7 @@
 //! Turns a request's tokens into money.
+//!
+//! The user's price for a model wins over the list price in `table`. A model that has neither is charged a
+//! fallback price and marked as an estimate, so that a new model is never free.
 
 mod table;
 #[cfg(test)]
@@ -6,12 +9,13 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use self::table::{ALIASES, FALLBACK, MODELS, Price, Rates, US_ONLY_MULTIPLIER, WEB_SEARCH_DOLLARS};
 use super::money::Money;
 use crate::text;
-use serde::{Deserialize, Serialize};
 
-/// Bounds a list of charges when a gateway puts a new name on every reply.
+/// The most entries in a list of charges, since a gateway may put a new name on every reply.
 const MAX_MODELS: usize = 64;
 
 /// The user's prices, by model.
@@ -43,6 +47,7 @@ impl Usage {
     }
 }
 
+/// What one model cost, for one request or for several.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Charge {
@@ -156,20 +161,24 @@ fn resolve_alias(id: &str) -> &str {
 
 /// Drops a closing `-20250929` or `-2025-09-29`.
 fn without_date(id: &str) -> &str {
-    let cut = |shape: &str| {
-        let (name, end) = id.split_at_checked(id.len().checked_sub(shape.len())?)?;
-        let fits =
-            |(byte, wanted): (u8, u8)| if wanted == b'0' { byte.is_ascii_digit() } else { byte == wanted };
-        end.bytes().zip(shape.bytes()).all(fits).then_some(name)
-    };
-    cut("-00000000").or_else(|| cut("-0000-00-00")).unwrap_or(id)
+    without_ending(id, "-00000000").or_else(|| without_ending(id, "-0000-00-00")).unwrap_or(id)
+}
+
+/// `id` without an ending of this shape, in which `0` stands for any digit.
+fn without_ending<'a>(id: &'a str, shape: &str) -> Option<&'a str> {
+    let (name, end) = id.split_at_checked(id.len().checked_sub(shape.len())?)?;
+    let fits = end
+        .bytes()
+        .zip(shape.bytes())
+        .all(|(byte, wanted)| if wanted == b'0' { byte.is_ascii_digit() } else { byte == wanted });
+    if fits { Some(name) } else { None }
 }
 
 fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Prices for a million tokens. `None` keeps the built-in one.
+/// The user's prices for a million tokens of one model. A price of `None` keeps the built-in one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PriceOverride {

@@ -1,4 +1,8 @@
 //! The planner's two documents, and what each must hold.
+//!
+//! ralph checks the shape of a document and not its sense: that each needed heading has something under it,
+//! that each acceptance criterion has an id, and that the tasks cover the criteria. Each shortfall is a
+//! sentence that the agent can act on.
 
 pub mod plan;
 pub mod requirements;
@@ -17,21 +21,38 @@ use super::markdown::{list_item, prose_lines, words};
 type Topic = (&'static str, &'static [&'static str]);
 
 /// A heading with all that stands under it, up to the next of its level or the next topic.
-struct Section<'a> {
-    /// `None` for a heading that names no topic.
+struct DocumentSection<'a> {
+    /// The topic is `None` for a heading that names none.
     topic: Option<&'static str>,
     title: &'a str,
     lines: Vec<&'a str>,
 }
 
-impl Section<'_> {
+impl DocumentSection<'_> {
     fn is_empty(&self) -> bool {
-        let says_something = |line: &&&str| {
-            let words = words(list_item(line).unwrap_or(line));
-            !line.trim_start().starts_with('#')
-                && !words.iter().all(|word| matches!(word.as_str(), "tbd" | "todo" | "tba"))
-        };
-        !self.lines.iter().any(|line| says_something(&line))
+        !self.lines.iter().any(|line| says_something(line))
+    }
+}
+
+/// A subheading or a placeholder such as "TBD" says nothing.
+fn says_something(line: &str) -> bool {
+    let words = words(list_item(line).unwrap_or(line));
+    !line.trim_start().starts_with('#')
+        && !words.iter().all(|word| matches!(word.as_str(), "tbd" | "todo" | "tba"))
+}
+
+struct Heading<'a> {
+    line: usize,
+    level: usize,
+    title: &'a str,
+    topic: Option<&'static str>,
+}
+
+impl Heading<'_> {
+    /// Under "# Goal", "## Features" is a topic of its own; under "## Tasks", "### Order the list" is not.
+    fn is_ended_by(&self, later: &Heading) -> bool {
+        let stands_apart = later.topic.is_some() && later.topic != self.topic || is_negated(later.title);
+        later.level <= self.level || self.level == 1 && stands_apart
     }
 }
 
@@ -43,25 +64,25 @@ pub fn says_the_same(one: &str, other: &str) -> bool {
     content(one).eq(content(other))
 }
 
-fn sections<'a>(markdown: &'a str, topics: &[Topic]) -> Vec<Section<'a>> {
+fn sections<'a>(markdown: &'a str, topics: &[Topic]) -> Vec<DocumentSection<'a>> {
     let lines = prose_lines(markdown);
-    let next = |index: usize| lines.get(index + 1).copied().unwrap_or_default();
-    let headings: Vec<_> = (lines.iter().enumerate())
-        .filter_map(|(index, line)| {
-            heading(line, next(index)).map(|(level, title)| (index, level, title, topic_of(title, topics)))
-        })
-        .collect();
-    let section =
-        |(at, &(start, level, title, topic)): (usize, &(usize, usize, &'a str, Option<&'static str>))| {
-            // Under "# Goal", "## Features" is a topic of its own; under "## Tasks", "### Order the list" is not.
-            let ends = |other: &&(_, usize, &str, Option<_>)| {
-                let stands_apart = other.3.is_some() && other.3 != topic || is_negated(other.2);
-                other.1 <= level || level == 1 && stands_apart
-            };
-            let end = headings[at + 1..].iter().find(ends).map_or(lines.len(), |next| next.0);
-            Section { topic, title, lines: lines[start + 1..end].to_vec() }
-        };
-    headings.iter().enumerate().map(section).collect()
+    let mut headings = Vec::new();
+    for (index, line) in lines.iter().enumerate() {
+        if let Some((level, title)) = heading(line, lines.get(index + 1).copied().unwrap_or_default()) {
+            headings.push(Heading { line: index, level, title, topic: topic_of(title, topics) });
+        }
+    }
+    let mut sections = Vec::new();
+    for (index, heading) in headings.iter().enumerate() {
+        let next = headings[index + 1..].iter().find(|later| heading.is_ended_by(later));
+        let end = next.map_or(lines.len(), |next| next.line);
+        sections.push(DocumentSection {
+            topic: heading.topic,
+            title: heading.title,
+            lines: lines[heading.line + 1..end].to_vec(),
+        });
+    }
+    sections
 }
 
 /// The first topic that the heading names. "Non-goals" names none.
@@ -82,19 +103,18 @@ fn missing_topics(markdown: &str, topics: &[Topic]) -> Vec<String> {
     // A code block is content too.
     let markdown = markdown.replace("```", "code").replace("~~~", "code");
     let sections = sections(&markdown, topics);
-    let shortfall = |topic: &Topic| {
+    let mut missing = Vec::new();
+    for topic in topics {
         let (name, _) = topic;
         let named: Vec<_> =
             sections.iter().filter(|section| topic_of(section.title, &[*topic]).is_some()).collect();
-        match named[..] {
-            [] => Some(format!("there is no heading \"{name}\"")),
-            _ => named
-                .iter()
-                .all(|section| section.is_empty())
-                .then(|| format!("the section \"{name}\" is empty")),
+        if named.is_empty() {
+            missing.push(format!("there is no heading \"{name}\""));
+        } else if named.iter().all(|section| section.is_empty()) {
+            missing.push(format!("the section \"{name}\" is empty"));
         }
-    };
-    topics.iter().filter_map(shortfall).collect()
+    }
+    missing
 }
 
 /// The numbers of the criteria that `text` names: `AC1`, `ac-02`, or a range such as `AC3-AC5`.

@@ -14,11 +14,12 @@ const NEEDED: [Topic; 3] = [
 const CHECK_WORDS: [&str; 7] = ["check", "verif", "test", "confirm", "prove", "validat", "expect"];
 
 /// A task with its wrapped lines and the notes under it, and those of the tasks that it is part of.
-struct Item {
+struct TaskWithNotes {
     title: String,
     text: String,
 }
 
+/// All that keeps the plan from being finished.
 pub fn shortfalls(markdown: &str, criteria: &[Criterion]) -> Vec<String> {
     let mut shortfalls = missing_topics(markdown, &NEEDED);
     let items = items(markdown);
@@ -28,16 +29,17 @@ pub fn shortfalls(markdown: &str, criteria: &[Criterion]) -> Vec<String> {
     let uncovered = with_tasks(markdown, criteria).into_iter().filter(|criterion| criterion.tasks.is_empty());
     shortfalls
         .extend(uncovered.map(|criterion| format!("no task names {}: {}", criterion.id(), criterion.text)));
-    let says_how = |item: &&Item| {
-        let words = words(&item.text);
-        words.iter().any(|word| CHECK_WORDS.iter().any(|stem| word.starts_with(stem)))
-            || words.join(" ").contains("done when")
-    };
-    let unchecked = items.iter().filter(|item| !says_how(item));
+    let unchecked = items.iter().filter(|item| !says_how_to_check(&item.text));
     shortfalls.extend(
         unchecked.map(|item| format!("this task has no \"Check:\": {}", text::one_line(&item.title, 120))),
     );
     shortfalls
+}
+
+fn says_how_to_check(task: &str) -> bool {
+    let words = words(task);
+    words.iter().any(|word| CHECK_WORDS.iter().any(|stem| word.starts_with(stem)))
+        || words.join(" ").contains("done when")
 }
 
 /// The criteria, each with the titles of the tasks that name it.
@@ -57,11 +59,13 @@ pub fn with_tasks(markdown: &str, criteria: &[Criterion]) -> Vec<Criterion> {
         .collect()
 }
 
-/// Only those that the plan owes: an idea under "Out of scope" covers nothing.
-fn items(markdown: &str) -> Vec<Item> {
+/// The tasks that the plan owes: an idea under "Out of scope" covers nothing.
+fn items(markdown: &str) -> Vec<TaskWithNotes> {
     let lines = prose_lines(markdown);
     let mut owed = checklist(markdown).into_iter().peekable();
-    let (mut items, mut parent) = (Vec::new(), None::<(usize, String)>);
+    let mut items = Vec::new();
+    // A subtask shares the notes of the last outermost task, which are kept with its indentation.
+    let mut parent: Option<(usize, String)> = None;
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| checkbox(line).is_some()) {
         let is_under = |below: &&&str| below.trim().is_empty() || indentation(below) > indentation(line);
         let block: Vec<&str> =
@@ -73,12 +77,14 @@ fn items(markdown: &str) -> Vec<Item> {
             continue;
         };
         match parent.as_ref().filter(|(depth, _)| *depth < indentation(line)) {
-            Some((_, whole)) => items.push(Item { title: task.title, text: format!("{text}\n{whole}") }),
+            Some((_, whole)) => {
+                items.push(TaskWithNotes { title: task.title, text: format!("{text}\n{whole}") })
+            }
             None => {
                 let notes: Vec<_> =
                     block.iter().skip(1).filter(|below| checkbox(below).is_none()).copied().collect();
                 parent = Some((indentation(line), format!("{line}\n{}", notes.join("\n"))));
-                items.push(Item { title: task.title, text });
+                items.push(TaskWithNotes { title: task.title, text });
             }
         }
     }

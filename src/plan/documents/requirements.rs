@@ -1,6 +1,6 @@
 //! The requirements: five sections, criteria with ids, and the agent's open questions.
 
-use super::{Section, Topic, criterion_numbers, indentation, missing_topics, sections, topic_of};
+use super::{DocumentSection, Topic, criterion_numbers, indentation, missing_topics, sections, topic_of};
 use crate::plan::checklist::checkbox;
 use crate::plan::markdown::{inline, list_item, prose_lines, words};
 use crate::plan::tasks::{Criterion, TaskState};
@@ -18,6 +18,7 @@ const NEEDED: [Topic; 5] = [
 const ASKING: Topic = (QUESTIONS, &["question"]);
 const SETTLED: Topic = ("Answers", &["answer", "resolved", "settled", "closed", "decided"]);
 
+/// A question that the agent has for the user, with the answer that it suggests.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
     pub text: String,
@@ -43,7 +44,7 @@ pub fn shortfalls(markdown: &str) -> Vec<String> {
     shortfalls
 }
 
-/// In the order of their ids, each with the line that first names it.
+/// The acceptance criteria in the order of their ids, each with the line that first names it.
 pub fn criteria(markdown: &str) -> Vec<Criterion> {
     let mut lines = criteria_lines(markdown);
     if lines.is_empty() {
@@ -56,26 +57,30 @@ pub fn criteria(markdown: &str) -> Vec<Criterion> {
             found.entry(number).or_insert_with(|| line.clone());
         }
     }
-    let without_id = |line: &str| {
-        let line = checkbox(line).map_or(line, |(_, rest)| rest).trim_start_matches(['#', '|', ' ']);
-        let named_first = line.get(..2).filter(|start| start.eq_ignore_ascii_case("ac")).and(line.get(2..));
-        let rest = named_first
-            .map(|rest| rest.trim_start_matches(['-', '_', ' ']))
-            .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        let words = rest.map_or(line, |rest| {
-            rest.trim_start_matches(|c: char| c.is_ascii_digit())
-                .trim_start_matches([':', '.', ')', '—', '–', '|', ' '])
-        });
-        text::one_line(words.trim_start_matches("- "), 300)
-    };
     found
         .into_iter()
         .map(|(number, line)| Criterion { number, text: without_id(&line), tasks: Vec::new() })
         .collect()
 }
 
+/// A criterion's words without the id, such as "AC1:", that opens its line.
+fn without_id(line: &str) -> String {
+    let mut words = checkbox(line).map_or(line, |(_, rest)| rest).trim_start_matches(['#', '|', ' ']);
+    if let Some((start, rest)) = words.split_at_checked(2)
+        && start.eq_ignore_ascii_case("ac")
+    {
+        let rest = rest.trim_start_matches(['-', '_', ' ']);
+        if rest.starts_with(|c: char| c.is_ascii_digit()) {
+            words = rest
+                .trim_start_matches(|c: char| c.is_ascii_digit())
+                .trim_start_matches([':', '.', ')', '—', '–', '|', ' ']);
+        }
+    }
+    text::one_line(words.trim_start_matches("- "), 300)
+}
+
 pub fn open_questions(markdown: &str) -> Vec<Question> {
-    let is_open = |section: &&Section| {
+    let is_open = |section: &&DocumentSection| {
         section.topic == Some(QUESTIONS) && topic_of(section.title, &[SETTLED]).is_none()
     };
     let sections = sections(markdown, &topics());
@@ -85,34 +90,38 @@ pub fn open_questions(markdown: &str) -> Vec<Question> {
     questions
 }
 
-/// For an agent that asked in its reply and not in the document.
+/// The questions of an agent that asked in its reply and not in the document.
 pub fn questions_in_reply(reply: &str) -> Vec<Question> {
     questions_in(&prose_lines(reply)).into_iter().filter(|question| question.text.ends_with('?')).collect()
 }
 
-/// "No tests apply", "Tests: none", "No automated tests are required".
+/// Whether the requirements say "No tests apply", "Tests: none", "No automated tests are required" or the like.
 pub fn say_that_no_tests_apply(markdown: &str) -> bool {
-    let says_so = |sentence: &str| {
-        let filler = ["automated", "unit", "are", "is", "the", "will", "be"];
-        let words: Vec<_> =
-            words(sentence).into_iter().filter(|word| !filler.contains(&word.as_str())).collect();
-        let words: Vec<_> = words
-            .iter()
-            .map(|word| if matches!(&word[..], "test" | "testing") { "tests" } else { word })
-            .collect();
-        matches!(
+    prose_lines(markdown)
+        .iter()
+        .flat_map(|line| list_item(line).unwrap_or(line).split(['.', ';']))
+        .any(waives_tests)
+}
+
+fn waives_tests(sentence: &str) -> bool {
+    let filler = ["automated", "unit", "are", "is", "the", "will", "be"];
+    let words: Vec<_> = words(sentence).into_iter().filter(|word| !filler.contains(&word.as_str())).collect();
+    let words: Vec<_> = words
+        .iter()
+        .map(|word| if matches!(&word[..], "test" | "testing") { "tests" } else { word })
+        .collect();
+    // "No tests apply to the docs" waives them only for a part, unlike "… to this work".
+    let is_for_a_part =
+        matches!(words.get(3), Some(&("for" | "to" | "on" | "except"))) && !words.contains(&"this");
+    !is_for_a_part
+        && matches!(
             words[..],
             ["no", "tests", "apply" | "applies" | "needed" | "required", ..]
                 | ["tests", "none"]
                 | ["tests", "none", "apply", ..]
                 | ["tests", "do" | "does", "not", "apply", ..]
                 | ["tests", "not", "applicable" | "needed" | "required"]
-        ) && !matches!(words.get(3), Some(&("for" | "to" | "on" | "except")) if !words.contains(&"this"))
-    };
-    prose_lines(markdown)
-        .iter()
-        .flat_map(|line| list_item(line).unwrap_or(line).split(['.', ';']))
-        .any(says_so)
+        )
 }
 
 fn topics() -> Vec<Topic> {
@@ -148,17 +157,18 @@ fn questions_in(lines: &[&str]) -> Vec<Question> {
             .map(|line| inline(line.trim_start_matches(['#', ' '])).text)
             .collect();
     }
-    let is_open = |item: &&String| {
-        let words = words(item);
-        let says_none = !item.contains('?')
-            && words.first().is_none_or(|first| matches!(&first[..], "none" | "no" | "n" | "nothing"));
-        !says_none && checkbox(item).is_none_or(|(state, _)| state != TaskState::Done)
-    };
     items
         .iter()
-        .filter(is_open)
+        .filter(|item| is_open_question(item))
         .map(|item| question(checkbox(item).map_or(item.as_str(), |(_, rest)| rest)))
         .collect()
+}
+
+/// A ticked item is settled, and "None" is no question.
+fn is_open_question(item: &str) -> bool {
+    let says_none = !item.contains('?')
+        && words(item).first().is_none_or(|first| matches!(&first[..], "none" | "no" | "n" | "nothing"));
+    !says_none && checkbox(item).is_none_or(|(state, _)| state != TaskState::Done)
 }
 
 fn question(item: &str) -> Question {
@@ -174,12 +184,14 @@ fn question(item: &str) -> Question {
     let Some((at, label)) = labels.iter().find_map(|label| Some((lowered.rfind(label)?, label))) else {
         return Question { text: item.trim().to_owned(), default: None };
     };
-    let (asked, answer) = (item[..at].trim(), item[at + label.len()..].trim());
+    let asked = item[..at].trim();
+    let answer = item[at + label.len()..].trim();
     let answer = if asked.ends_with(['(', '[']) {
         answer.trim_end_matches('.').trim_end_matches([')', ']'])
     } else {
         answer
     };
     let text = asked.trim_end_matches(['(', '[', '—', '–', '-', ' ']).to_owned();
-    Question { text, default: Some(answer.to_owned()).filter(|answer| !answer.is_empty()) }
+    let default = if answer.is_empty() { None } else { Some(answer.to_owned()) };
+    Question { text, default }
 }

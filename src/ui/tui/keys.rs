@@ -4,7 +4,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, Mou
 use ratatui::layout::Size;
 
 use super::Request;
-use super::model::{Model, State};
+use super::model::{Model, ShownState};
 use crate::engine::status::Status;
 use crate::text;
 
@@ -12,7 +12,7 @@ const WHEEL_ROWS: isize = 3;
 
 /// What the keys go to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
+pub enum InputMode {
     #[default]
     Log,
     Help,
@@ -23,10 +23,10 @@ pub enum Mode {
 
 impl Model {
     /// `page` is the size of the log on the screen.
-    pub fn take(&mut self, input: Event, page: Size) -> Option<Request> {
+    pub fn handle_input(&mut self, input: Event, page: Size) -> Option<Request> {
         match (input, &mut self.mode) {
             (Event::Key(key), _) if key.kind != KeyEventKind::Release => return self.press(key, page),
-            (Event::Paste(pasted), Mode::Note(note)) => {
+            (Event::Paste(pasted), InputMode::Note(note)) => {
                 note.push_str(&text::plain(&pasted).replace(['\n', '\t'], " "))
             }
             (Event::Mouse(mouse), _) if mouse.kind == MouseEventKind::ScrollUp => {
@@ -42,14 +42,19 @@ impl Model {
 
     /// The keys that do something now, each with its label.
     pub fn offers(&self) -> Vec<(&'static str, &'static str)> {
-        let offers = [
-            ("s", if self.is_live() { "Stop" } else { "Start" }, self.can_stop() || self.can_start()),
-            ("p", if self.pausing { "Keep going" } else { "Pause" }, self.can_stop()),
-            ("n", "Note", self.can_go_on()),
-            ("?", "Help", true),
-            ("q", if self.attached { "Detach" } else { "Quit" }, true),
-        ];
-        offers.into_iter().filter_map(|(key, label, offered)| offered.then_some((key, label))).collect()
+        let mut offers = Vec::new();
+        if self.can_stop() {
+            offers.push(("s", "Stop"));
+            offers.push(("p", if self.pausing { "Keep going" } else { "Pause" }));
+        } else if self.can_start() {
+            offers.push(("s", "Start"));
+        }
+        if self.can_go_on() {
+            offers.push(("n", "Note"));
+        }
+        offers.push(("?", "Help"));
+        offers.push(("q", if self.attached { "Detach" } else { "Quit" }));
+        offers
     }
 
     fn can_stop(&self) -> bool {
@@ -61,7 +66,7 @@ impl Model {
     }
 
     fn can_go_on(&self) -> bool {
-        !matches!(self.run.state, State::Starting | State::Ended(Status::Complete))
+        !matches!(self.run.state, ShownState::Starting | ShownState::Ended(Status::Complete))
     }
 
     fn press(&mut self, key: KeyEvent, page: Size) -> Option<Request> {
@@ -69,11 +74,11 @@ impl Model {
         let control = key.modifiers == KeyModifiers::CONTROL;
         match (std::mem::take(&mut self.mode), key.code) {
             (_, KeyCode::Char('c')) if control => Some(self.quit()),
-            (Mode::Note(note), code) => self.edit(note, code, control),
-            (Mode::ConfirmCancel, code) => matches!(code, KeyCode::Char('y' | 'Y')).then_some(Request::Stop),
-            (Mode::Help, _) => None,
-            (Mode::Log, _) if control => None,
-            (Mode::Log, code) => self.command(code, page),
+            (InputMode::Note(note), code) => self.edit(note, code, control),
+            (InputMode::ConfirmCancel, KeyCode::Char('y' | 'Y')) => Some(Request::Stop),
+            (InputMode::ConfirmCancel | InputMode::Help, _) => None,
+            (InputMode::Log, _) if control => None,
+            (InputMode::Log, code) => self.command(code, page),
         }
     }
 
@@ -81,7 +86,7 @@ impl Model {
         let screenful = isize::try_from(page.height.saturating_sub(1).max(1)).unwrap_or(1);
         match code {
             KeyCode::Char('q') => return Some(self.quit()),
-            KeyCode::Char('s') if self.can_stop() && self.attached => self.mode = Mode::ConfirmCancel,
+            KeyCode::Char('s') if self.can_stop() && self.attached => self.mode = InputMode::ConfirmCancel,
             KeyCode::Char('s') if self.can_stop() => {
                 self.stopping = true;
                 self.log.follow();
@@ -96,8 +101,8 @@ impl Model {
                 self.pausing = !self.pausing;
                 return Some(Request::Pause(self.pausing));
             }
-            KeyCode::Char('n') if self.can_go_on() => self.mode = Mode::Note(String::new()),
-            KeyCode::Char('?') => self.mode = Mode::Help,
+            KeyCode::Char('n') if self.can_go_on() => self.mode = InputMode::Note(String::new()),
+            KeyCode::Char('?') => self.mode = InputMode::Help,
             KeyCode::Up | KeyCode::Char('k') => self.log.scroll(-1, page),
             KeyCode::Down | KeyCode::Char('j') => self.log.scroll(1, page),
             KeyCode::PageUp | KeyCode::Char('b') => self.log.scroll(-screenful, page),
@@ -113,7 +118,7 @@ impl Model {
         match (code, control) {
             (KeyCode::Esc, _) => return None,
             (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => {
-                return (!note.trim().is_empty()).then_some(Request::Note(note));
+                return if note.trim().is_empty() { None } else { Some(Request::Note(note)) };
             }
             (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(note.pop()),
             (KeyCode::Char('u'), true) => note.clear(),
@@ -123,7 +128,7 @@ impl Model {
             (KeyCode::Char(typed), false) => note.push_str(&text::plain(&typed.to_string())),
             _ => {}
         }
-        self.mode = Mode::Note(note);
+        self.mode = InputMode::Note(note);
         None
     }
 

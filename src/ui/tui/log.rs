@@ -16,15 +16,17 @@ const DETAILS_KEPT: usize = 200;
 const LINE_CHARS: usize = 2_000;
 /// How far back a tool's result looks for its call.
 const RESULT_REACH: usize = 500;
-/// "12:00:00 $ "
+/// The width of a line's time and icon, as in "12:00:00 $ ".
 const MARGIN: usize = 11;
 const NARROWEST_WITH_MARGIN: usize = 30;
 
+/// The latest lines and the place that the user has scrolled to. Lines are kept unwrapped, so that a resize
+/// loses nothing.
 #[derive(Default)]
 pub struct Log {
     lines: VecDeque<LogLine>,
     /// The top row while the user has scrolled away from the end.
-    top: Option<Place>,
+    top: Option<RowPosition>,
 }
 
 struct LogLine {
@@ -35,10 +37,10 @@ struct LogLine {
     open_call: Option<String>,
 }
 
+/// A row on the screen, as a line of the log and a row within it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct RowPosition {
     line: usize,
-    /// Within the wrapped line.
     row: usize,
 }
 
@@ -59,9 +61,11 @@ impl Log {
         });
         // The end of a long message is where the agent says how things stand.
         let left_out = entry.details.len().saturating_sub(DETAILS_KEPT);
-        let cut =
-            (left_out > 0).then(|| (Tone::Quiet, format!("… {} left out", text::count(left_out, "line"))));
-        for (tone, detail) in cut.iter().chain(entry.details.iter().skip(left_out)) {
+        if left_out > 0 {
+            let notice = piece(&format!("… {} left out", text::count(left_out, "line")), style(Tone::Quiet));
+            self.push(LogLine { margin: None, body: notice.into(), open_call: None });
+        }
+        for (tone, detail) in entry.details.iter().skip(left_out) {
             self.push(LogLine { margin: None, body: piece(detail, style(*tone)).into(), open_call: None });
         }
     }
@@ -79,9 +83,9 @@ impl Log {
     fn push(&mut self, line: LogLine) {
         if self.lines.len() == LINES_KEPT {
             self.lines.pop_front();
-            self.top = self
-                .top
-                .map(|top| top.line.checked_sub(1).map_or(Place::default(), |line| Place { line, ..top }));
+            self.top = self.top.map(|top| {
+                top.line.checked_sub(1).map_or(RowPosition::default(), |line| RowPosition { line, ..top })
+            });
         }
         self.lines.push_back(line);
     }
@@ -95,19 +99,23 @@ impl Log {
     /// The lines above the page and in all, unless the page follows the end.
     pub fn scrolled(&self, size: Size) -> Option<(usize, usize)> {
         let top = self.top(size);
-        (top < self.last_page(size)).then_some((top.line, self.lines.len()))
+        if top < self.last_page(size) { Some((top.line, self.lines.len())) } else { None }
     }
 
-    /// Down for a positive number of rows. Reaching the end follows it again.
+    /// Scrolls down for a positive number of rows. Reaching the end follows it again.
     pub fn scroll(&mut self, rows: isize, size: Size) {
-        let (top, distance) = (self.top(size), rows.unsigned_abs());
-        let top =
-            if rows < 0 { self.back(top, distance, size.width) } else { self.on(top, distance, size.width) };
-        self.top = (top < self.last_page(size)).then_some(top);
+        let top = self.top(size);
+        let distance = rows.unsigned_abs();
+        let top = if rows < 0 {
+            self.back(top, distance, size.width)
+        } else {
+            self.forward(top, distance, size.width)
+        };
+        self.top = if top < self.last_page(size) { Some(top) } else { None };
     }
 
     pub fn show_start(&mut self, size: Size) {
-        self.top = Some(Place::default());
+        self.top = Some(RowPosition::default());
         self.scroll(0, size);
     }
 
@@ -115,29 +123,29 @@ impl Log {
         self.top = None;
     }
 
-    fn top(&self, size: Size) -> Place {
+    fn top(&self, size: Size) -> RowPosition {
         let last = self.last_page(size);
         // After a resize, the row may lie beyond its line.
-        self.top.map_or(last, |top| self.on(top, 0, size.width).min(last))
+        self.top.map_or(last, |top| self.forward(top, 0, size.width).min(last))
     }
 
-    fn last_page(&self, size: Size) -> Place {
-        self.back(Place { line: self.lines.len(), row: 0 }, size.height.into(), size.width)
+    fn last_page(&self, size: Size) -> RowPosition {
+        self.back(RowPosition { line: self.lines.len(), row: 0 }, size.height.into(), size.width)
     }
 
-    fn back(&self, mut place: Place, rows: usize, width: u16) -> Place {
+    fn back(&self, mut place: RowPosition, rows: usize, width: u16) -> RowPosition {
         while place.row < rows && place.line > 0 {
             place.line -= 1;
             place.row += self.lines[place.line].rows(width).len();
         }
-        Place { row: place.row.saturating_sub(rows), ..place }
+        RowPosition { row: place.row.saturating_sub(rows), ..place }
     }
 
-    fn on(&self, place: Place, rows: usize, width: u16) -> Place {
-        let mut place = Place { row: place.row + rows, ..place };
+    fn forward(&self, place: RowPosition, rows: usize, width: u16) -> RowPosition {
+        let mut place = RowPosition { row: place.row + rows, ..place };
         for line in self.lines.iter().skip(place.line) {
             let Some(row) = place.row.checked_sub(line.rows(width).len()) else { break };
-            place = Place { line: place.line + 1, row };
+            place = RowPosition { line: place.line + 1, row };
         }
         place
     }

@@ -16,7 +16,7 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::model::Model;
-use self::session::{Session, Shared};
+use self::session::{ScreenSession, SharedView};
 pub use self::terminal::is_available;
 use crate::engine::event::Record;
 use crate::messages::events::{Clock, Wording};
@@ -36,14 +36,15 @@ pub enum Request {
     Start,
     Pause(bool),
     Note(String),
-    /// Sent for every `q` and Ctrl-C, and once when the terminal is lost.
+    /// This is sent for every `q` and Ctrl-C, and once when the terminal is lost.
     Quit,
 }
 
-/// Holds the terminal until it is dropped.
+/// The open view, which holds the terminal until it is dropped. It draws and reads keys on threads of its
+/// own, so a slow terminal never holds up the run.
 pub struct Tui {
-    shared: Arc<Shared>,
-    session: Mutex<Option<Session>>,
+    shared: Arc<SharedView>,
+    session: Mutex<Option<ScreenSession>>,
 }
 
 impl Tui {
@@ -52,15 +53,15 @@ impl Tui {
         let wording =
             Wording { show_agent_text: options.show_agent_text, show_totals: false, clock: Clock::LOCAL };
         let model = Model::new(wording, options.attached);
-        let shared = Arc::new(Shared::new(model, terminal::theme(options.accent), Box::new(on_request)));
-        let session = Mutex::new(Some(Session::open(&shared)?));
+        let shared = Arc::new(SharedView::new(model, terminal::theme(options.accent), Box::new(on_request)));
+        let session = Mutex::new(Some(ScreenSession::open(&shared)?));
         Ok(Tui { shared, session })
     }
 
-    /// Shows records. It never waits for the terminal, and may outlive the view.
+    /// A function that shows records. It never waits for the terminal, and may outlive the view.
     pub fn sender(&self) -> impl Fn(&Record) + Clone + Send + Sync + use<> {
         let shared = Arc::clone(&self.shared);
-        move |record| shared.change(|model| model.hear(record))
+        move |record| shared.change(|model| model.apply(record))
     }
 
     /// Gives the terminal and stdin back while `work` runs.
@@ -68,7 +69,7 @@ impl Tui {
         let Some(session) = lock(&self.session).take() else { return work() };
         drop(session);
         let result = work();
-        match Session::open(&self.shared) {
+        match ScreenSession::open(&self.shared) {
             Ok(session) => *lock(&self.session) = Some(session),
             Err(_) => self.shared.lose_terminal(),
         }

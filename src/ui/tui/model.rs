@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use chrono::{DateTime, Utc};
 
-use super::keys::Mode;
+use super::keys::InputMode;
 use super::log::Log;
 use crate::agents::attempt::Activity;
 use crate::cost::money::Money;
@@ -15,11 +15,12 @@ use crate::gates::result::{Gate, GateResult};
 use crate::messages::events::Wording;
 use crate::plan::tasks::Task;
 
-/// More than a sparkline has room for.
+/// How many iterations' costs are kept, which is more than a sparkline has room for.
 const COSTS_KEPT: usize = 64;
 
+/// What the run is doing, as far as its records show.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum State {
+pub enum ShownState {
     #[default]
     Starting,
     Running,
@@ -28,47 +29,58 @@ pub enum State {
     Ended(Status),
 }
 
+/// All that the screen is drawn from: the run as its records told it, the log, and what the user has asked
+/// for since. Only records and keys change it, so it is tested without a terminal.
 pub struct Model {
     wording: Wording,
     pub attached: bool,
     pub run: RunView,
     pub log: Log,
-    pub mode: Mode,
+    pub mode: InputMode,
     /// The user asked for a pause, and the run has not ended since.
     pub pausing: bool,
-    /// Likewise for a stop.
+    /// The user asked for a stop, and the run has not ended since.
     pub stopping: bool,
-    /// The user asked for a start, and nothing has been heard since.
+    /// The user asked for a start, and no record has come since.
     pub starting: bool,
 }
 
-/// What is forgotten when another run starts.
+/// The part of the model that belongs to one run, and is forgotten when another starts.
 #[derive(Default)]
 pub struct RunView {
     id: String,
     pub project: String,
     pub phase: Option<Phase>,
-    pub state: State,
+    pub state: ShownState,
     counters: Counters,
-    /// When `counters` was true.
+    /// The time at which `counters` was true.
     as_of: DateTime<Utc>,
     pub tasks: Vec<Task>,
     pub gates: BTreeMap<Gate, GateResult>,
-    /// Of the latest iterations.
+    /// The costs of the latest iterations.
     pub costs: VecDeque<Money>,
-    /// Whether the last one went well.
+    /// Whether the last pull went well.
     pub pulled: Option<bool>,
+    /// Whether the last push went well.
     pub pushed: Option<bool>,
 }
 
 impl Model {
     pub fn new(wording: Wording, attached: bool) -> Model {
-        let (run, log, mode) = Default::default();
-        Model { wording, attached, run, log, mode, pausing: false, stopping: false, starting: false }
+        Model {
+            wording,
+            attached,
+            run: RunView::default(),
+            log: Log::default(),
+            mode: InputMode::default(),
+            pausing: false,
+            stopping: false,
+            starting: false,
+        }
     }
 
-    pub fn hear(&mut self, record: &Record) {
-        self.run.hear(record);
+    pub fn apply(&mut self, record: &Record) {
+        self.run.apply(record);
         self.starting = false;
         let mut call = None;
         match &record.event {
@@ -77,10 +89,11 @@ impl Model {
                 self.log.close_call(id, *exit_code, *failed);
             }
             Event::Started { .. } | Event::Ended { .. } => {
-                (self.pausing, self.stopping) = (false, false);
+                self.pausing = false;
+                self.stopping = false;
                 // The question was about a run that is no longer there.
-                if self.mode == Mode::ConfirmCancel {
-                    self.mode = Mode::Log;
+                if self.mode == InputMode::ConfirmCancel {
+                    self.mode = InputMode::Log;
                 }
             }
             _ => {}
@@ -97,48 +110,55 @@ impl Model {
 }
 
 impl RunView {
-    fn hear(&mut self, record: &Record) {
+    fn apply(&mut self, record: &Record) {
         match &record.event {
             Event::Started { run, project, phase, counters, tasks, .. } => {
                 if *run != self.id {
                     *self = RunView { id: run.clone(), ..RunView::default() };
                 }
-                (self.project, self.phase, self.tasks) = (project.clone(), *phase, tasks.clone());
-                self.stand(counters, record.time, State::Running);
+                self.project.clone_from(project);
+                self.phase = *phase;
+                self.tasks.clone_from(tasks);
+                self.set_counters(counters, record.time, ShownState::Running);
             }
             Event::Turn { iteration } => {
-                (self.counters.iteration, self.counters.status) =
-                    (iteration.saturating_sub(1), Status::Running);
-                self.state = State::Running;
+                self.counters.iteration = iteration.saturating_sub(1);
+                self.counters.status = Status::Running;
+                self.state = ShownState::Running;
             }
             // An agent's last output may arrive after the ending.
-            Event::Agent { .. } if self.is_live() => self.state = State::Running,
-            Event::Checking { gate, .. } if self.is_live() => self.state = State::Verifying(*gate),
-            Event::Waiting { until, .. } if self.is_live() => self.state = State::Waiting(*until),
+            Event::Agent { .. } if self.is_live() => self.state = ShownState::Running,
+            Event::Checking { gate, .. } if self.is_live() => self.state = ShownState::Verifying(*gate),
+            Event::Waiting { until, .. } if self.is_live() => self.state = ShownState::Waiting(*until),
             Event::Spent { cost } => self.counters.cumulative_cost = *cost,
             Event::Iteration { cost: Dollars(cost), gates, counters, tasks, .. } => {
                 self.costs.push_back(*cost);
                 self.costs.drain(..self.costs.len().saturating_sub(COSTS_KEPT));
                 self.gates.extend(gates.iter().map(|gate| (gate.name, gate.clone())));
                 self.tasks.clone_from(tasks);
-                self.stand(counters, record.time, State::Running);
+                self.set_counters(counters, record.time, ShownState::Running);
             }
             Event::Source { action: SourceAction::Pull, ok, .. } => self.pulled = Some(*ok),
             Event::Source { action: SourceAction::Push, ok, .. } => self.pushed = Some(*ok),
-            Event::Ended { counters, .. } => self.stand(counters, record.time, State::Ended(counters.status)),
+            Event::Ended { counters, .. } => {
+                self.set_counters(counters, record.time, ShownState::Ended(counters.status))
+            }
             _ => {}
         }
     }
 
-    fn stand(&mut self, counters: &Counters, time: DateTime<Utc>, state: State) {
-        (self.counters, self.as_of, self.state) = (counters.clone(), time, state);
+    fn set_counters(&mut self, counters: &Counters, time: DateTime<Utc>, state: ShownState) {
+        self.counters = counters.clone();
+        self.as_of = time;
+        self.state = state;
     }
 
     fn is_live(&self) -> bool {
-        !matches!(self.state, State::Starting | State::Ended(_))
+        !matches!(self.state, ShownState::Starting | ShownState::Ended(_))
     }
 
-    /// In a run under way, with the clock brought up to `now` and the current iteration counted.
+    /// The counters to show. In a run under way, the clock is brought up to `now` and the current iteration
+    /// is counted.
     pub fn counters(&self, now: DateTime<Utc>) -> Counters {
         let mut counters = self.counters.clone();
         if self.is_live() && counters.status == Status::Running {

@@ -20,13 +20,14 @@ use super::{Request, lock, render};
 
 /// However many records arrive, frames are this far apart.
 const FRAME_GAP: Duration = Duration::from_millis(30);
-/// Just over a whole millisecond: crossterm rounds the time that is left down, and spins through the rest.
+/// The wait for a key is just over a whole number of milliseconds: crossterm rounds the time that is left
+/// down, and spins through the rest.
 const KEY_WAIT: Duration = Duration::from_micros(200_150);
 /// Half an escape sequence holds the key reader until the next key, which closing does not wait for.
 const CLOSING_PATIENCE: Duration = Duration::from_secs(1);
 
-/// What outlives a session.
-pub struct Shared {
+/// What the view's threads share, and what outlives a session when the view is suspended.
+pub struct SharedView {
     model: Mutex<Model>,
     theme: Theme,
     on_request: Mutex<Box<dyn Fn(Request) + Send>>,
@@ -44,16 +45,17 @@ enum Redraw {
     Everything,
 }
 
-pub struct Session {
-    shared: Arc<Shared>,
+/// The two threads, from taking the terminal to giving it back, which dropping this does.
+pub struct ScreenSession {
+    shared: Arc<SharedView>,
     closing: Arc<AtomicBool>,
-    /// Disconnects when both threads have ended.
+    /// This channel disconnects when both threads have ended.
     ended: Receiver<()>,
 }
 
-impl Shared {
-    pub fn new(model: Model, theme: Theme, on_request: Box<dyn Fn(Request) + Send>) -> Shared {
-        Shared {
+impl SharedView {
+    pub fn new(model: Model, theme: Theme, on_request: Box<dyn Fn(Request) + Send>) -> SharedView {
+        SharedView {
             model: Mutex::new(model),
             theme,
             on_request: Mutex::new(on_request),
@@ -119,7 +121,7 @@ impl Shared {
                 input => {
                     let (width, height) = crossterm::terminal::size()?;
                     let page = render::log_size(Rect::new(0, 0, width, height));
-                    if let Some(request) = self.change(|model| model.take(input, page)) {
+                    if let Some(request) = self.change(|model| model.handle_input(input, page)) {
                         lock(&self.on_request)(request);
                     }
                 }
@@ -129,14 +131,15 @@ impl Shared {
     }
 }
 
-impl Session {
-    pub fn open(shared: &Arc<Shared>) -> io::Result<Session> {
+impl ScreenSession {
+    pub fn open(shared: &Arc<SharedView>) -> io::Result<ScreenSession> {
         terminal::take()?;
         let (running, ended) = mpsc::channel();
-        let session = Session { shared: Arc::clone(shared), closing: Arc::default(), ended };
-        for work in [Shared::draw, Shared::read_keys] {
-            let (shared, closing, running) =
-                (Arc::clone(shared), Arc::clone(&session.closing), running.clone());
+        let session = ScreenSession { shared: Arc::clone(shared), closing: Arc::default(), ended };
+        for work in [SharedView::draw, SharedView::read_keys] {
+            let shared = Arc::clone(shared);
+            let closing = Arc::clone(&session.closing);
+            let running = running.clone();
             thread::Builder::new().spawn(move || {
                 let _running = running;
                 // Whatever ends a thread before its time, the user can no longer steer the run.
@@ -150,7 +153,7 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for ScreenSession {
     fn drop(&mut self) {
         self.closing.store(true, SeqCst);
         self.shared.ask_for(Redraw::Changes);

@@ -26,7 +26,7 @@ pub fn is_available() -> bool {
     is_connected() && env::var_os("TERM").is_none_or(|name| name != "dumb")
 }
 
-/// False once the terminal has hung up, or a panic has restored it.
+/// Whether the view still has the terminal, which it loses to a hang-up or to a panic that restores it.
 pub fn is_ours() -> bool {
     is_connected() && *lock(&TAKEN)
 }
@@ -73,14 +73,15 @@ pub fn give_back() {
     }
 }
 
-/// Never fails: ratatui would report that on stderr, and panic when stderr is the same dead terminal.
+/// A write never fails: ratatui would report that on stderr, and panic when stderr is the same dead terminal.
 impl Write for Frames {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let (frame, taken) = (std::mem::take(&mut self.0), lock(&TAKEN));
+        let frame = std::mem::take(&mut self.0);
+        let taken = lock(&TAKEN);
         if *taken {
             let mut out = io::stdout().lock();
             let _ = out.write_all(&frame).and_then(|()| out.flush());

@@ -29,7 +29,7 @@ impl View {
     fn of(events: Vec<Event>) -> View {
         let model = Model::new(Wording { show_agent_text: true, show_totals: false, clock: UTC }, false);
         let mut view = View { model, size: (80, 24), theme: Theme::Accented(ACCENT) };
-        view.hear(events);
+        view.apply(events);
         view
     }
 
@@ -47,12 +47,12 @@ impl View {
         self
     }
 
-    fn hear(&mut self, events: Vec<Event>) {
-        samples::timed(events).iter().for_each(|record| self.model.hear(record));
+    fn apply(&mut self, events: Vec<Event>) {
+        samples::timed(events).iter().for_each(|record| self.model.apply(record));
     }
 
     fn take(&mut self, input: Input) -> Option<Request> {
-        self.model.take(input, render::log_size(Rect::new(0, 0, self.size.0, self.size.1)))
+        self.model.handle_input(input, render::log_size(Rect::new(0, 0, self.size.0, self.size.1)))
     }
 
     fn press(&mut self, code: KeyCode) -> Option<Request> {
@@ -192,14 +192,14 @@ fn escape_codes_reach_no_cell() {
 fn s_stops_once_and_starts_what_can_go_on() {
     let mut view = View::after(Vec::new());
     assert_eq!(view.types("ss"), [Request::Stop]);
-    view.hear(vec![ended(Status::Paused), says("Late output.")]);
+    view.apply(vec![ended(Status::Paused), says("Late output.")]);
     view.shows(&["IDLE", "[s] Start"]);
     assert_eq!(view.types("pss"), [Request::Start]);
-    view.hear(vec![Event::error("the run cannot resume")]);
+    view.apply(vec![Event::error("the run cannot resume")]);
     assert_eq!(view.types("s"), [Request::Start]);
-    view.hear(vec![samples::started(true)]);
+    view.apply(vec![samples::started(true)]);
     view.shows(&["RUNNING", "[s] Stop", "Resumed"]);
-    view.hear(vec![ended(Status::Complete)]);
+    view.apply(vec![ended(Status::Complete)]);
     assert_eq!(view.types("spnq"), [Request::Quit]);
 }
 
@@ -210,7 +210,7 @@ fn a_watcher_asks_before_it_cancels_and_never_starts() {
     view.shows(&["Cancel this run?"]);
     assert_eq!(view.types("y"), [Request::Stop]);
     view.types("s");
-    view.hear(vec![ended(Status::Cancelled)]);
+    view.apply(vec![ended(Status::Cancelled)]);
     assert_eq!(view.types("ysy"), []);
 }
 
@@ -246,11 +246,11 @@ fn every_ctrl_c_is_a_quit_and_a_paste_is_no_key() {
 fn the_log_follows_the_end_until_scrolled() {
     let mut view = View::after(numbered(0..100));
     view.wheel(MouseEventKind::ScrollUp);
-    view.hear(numbered(100..110));
+    view.apply(numbered(100..110));
     view.shows(&["line 79.", "line 96.", "End follows"]);
     assert!(!view.screen().contains("line 97."));
     view.press(KeyCode::PageDown);
-    view.hear(numbered(110..150));
+    view.apply(numbered(110..150));
     view.shows(&["line 149."]);
 }
 
@@ -270,7 +270,7 @@ fn the_history_is_bounded_and_a_scrolled_page_stays_put() {
     view.types("b");
     let top = |view: &View| view.screen().lines().nth(3).unwrap().to_owned();
     let before = top(&view);
-    view.hear(numbered(LINES_KEPT..LINES_KEPT + 100));
+    view.apply(numbered(LINES_KEPT..LINES_KEPT + 100));
     assert_eq!(top(&view), before);
     view.types("g");
     assert!(top(&view).contains("line 100."), "{}", top(&view));

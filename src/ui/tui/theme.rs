@@ -5,7 +5,7 @@ use ratatui::style::{Color, Style};
 
 use crate::messages::events::Tone;
 
-/// Stands for the accent until a theme replaces it.
+/// This colour stands for the accent until a theme replaces it.
 const ACCENT: Color = Color::Magenta;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl Theme {
         Theme::Accented(Color::Rgb(red, green, blue))
     }
 
-    /// The nearest in xterm's colour cube, whose steps are 0, 95, 135, 175, 215 and 255.
+    /// The nearest colour in xterm's colour cube, whose steps are 0, 95, 135, 175, 215 and 255.
     pub fn of_256_colours((red, green, blue): (u8, u8, u8)) -> Theme {
         let step = |value: u8| if value < 48 { 0 } else { ((value - 35) / 40).max(1) };
         Theme::Accented(Color::Indexed(16 + 36 * step(red) + 6 * step(green) + step(blue)))

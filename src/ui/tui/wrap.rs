@@ -7,7 +7,8 @@ use ratatui::text::{Line, Span, StyledGrapheme};
 /// Breaks at spaces, and inside a word only if it is wider than a row. Gives at least one row.
 pub fn wrap(line: &Line, width: usize) -> Vec<Line<'static>> {
     let cells: Vec<_> = line.styled_graphemes(Style::new()).collect();
-    let (mut rest, mut rows) = (&cells[..], Vec::new());
+    let mut rest = &cells[..];
+    let mut rows = Vec::new();
     loop {
         let fit = fitting(rest, width).max(1);
         if fit >= rest.len() {
@@ -25,7 +26,7 @@ pub fn wrap(line: &Line, width: usize) -> Vec<Line<'static>> {
     }
 }
 
-/// Ends in an ellipsis if anything was cut.
+/// As much of the line as fits, ending in an ellipsis if anything was cut.
 pub fn cut(line: Line<'static>, width: usize) -> Line<'static> {
     let cells: Vec<_> = line.styled_graphemes(Style::new()).collect();
     if fitting(&cells, width) == cells.len() {
@@ -35,6 +36,7 @@ pub fn cut(line: Line<'static>, width: usize) -> Line<'static> {
     joined(&cells[..kept]) + Span::styled("…", cells[kept].style)
 }
 
+/// How many of the first cells fit in `width`.
 fn fitting(cells: &[StyledGrapheme], width: usize) -> usize {
     let mut used = 0;
     let fits = |cell: &&StyledGrapheme| {

@@ -2,13 +2,13 @@
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::{dotted, heading, toned};
 use crate::engine::event::{Counters, SourceAction};
 use crate::messages::events::Tone;
-use crate::ui::tui::keys::Mode;
+use crate::ui::tui::keys::InputMode;
 use crate::ui::tui::model::{Model, RunView};
 use crate::{messages, text};
 
@@ -16,16 +16,16 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, counters: &Counters) {
     let rows = Layout::vertical([Constraint::Fill(1), Constraint::Length(1)]);
     let [upper, lower] = rows.areas(area.inner(Margin::new(1, 0)));
     match &model.mode {
-        Mode::Log | Mode::Help => {
+        InputMode::Log | InputMode::Help => {
             frame.render_widget(source_control(&model.run, counters), upper);
             frame.render_widget(keys(&model.offers()), lower);
         }
-        Mode::ConfirmCancel => {
+        InputMode::ConfirmCancel => {
             let question = "Cancel this run? It can be resumed only from where it was started.";
             frame.render_widget(toned(question, Tone::Warning), upper);
             frame.render_widget(keys(&[("y", "Cancel the run"), ("n", "Leave it running")]), lower);
         }
-        Mode::Note(note) => {
+        InputMode::Note(note) => {
             frame.render_widget(keys(&[("Enter", "Add to the next prompt"), ("Esc", "Discard")]), upper);
             draw_note(frame, lower, note);
         }
@@ -36,13 +36,15 @@ fn source_control(run: &RunView, counters: &Counters) -> Line<'static> {
     let commit = counters
         .short_commit()
         .map(|commit| toned(format!("last commit {}", text::plain(commit)), Tone::Quiet));
-    let result = |(action, ok): (SourceAction, Option<bool>)| {
-        let (icon, name) = messages::events::source_action(action);
-        let (word, tone) = if ok? { ("ok", Tone::Good) } else { ("failed", Tone::Error) };
-        Some(toned(format!("{icon} {} {word}", name.to_lowercase()), tone))
-    };
-    let results = [(SourceAction::Pull, run.pulled), (SourceAction::Push, run.pushed)].map(result);
+    let results =
+        [action_result(SourceAction::Pull, run.pulled), action_result(SourceAction::Push, run.pushed)];
     dotted(commit.into_iter().chain(results.into_iter().flatten()))
+}
+
+fn action_result(action: SourceAction, ok: Option<bool>) -> Option<Span<'static>> {
+    let (icon, name) = messages::events::source_action(action);
+    let (word, tone) = if ok? { ("ok", Tone::Good) } else { ("failed", Tone::Error) };
+    Some(toned(format!("{icon} {} {word}", name.to_lowercase()), tone))
 }
 
 fn keys(offers: &[(&str, &str)]) -> Line<'static> {

@@ -10,7 +10,7 @@ use super::{dotted, nearness, spread, toned};
 use crate::engine::event::Counters;
 use crate::engine::status::Status;
 use crate::messages::events::Tone;
-use crate::ui::tui::model::{Model, State};
+use crate::ui::tui::model::{Model, ShownState};
 use crate::{messages, text};
 
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, counters: &Counters, now: DateTime<Utc>) {
@@ -21,14 +21,14 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, counters: &Counters, n
     let title = [badge("ralph", Tone::Accent), " ".into()].into_iter().chain(dotted(names)).collect();
     let (state, tone) = state(model, now);
     let mut rows = vec![spread(title, badge(&state, tone).into(), area.width)];
-    if run.state != State::Starting {
+    if run.state != ShownState::Starting {
         let pausing = if model.pausing { "pausing " } else { "" };
         rows.push(spread(counters_line(counters), toned(pausing, Tone::Warning).into(), area.width));
     }
     frame.render_widget(Text::from(rows), area);
 }
 
-/// Reversed, so that it stands out without colour too.
+/// A badge is drawn reversed, so that it stands out without colour too.
 fn badge(words: &str, tone: Tone) -> Span<'static> {
     toned(format!(" {words} "), tone).reversed().bold()
 }
@@ -37,23 +37,23 @@ fn state(model: &Model, now: DateTime<Utc>) -> (String, Tone) {
     let (name, tone) = match model.run.state {
         _ if model.stopping => ("STOPPING", Tone::Warning),
         _ if model.starting => ("STARTING", Tone::Normal),
-        State::Starting => ("STARTING", Tone::Normal),
-        State::Running => ("RUNNING", Tone::Good),
-        State::Verifying(_) => ("VERIFYING", Tone::Accent),
-        State::Waiting(None) => ("WAITING", Tone::Warning),
-        State::Waiting(Some(until)) => {
+        ShownState::Starting => ("STARTING", Tone::Normal),
+        ShownState::Running => ("RUNNING", Tone::Good),
+        ShownState::Verifying(_) => ("VERIFYING", Tone::Accent),
+        ShownState::Waiting(None) => ("WAITING", Tone::Warning),
+        ShownState::Waiting(Some(until)) => {
             return (format!("WAITING {}", countdown((until - now).as_seconds_f64())), Tone::Warning);
         }
-        State::Ended(Status::Paused) => ("IDLE", Tone::Normal),
-        State::Ended(Status::AgentFailed) => ("ERROR", Tone::Error),
-        State::Ended(status) => {
+        ShownState::Ended(Status::Paused) => ("IDLE", Tone::Normal),
+        ShownState::Ended(Status::AgentFailed) => ("ERROR", Tone::Error),
+        ShownState::Ended(status) => {
             return (status.name().replace('_', " ").to_uppercase(), messages::events::status_look(status).1);
         }
     };
     (name.into(), tone)
 }
 
-/// "0:42", "2:05:00".
+/// The time that is left, as "0:42" or "2:05:00".
 fn countdown(seconds: f64) -> String {
     let left = seconds.ceil() as u64;
     match (left / 3600, left / 60 % 60, left % 60) {

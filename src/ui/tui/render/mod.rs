@@ -12,7 +12,7 @@ use ratatui::layout::{Layout, Margin, Rect, Size};
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{Block, BorderType, Padding, Scrollbar, ScrollbarOrientation, ScrollbarState};
 
-use super::keys::Mode;
+use super::keys::InputMode;
 use super::model::Model;
 use super::theme::{Theme, style};
 use super::wrap::cut;
@@ -48,14 +48,15 @@ pub fn log_size(screen: Rect) -> Size {
 }
 
 pub fn draw(frame: &mut Frame, model: &Model, theme: Theme, now: DateTime<Utc>) {
-    let (areas, counters) = (Areas::of(frame.area()), model.run.counters(now));
+    let areas = Areas::of(frame.area());
+    let counters = model.run.counters(now);
     header::draw(frame, areas.header, model, &counters, now);
     draw_log(frame, areas.log, areas.log_block, model);
     if !areas.panel.is_empty() {
         panel::draw(frame, areas.panel, &model.run, &counters);
     }
     footer::draw(frame, areas.footer, model, &counters);
-    if model.mode == Mode::Help {
+    if model.mode == InputMode::Help {
         help::draw(frame, model.attached);
     }
     theme.apply(frame.buffer_mut());
@@ -63,7 +64,8 @@ pub fn draw(frame: &mut Frame, model: &Model, theme: Theme, now: DateTime<Utc>) 
 
 fn draw_log(frame: &mut Frame, area: Rect, mut block: Block, model: &Model) {
     let inner = block.inner(area);
-    let scrolled = model.log.scrolled(inner.as_size()).filter(|_| inner != area);
+    // The scrollbar and its hint are drawn on the border, which a small screen lacks.
+    let scrolled = if inner == area { None } else { model.log.scrolled(inner.as_size()) };
     if scrolled.is_some() {
         block = block.title_bottom(Line::from(heading(" ↓ End follows the log ")).right_aligned());
     }

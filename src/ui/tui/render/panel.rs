@@ -14,7 +14,7 @@ use crate::engine::event::Counters;
 use crate::gates::result::{Gate, Outcome};
 use crate::messages::events::Tone;
 use crate::plan::tasks::{self, Task, TaskState};
-use crate::ui::tui::model::{RunView, State};
+use crate::ui::tui::model::{RunView, ShownState};
 use crate::ui::tui::wrap::cut;
 use crate::{messages, text};
 
@@ -36,7 +36,8 @@ const HEIGHTS: [&str; 8] = [
 
 pub fn draw(frame: &mut Frame, area: Rect, run: &RunView, counters: &Counters) {
     let inner = boxed().inner(area);
-    let (width, height) = (inner.width, usize::from(inner.height));
+    let width = inner.width;
+    let height = usize::from(inner.height);
     let others = [gates(run, width), costs(run, width), limits(counters, width)];
     // The task list gets what the other sections leave. On a low screen, the gaps go first.
     let needed = others.iter().map(Vec::len).sum::<usize>() + task_list(&run.tasks, width, 1).len();
@@ -52,7 +53,7 @@ fn title(name: &str, figure: String, width: u16) -> Line<'static> {
     spread(heading(name).into(), toned(figure, Tone::Quiet).into(), width)
 }
 
-/// At most `titles` of them, from just before the next one to do.
+/// The count of tasks and at most `titles` of their titles, from just before the next one to do.
 fn task_list(all: &[Task], width: u16, titles: usize) -> Rows {
     if all.is_empty() {
         return Rows::new();
@@ -95,7 +96,7 @@ fn gates(run: &RunView, width: u16) -> Rows {
             (gate.name, row(gate.name, mark, tone, &gate.summary))
         })
         .collect();
-    if let State::Verifying(gate) = run.state {
+    if let ShownState::Verifying(gate) = run.state {
         rows.insert(gate, row(gate, "?", Tone::Accent, "checking…"));
     }
     let note = if rows.is_empty() { "not checked yet" } else { "" };
@@ -129,11 +130,13 @@ fn limits(counters: &Counters, width: u16) -> Rows {
         |name, used, limit: Option<u64>, figure| Some(row(name, used, limit?, nearness(used, limit), figure));
     // A breaker counts to two or three, so it is near when one more would trip it.
     let breaker = |name, count: u32, limit: Option<u32>| {
-        let (count, limit) = (u64::from(count), u64::from(limit?));
+        let count = u64::from(count);
+        let limit = u64::from(limit?);
         let tone = if count > 0 && count + 1 == limit { Tone::Warning } else { nearness(count, Some(limit)) };
         Some(row(name, count, limit, tone, format!("{count}/{limit}")))
     };
-    let (cost, budget) = (counters.cumulative_cost.0, counters.cost_budget.map(|budget| budget.0.micros()));
+    let cost = counters.cumulative_cost.0;
+    let budget = counters.cost_budget.map(|budget| budget.0.micros());
     let seconds = counters.elapsed_seconds;
     let rows = [
         amount(
