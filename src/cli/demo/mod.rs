@@ -11,7 +11,7 @@ use anstyle::Style;
 use anyhow::Result;
 use serde_json::json;
 
-use self::screen::{BOLD, DIM, Dialogue};
+use self::screen::{BOLD, DIM, DemoScreen};
 use self::script::{TASK, TURNS};
 use self::stage::DemoProject;
 use crate::engine::status::Status;
@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return view::run(&interrupt);
     }
     let stage = DemoProject::new()?;
-    let screen = Dialogue::new(interrupt.clone());
+    let screen = DemoScreen::new(interrupt.clone());
     screen.narrate(BOLD, "ralph demo, with a scripted agent")?;
     screen.narrate(DIM, INTRODUCTION)?;
     screen.user(TASK)?;

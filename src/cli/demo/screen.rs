@@ -32,13 +32,13 @@ const COLOURS: [(&str, Style); 8] = [
 /// Lines that ralph repeats at every stop, or that say nothing of this project, start with these.
 const ROUTINE: [&str; 6] = ["Task:", "- ", "```", "Full log:", "[skipped]", "Project:"];
 
-pub struct Dialogue {
+pub struct DemoScreen {
     interrupt: Interrupt,
 }
 
-impl Dialogue {
-    pub fn new(interrupt: Interrupt) -> Dialogue {
-        Dialogue { interrupt }
+impl DemoScreen {
+    pub fn new(interrupt: Interrupt) -> DemoScreen {
+        DemoScreen { interrupt }
     }
 
     pub fn narrate(&self, style: Style, words: &str) -> io::Result<()> {
