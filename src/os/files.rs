@@ -81,7 +81,11 @@ impl Staged {
     }
 }
 
-fn write_beside(target: &Path, content: &[u8], permissions: Option<fs::Permissions>) -> io::Result<NamedTempFile> {
+fn write_beside(
+    target: &Path,
+    content: &[u8],
+    permissions: Option<fs::Permissions>,
+) -> io::Result<NamedTempFile> {
     let folder = folder_of(target);
     fs::create_dir_all(folder)?;
     // Unlike a plain temporary file, this one gets the permissions of any new file.

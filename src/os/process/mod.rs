@@ -251,7 +251,11 @@ fn deliver(message: &ChildEvent, watcher: &mut impl FnMut(Activity) -> Control) 
     }
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, wrap: fn(Vec<u8>) -> ChildEvent, to: SyncSender<ChildEvent>) {
+fn forward(
+    pipe: Option<impl Read + Send + 'static>,
+    wrap: fn(Vec<u8>) -> ChildEvent,
+    to: SyncSender<ChildEvent>,
+) {
     let Some(mut pipe) = pipe else { return };
     thread::spawn(move || {
         let mut buffer = vec![0; 64 * 1024];

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{self as os, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use super::table::{self, Process};
-use super::{StopMethod, Pipes, TICK};
+use super::{Pipes, StopMethod, TICK};
 
 const AFTER_INTERRUPT: Duration = Duration::from_millis(2000);
 const AFTER_TERMINATE: Duration = Duration::from_millis(500);
@@ -67,7 +67,10 @@ impl ProcessTree {
         };
         let pipes =
             Pipes { stdin: child.stdin.take(), stdout: child.stdout.take(), stderr: child.stderr.take() };
-        Ok((ProcessTree { child, stop_method, noted: BTreeSet::new(), noted_at: Instant::now(), sent: None }, pipes))
+        Ok((
+            ProcessTree { child, stop_method, noted: BTreeSet::new(), noted_at: Instant::now(), sent: None },
+            pipes,
+        ))
     }
 
     pub fn on_exit(&self, notify: impl FnOnce() + Send + 'static) {
@@ -95,7 +98,8 @@ impl ProcessTree {
 
     /// Sends the signal that is due this long after the first. Returns false when patience is over.
     pub fn escalate(&mut self, waited: Duration) -> bool {
-        let polite = if self.stop_method == StopMethod::InterruptFirst { AFTER_INTERRUPT } else { Duration::ZERO };
+        let polite =
+            if self.stop_method == StopMethod::InterruptFirst { AFTER_INTERRUPT } else { Duration::ZERO };
         let signal = if waited < polite { Signal::INT } else { Signal::TERM };
         if self.sent.replace(signal) != Some(signal) {
             let members = self.members();

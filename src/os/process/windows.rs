@@ -19,7 +19,7 @@ use windows_sys::Win32::System::Threading::{
     PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SYNCHRONIZE, WaitForSingleObject,
 };
 
-use super::{StopMethod, Pipes, locate};
+use super::{Pipes, StopMethod, locate};
 use crate::os::shell::cmd_arguments;
 
 const AFTER_KILL: Duration = Duration::from_millis(1000);
