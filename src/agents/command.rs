@@ -6,6 +6,7 @@ use crate::os::shell::words;
 /// Programs that run the program named in their arguments.
 const LAUNCHERS: &[&str] = &["env", "npx", "bunx", "pnpm", "yarn", "nice", "timeout", "mise", "caffeinate"];
 
+/// A command line under construction. A client adds only the options that the user has not given.
 pub struct CommandLine {
     head: Head,
     /// The arguments of `agent.command`.
@@ -57,12 +58,16 @@ impl CommandLine {
 
     /// The value of the last of these options.
     pub fn value(&self, spellings: &[&str]) -> Option<String> {
-        let nexts = self.all().skip(1).map(Some).chain([None]);
-        let values = self.all().zip(nexts).filter_map(|(arg, next)| match arg.split_once('=') {
-            Some((name, value)) => spellings.contains(&name).then_some(value),
-            None => next.filter(|_| spellings.contains(&arg)),
-        });
-        values.last().map(str::to_owned)
+        let mut last = None;
+        let mut args = self.all().peekable();
+        while let Some(arg) = args.next() {
+            match arg.split_once('=') {
+                Some((name, value)) if spellings.contains(&name) => last = Some(value),
+                None if spellings.contains(&arg) => last = args.peek().copied().or(last),
+                _ => {}
+            }
+        }
+        last.map(str::to_owned)
     }
 
     pub fn push(&mut self, args: &[&str]) {
@@ -71,7 +76,10 @@ impl CommandLine {
 
     /// Adds an option under its first spelling, unless the user has given it.
     pub fn or_add(&mut self, spellings: &[&str], value: Option<impl ToString>) {
-        if let (false, Some(name), Some(value)) = (self.has(spellings), spellings.first(), value) {
+        if !self.has(spellings)
+            && let Some(name) = spellings.first()
+            && let Some(value) = value
+        {
             self.push(&[name, &value.to_string()]);
         }
     }
@@ -79,7 +87,7 @@ impl CommandLine {
     pub fn into_launch(self, permissions: impl Into<String>) -> Launch {
         let (program, first_args) = match self.head {
             Head::Program(program) => (program, self.own_args),
-            // On Windows too, where Git brings one: cmd has no way to take arguments as data.
+            // `sh` serves on Windows too, where Git brings it: cmd has no way to take arguments as data.
             Head::Shell(line) if self.args.is_empty() => ("sh".into(), vec!["-c".into(), line]),
             // The added arguments reach the program as data, never as part of the line.
             Head::Shell(line) => ("sh".into(), vec!["-c".into(), format!("{line} \"$@\""), "sh".into()]),
@@ -126,5 +134,11 @@ fn flag_words(flag: &str) -> Vec<String> {
     let name = flag.split([' ', '=']).next().unwrap_or_default();
     let is_option = name.starts_with('-') && name.ends_with(char::is_alphanumeric);
     let has_value = flag[name.len()..].starts_with(' ');
-    words(flag).filter(|_| is_option && has_value).unwrap_or_else(|| vec![flag.to_owned()])
+    if is_option
+        && has_value
+        && let Some(words) = words(flag)
+    {
+        return words;
+    }
+    vec![flag.to_owned()]
 }

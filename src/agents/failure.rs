@@ -21,7 +21,7 @@ pub enum Cause {
     Unknown,
 }
 
-/// In lower case. The first that matches wins: a limit notice also speaks of buying credit.
+/// The phrases are in lower case. The first row that matches wins: a limit notice also speaks of buying credit.
 const PHRASES: &[(Cause, &[&str])] = &[
     (Cause::UsageLimit, &["usage limit", "hit your limit", "session limit", "weekly limit", "hour limit"]),
     (
@@ -55,12 +55,12 @@ impl Cause {
 
 /// What a client is called in messages, and how to log in to it.
 #[derive(Clone, Copy)]
-pub struct Client {
+pub struct ClientWords {
     pub name: &'static str,
     pub login: &'static str,
 }
 
-impl Client {
+impl ClientWords {
     pub fn failure(self, cause: Cause, detail: &str, now: DateTime<Local>) -> Failure {
         let (kind, fix) = match cause {
             Cause::Login => (FailureKind::Fatal, self.login),

@@ -1,12 +1,15 @@
-//! How each agent client is started, and what its output means.
+//! The agent clients: how each is started headless, what its output means, and how it hosts ralph's hook.
 //!
-//! A new client is a file that implements [`Agent`], and an entry in `CLIENTS`.
+//! Each client has a folder, and the other modules serve them all. Only three places name those folders:
+//! `CLIENTS` below lists the headless clients, `host` the hosts of the hook, and `transcript` the formats
+//! of their transcripts. Nothing here knows of runs, gates or the store.
 
 mod amp;
 pub mod attempt;
 mod claude;
 mod codex;
 mod command;
+mod conversation;
 mod failure;
 pub mod hook;
 pub mod hook_settings;
@@ -14,8 +17,10 @@ pub mod host;
 pub mod notice;
 mod plain;
 mod reset;
+mod stream_json;
 #[cfg(test)]
 mod tests;
+mod tools;
 pub mod transcript;
 
 use std::path::PathBuf;
@@ -28,16 +33,22 @@ use crate::cost::money::Money;
 use crate::cost::price::Overrides;
 use crate::text;
 
-const CLIENTS: &[fn() -> Box<dyn Agent>] =
-    &[|| Box::new(claude::Claude), || Box::new(codex::Codex), || Box::new(amp::Amp)];
+/// Every client that can run headless. The first is the default.
+#[rustfmt::skip]
+const CLIENTS: &[fn() -> Box<dyn Agent>] = &[
+    || Box::new(claude::Claude),
+    || Box::new(codex::Codex),
+    || Box::new(amp::Amp),
+];
 
 /// The most of one message that is shown while the agent works.
 const SHOWN_CHARS: usize = 10_000;
 /// The most of a final message that is read for signals, which takes many times its size in memory.
 const KEPT_BYTES: usize = 256 << 10;
 
+/// A client's headless side. It builds a command line and a reader, and starts no process itself.
 pub trait Agent: Send + Sync {
-    /// Also the name of its program.
+    /// The client's name in the settings, which is also the name of its program.
     fn name(&self) -> &'static str;
 
     /// The prompt goes to the program's stdin.
@@ -64,6 +75,7 @@ pub trait Reader: Send {
     fn finish(self: Box<Self>, exit_code: Option<i32>, stderr: &str, now: DateTime<Local>) -> Attempt;
 }
 
+/// What the user's settings and the run ask of one launch. A client uses what it has options for.
 pub struct Setup<'a> {
     pub command: Option<&'a str>,
     pub flags: &'a [String],
@@ -72,12 +84,13 @@ pub struct Setup<'a> {
     pub skip_permissions: bool,
     pub is_root: bool,
     pub budget_left: Option<Money>,
-    /// Absolute: the git directory and the common one. Empty outside git.
+    /// The absolute paths of the git directory and the common one. There are none outside git.
     pub git_dirs: &'a [PathBuf],
     /// Only the disk can tell `/my tools/agent` from `/bin/sh tools/agent`.
     pub is_file: &'a dyn Fn(&str) -> bool,
 }
 
+/// The process to start for one attempt.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
     pub program: String,
@@ -89,7 +102,7 @@ pub struct Launch {
     pub model: Option<String>,
 }
 
-/// The agent of this name, else the one that the command runs, else Claude Code.
+/// The agent of this name, else the one that the command runs, else the default.
 pub fn choose(name: Option<&str>, command: Option<&str>) -> anyhow::Result<Box<dyn Agent>> {
     if let Some(command) = command
         && crate::os::shell::words(command).is_none_or(|words| words.is_empty())
@@ -99,9 +112,9 @@ pub fn choose(name: Option<&str>, command: Option<&str>) -> anyhow::Result<Box<d
     }
     let name = name.map(|name| name.trim().to_lowercase());
     match (name.as_deref(), command) {
-        (None, None) => Ok(Box::new(claude::Claude)),
-        (None, Some(command)) => Ok(run_by(command).unwrap_or_else(|| Box::new(plain::Plain))),
-        (Some(plain::NAME), Some(_)) => Ok(Box::new(plain::Plain)),
+        (None, None) => Ok(CLIENTS[0]()),
+        (None, Some(command)) => Ok(run_by(command).unwrap_or_else(|| Box::new(plain::PlainAgent))),
+        (Some(plain::NAME), Some(_)) => Ok(Box::new(plain::PlainAgent)),
         (Some(plain::NAME), None) => bail!("the agent `plain` needs a program: set agent.command"),
         (Some(name), _) => clients().find(|client| client.name() == name).with_context(|| {
             let known = clients().map(|client| client.name()).collect::<Vec<_>>().join(", ");
@@ -121,7 +134,7 @@ fn run_by(command: &str) -> Option<Box<dyn Agent>> {
         .find_map(|name| clients().find(|client| client.name() == name))
 }
 
-/// Safe for a terminal, and of bounded length.
+/// The message, made safe for a terminal and cut to a bounded length.
 fn shown(message: &str) -> String {
     text::plain(&text::head(message.trim_end(), SHOWN_CHARS))
 }

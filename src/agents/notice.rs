@@ -26,7 +26,7 @@ pub fn is_limit_notice(message: &str) -> bool {
         || names_a_reset
 }
 
-/// Whether it is that, or a notice that the account is out of credit.
+/// Whether a final message is a notice of such a limit, or a notice that the account is out of credit.
 pub fn is_cut_off_notice(message: &str) -> bool {
     is_limit_notice(message)
         || as_notice(message).is_some_and(|notice| notice.starts_with("credit balance is too low"))
@@ -35,8 +35,10 @@ pub fn is_cut_off_notice(message: &str) -> bool {
 /// A notice is one short line, and at most a hint at a slash command below it.
 fn as_notice(message: &str) -> Option<String> {
     let message = message.trim();
-    (message.len() < LONGEST && message.lines().skip(1).all(|line| line.trim_start().starts_with('/')))
-        .then(|| message.to_lowercase().replace('’', "'"))
+    if message.len() >= LONGEST || message.lines().skip(1).any(|line| !line.trim_start().starts_with('/')) {
+        return None;
+    }
+    Some(message.to_lowercase().replace('’', "'"))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use chrono::{DateTime, Local};
 
 use super::attempt::{Activity, Attempt};
 use super::command::CommandLine;
-use super::failure::{self, Cause, Client};
+use super::failure::{self, Cause, ClientWords};
 use super::notice::is_limit_notice;
 use super::{Agent, KEPT_BYTES, Launch, Reader, Setup, end_of, shown};
 use crate::cost::money::Money;
@@ -12,11 +12,11 @@ use crate::cost::price::Overrides;
 use crate::text;
 
 pub const NAME: &str = "plain";
-const CLIENT: Client = Client { name: "the agent", login: "Log in to it, then run again." };
+const CLIENT: ClientWords = ClientWords { name: "the agent", login: "Log in to it, then run again." };
 
-pub struct Plain;
+pub struct PlainAgent;
 
-impl Agent for Plain {
+impl Agent for PlainAgent {
     fn name(&self) -> &'static str {
         NAME
     }
@@ -27,15 +27,15 @@ impl Agent for Plain {
     }
 
     fn reader(&self, _: Option<&str>, _: &Overrides) -> Box<dyn Reader> {
-        Box::<Output>::default()
+        Box::<PrintedTail>::default()
     }
 }
 
 /// The end of what a program printed.
 #[derive(Default)]
-pub struct Output(String);
+pub struct PrintedTail(String);
 
-impl Output {
+impl PrintedTail {
     fn push(&mut self, line: &str) {
         self.0.push_str(end_of(line.trim_end_matches(['\r', '\n'])));
         self.0.push('\n');
@@ -59,7 +59,7 @@ impl Output {
     }
 }
 
-impl Reader for Output {
+impl Reader for PrintedTail {
     fn line(&mut self, line: &str) -> Vec<Activity> {
         self.push(line);
         if line.trim().is_empty() { Vec::new() } else { vec![Activity::Text { text: shown(line) }] }

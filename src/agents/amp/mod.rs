@@ -1,12 +1,16 @@
 //! Amp, built from its documented stream, which follows Claude Code's.
 
-use super::claude::stream::Stream;
 use super::command::CommandLine;
-use super::failure::Client;
+use super::failure::ClientWords;
+use super::stream_json::{Dialect, StreamReader};
+use super::tools::ToolNames;
 use super::{Agent, Launch, Reader, Setup};
 use crate::cost::price::Overrides;
 
-const CLIENT: Client = Client { name: "amp", login: "Run `amp login`, or set AMP_API_KEY." };
+const CLIENT: ClientWords = ClientWords { name: "amp", login: "Run `amp login`, or set AMP_API_KEY." };
+const TOOLS: ToolNames =
+    ToolNames { shell: &["Bash"], read: &["Read", "Grep", "glob"], write: &["create_file", "edit_file"] };
+const DIALECT: Dialect = Dialect { client: CLIENT, tools: &TOOLS, how_to_allow };
 const ALLOW_ALL: &str = "--dangerously-allow-all";
 
 pub struct Amp;
@@ -36,7 +40,10 @@ impl Agent for Amp {
     }
 
     fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader> {
-        let fix = |tool: &str| format!("allow {tool} under amp.permissions in Amp's settings");
-        Box::new(Stream::new(CLIENT, fix, model, prices))
+        Box::new(StreamReader::new(&DIALECT, model, prices))
     }
+}
+
+fn how_to_allow(tool: &str) -> String {
+    format!("allow {tool} under amp.permissions in Amp's settings")
 }

@@ -1,16 +1,26 @@
-//! Claude Code, headless.
+//! Claude Code. This file starts it headless, and `host` describes it as a host of the hook.
 
-pub mod rows;
-pub mod stream;
+pub mod host;
+mod schema;
+mod settings;
+pub mod transcript;
 
-use self::stream::Stream;
 use super::command::CommandLine;
-use super::failure::Client;
+use super::failure::ClientWords;
+use super::stream_json::{Dialect, StreamReader};
+use super::tools::ToolNames;
 use super::{Agent, Launch, Reader, Setup};
 use crate::cost::money::Money;
 use crate::cost::price::Overrides;
 
-const CLIENT: Client = Client { name: "claude", login: "Run `claude` and log in, or set ANTHROPIC_API_KEY." };
+const CLIENT: ClientWords =
+    ClientWords { name: "claude", login: "Run `claude` and log in, or set ANTHROPIC_API_KEY." };
+const TOOLS: ToolNames = ToolNames {
+    shell: &["Bash", "PowerShell"],
+    read: &["Read", "Grep", "Glob", "LS", "NotebookRead", "WebFetch", "WebSearch"],
+    write: &["Write", "Edit", "MultiEdit", "NotebookEdit"],
+};
+const DIALECT: Dialect = Dialect { client: CLIENT, tools: &TOOLS, how_to_allow };
 
 const SKIP_PERMISSIONS: &str = "--dangerously-skip-permissions";
 const MODE: &[&str] = &["--permission-mode"];
@@ -20,11 +30,9 @@ const MODEL: &[&str] = &["--model"];
 
 /// Each of these can hold the process after its result, and then start another turn.
 const TOOLS_THAT_LINGER: &str = "ScheduleWakeup,CronCreate,Monitor";
-const ENV: [(&str, &str); 2] = [
-    ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
-    // Current models have no task list without it.
-    ("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1"),
-];
+/// Current models have no task list without this variable.
+const TASK_TOOLS: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
+const ENV: [(&str, &str); 2] = [("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"), (TASK_TOOLS, "1")];
 
 pub struct Claude;
 
@@ -53,7 +61,7 @@ impl Agent for Claude {
     }
 
     fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader> {
-        Box::new(Stream::new(CLIENT, how_to_allow, model, prices))
+        Box::new(StreamReader::new(&DIALECT, model, prices))
     }
 }
 

@@ -1,15 +1,19 @@
-//! Codex, through `codex exec --json`.
+//! Codex. This file starts it through `codex exec --json`, and `host` describes it as a host of the hook.
 
+mod hook;
+pub mod host;
 pub mod rollout;
 mod thread;
+mod trust;
 
-use self::thread::Thread;
+use self::thread::ThreadReader;
 use super::command::CommandLine;
-use super::failure::Client;
+use super::failure::ClientWords;
 use super::{Agent, Launch, Reader, Setup};
 use crate::cost::price::Overrides;
 
-const CLIENT: Client = Client { name: "codex", login: "Run `codex login`, or set your provider's API key." };
+const CLIENT: ClientWords =
+    ClientWords { name: "codex", login: "Run `codex login`, or set your provider's API key." };
 
 const EXEC: &[&str] = &["exec", "e"];
 const MODEL: &[&str] = &["--model", "-m"];
@@ -53,7 +57,7 @@ impl Agent for Codex {
     }
 
     fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader> {
-        Box::new(Thread::new(model.unwrap_or(CLIENT.name), prices))
+        Box::new(ThreadReader::new(model.unwrap_or(CLIENT.name), prices))
     }
 }
 

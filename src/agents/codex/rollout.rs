@@ -6,9 +6,9 @@ use chrono::{DateTime, Utc};
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use crate::agents::claude::rows::UNKNOWN_MODEL;
-use crate::agents::claude::rows::message::WireUsage;
-use crate::agents::claude::rows::meter::Reply;
+use crate::agents::conversation::meter::{Meter, Reply, UNKNOWN_MODEL};
+use crate::agents::conversation::usage::WireUsage;
+use crate::agents::transcript::position::FilePosition;
 use crate::cost::price::Usage;
 
 /// A row names its type within this many bytes, so a long row of another kind is not searched through.
@@ -17,7 +17,7 @@ const HEAD: usize = 256;
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
 pub struct CodexUsage {
-    /// Includes the cached ones.
+    /// The input includes the cached tokens.
     input_tokens: u64,
     cached_input_tokens: u64,
     cache_write_input_tokens: u64,
@@ -26,21 +26,15 @@ pub struct CodexUsage {
 
 impl From<CodexUsage> for Usage {
     fn from(turn: CodexUsage) -> Usage {
-        let (cache_read, cache_write_5m) = (turn.cached_input_tokens, turn.cache_write_input_tokens);
+        let cache_read = turn.cached_input_tokens;
+        let cache_write_5m = turn.cache_write_input_tokens;
         let input = turn.input_tokens.saturating_sub(cache_read).saturating_sub(cache_write_5m);
         Usage { input, output: turn.output_tokens, cache_read, cache_write_5m, ..Usage::default() }
     }
 }
 
-pub struct Request {
-    pub at: Option<DateTime<Utc>>,
-    id: Option<String>,
-    model: Option<String>,
-    usage: WireUsage,
-}
-
 #[derive(Deserialize)]
-struct Row {
+struct UsageRow {
     timestamp: Option<DateTime<Utc>>,
     payload: Payload,
 }
@@ -52,17 +46,27 @@ struct Payload {
     usage: CodexUsage,
 }
 
-impl Request {
-    pub fn parse(line: &[u8]) -> Option<Request> {
-        static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#""token_usage_record""#));
-        KIND.find(line.get(..HEAD).unwrap_or(line))?;
-        let Row { timestamp, payload } = serde_json::from_slice(line).ok()?;
-        let usage = Usage::from(payload.usage).into();
-        Some(Request { at: timestamp, id: payload.response_id, model: payload.model, usage })
-    }
+pub fn is_request(line: &[u8]) -> bool {
+    parse(line).is_some()
+}
 
-    pub fn reply(&self) -> Reply<'_> {
-        let model = self.model.as_deref().unwrap_or(UNKNOWN_MODEL);
-        Reply { id: self.id.as_deref(), model, usage: &self.usage, at: self.at }
+/// Meters the line if it is news. Returns whether it is Codex's record of a request at all.
+pub fn count_request(position: &mut FilePosition, line: &[u8], meter: &mut Meter) -> bool {
+    let Some(UsageRow { timestamp, payload }) = parse(line) else { return false };
+    if position.admit(timestamp) {
+        let reply = Reply {
+            id: payload.response_id.as_deref(),
+            model: payload.model.as_deref().unwrap_or(UNKNOWN_MODEL),
+            usage: &WireUsage::from(Usage::from(payload.usage)),
+            at: timestamp,
+        };
+        meter.count(&reply, &mut position.recent);
     }
+    true
+}
+
+fn parse(line: &[u8]) -> Option<UsageRow> {
+    static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#""token_usage_record""#));
+    KIND.find(line.get(..HEAD).unwrap_or(line))?;
+    serde_json::from_slice(line).ok()
 }

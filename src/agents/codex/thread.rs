@@ -1,15 +1,16 @@
-//! Reads Codex's events.
+//! Reads the events of `codex exec --json`.
 
 use chrono::{DateTime, Local};
 use serde::Deserialize;
 
 use super::CLIENT;
 use super::rollout::CodexUsage;
-use crate::agents::attempt::{Activity, Attempt, INPUT_CHARS, Tokens, ToolKind};
-use crate::agents::claude::rows::message::Text;
-use crate::agents::claude::rows::work::{self, MAX_TASKS};
+use crate::agents::attempt::{Activity, Attempt, Tokens, ToolKind};
+use crate::agents::conversation::message::Text;
+use crate::agents::conversation::work::{self, MAX_TASKS};
 use crate::agents::failure::{self, Cause};
-use crate::agents::plain::Output;
+use crate::agents::plain::PrintedTail;
+use crate::agents::tools::INPUT_CHARS;
 use crate::agents::{Reader, end_of, shown};
 use crate::cost::money::Money;
 use crate::cost::price::{self, Charge, Overrides, Usage};
@@ -24,11 +25,11 @@ const MAX_OPEN_ITEMS: usize = 64;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Event<'a> {
+struct ThreadEvent<'a> {
     #[serde(rename = "type")]
     kind: String,
     #[serde(borrow)]
-    item: Option<Item<'a>>,
+    item: Option<ThreadItem<'a>>,
     #[serde(borrow)]
     message: Option<Text<'a>>,
     error: Option<Note>,
@@ -37,7 +38,7 @@ struct Event<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Item<'a> {
+struct ThreadItem<'a> {
     id: String,
     #[serde(rename = "type")]
     kind: String,
@@ -61,8 +62,9 @@ struct Note {
     completed: bool,
 }
 
+/// Follows one process's events, and keeps what its `Attempt` will need.
 #[derive(Default)]
-pub struct Thread {
+pub struct ThreadReader {
     model: String,
     prices: Overrides,
     /// How the turn ended: well, or with this message.
@@ -77,35 +79,38 @@ pub struct Thread {
     usage: Option<Usage>,
     tasks: Vec<Task>,
     failed_command: Option<String>,
-    stray: Output,
+    stray: PrintedTail,
 }
 
-impl Thread {
+impl ThreadReader {
     pub fn new(model: &str, prices: &Overrides) -> Self {
-        Thread { model: model.to_owned(), prices: prices.clone(), ..Thread::default() }
+        ThreadReader { model: model.to_owned(), prices: prices.clone(), ..ThreadReader::default() }
     }
 
-    fn item(&mut self, item: &Item, completed: bool) -> Vec<Activity> {
+    fn item(&mut self, item: &ThreadItem, completed: bool) -> Vec<Activity> {
         if item.kind == "error" {
             return vec![Activity::Warning { text: shown(&item.text) }];
         }
-        (self.replied, self.last_error, self.refusals, self.network_waits) = (true, None, 0, 0);
+        self.replied = true;
+        self.last_error = None;
+        self.refusals = 0;
+        self.network_waits = 0;
         match item.kind.as_str() {
             "agent_message" if completed => {
                 self.last_message = end_of(&item.text).to_owned();
                 vec![Activity::Text { text: shown(&item.text) }]
             }
             "todo_list" => {
-                let state = |todo: &Note| if todo.completed { TaskState::Done } else { TaskState::Open };
-                let tasks = item.items.iter().map(|todo| Task::new(work::title(&todo.text), state(todo)));
-                self.tasks = tasks.take(MAX_TASKS).collect();
+                self.tasks = item.items.iter().map(task).take(MAX_TASKS).collect();
                 Vec::new()
             }
             "command_execution" => {
                 let command = without_shell(&item.text);
-                if completed {
+                if completed && item.failed() {
                     let output = item.aggregated_output.as_deref().unwrap_or_default();
-                    self.failed_command = item.failed().then(|| work::failed_command(&command, output));
+                    self.failed_command = Some(work::failed_command(&command, output));
+                } else if completed {
+                    self.failed_command = None;
                 }
                 self.tool(item, completed, ("Shell", ToolKind::Shell), &command)
             }
@@ -122,7 +127,7 @@ impl Thread {
     /// A call is shown once, at its first event, which may also be its last.
     fn tool(
         &mut self,
-        item: &Item,
+        item: &ThreadItem,
         completed: bool,
         (name, kind): (&str, ToolKind),
         input: &str,
@@ -148,8 +153,12 @@ impl Thread {
 
     /// An error event ends nothing: it is a retry, or comes just before `turn.failed`.
     fn error(&mut self, message: String) -> Vec<Activity> {
-        self.refusals += u32::from(Cause::named_in(&message) == Cause::Login && !self.doomed());
-        self.network_waits += u32::from(message.contains("waiting for network") && !self.doomed());
+        if !self.doomed() && Cause::named_in(&message) == Cause::Login {
+            self.refusals += 1;
+        }
+        if !self.doomed() && message.contains("waiting for network") {
+            self.network_waits += 1;
+        }
         self.last_error = Some(message.clone());
         if message.starts_with("Reconnecting") {
             vec![Activity::Warning { text: message }]
@@ -163,9 +172,9 @@ impl Thread {
     }
 }
 
-impl Reader for Thread {
+impl Reader for ThreadReader {
     fn line(&mut self, line: &str) -> Vec<Activity> {
-        let Ok(event) = serde_json::from_str::<Event>(line) else {
+        let Ok(event) = serde_json::from_str::<ThreadEvent>(line) else {
             return self.stray.push_stray(line);
         };
         match (event.kind.as_str(), &event.item) {
@@ -231,11 +240,16 @@ impl Reader for Thread {
     }
 }
 
-impl Item<'_> {
+impl ThreadItem<'_> {
     fn failed(&self) -> bool {
         matches!(self.status.as_deref(), Some("failed" | "declined"))
             || self.exit_code.is_some_and(|code| code != 0)
     }
+}
+
+fn task(todo: &Note) -> Task {
+    let state = if todo.completed { TaskState::Done } else { TaskState::Open };
+    Task::new(work::title(&todo.text), state)
 }
 
 /// The command inside `/bin/bash -lc '…'`.

@@ -10,7 +10,7 @@ use serde::de::{SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::cost::price::{self, Charge, Overrides, Usage};
+use super::usage::WireUsage;
 
 /// `None` if the part is missing or has another shape.
 pub fn part<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
@@ -23,30 +23,30 @@ pub struct Message<'a> {
     pub id: Option<String>,
     pub model: Option<String>,
     #[serde(borrow)]
-    content: Option<Content<'a>>,
+    content: Option<MessageContent<'a>>,
     pub usage: Option<WireUsage>,
 }
 
 impl<'a> Message<'a> {
-    pub fn blocks(&self) -> &[Block<'a>] {
+    pub fn blocks(&self) -> &[ContentBlock<'a>] {
         match &self.content {
-            Some(Content::Blocks(blocks)) => blocks,
+            Some(MessageContent::Blocks(blocks)) => blocks,
             _ => &[],
         }
     }
 
     /// The text blocks that are not blank, trimmed.
     pub fn texts(&self) -> Vec<String> {
-        self.content.as_ref().map(Content::texts).unwrap_or_default()
+        self.content.as_ref().map(MessageContent::texts).unwrap_or_default()
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Block<'a> {
+pub struct ContentBlock<'a> {
     #[serde(rename = "type")]
     pub kind: BlockKind,
-    /// Of a tool call, also in its result.
+    /// The id of a tool call, which its result repeats.
     #[serde(alias = "tool_use_id")]
     pub id: String,
     pub name: String,
@@ -70,14 +70,14 @@ pub enum BlockKind {
     Other,
 }
 
-impl Block<'_> {
+impl ContentBlock<'_> {
     pub fn failed(&self) -> bool {
         self.is_error == Some(true)
     }
 
     /// What a tool returned.
     pub fn output(&self) -> String {
-        part::<Content>(self.content).map(|content| content.texts().join("\n")).unwrap_or_default()
+        part::<MessageContent>(self.content).map(|content| content.texts().join("\n")).unwrap_or_default()
     }
 }
 
@@ -95,24 +95,23 @@ impl Deref for Text<'_> {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Content::deserialize(deserializer).map(|content| match content {
-            Content::Text(text) => text,
+        MessageContent::deserialize(deserializer).map(|content| match content {
+            MessageContent::Text(text) => text,
             blocks => Text(blocks.texts().join("\n").into()),
         })
     }
 }
 
-enum Content<'a> {
+enum MessageContent<'a> {
     Text(Text<'a>),
-    Blocks(Vec<Block<'a>>),
+    Blocks(Vec<ContentBlock<'a>>),
 }
 
-impl Content<'_> {
+impl MessageContent<'_> {
     fn texts(&self) -> Vec<String> {
-        let trimmed = |text: &Text| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         match self {
-            Content::Text(text) => trimmed(text).into_iter().collect(),
-            Content::Blocks(blocks) => blocks
+            MessageContent::Text(text) => trimmed(text).into_iter().collect(),
+            MessageContent::Blocks(blocks) => blocks
                 .iter()
                 .filter(|block| block.kind == BlockKind::Text)
                 .filter_map(|block| trimmed(&part(block.text)?))
@@ -121,7 +120,12 @@ impl Content<'_> {
     }
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
+/// `None` for a blank text.
+fn trimmed(text: &Text) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for MessageContent<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // Asked for bytes, serde_json takes a string or a list, and lets a lone surrogate through.
         deserializer.deserialize_bytes(ContentVisitor)
@@ -131,108 +135,23 @@ impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
 struct ContentVisitor;
 
 impl<'de> Visitor<'de> for ContentVisitor {
-    type Value = Content<'de>;
+    type Value = MessageContent<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a string or a list of blocks")
     }
 
     fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-        Ok(Content::Text(Text(String::from_utf8_lossy(bytes))))
+        Ok(MessageContent::Text(Text(String::from_utf8_lossy(bytes))))
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-        Ok(Content::Text(Text(String::from_utf8_lossy(bytes).into_owned().into())))
+        Ok(MessageContent::Text(Text(String::from_utf8_lossy(bytes).into_owned().into())))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Content::Blocks)
-    }
-}
-
-/// The API's `usage`, in which any field may be null.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct WireUsage {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_creation: Option<CacheWrites>,
-    server_tool_use: Option<ServerTools>,
-    speed: Option<String>,
-    inference_geo: Option<String>,
-    iterations: Option<Vec<WireUsage>>,
-    /// Only an entry of `iterations` has a type and a model.
-    #[serde(rename = "type")]
-    kind: Option<String>,
-    model: Option<String>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-struct CacheWrites {
-    ephemeral_5m_input_tokens: Option<u64>,
-    ephemeral_1h_input_tokens: Option<u64>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-struct ServerTools {
-    web_search_requests: Option<u64>,
-}
-
-/// The token counts alone.
-impl From<Usage> for WireUsage {
-    fn from(tokens: Usage) -> Self {
-        WireUsage {
-            input_tokens: Some(tokens.input),
-            output_tokens: Some(tokens.output),
-            cache_read_input_tokens: Some(tokens.cache_read),
-            cache_creation_input_tokens: Some(tokens.cache_write_5m),
-            ..WireUsage::default()
-        }
-    }
-}
-
-impl WireUsage {
-    /// Completes the counts that close a streamed reply with those that opened it.
-    pub fn or(self, opening: &WireUsage) -> WireUsage {
-        WireUsage {
-            input_tokens: self.input_tokens.max(opening.input_tokens),
-            cache_read_input_tokens: self.cache_read_input_tokens.max(opening.cache_read_input_tokens),
-            cache_creation_input_tokens: self
-                .cache_creation_input_tokens
-                .max(opening.cache_creation_input_tokens),
-            cache_creation: self.cache_creation.or(opening.cache_creation),
-            speed: self.speed.or_else(|| opening.speed.clone()),
-            inference_geo: self.inference_geo.or_else(|| opening.inference_geo.clone()),
-            ..self
-        }
-    }
-
-    pub fn usage(&self) -> Usage {
-        let split = self.cache_creation.unwrap_or_default();
-        let cache_write_1h = split.ephemeral_1h_input_tokens.unwrap_or(0);
-        let other_writes = self.cache_creation_input_tokens.unwrap_or(0).saturating_sub(cache_write_1h);
-        Usage {
-            input: self.input_tokens.unwrap_or(0),
-            output: self.output_tokens.unwrap_or(0),
-            cache_write_5m: other_writes.max(split.ephemeral_5m_input_tokens.unwrap_or(0)),
-            cache_write_1h,
-            cache_read: self.cache_read_input_tokens.unwrap_or(0),
-            web_searches: self.server_tool_use.and_then(|tools| tools.web_search_requests).unwrap_or(0),
-            fast: self.speed.as_deref() == Some("fast"),
-            us_only: self.inference_geo.as_deref() == Some("us"),
-        }
-    }
-
-    /// The request itself, then each advisor that it consulted. A part that used nothing is `None`.
-    pub fn charges(&self, model: &str, overrides: &Overrides) -> impl Iterator<Item = Option<Charge>> {
-        let steps = self.iterations.iter().flatten();
-        let advice = steps.filter(|step| step.kind.as_deref() == Some("advisor_message"));
-        std::iter::once(self).chain(advice).map(move |request| {
-            let usage = request.usage();
-            (!usage.is_empty())
-                .then(|| price::charge(request.model.as_deref().unwrap_or(model), &usage, overrides))
-        })
+        std::iter::from_fn(|| list.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(MessageContent::Blocks)
     }
 }

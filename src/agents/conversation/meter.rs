@@ -6,9 +6,11 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::message::WireUsage;
+use super::usage::WireUsage;
 use crate::cost::money::Money;
 use crate::cost::price::{Charge, Overrides};
+
+pub const UNKNOWN_MODEL: &str = "unknown";
 
 /// How many replies are remembered from one read to the next, and at least how many within a read.
 const MAX_RECENT: usize = 64;
@@ -16,7 +18,7 @@ const GENERATION: usize = 50_000;
 
 /// One sight of a reply's usage.
 pub struct Reply<'a> {
-    /// Without one, every sight is a reply of its own.
+    /// Without an id, every sight is a reply of its own.
     pub id: Option<&'a str>,
     pub model: &'a str,
     pub usage: &'a WireUsage,
@@ -26,7 +28,7 @@ pub struct Reply<'a> {
 /// What one file's latest replies were charged, oldest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Recent(VecDeque<(Key, Paid)>);
+pub struct Recent(VecDeque<(ReplyKey, Paid)>);
 
 impl Recent {
     pub fn keep_last(&mut self, count: usize) {
@@ -35,19 +37,20 @@ impl Recent {
 }
 
 /// A hash of a reply's id, small enough for any JSON reader.
-type Key = u64;
+type ReplyKey = u64;
 
 /// The amount so far, and when the reply was written, in Unix milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Paid(Money, Option<i64>);
 
+/// Adds up the cost of the replies that it is shown, during one read of a stream or of transcripts.
 #[derive(Default)]
 pub struct Meter {
     overrides: Overrides,
     /// Two generations, so that the older can be dropped whole.
-    paid: HashMap<Key, Paid>,
-    paid_long_ago: HashMap<Key, Paid>,
-    /// One entry a model.
+    paid: HashMap<ReplyKey, Paid>,
+    paid_long_ago: HashMap<ReplyKey, Paid>,
+    /// The cost so far, with one entry for each model.
     pub charges: Vec<Charge>,
     /// When the user last typed.
     pub prompted: Option<DateTime<Utc>>,
@@ -72,7 +75,8 @@ impl Meter {
         for (part, charge) in reply.usage.charges(reply.model, &self.overrides).enumerate() {
             let Some(mut charge) = charge else { continue };
             if let Some(key) = reply.id.map(|id| key(id, part)) {
-                let (paid, before) = (Paid(charge.amount, written), self.already_paid(key, written));
+                let paid = Paid(charge.amount, written);
+                let before = self.already_paid(key, written);
                 if before.is_some_and(|before| before >= charge.amount) {
                     continue;
                 }
@@ -88,16 +92,16 @@ impl Meter {
         }
     }
 
-    fn already_paid(&self, key: Key, written: Option<i64>) -> Option<Money> {
+    fn already_paid(&self, key: ReplyKey, written: Option<i64>) -> Option<Money> {
         let Paid(amount, first) = *self.paid.get(&key).or_else(|| self.paid_long_ago.get(&key))?;
         // No reply spans a prompt, so an id seen on both sides of one was reused by a gateway.
         let prompted = self.prompted.map(|at| at.timestamp_millis());
         let reused = first.is_some() && first < prompted && prompted <= written;
-        (!reused).then_some(amount)
+        if reused { None } else { Some(amount) }
     }
 }
 
-fn key(id: &str, part: usize) -> Key {
+fn key(id: &str, part: usize) -> ReplyKey {
     let hash = Sha256::new().chain_update(id).chain_update((part as u64).to_le_bytes()).finalize();
-    hash.iter().take(6).fold(0, |key, byte| key << 8 | Key::from(*byte))
+    hash.iter().take(6).fold(0, |key, byte| key << 8 | ReplyKey::from(*byte))
 }

@@ -6,7 +6,7 @@ use memchr::memmem::{self, Finder};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::message::{Block, BlockKind, Message, Text, part};
+use super::message::{BlockKind, ContentBlock, Message, Text, part};
 use crate::plan::tasks::{Task, TaskState};
 use crate::text;
 
@@ -14,10 +14,11 @@ const TITLE_CHARS: usize = 200;
 const COMMAND_CHARS: usize = 300;
 const OUTPUT_HEAD_CHARS: usize = 500;
 const OUTPUT_TAIL_CHARS: usize = 1500;
-/// Far above real use; they bound the stored state.
+/// These limits are far above real use. They bound the stored state.
 pub const MAX_TASKS: usize = 1000;
 const MAX_OPEN_CALLS: usize = 32;
 
+/// What the main agent's tool calls have shown so far. It is stored as part of a transcript's `Cursor`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Work {
@@ -26,14 +27,14 @@ pub struct Work {
     /// The list that TaskCreate and TaskUpdate edit, with each task's id.
     numbered: Vec<(String, Task)>,
     /// Calls whose result has not been seen, with each call's id.
-    open_calls: Vec<(String, Call)>,
+    open_calls: Vec<(String, OpenCall)>,
     failed_command: Option<String>,
 }
 
 /// What must be remembered of a call, because its result does not repeat it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Call {
+enum OpenCall {
     Shell {
         command: String,
     },
@@ -48,22 +49,22 @@ enum Call {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Input<'a> {
+struct ToolInput<'a> {
     #[serde(borrow, alias = "cmd")]
     command: Option<Text<'a>>,
     #[serde(borrow)]
     subject: Option<Text<'a>>,
     #[serde(borrow)]
-    todos: Option<Vec<Item<'a>>>,
+    todos: Option<Vec<TaskItem<'a>>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Outcome<'a> {
+struct ToolOutcome<'a> {
     #[serde(borrow)]
-    new_todos: Option<Vec<Item<'a>>>,
+    new_todos: Option<Vec<TaskItem<'a>>>,
     #[serde(borrow)]
-    task: Option<Item<'a>>,
+    task: Option<TaskItem<'a>>,
     success: bool,
     task_id: Option<String>,
     status_change: Option<StatusChange>,
@@ -76,7 +77,7 @@ struct StatusChange {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Item<'a> {
+struct TaskItem<'a> {
     #[serde(borrow)]
     id: Option<&'a RawValue>,
     #[serde(borrow, alias = "content")]
@@ -107,12 +108,11 @@ impl Work {
         if RESULT.find(line).is_none() || NEED_PARSING.iter().any(|key| key.find(line).is_some()) {
             return false;
         }
-        let is_answered = |id: &str| memmem::find(line, format!("\"{id}\"").as_bytes()).is_some();
         let answered: Vec<_> =
-            (0..self.open_calls.len()).filter(|at| is_answered(&self.open_calls[*at].0)).collect();
+            (0..self.open_calls.len()).filter(|at| holds_string(line, &self.open_calls[*at].0)).collect();
         match answered[..] {
             [] => true,
-            [at] if matches!(self.open_calls[at].1, Call::Shell { .. }) && !may_report_an_error(line) => {
+            [at] if matches!(self.open_calls[at].1, OpenCall::Shell { .. }) && !may_report_an_error(line) => {
                 self.open_calls.remove(at);
                 self.failed_command = None;
                 true
@@ -132,16 +132,16 @@ impl Work {
         }
     }
 
-    fn open(&mut self, block: &Block) {
-        let input = || part::<Input>(block.input).unwrap_or_default();
+    fn open(&mut self, block: &ContentBlock) {
+        let input = || part::<ToolInput>(block.input).unwrap_or_default();
         let call = match block.name.as_str() {
             "Bash" | "PowerShell" => input()
                 .command
-                .map(|command| Call::Shell { command: text::one_line(&command, COMMAND_CHARS) }),
-            "TaskUpdate" => input().subject.map(|subject| Call::Rename { title: title(&subject) }),
+                .map(|command| OpenCall::Shell { command: text::one_line(&command, COMMAND_CHARS) }),
+            "TaskUpdate" => input().subject.map(|subject| OpenCall::Rename { title: title(&subject) }),
             "TodoWrite" | "todo_write" => input().todos.map(|items| {
-                self.open_calls.retain(|(_, call)| !matches!(call, Call::WriteTodos { .. }));
-                Call::WriteTodos { before: std::mem::replace(&mut self.todos, todos(&items)) }
+                self.open_calls.retain(|(_, call)| !matches!(call, OpenCall::WriteTodos { .. }));
+                OpenCall::WriteTodos { before: std::mem::replace(&mut self.todos, todos(&items)) }
             }),
             _ => None,
         };
@@ -151,21 +151,22 @@ impl Work {
         }
     }
 
-    fn close(&mut self, block: &Block, outcome: Option<&RawValue>) {
+    fn close(&mut self, block: &ContentBlock, outcome: Option<&RawValue>) {
         let position = self.open_calls.iter().rposition(|(id, _)| *id == block.id);
         match position.map(|position| self.open_calls.remove(position).1) {
-            Some(Call::Shell { command }) => {
-                self.failed_command = block.failed().then(|| failed_command(&command, &block.output()));
+            Some(OpenCall::Shell { command }) if block.failed() => {
+                self.failed_command = Some(failed_command(&command, &block.output()));
             }
-            Some(Call::WriteTodos { before }) if block.failed() => self.todos = before,
+            Some(OpenCall::Shell { .. }) => self.failed_command = None,
+            Some(OpenCall::WriteTodos { before }) if block.failed() => self.todos = before,
             _ if block.failed() => {}
-            Some(Call::Rename { title }) => self.apply(outcome, Some(title)),
+            Some(OpenCall::Rename { title }) => self.apply(outcome, Some(title)),
             _ => self.apply(outcome, None),
         }
     }
 
     fn apply(&mut self, outcome: Option<&RawValue>, new_title: Option<String>) {
-        let Some(outcome) = part::<Outcome>(outcome) else { return };
+        let Some(outcome) = part::<ToolOutcome>(outcome) else { return };
         if let Some(items) = outcome.new_todos {
             self.todos = todos(&items);
         } else if let Some(item) = outcome.task
@@ -173,7 +174,9 @@ impl Work {
             && !item.subject.is_empty()
         {
             self.edit(id, Some(title(&item.subject)), Some(&item.status));
-        } else if let Some(id) = outcome.task_id.filter(|_| outcome.success) {
+        } else if outcome.success
+            && let Some(id) = outcome.task_id
+        {
             self.edit(id, new_title, outcome.status_change.as_ref().map(|change| change.to.as_str()));
         }
     }
@@ -211,8 +214,8 @@ pub fn failed_command(command: &str, output: &str) -> String {
     format!("$ {}\n{}", text::one_line(command, COMMAND_CHARS), text::plain(&shown))
 }
 
-fn todos(items: &[Item]) -> Vec<Task> {
-    let task = |item: &Item| Some(Task::new(title(&item.subject), state(&item.status)?));
+fn todos(items: &[TaskItem]) -> Vec<Task> {
+    let task = |item: &TaskItem| Some(Task::new(title(&item.subject), state(&item.status)?));
     items.iter().filter_map(task).take(MAX_TASKS).collect()
 }
 
@@ -228,6 +231,10 @@ fn state(status: &str) -> Option<TaskState> {
         "in_progress" | "in-progress" => Some(TaskState::InProgress),
         _ => Some(TaskState::Open),
     }
+}
+
+fn holds_string(line: &[u8], string: &str) -> bool {
+    memmem::find(line, format!("\"{string}\"").as_bytes()).is_some()
 }
 
 fn may_report_an_error(line: &[u8]) -> bool {

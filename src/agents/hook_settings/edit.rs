@@ -5,21 +5,20 @@ use serde_json::{Map, Value, json};
 
 use super::command::{self, HookCommand};
 use super::{entries, handlers};
+use crate::agents::hook::EventName;
 use crate::agents::host::Client;
-
-/// Current models have no task tools without it.
-pub const TASK_TOOLS: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
 /// Registers `line` for every event, in place where ralph has an entry already.
 pub fn register(settings: &mut Value, client: Client, line: &str) -> Result<()> {
     // A run reads its limits at the prompt, so variables set for the Stop entry must reach the new ones.
-    let stop = handlers(&settings["hooks"]["Stop"]).find_map(invocation_of);
+    let stop = handlers(&settings["hooks"][EventName::Stop.name()]).find_map(invocation_of);
     let words = stop.into_iter().flat_map(|stop| stop.assignments).chain([line.to_owned()]);
     let new_line = words.collect::<Vec<_>>().join(" ");
 
     let settings = settings.as_object_mut().context("it does not hold a JSON object")?;
     let hooks = object(settings, "hooks")?;
     for (event, seconds) in client.events().iter().copied() {
+        let event = event.name();
         let groups = hooks.entry(event).or_insert(json!([])).as_array_mut();
         let groups = groups.with_context(|| format!("its \"hooks.{event}\" is not a list"))?;
         let mut found = false;
@@ -36,8 +35,8 @@ pub fn register(settings: &mut Value, client: Client, line: &str) -> Result<()> 
             groups.push(json!({"hooks": [{"type": "command", "command": new_line, "timeout": seconds}]}));
         }
     }
-    if client == Client::Claude {
-        object(settings, "env")?.entry(TASK_TOOLS).or_insert(json!("1"));
+    if let Some(variable) = client.row().task_tools {
+        object(settings, "env")?.entry(variable).or_insert(json!("1"));
     }
     Ok(())
 }
@@ -60,17 +59,28 @@ pub fn unregister(settings: &mut Value, before: &Value) {
         });
     }
     if let Some(env) = settings.get_mut("env").and_then(Value::as_object_mut) {
-        env.retain(|name, value| name != TASK_TOOLS || value != "1" || !before["env"][name].is_null());
+        for variable in task_tools_variables() {
+            if env.get(variable).is_some_and(|value| value == "1") && before["env"][variable].is_null() {
+                env.shift_remove(variable);
+            }
+        }
     }
     settings.retain(|key, value| {
         !matches!(key.as_str(), "hooks" | "env") || *value != json!({}) || !before[key].is_null()
     });
 }
 
-/// People register ralph by hand for Stop alone.
+/// The variables that `register` may have set, for any client.
+pub fn task_tools_variables() -> impl Iterator<Item = &'static str> {
+    Client::ALL.into_iter().filter_map(|client| client.row().task_tools)
+}
+
+/// Whether `register` wrote these settings. People register ralph by hand for Stop alone.
 pub fn was_initialised(settings: &Value) -> bool {
     let events = Client::ALL.map(Client::events).concat();
-    entries(settings).iter().any(|entry| entry.event != "Stop" && events.iter().any(|e| e.0 == entry.event))
+    entries(settings)
+        .iter()
+        .any(|entry| entry.event != EventName::Stop && events.iter().any(|(event, _)| entry.event == *event))
 }
 
 fn invocation_of(handler: &Value) -> Option<command::Invocation> {
@@ -112,6 +122,7 @@ fn object<'a>(settings: &'a mut Map<String, Value>, key: &str) -> Result<&'a mut
 mod tests {
     use super::*;
 
+    const TASK_TOOLS: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
     const LINE: &str = "ralph hook --on-request";
 
     fn registered(mut settings: Value) -> Value {

@@ -1,5 +1,4 @@
-//! Finds ralph's hook entries in Claude Code's settings, and in the files of the same form that
-//! a plugin and Codex have.
+//! Finds and edits ralph's hook entries in a host's settings. Every host, and the plugin, has them in one form.
 
 mod command;
 mod edit;
@@ -10,7 +9,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use self::command::{HookCommand, Mode, with_invocation};
-pub use self::edit::{TASK_TOOLS, register, unregister, was_initialised};
+pub use self::edit::{register, task_tools_variables, unregister, was_initialised};
+use super::hook::EventName;
 
 /// The plugin's name, and its marketplace's.
 pub const PLUGIN: &str = "ralph@ralph";
@@ -54,7 +54,7 @@ pub fn entries(settings: &Value) -> Vec<Entry> {
 pub fn supervises_stops(settings_text: &str) -> bool {
     parse(settings_text).is_ok_and(|settings| {
         enables_plugin(&settings) == Some(true)
-            || entries(&settings).iter().any(|entry| entry.event == "Stop")
+            || entries(&settings).iter().any(|entry| entry.event == EventName::Stop)
     })
 }
 
@@ -80,17 +80,21 @@ fn entry(event: &str, handler: &Value) -> Option<Entry> {
     let command = HookCommand::of(handler)?;
     let timeout = handler["timeout"].as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let timeout = timeout.filter(|timeout| !timeout.is_zero());
-    let flaws = [
-        (Flaw::Async, handler["async"] == true),
-        (Flaw::Conditional, handler.get("if").is_some()),
-        (Flaw::BadTimeout, handler.get("timeout").is_some() && timeout.is_none()),
-    ];
+    let flaw = if handler["async"] == true {
+        Some(Flaw::Async)
+    } else if handler.get("if").is_some() {
+        Some(Flaw::Conditional)
+    } else if handler.get("timeout").is_some() && timeout.is_none() {
+        Some(Flaw::BadTimeout)
+    } else {
+        None
+    };
     Some(Entry {
         event: event.to_owned(),
         mode: command.mode()?,
         command,
         timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
-        flaw: flaws.into_iter().find_map(|(flaw, is_there)| is_there.then_some(flaw)),
+        flaw,
     })
 }
 

@@ -6,12 +6,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::agents::claude::rows::message::{Message, Text, WireUsage, part};
+use crate::agents::conversation::message::{Message, Text, part};
+use crate::agents::conversation::usage::WireUsage;
 use crate::cost::price::Usage;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Event<'a> {
+pub struct StreamEvent<'a> {
     #[serde(rename = "type")]
     pub kind: String,
     pub subtype: Option<String>,
@@ -67,9 +68,9 @@ pub struct Summary<'a> {
     #[serde(borrow)]
     pub result: Option<Text<'a>>,
     pub errors: Option<Vec<Value>>,
-    /// Objects from Claude Code, strings from Amp.
+    /// Each denial is an object from Claude Code, and a string from Amp.
     pub permission_denials: Option<Vec<Value>>,
-    /// Includes earlier processes of a resumed session, as does `session_usage`.
+    /// The total includes earlier processes of a resumed session, as does `session_usage`.
     pub total_cost_usd: Option<f64>,
     #[serde(rename = "modelUsage")]
     pub session_usage: Option<BTreeMap<String, ModelUsage>>,
@@ -111,7 +112,7 @@ impl ModelUsage {
     }
 }
 
-impl Event<'_> {
+impl StreamEvent<'_> {
     /// The words of an error, whether it is a string or an object with a message.
     pub fn error_text(&self) -> Option<String> {
         [self.error, self.message]

@@ -1,20 +1,23 @@
-//! Reads Claude Code's `stream-json`, which Amp also speaks.
+//! Reads `stream-json`, the headless output that Claude Code defines and other clients speak too.
+//!
+//! A client that speaks it gives a [`Dialect`], and gets a [`StreamReader`].
 
+mod cost;
 mod event;
-mod spend;
 
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Local};
 
-use self::event::{Event, RateLimit, Summary, System, words};
-use self::spend::Spend;
-use super::rows::message::{Block, BlockKind, Message, part};
-use super::rows::work::Work;
-use crate::agents::attempt::{Activity, Attempt, FailureKind, INPUT_CHARS, describe_tool};
-use crate::agents::failure::{Cause, Client};
+use self::cost::StreamCost;
+use self::event::{RateLimit, StreamEvent, Summary, System, words};
+use super::conversation::message::{BlockKind, ContentBlock, Message, part};
+use super::conversation::work::Work;
+use crate::agents::attempt::{Activity, Attempt, FailureKind};
+use crate::agents::failure::{Cause, ClientWords};
 use crate::agents::notice::is_limit_notice;
-use crate::agents::plain::Output;
+use crate::agents::plain::PrintedTail;
+use crate::agents::tools::{INPUT_CHARS, ToolNames};
 use crate::agents::{Reader, end_of, reset, shown};
 use crate::cost::money::Money;
 use crate::cost::price::Overrides;
@@ -24,10 +27,18 @@ use crate::text;
 const ATTEMPT_THAT_DOOMS: u32 = 2;
 const MAX_DENIED_TOOLS: usize = 64;
 
-pub struct Stream {
-    client: Client,
-    how_to_allow: fn(&str) -> String,
-    spend: Spend,
+/// What differs between the clients that speak the format.
+pub struct Dialect {
+    pub client: ClientWords,
+    pub tools: &'static ToolNames,
+    /// Tells the user how to allow a tool that was denied.
+    pub how_to_allow: fn(&str) -> String,
+}
+
+/// Follows one process's events, and keeps what its `Attempt` will need.
+pub struct StreamReader {
+    dialect: &'static Dialect,
+    cost: StreamCost,
     work: Work,
     /// How the process stands: its final message, or a failure's cause and words.
     ending: Option<Result<String, (Cause, String)>>,
@@ -40,23 +51,17 @@ pub struct Stream {
     closing_words: Option<String>,
     /// The class that the client gave to the latest API failure.
     api_error: Option<String>,
-    /// In Unix seconds, while the client is being turned away for a usage limit.
+    /// When the limit resets, in Unix seconds, while the client is being turned away for a usage limit.
     limit_resets_at: Option<i64>,
     denied_tools: BTreeSet<String>,
-    stray: Output,
+    stray: PrintedTail,
 }
 
-impl Stream {
-    pub fn new(
-        client: Client,
-        how_to_allow: fn(&str) -> String,
-        model: Option<&str>,
-        prices: &Overrides,
-    ) -> Self {
-        Stream {
-            client,
-            how_to_allow,
-            spend: Spend::new(model.unwrap_or(client.name), prices),
+impl StreamReader {
+    pub fn new(dialect: &'static Dialect, model: Option<&str>, prices: &Overrides) -> Self {
+        StreamReader {
+            dialect,
+            cost: StreamCost::new(model.unwrap_or(dialect.client.name), prices),
             work: Work::default(),
             ending: None,
             retrying: None,
@@ -67,16 +72,16 @@ impl Stream {
             api_error: None,
             limit_resets_at: None,
             denied_tools: BTreeSet::new(),
-            stray: Output::default(),
+            stray: PrintedTail::default(),
         }
     }
 
-    fn system(&mut self, event: &Event, system: System) -> Option<Activity> {
+    fn system(&mut self, event: &StreamEvent, system: System) -> Option<Activity> {
         match event.subtype.as_deref()? {
             "init" => {
-                // A second one starts another turn, after background work.
+                // A second `init` starts another turn, after background work.
                 self.has_result = false;
-                self.spend.model = text::one_line(&system.model?, INPUT_CHARS);
+                self.cost.model = text::one_line(&system.model?, INPUT_CHARS);
                 None
             }
             "api_retry" => {
@@ -105,22 +110,30 @@ impl Stream {
     /// Each tool is reported once.
     fn denied(&mut self, tool: &str) -> Option<Activity> {
         let tool = text::one_line(tool, INPUT_CHARS);
-        let is_new = self.denied_tools.len() < MAX_DENIED_TOOLS && self.denied_tools.insert(tool.clone());
-        is_new.then(|| Activity::Denied { fix: (self.how_to_allow)(&tool), tool })
+        if self.denied_tools.len() >= MAX_DENIED_TOOLS || !self.denied_tools.insert(tool.clone()) {
+            return None;
+        }
+        Some(Activity::Denied { fix: (self.dialect.how_to_allow)(&tool), tool })
     }
 
-    fn assistant(&mut self, event: &Event, message: &Message) -> Vec<Activity> {
+    fn assistant(&mut self, event: &StreamEvent, message: &Message) -> Vec<Activity> {
         let is_main = event.parent_tool_use_id.is_none();
         if let Some(class) = part::<String>(event.error) {
             // The client wrote this message itself, and the result repeats it.
-            self.api_error = Some(class).filter(|_| is_main).or(self.api_error.take());
+            if is_main {
+                self.api_error = Some(class);
+            }
             return Vec::new();
         }
-        self.spend.message(message);
-        (self.replied, self.doomed, self.api_error, self.retrying) = (true, false, None, None);
+        self.cost.message(message);
+        self.replied = true;
+        self.doomed = false;
+        self.api_error = None;
+        self.retrying = None;
 
         let mut texts = message.texts();
-        let calls = message.blocks().iter().filter(|block| block.kind == BlockKind::ToolUse).map(tool_call);
+        let calls = message.blocks().iter().filter(|block| block.kind == BlockKind::ToolUse);
+        let calls = calls.map(|block| tool_call(block, self.dialect.tools));
         let activities: Vec<_> =
             texts.iter().map(|text| Activity::Text { text: shown(text) }).chain(calls).collect();
         if is_main {
@@ -136,7 +149,7 @@ impl Stream {
         activities
     }
 
-    fn user(&mut self, event: &Event, message: &Message) -> Vec<Activity> {
+    fn user(&mut self, event: &StreamEvent, message: &Message) -> Vec<Activity> {
         if event.parent_tool_use_id.is_none() {
             self.work.follow(message, event.tool_use_result);
         }
@@ -144,13 +157,15 @@ impl Stream {
     }
 
     fn rate_limit(&mut self, limit: &RateLimit) -> Option<Activity> {
-        self.limit_resets_at = limit.resets_at.filter(|_| limit.status == "rejected");
-        (limit.status == "allowed_warning")
-            .then(|| Activity::Warning { text: "the usage limit is near".into() })
+        self.limit_resets_at = if limit.status == "rejected" { limit.resets_at } else { None };
+        if limit.status != "allowed_warning" {
+            return None;
+        }
+        Some(Activity::Warning { text: "the usage limit is near".into() })
     }
 
-    fn result(&mut self, event: &Event, summary: &Summary) -> Vec<Activity> {
-        self.spend.result(summary);
+    fn result(&mut self, event: &StreamEvent, summary: &Summary) -> Vec<Activity> {
+        self.cost.result(summary);
         let denials = summary.permission_denials.iter().flatten();
         let mut activities: Vec<_> =
             denials.filter_map(|denial| self.denied(words(denial, "tool_name")?)).collect();
@@ -177,7 +192,9 @@ impl Stream {
             },
         };
         activities.extend(ending.as_ref().err().map(|(_, words)| Activity::Error { text: shown(words) }));
-        (self.ending, self.has_result, self.doomed) = (Some(ending), true, false);
+        self.ending = Some(ending);
+        self.has_result = true;
+        self.doomed = false;
         activities
     }
 
@@ -198,12 +215,13 @@ impl Stream {
     }
 }
 
-impl Reader for Stream {
+impl Reader for StreamReader {
     fn line(&mut self, line: &str) -> Vec<Activity> {
-        let Ok(event) = serde_json::from_str::<Event>(line) else {
-            // Amp asks for a login in plain text, and waits for an answer that cannot come.
+        let Ok(event) = serde_json::from_str::<StreamEvent>(line) else {
+            // A client may ask for a login in plain text, and wait for an answer that cannot come.
             if !self.replied && !self.doomed && line.contains("Starting login flow") {
-                (self.doomed, self.ending) = (true, Some(Err((Cause::Login, "not logged in".into()))));
+                self.doomed = true;
+                self.ending = Some(Err((Cause::Login, "not logged in".into())));
             }
             return if self.doomed { Vec::new() } else { self.stray.push_stray(line) };
         };
@@ -220,7 +238,7 @@ impl Reader for Stream {
                 serde_json::from_str(line).map_or(Vec::new(), |summary| self.result(&event, &summary))
             }
             "stream_event" if event.parent_tool_use_id.is_none() => {
-                self.spend.partial(part(event.event).unwrap_or_default());
+                self.cost.partial(part(event.event).unwrap_or_default());
                 Vec::new()
             }
             _ => Vec::new(),
@@ -236,18 +254,18 @@ impl Reader for Stream {
     }
 
     fn spent(&self) -> Money {
-        self.spend.so_far()
+        self.cost.so_far()
     }
 
     fn finish(self: Box<Self>, exit_code: Option<i32>, stderr: &str, now: DateTime<Local>) -> Attempt {
         let mut outcome = match self.ending.or(self.retrying.map(Err)) {
-            Some(ending) => ending.map_err(|(cause, words)| self.client.failure(cause, &words, now)),
+            Some(ending) => ending.map_err(|(cause, words)| self.dialect.client.failure(cause, &words, now)),
             None if self.limit_resets_at.is_some() && !self.replied => {
-                Err(self.client.failure(Cause::UsageLimit, "the usage limit is reached", now))
+                Err(self.dialect.client.failure(Cause::UsageLimit, "the usage limit is reached", now))
             }
             None => {
                 let said = format!("{}\n{stderr}", self.stray.text());
-                Err(self.client.ended_early(exit_code, &said, self.replied, now))
+                Err(self.dialect.client.ended_early(exit_code, &said, self.replied, now))
             }
         };
         if let Err(failure) = &mut outcome
@@ -255,13 +273,13 @@ impl Reader for Stream {
         {
             *resets_in = self.limit_resets_at.and_then(|at| reset::at_unix_time(at, now)).or(*resets_in);
         }
-        let (reported_cost, charges) = self.spend.settle();
+        let (reported_cost, charges) = self.cost.settle();
         Attempt {
             outcome,
             reported_cost,
-            reported_by_model: self.spend.shares_of(reported_cost.unwrap_or_default()),
+            reported_by_model: self.cost.shares_of(reported_cost.unwrap_or_default()),
             charges,
-            tokens: self.spend.tokens(),
+            tokens: self.cost.tokens(),
             tasks: self.work.tasks(),
             last_failed_command: self.work.failed_command().map(str::to_owned),
         }
@@ -283,7 +301,7 @@ fn cause_of_class(class: &str) -> Option<Cause> {
 }
 
 /// Where there are `errors`, the `result` text is the agent's and says nothing of the failure.
-fn error_words(event: &Event, summary: &Summary) -> String {
+fn error_words(event: &StreamEvent, summary: &Summary) -> String {
     let errors: Vec<_> =
         summary.errors.iter().flatten().filter_map(|error| words(error, "message")).collect();
     let words = match summary.terminal_reason.as_deref() {
@@ -294,19 +312,22 @@ fn error_words(event: &Event, summary: &Summary) -> String {
     words.filter(|words| !words.is_empty()).unwrap_or_else(|| "it failed and gave no reason".into())
 }
 
-fn tool_call(block: &Block) -> Activity {
-    let (kind, input) = describe_tool(&block.name, &part(block.input).unwrap_or_default());
-    let (id, name) = (text::one_line(&block.id, INPUT_CHARS), text::one_line(&block.name, INPUT_CHARS));
+fn tool_call(block: &ContentBlock, tools: &ToolNames) -> Activity {
+    let (kind, input) = tools.describe(&block.name, &part(block.input).unwrap_or_default());
+    let id = text::one_line(&block.id, INPUT_CHARS);
+    let name = text::one_line(&block.name, INPUT_CHARS);
     Activity::ToolCall { id, name, kind, input }
 }
 
-fn tool_result(block: &Block) -> Activity {
-    // Only a failed command's code is given, at the start of its output.
-    let code = || block.output().strip_prefix("Exit code ")?.lines().next()?.trim().parse().ok();
-    let failed = block.failed();
-    Activity::ToolResult {
-        id: text::one_line(&block.id, INPUT_CHARS),
-        exit_code: failed.then(code).flatten(),
-        failed,
+fn tool_result(block: &ContentBlock) -> Activity {
+    let id = text::one_line(&block.id, INPUT_CHARS);
+    Activity::ToolResult { id, exit_code: exit_code(block), failed: block.failed() }
+}
+
+/// Only a failed command's code is given, at the start of its output.
+fn exit_code(result: &ContentBlock) -> Option<i32> {
+    if !result.failed() {
+        return None;
     }
+    result.output().strip_prefix("Exit code ")?.lines().next()?.trim().parse().ok()
 }

@@ -50,13 +50,15 @@ pub fn ends_line(mut file: &File, offset: u64) -> io::Result<bool> {
 pub fn find_last<T>(path: &Path, mut try_line: impl FnMut(u64, &[u8]) -> Option<T>) -> Option<T> {
     let mut line_end = size(path).ok()?;
     let file = File::open(path).ok()?;
-    let (mut chunk, mut long_line) = (Vec::new(), Vec::new());
+    let mut chunk = Vec::new();
+    let mut long_line = Vec::new();
     let mut chunk_end = line_end;
     while chunk_end > 0 {
         let chunk_start = chunk_end.saturating_sub(CHUNK as u64);
         read_range(&file, chunk_start..chunk_end, &mut chunk).ok()?;
         let starts = memchr::memrchr_iter(b'\n', &chunk).map(|newline| newline + 1);
-        for start in starts.chain((chunk_start == 0).then_some(0)) {
+        let start_of_file = if chunk_start == 0 { Some(0) } else { None };
+        for start in starts.chain(start_of_file) {
             let line_start = chunk_start + start as u64;
             let line = if line_end <= chunk_end {
                 chunk.get(start..(line_end - chunk_start) as usize)?

@@ -1,5 +1,6 @@
 use std::fs::{self, OpenOptions};
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use proptest::prelude::*;
@@ -7,8 +8,8 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::claude::last_reply::has_arrived;
 use super::*;
-use crate::agents::claude::rows::Prompt;
 use crate::cost::money::Money;
 use crate::cost::price::{Charge, Overrides};
 use crate::plan::tasks::{Task, TaskState};
@@ -238,7 +239,7 @@ fn only_what_the_user_typed_is_a_prompt() {
     ]);
     let prompt;
     (session.cursor, prompt) = Cursor::at_last_prompt(Some(&session.path));
-    assert_eq!(prompt, Some(Prompt { text: "Fix it.".into(), at: Some(second(5)) }));
+    assert_eq!(prompt, Some(TypedPrompt { text: "Fix it.".into(), at: Some(second(5)) }));
     assert_eq!((session.cents(), session.cursor.tasks()), (3, vec![Task::new("A", TaskState::Open)]));
 }
 

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use super::INVITATION;
 use super::script::{FileTexts, ScriptedTurn, TURNS};
 use super::stage::DemoProject;
-use crate::agents::attempt::{Activity, describe_tool};
+use crate::agents::attempt::Activity;
+use crate::agents::host::Client;
 use crate::cli::watch::{self, Closing};
 use crate::config::Config;
 use crate::engine::event::{Event, Record};
@@ -111,7 +112,7 @@ impl Player<'_> {
     }
 
     fn call(&self, name: &str, input: &Value, exit_code: Option<i32>) {
-        let (kind, input) = describe_tool(name, input);
+        let (kind, input) = Client::Claude.row().tools.describe(name, input);
         let call = Activity::ToolCall { id: name.into(), name: name.into(), kind, input };
         for activity in [call, Activity::ToolResult { id: name.into(), exit_code, failed: false }] {
             self.tell(Event::Agent { activity });

@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::agents::hook_settings::files::{self, LOCAL_FILE, Registration};
+use crate::agents::hook::EventName;
+use crate::agents::hook_settings::files::{self, Registration};
 use crate::agents::hook_settings::{Flaw, Mode};
 use crate::agents::host::Client;
 use crate::cli::checklist::Item;
-use crate::cli::init::skill_file;
 use crate::config::{self, Config};
 
+/// One client's settings, as a session that starts in one folder would merge them.
+///
+/// It is read once, and the checks of `doctor` and the advice of `init` are questions to it.
 pub struct HookSetup {
     pub client: Client,
     /// Where the session starts.
@@ -20,50 +23,50 @@ pub struct HookSetup {
     pub registrations: Vec<Registration>,
     /// The folder of the installed plugin, whose entries fill in for the events that the settings leave out.
     pub plugin: Option<PathBuf>,
-    /// Later files win.
+    /// The settings files that exist, with their content. Later files win.
     files: Vec<(PathBuf, Result<Value>)>,
 }
 
 impl HookSetup {
     pub fn load(client: Client, project_dir: &Path) -> Self {
-        let read = |file: PathBuf| files::read(&file).transpose().map(|value| (file, value));
-        let plugin = (client == Client::Claude).then(|| files::plugin(project_dir)).flatten();
+        let plugin = files::plugin(client, project_dir);
         let mut registrations = files::registrations(client, project_dir);
-        let of_plugin = plugin.iter().flat_map(|folder| files::plugin_registrations(folder));
-        registrations.extend(of_plugin.filter(|entry| !files::answers(project_dir, &entry.event)));
-        HookSetup {
-            client,
-            project_dir: project_dir.to_owned(),
-            registrations,
-            plugin,
-            files: files::files(client, project_dir).into_iter().filter_map(read).collect(),
+        if let Some(folder) = &plugin {
+            let of_plugin = files::plugin_registrations(folder).into_iter();
+            registrations.extend(of_plugin.filter(|entry| !files::answers(project_dir, &entry.event)));
         }
+        let mut found = Vec::new();
+        for file in files::files(client, project_dir) {
+            if let Some(settings) = files::read(&file).transpose() {
+                found.push((file, settings));
+            }
+        }
+        HookSetup { client, project_dir: project_dir.to_owned(), registrations, plugin, files: found }
     }
 
-    pub fn entries_for(&self, event: &str) -> impl Iterator<Item = &Registration> {
+    pub fn entries_for(&self, event: EventName) -> impl Iterator<Item = &Registration> {
         self.registrations.iter().filter(move |entry| entry.event == event)
     }
 
-    pub fn entry_for(&self, event: &str) -> Option<&Registration> {
+    pub fn entry_for(&self, event: EventName) -> Option<&Registration> {
         self.entries_for(event).last()
     }
 
     /// Whether ralph was set up for this client, even if its settings have been damaged since.
     pub fn is_in_use(&self, root: &Path) -> bool {
-        !self.registrations.is_empty() || root.join(skill_file(self.client)).exists()
+        !self.registrations.is_empty() || root.join(self.skill_file()).exists()
     }
 
     /// The variables that the settings add to every hook's environment.
     pub fn env(&self) -> BTreeMap<String, String> {
         let pairs = self.readable().filter_map(|(_, settings)| settings["env"].as_object()).flatten();
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        pairs.map(|(name, value)| (name.clone(), text(value))).collect()
+        pairs.map(|(name, value)| (name.clone(), variable_text(value))).collect()
     }
 
     /// ralph's configuration as the hook would see it when a run starts.
     pub fn config(&self, root: &Path) -> Result<Config> {
         let mut sources = config::files::sources(root)?;
-        let starter = self.entry_for("UserPromptSubmit").or(self.entry_for("Stop"));
+        let starter = self.entry_for(EventName::UserPromptSubmit).or(self.entry_for(EventName::Stop));
         let mut variables = BTreeMap::from_iter(sources.variables);
         variables.extend(self.env());
         variables.extend(starter.into_iter().flat_map(|entry| entry.command.variables()));
@@ -84,7 +87,8 @@ impl HookSetup {
 
     /// The command that mends an entry and keeps its place and mode.
     pub fn init_for(&self, entry: &Registration) -> String {
-        let local = if entry.file.ends_with(LOCAL_FILE) { " --local" } else { "" };
+        let is_local = self.client.row().settings.local.is_some_and(|file| entry.file.ends_with(file));
+        let local = if is_local { " --local" } else { "" };
         let always = if entry.mode == Mode::OnRequest { "" } else { " --always" };
         format!("`{}{local}{always}`", self.client.init())
     }
@@ -98,7 +102,7 @@ impl HookSetup {
 
     /// Whether ralph hears of every event that it needs.
     pub fn coverage(&self, root: &Path) -> Vec<Item> {
-        let Some(stop) = self.entry_for("Stop") else {
+        let Some(stop) = self.entry_for(EventName::Stop) else {
             return vec![Item::failure(
                 "settings",
                 "ralph is not registered as a Stop hook",
@@ -114,18 +118,19 @@ impl HookSetup {
         let mut items = vec![Item::good("settings", format!("{} {reach}", self.name_of(&stop.file)))];
 
         let events = self.client.events().iter().map(|(event, _)| *event);
-        let missing: Vec<_> = events.filter(|event| self.entry_for(event).is_none()).collect();
+        let missing: Vec<_> = events.filter(|event| self.entry_for(*event).is_none()).collect();
         if !missing.is_empty() {
-            let losses =
-                missing.iter().map(|event| format!("no {event} entry: {}", loss_without(event, stop.mode)));
-            let never_starts = stop.mode == Mode::OnRequest && missing.contains(&"UserPromptSubmit");
+            let losses = missing
+                .iter()
+                .map(|event| format!("no {} entry: {}", event.name(), loss_without(*event, stop.mode)));
+            let never_starts = stop.mode == Mode::OnRequest && missing.contains(&EventName::UserPromptSubmit);
             let item = if never_starts { Item::failure } else { Item::warning };
             items.push(item("events", losses.collect::<Vec<_>>().join("\n"), &fix));
         }
         if stop.mode == Mode::OnRequest && !self.has_command(root) {
             items.push(Item::warning(
                 self.client.command(),
-                format!("the command's file, {}, is missing", skill_file(self.client)),
+                format!("the command's file, {}, is missing", self.skill_file()),
                 &fix,
             ));
         }
@@ -138,10 +143,14 @@ impl HookSetup {
         found.into_iter().flatten().collect()
     }
 
+    fn skill_file(&self) -> &'static str {
+        self.client.row().skill[0].file
+    }
+
     fn has_command(&self, root: &Path) -> bool {
         let beside_settings = self.registrations.iter().filter_map(|entry| entry.file.parent());
         self.plugin.is_some()
-            || root.join(skill_file(self.client)).exists()
+            || root.join(self.skill_file()).exists()
             || beside_settings.into_iter().any(|folder| folder.join("skills/ralph").exists())
     }
 
@@ -155,12 +164,13 @@ impl HookSetup {
     }
 
     fn managed_only(&self) -> Option<Item> {
-        let managed = files::managed_files();
+        let managed = (self.client.row().settings.managed)();
         let file = self.file_that_sets("allowManagedHooksOnly").filter(|file| managed.contains(file))?;
-        (!self.entries_for("Stop").any(|entry| managed.contains(&entry.file))).then(|| {
-            let text = format!("{} allows only an administrator's hooks", file.display());
-            Item::failure("hooks", text, "ask for ralph to be registered there")
-        })
+        if self.entries_for(EventName::Stop).any(|entry| managed.contains(&entry.file)) {
+            return None;
+        }
+        let text = format!("{} allows only an administrator's hooks", file.display());
+        Some(Item::failure("hooks", text, "ask for ralph to be registered there"))
     }
 
     fn flawed(&self) -> Option<Item> {
@@ -174,7 +184,9 @@ impl HookSetup {
                 "make its \"timeout\" a number of seconds above 0, without quotes",
             ),
         };
-        let (event, file, client) = (&entry.event, self.name_of(&entry.file), self.client.name());
+        let event = &entry.event;
+        let file = self.name_of(&entry.file);
+        let client = self.client.name();
         Some(Item::failure(
             "hooks",
             format!("the {event} entry in {file} {fault}, so {client} {effect}"),
@@ -185,7 +197,8 @@ impl HookSetup {
     /// The client runs identical commands once, so only different ones are a fault.
     fn doubled(&self) -> Option<Item> {
         let (first, second) = self.registrations.iter().find_map(|first| {
-            Some((first, self.entries_for(&first.event).find(|other| other.command != first.command)?))
+            let mut others = self.registrations.iter();
+            Some((first, others.find(|other| other.event == first.event && other.command != first.command)?))
         })?;
         let [one, other] =
             [first, second].map(|entry| format!("`{}` in {}", entry.command, self.name_of(&entry.file)));
@@ -196,7 +209,8 @@ impl HookSetup {
     /// The file that has the last word on a switch, if that word is `true`.
     fn file_that_sets(&self, switch: &str) -> Option<&PathBuf> {
         let said = self.readable().filter_map(|(file, settings)| Some((file, settings[switch].as_bool()?)));
-        said.last().and_then(|(file, on)| on.then_some(file))
+        let (file, is_on) = said.last()?;
+        if is_on { Some(file) } else { None }
     }
 
     fn readable(&self) -> impl Iterator<Item = (&PathBuf, &Value)> {
@@ -204,13 +218,17 @@ impl HookSetup {
     }
 }
 
-fn loss_without(event: &str, mode: Mode) -> &'static str {
+fn variable_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+fn loss_without(event: EventName, mode: Mode) -> &'static str {
     match event {
-        "UserPromptSubmit" if mode == Mode::OnRequest => "no run can ever start",
-        "UserPromptSubmit" => "the first turn's changes go unchecked",
-        "PostToolBatch" | "PreToolUse" => "limits hold only between turns",
-        "SessionStart" => "the task is not restated after a compaction",
-        "StopFailure" => "a run does not notice that an API error cut a turn off",
+        EventName::UserPromptSubmit if mode == Mode::OnRequest => "no run can ever start",
+        EventName::UserPromptSubmit => "the first turn's changes go unchecked",
+        EventName::PostToolBatch | EventName::PreToolUse => "limits hold only between turns",
+        EventName::SessionStart => "the task is not restated after a compaction",
+        EventName::StopFailure => "a run does not notice that an API error cut a turn off",
         _ => "a run does not notice at once that its session closed",
     }
 }

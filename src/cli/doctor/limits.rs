@@ -3,15 +3,15 @@
 use std::env;
 use std::time::Duration;
 
-use super::wiring::HookSetup;
+use super::hook_setup::HookSetup;
+use crate::agents::hook::EventName;
 use crate::agents::hook_settings::Mode;
+use crate::agents::host::BlockCap;
 use crate::cli::checklist::Item;
 use crate::config::rules::{Limits, Rules};
 use crate::text;
 
-const BLOCK_CAP: &str = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
-const DEFAULT_BLOCK_CAP: u32 = 8;
-/// Enough to pin a big repository.
+/// This is time enough to pin a big repository.
 const LEAST_FOR_OTHER_EVENTS: Duration = Duration::from_secs(30);
 
 pub fn summary(limits: &Limits) -> Item {
@@ -30,32 +30,34 @@ pub fn summary(limits: &Limits) -> Item {
     }
 }
 
-pub fn timeouts(wiring: &HookSetup, rules: &Rules) -> Vec<Item> {
-    // A client may allow an event less than that.
-    let least = |event: &str| {
-        let usual = wiring.client.events().iter().find(|(name, _)| *name == event);
-        usual
-            .map_or(Duration::MAX, |(_, seconds)| Duration::from_secs((*seconds).into()))
-            .min(LEAST_FOR_OTHER_EVENTS)
-    };
-    let short = wiring.registrations.iter().filter(|entry| entry.timeout < least(&entry.event));
-    let others = short.filter(|entry| entry.event != "Stop").map(|entry| {
+pub fn timeouts(setup: &HookSetup, rules: &Rules) -> Vec<Item> {
+    let short = setup.registrations.iter().filter(|entry| entry.timeout < least_timeout(setup, &entry.event));
+    let others = short.filter(|entry| entry.event != EventName::Stop).map(|entry| {
         let text = format!("{} gets only {}", entry.event, text::duration(entry.timeout));
-        Item::warning("timeout", text, format!("run {}", wiring.init_for(entry)))
+        Item::warning("timeout", text, format!("run {}", setup.init_for(entry)))
     });
-    stop_timeout(wiring, rules).into_iter().chain(others).collect()
+    stop_timeout(setup, rules).into_iter().chain(others).collect()
 }
 
-fn stop_timeout(wiring: &HookSetup, rules: &Rules) -> Option<Item> {
-    let stop = wiring.entries_for("Stop").min_by_key(|entry| entry.timeout)?;
+/// A client may allow an event less than `LEAST_FOR_OTHER_EVENTS`.
+fn least_timeout(setup: &HookSetup, event: &str) -> Duration {
+    match setup.client.events().iter().find(|(known, _)| known.name() == event) {
+        Some((_, seconds)) => Duration::from_secs((*seconds).into()).min(LEAST_FOR_OTHER_EVENTS),
+        None => LEAST_FOR_OTHER_EVENTS,
+    }
+}
+
+fn stop_timeout(setup: &HookSetup, rules: &Rules) -> Option<Item> {
+    let stop = setup.entries_for(EventName::Stop).min_by_key(|entry| entry.timeout)?;
     let guardrails = u32::try_from(rules.guardrails.len()).unwrap_or(u32::MAX);
     let commands = rules.gates.test_retries.saturating_add(1).saturating_add(guardrails);
-    let (one_check, all_checks) = (rules.gates.timeout, rules.gates.timeout.saturating_mul(commands));
+    let one_check = rules.gates.timeout;
+    let all_checks = one_check.saturating_mul(commands);
 
-    let allowed = format!("a stop in {} may take {}", wiring.client.name(), text::duration(stop.timeout));
+    let allowed = format!("a stop in {} may take {}", setup.client.name(), text::duration(stop.timeout));
     let fix = format!(
         "raise the Stop entry's \"timeout\" in {} to {} or more, or lower `gates.timeout`",
-        wiring.name_of(&stop.file),
+        setup.name_of(&stop.file),
         all_checks.as_secs().max(86_400),
     );
     Some(if stop.mode == Mode::Trusting || stop.timeout >= all_checks {
@@ -76,14 +78,16 @@ fn stop_timeout(wiring: &HookSetup, rules: &Rules) -> Option<Item> {
 }
 
 /// The client overrides a hook that blocks too often with no tool call between, and does not tell it.
-pub fn block_cap(wiring: &HookSetup, limits: &Limits) -> Item {
-    let set = wiring.env().remove(BLOCK_CAP).or_else(|| env::var(BLOCK_CAP).ok());
-    let cap = set.and_then(|cap| cap.trim().parse().ok()).unwrap_or(DEFAULT_BLOCK_CAP);
+pub fn block_cap(setup: &HookSetup, limits: &Limits) -> Option<Item> {
+    let BlockCap { variable, default } = *setup.client.row().block_cap.as_ref()?;
+    let client = setup.client.name();
+    let set = setup.env().remove(variable).or_else(|| env::var(variable).ok());
+    let cap = set.and_then(|cap| cap.trim().parse().ok()).unwrap_or(default);
     if cap == 0 {
-        return Item::good("block cap", "switched off, so ralph's own limits decide");
+        return Some(Item::good("block cap", "switched off, so ralph's own limits decide"));
     }
-    let honoured = format!("Claude Code honours {} in a row", text::count(cap as usize, "block"));
-    match most_blocks_in_a_row(limits) {
+    let honoured = format!("{client} honours {} in a row", text::count(cap as usize, "block"));
+    Some(match most_blocks_in_a_row(limits) {
         Some(needed) if needed <= cap => {
             Item::good("block cap", format!("{honoured}, and ralph needs {needed}"))
         }
@@ -91,10 +95,10 @@ pub fn block_cap(wiring: &HookSetup, limits: &Limits) -> Item {
             "block cap",
             format!("{honoured}, so it would end a stalled run before `limits.no_progress` does"),
             format!(
-                "set \"{BLOCK_CAP}\": \"0\" under \"env\" in Claude Code's settings, or that limit to at most {cap}"
+                "set \"{variable}\": \"0\" under \"env\" in {client}'s settings, or that limit to at most {cap}"
             ),
         ),
-    }
+    })
 }
 
 /// One block follows the last turn that made progress, and one each stalled turn but the last.

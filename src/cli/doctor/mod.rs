@@ -1,11 +1,11 @@
 //! `ralph doctor`: proves the set-up, since most ways to get a hook wrong fail in silence.
 
+mod hook_setup;
 mod limits;
 mod rehearsal;
 mod schema;
 mod tools;
 mod trust;
-mod wiring;
 
 use std::env;
 use std::io::{self, Write};
@@ -14,9 +14,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+pub use self::hook_setup::HookSetup;
 pub use self::tools::{bad_config, no_repository, no_tests};
-pub use self::wiring::HookSetup;
 use super::checklist::{BOLD, Item, Mark};
+use crate::agents::hook::EventName;
 use crate::agents::host::Client;
 use crate::engine::status::Status;
 use crate::git::project::Project;
@@ -35,11 +36,11 @@ pub struct Args {
     agent: Option<Client>,
 }
 
-/// Prints each finding as it is made, since the last ones take a while.
+/// Prints each item as it is made, since the last ones take a while.
 #[derive(Default)]
-struct Findings(Vec<Mark>);
+struct Checklist(Vec<Mark>);
 
-impl Findings {
+impl Checklist {
     fn add(&mut self, items: impl IntoIterator<Item = Item>) -> io::Result<()> {
         for item in items {
             item.print(&mut anstream::stdout(), SUBJECT_WIDTH)?;
@@ -58,41 +59,44 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut out = anstream::stdout();
     writeln!(out, "{BOLD}Checking ralph in {}{BOLD:#}\n", text::plain(&project.root.to_string_lossy()))?;
 
-    let mut findings = Findings::default();
-    let wirings = wirings_to_check(args.agent, &project.root)?;
-    for (wiring, out_of_reach) in &wirings {
-        findings.add(wiring.unreadable_files())?;
-        findings.add(wiring.coverage(&project.root))?;
-        findings.add(out_of_reach.then(out_of_reach_warning))?;
-        findings.add(wiring.obstacles())?;
-        findings.add(rehearsal::check(wiring))?;
-        let client = tools::client(wiring.client, &project.root);
-        // The `claude doctor` of an older version may be interactive.
-        let can_be_asked = wiring.client == Client::Claude && client.mark == Mark::Good;
-        findings.add([client])?;
-        findings.add(if can_be_asked { schema::check(wiring) } else { Vec::new() })?;
-        findings.add(trust::check(wiring))?;
+    let mut checklist = Checklist::default();
+    let setups = setups_to_check(args.agent, &project.root)?;
+    for (setup, out_of_reach) in &setups {
+        checklist.add(setup.unreadable_files())?;
+        checklist.add(setup.coverage(&project.root))?;
+        if *out_of_reach {
+            checklist.add([out_of_reach_warning()])?;
+        }
+        checklist.add(setup.obstacles())?;
+        checklist.add(rehearsal::check(setup))?;
+        let client = tools::client(setup.client, &project.root);
+        // An older version may answer a question with an interactive screen.
+        let can_be_asked = client.mark == Mark::Good;
+        checklist.add([client])?;
+        if can_be_asked {
+            checklist.add(schema::check(setup))?;
+        }
+        checklist.add(trust::check(setup))?;
     }
-    let (wiring, _) = &wirings[0];
-    findings.add([tools::git(&project)])?;
-    findings.add(tools::state(&project))?;
-    match wiring.config(&project.root) {
-        Err(error) => findings.add([tools::bad_config(&error)])?,
+    let (setup, _) = &setups[0];
+    checklist.add([tools::git(&project)])?;
+    checklist.add(tools::state(&project))?;
+    match setup.config(&project.root) {
+        Err(error) => checklist.add([tools::bad_config(&error)])?,
         Ok(config) => {
-            findings.add([limits::summary(&config.rules.limits)])?;
-            findings.add(wirings.iter().flat_map(|(wiring, _)| limits::timeouts(wiring, &config.rules)))?;
-            if wiring.client == Client::Claude {
-                findings.add([limits::block_cap(wiring, &config.rules.limits)])?;
-            }
+            checklist.add([limits::summary(&config.rules.limits)])?;
+            checklist.add(setups.iter().flat_map(|(setup, _)| limits::timeouts(setup, &config.rules)))?;
+            checklist.add(limits::block_cap(setup, &config.rules.limits))?;
             let interrupt = Interrupt::on_signals()?;
-            findings.add([tools::tests(&project.root, &config.rules.gates, &wiring.env(), &interrupt)])?;
+            checklist.add([tools::tests(&project.root, &config.rules.gates, &setup.env(), &interrupt)])?;
             if interrupt.is_raised() {
                 return Ok(ExitCode::from(Status::Interrupted.exit_code()));
             }
         }
     }
 
-    let (failures, warnings) = (findings.count(Mark::Failure), findings.count(Mark::Warning));
+    let failures = checklist.count(Mark::Failure);
+    let warnings = checklist.count(Mark::Warning);
     let verdict = match (failures, warnings) {
         (0, 0) => "ralph is ready.".to_owned(),
         (0, _) => format!("ralph is ready, with {}.", text::count(warnings, "warning")),
@@ -102,26 +106,28 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Never empty, and Claude Code's comes first.
-fn wirings_to_check(chosen: Option<Client>, root: &Path) -> Result<Vec<(HookSetup, bool)>> {
+/// The list is never empty, and is in the order of `Client::ALL`.
+fn setups_to_check(chosen: Option<Client>, root: &Path) -> Result<Vec<(HookSetup, bool)>> {
     let here = dunce::canonicalize(env::current_dir()?)?;
-    let load = |client| wiring_from(client, &here, root);
     if let Some(client) = chosen {
-        return Ok(vec![load(client)]);
+        return Ok(vec![setup_from(client, &here, root)]);
     }
-    let mut wirings = Vec::from(Client::ALL.map(load));
-    wirings.retain(|(wiring, _)| wiring.is_in_use(root));
-    Ok(if wirings.is_empty() { vec![load(Client::default())] } else { wirings })
+    let mut setups = Vec::from(Client::ALL.map(|client| setup_from(client, &here, root)));
+    setups.retain(|(setup, _)| setup.is_in_use(root));
+    if setups.is_empty() {
+        setups.push(setup_from(Client::default(), &here, root));
+    }
+    Ok(setups)
 }
 
 /// The settings of a session started `here`. If only one started in the root has ralph, those, and `true`.
-fn wiring_from(client: Client, here: &Path, root: &Path) -> (HookSetup, bool) {
+fn setup_from(client: Client, here: &Path, root: &Path) -> (HookSetup, bool) {
     let here = HookSetup::load(client, here);
-    if here.entry_for("Stop").is_some() {
+    if here.entry_for(EventName::Stop).is_some() {
         return (here, false);
     }
     let at_root = HookSetup::load(client, root);
-    let is_out_of_reach = at_root.entry_for("Stop").is_some();
+    let is_out_of_reach = at_root.entry_for(EventName::Stop).is_some();
     (at_root, is_out_of_reach)
 }
 

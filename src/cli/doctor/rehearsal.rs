@@ -8,10 +8,10 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::wiring::HookSetup;
+use super::hook_setup::HookSetup;
+use crate::agents::hook::EventName;
 use crate::agents::hook_settings::files::Registration;
 use crate::agents::hook_settings::{self, HookCommand, Mode};
-use crate::agents::host::Client;
 use crate::cli::checklist::Item;
 use crate::engine::supervisor::Supervisor;
 use crate::git::project::Project;
@@ -27,7 +27,7 @@ const UNTIL_OUTPUT_CLOSES: &str =
     r#"{ { sh -c "$1" 3>&-; echo $? > "$2"; } 2>&1 >&3 | cat >&2; } 3>&1 | cat"#;
 const SESSION: &str = "ralph-doctor";
 
-/// Outranks the user's own config, whose files and commands belong to real runs.
+/// This config outranks the user's own config, whose files and commands belong to real runs.
 const SCRATCH_CONFIG: &str = r#"
 guardrails = []
 limits = { max_iterations = 15, no_progress = 3, error_repeats = 2, cost_budget = 1000 }
@@ -38,34 +38,35 @@ behavior = { auto_continue = true }
 "#;
 
 /// `None` if there is nothing to rehearse, which another check reports.
-pub fn check(wiring: &HookSetup) -> Option<Item> {
-    let (prompt, stop) = (wiring.entry_for("UserPromptSubmit"), wiring.entry_for("Stop")?);
+pub fn check(setup: &HookSetup) -> Option<Item> {
+    let prompt = setup.entry_for(EventName::UserPromptSubmit);
+    let stop = setup.entry_for(EventName::Stop)?;
     if stop.mode == Mode::OnRequest && prompt.is_none() {
         return None;
     }
-    Some(match rehearse(wiring, prompt, stop) {
+    Some(match rehearse(setup, prompt, stop) {
         Ok(()) => {
-            let hook = if wiring.is_the_plugins(&stop.file) {
+            let hook = if setup.is_the_plugins(&stop.file) {
                 "the plugin".into()
             } else {
                 format!("`{}`", stop.command)
             };
             Item::good("hook", format!("{hook} blocked an early stop in a scratch repository"))
         }
-        Err(error) if wiring.is_the_plugins(&stop.file) => Item::failure(
+        Err(error) if setup.is_the_plugins(&stop.file) => Item::failure(
             "hook",
             format!("{error:#}"),
             "put `ralph` on PATH, and run `claude plugin update ralph@ralph`",
         ),
         Err(error) => {
-            let (file, init) = (wiring.name_of(&stop.file), wiring.init_for(stop));
+            let (file, init) = (setup.name_of(&stop.file), setup.init_for(stop));
             let fix = format!("mend the command in {file}, or delete ralph's entries there and run {init}");
             Item::failure("hook", format!("{error:#}"), fix)
         }
     })
 }
 
-fn rehearse(wiring: &HookSetup, prompt: Option<&Registration>, stop: &Registration) -> Result<()> {
+fn rehearse(setup: &HookSetup, prompt: Option<&Registration>, stop: &Registration) -> Result<()> {
     let scratch =
         tempfile::Builder::new().prefix("ralph-doctor-").tempdir().context("cannot make a scratch folder")?;
     let folder = scratch.path();
@@ -73,45 +74,51 @@ fn rehearse(wiring: &HookSetup, prompt: Option<&Registration>, stop: &Registrati
     Git::at(folder).init_without_template()?;
     fs::write(folder.join(config::PROJECT_FILE), SCRATCH_CONFIG)?;
 
-    let call = |entry: &Registration, fields: Value| {
-        let answer = call(wiring, entry, folder, fields);
-        answer.with_context(|| format!("on {}, `{}`", entry.event, entry.command))
-    };
-    let request = format!("{} Write hello.txt", wiring.client.command());
-    let started = prompt.map(|entry| call(entry, json!({"prompt": request}))).transpose()?;
-    let answer = call(stop, json!({"stop_hook_active": false, "last_assistant_message": "I have begun."}))?;
+    let request = format!("{} Write hello.txt", setup.client.command());
+    let started = prompt.map(|entry| call(setup, entry, folder, json!({"prompt": request}))).transpose()?;
+    let answer = call(
+        setup,
+        stop,
+        folder,
+        json!({"stop_hook_active": false, "last_assistant_message": "I have begun."}),
+    )?;
     let said =
         [Some(&answer), started.as_ref()].into_iter().flatten().find_map(|a| a["systemMessage"].as_str());
     let said = said.map(|words| format!(" It said: {}", text::one_line(words, 400))).unwrap_or_default();
     ensure!(answer["decision"] == "block", "`{}` let an unfinished run stop.{said}", stop.command);
 
     // The budget and the time limit hold inside a turn by the same answer as a cancel.
-    if let Some(entry) = wiring.entry_for("PostToolBatch").or(wiring.entry_for("PreToolUse")) {
+    if let Some(entry) = setup.entry_for(EventName::PostToolBatch).or(setup.entry_for(EventName::PreToolUse))
+    {
         Supervisor::new(Project::around(folder)).cancel()?;
-        let is_halted = !call(entry, json!({}))?.is_null();
+        let is_halted = !call(setup, entry, folder, json!({}))?.is_null();
         ensure!(is_halted, "on {}, `{}` let a cancelled run go on", entry.event, entry.command);
     }
     Ok(())
 }
 
 /// The hook's answer, or null if it gave none.
-fn call(wiring: &HookSetup, entry: &Registration, folder: &Path, mut event: Value) -> Result<Value> {
+fn call(setup: &HookSetup, entry: &Registration, folder: &Path, event: Value) -> Result<Value> {
+    send_event(setup, entry, folder, event)
+        .with_context(|| format!("on {}, `{}`", entry.event, entry.command))
+}
+
+fn send_event(setup: &HookSetup, entry: &Registration, folder: &Path, mut event: Value) -> Result<Value> {
     event["hook_event_name"] = entry.event.as_str().into();
     event["session_id"] = SESSION.into();
     event["cwd"] = folder.to_string_lossy().into();
-    event[if wiring.client == Client::Codex { "turn_id" } else { "prompt_id" }] = SESSION.into();
+    event[setup.client.row().turn_key] = SESSION.into();
 
     let deadline = entry.timeout.min(DEADLINE);
-    let line = without_ralph_variables(&shell_line(&entry.command, &wiring.project_dir));
+    let line = without_ralph_variables(&shell_line(&entry.command, &setup.project_dir));
     let job = Job::new("sh", folder, deadline).args(["-c", UNTIL_OUTPUT_CLOSES, "sh", &line]);
     let job = job.input(event.to_string());
-    let job = wiring.env().into_iter().fold(job, |job, (name, value)| job.env(&name, value));
-    let job = unwanted_variables(wiring.env()).fold(job, Job::env_remove);
-    let job = job.env("CLAUDE_PROJECT_DIR", &wiring.project_dir).env("CLAUDE_CODE_SESSION_ID", SESSION);
-    let job = wiring.plugin.iter().fold(job, |job, folder| job.env("CLAUDE_PLUGIN_ROOT", folder));
+    let job = setup.env().into_iter().fold(job, |job, (name, value)| job.env(&name, value));
+    let job = unwanted_variables(setup.env()).fold(job, Job::env_remove);
+    let job = job.env("CLAUDE_PROJECT_DIR", &setup.project_dir).env("CLAUDE_CODE_SESSION_ID", SESSION);
+    let job = setup.plugin.iter().fold(job, |job, folder| job.env("CLAUDE_PLUGIN_ROOT", folder));
     let output = run(job.env("CLAUDE_PID", std::process::id().to_string()))?;
 
-    let excerpt = |bytes| text::one_line(&String::from_utf8_lossy(bytes), 120);
     match output.exit {
         Exit::Code(0) => {}
         Exit::TimedOut => bail!("gave no answer in {}", text::duration(deadline)),
@@ -119,7 +126,7 @@ fn call(wiring: &HookSetup, entry: &Registration, folder: &Path, mut event: Valu
         Exit::Killed => bail!("was killed"),
         Exit::Stopped => bail!(
             "left a process that holds its output open, so {} would not heed its answer; send that process's output to /dev/null",
-            wiring.client.name()
+            setup.client.name()
         ),
     }
     match serde_json::from_slice(&output.stdout) {
@@ -127,17 +134,23 @@ fn call(wiring: &HookSetup, entry: &Registration, folder: &Path, mut event: Valu
         _ if output.stdout.trim_ascii().is_empty() => Ok(Value::Null),
         _ => bail!(
             "printed something other than one JSON object, so {} would ignore it:\n{}",
-            wiring.client.name(),
+            setup.client.name(),
             excerpt(&output.stdout)
         ),
     }
+}
+
+fn excerpt(output: &[u8]) -> String {
+    text::one_line(&String::from_utf8_lossy(output), 120)
 }
 
 /// Runs `UNTIL_OUTPUT_CLOSES`, and gives the hook's own exit code. It is stopped if the output outlasts the hook.
 fn run(job: Job) -> Result<Output> {
     let code_file = tempfile::NamedTempFile::new().context("cannot make a scratch file")?;
     let code = || fs::read_to_string(code_file.path()).ok()?.trim().parse().ok();
-    let (mut stdout, mut stderr, mut exited) = (Vec::new(), Vec::new(), None);
+    let mut stdout = Vec::new();
+    let mut stderr = Vec::new();
+    let mut exited = None;
     let exit = job.args([code_file.path()]).watch(|activity| {
         match activity {
             Activity::Stdout(bytes) => stdout.extend_from_slice(bytes),

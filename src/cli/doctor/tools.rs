@@ -17,18 +17,11 @@ use crate::text;
 use crate::toolchain::detect;
 use crate::toolchain::excerpt::first_failure;
 
-/// Older ones lack events that `ralph init` registers.
-const OLDEST_CLAUDE: [u32; 3] = [2, 1, 0];
-const TESTED_CLAUDE: [u32; 3] = [2, 1, 358];
-const TESTED_CODEX: [u32; 3] = [0, 177, 3];
 const SET_TEST_COMMAND: &str = "set `test_command` under [gates] in ralph.toml";
 
 pub fn client(client: Client, root: &Path) -> Item {
-    let (subject, name) = (client.program(), client.name());
-    let (oldest, newest) = match client {
-        Client::Claude => (Some(OLDEST_CLAUDE), TESTED_CLAUDE),
-        Client::Codex => (None, TESTED_CODEX),
-    };
+    let subject = client.program();
+    let name = client.name();
     let Ok(program) = which::which(subject) else {
         return Item::warning(subject, "not on PATH, so its version is unknown", format!("install {name}"));
     };
@@ -42,19 +35,24 @@ pub fn client(client: Client, root: &Path) -> Item {
             format!("reinstall {name}"),
         );
     };
-    let [found, tested] = [version, newest].map(|parts| parts.map(|part| part.to_string()).join("."));
-    if oldest.is_some_and(|oldest| version < oldest) {
+    let found = dotted(version);
+    let tested = dotted(client.row().tested_version);
+    if client.row().oldest_version.is_some_and(|oldest| version < oldest) {
         Item::failure(
             subject,
             format!("version {found} is too old for ralph's hooks"),
             format!("run `{subject} update`"),
         )
-    } else if version < newest {
+    } else if version < client.row().tested_version {
         let text = format!("version {found} is older than {tested}, which ralph is tested with");
         Item::warning(subject, text, format!("run `{subject} update`"))
     } else {
         Item::good(subject, format!("version {found}"))
     }
+}
+
+fn dotted(version: [u32; 3]) -> String {
+    version.map(|part| part.to_string()).join(".")
 }
 
 fn parse_version(word: &str) -> Option<[u32; 3]> {

@@ -1,14 +1,14 @@
 //! What a user should know after `ralph init`.
 
+use std::env;
 use std::path::Path;
-use std::{env, fs};
 
 use super::Args;
 use super::program::Program;
-use crate::agents::host::Client;
 use crate::cli::checklist::Item;
 use crate::cli::doctor::{self, HookSetup};
 use crate::git::project::Project;
+use crate::os::files::read_text;
 use crate::toolchain::detect;
 
 /// A file, and the text in it, that mark the root of a monorepo.
@@ -24,22 +24,30 @@ const WORKSPACE_MARKS: [(&str, &str); 8] = [
 ];
 
 pub fn all(project: &Project, args: &Args, program: &Program) -> Vec<Item> {
-    let wiring = HookSetup::load(args.client(), &project.root);
-    let outside_git = project.git_dir.is_none().then(doctor::no_repository);
-    let reach = match args.client() {
-        Client::Claude if args.local => None,
-        Client::Claude => monorepo(&project.root),
-        Client::Codex => Some(Item::neutral(
-            "trust",
-            "Codex runs these hooks only once you have trusted this folder and them",
-        )),
-    };
-    let items = [Some(tests(&project.root, &wiring)), outside_git, full_path(program, args), reach];
-    items.into_iter().flatten().chain(wiring.obstacles()).collect()
+    let setup = HookSetup::load(args.client(), &project.root);
+    let host = args.client().row();
+    let mut items = vec![tests(&project.root, &setup)];
+    if project.git_dir.is_none() {
+        items.push(doctor::no_repository());
+    }
+    items.extend(full_path(program, args));
+    if !args.local && !host.settings.shared_reaches_subfolders && is_monorepo(&project.root) {
+        items.push(Item::warning(
+            "monorepo",
+            format!("{} reads these hooks only when it is started in the repository's root", host.name),
+            "to start it in subfolders too, use `ralph init --local`",
+        ));
+    }
+    if host.ask_for_hooks.is_some() {
+        let text = format!("{} runs these hooks only once you have trusted this folder and them", host.name);
+        items.push(Item::neutral("trust", text));
+    }
+    items.extend(setup.obstacles());
+    items
 }
 
-fn tests(root: &Path, wiring: &HookSetup) -> Item {
-    let configured = match wiring.config(root) {
+fn tests(root: &Path, setup: &HookSetup) -> Item {
+    let configured = match setup.config(root) {
         Ok(config) => config.rules.gates.test_command,
         Err(error) => return doctor::bad_config(&error),
     };
@@ -59,23 +67,19 @@ fn full_path(program: &Program, args: &Args) -> Option<Item> {
         None => "ralph is not on PATH".to_owned(),
     };
     let text = format!("{why}, so the hook names this program by its full path");
-    let fix = match args.client() {
-        Client::Claude => "others will not have that path: prefer `ralph init --local`",
-        Client::Codex => "others will not have that path: do not commit the file",
+    let fix = match args.client().row().settings.local {
+        Some(_) => "others will not have that path: prefer `ralph init --local`",
+        None => "others will not have that path: do not commit the file",
     };
     Some(if args.local { Item::neutral("PATH", text) } else { Item::warning("PATH", text, fix) })
 }
 
-fn monorepo(root: &Path) -> Option<Item> {
+/// Running `init` from a subfolder is a sign of one too.
+fn is_monorepo(root: &Path) -> bool {
     let in_subfolder = env::current_dir().and_then(dunce::canonicalize).is_ok_and(|folder| folder != root);
-    let holds = |(file, mark): &(&str, &str)| {
-        fs::read_to_string(root.join(file)).is_ok_and(|text| text.contains(mark))
-    };
-    (in_subfolder || WORKSPACE_MARKS.iter().any(holds)).then(|| {
-        Item::warning(
-            "monorepo",
-            "Claude Code reads these hooks only when it is started in the repository's root",
-            "to start it in subfolders too, use `ralph init --local`",
-        )
-    })
+    in_subfolder || WORKSPACE_MARKS.iter().any(|(file, mark)| holds(&root.join(file), mark))
+}
+
+fn holds(file: &Path, mark: &str) -> bool {
+    read_text(file).ok().flatten().is_some_and(|text| text.contains(mark))
 }

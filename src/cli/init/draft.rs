@@ -11,25 +11,26 @@ use crate::agents::hook_settings;
 use crate::git::project::Project;
 use crate::os::files::{self, Staged};
 
-/// By file, its text before `init` first changed it. `None` for a file that `init` created.
+/// Each file's text before `init` first changed it. `None` for a file that `init` created.
 type Originals = BTreeMap<String, Option<String>>;
 
+/// The changes that one `init` or `init --remove` means to make. Reads see them, and only `save` writes.
 pub struct Draft<'a> {
     pub project: &'a Project,
-    /// Lets `--remove` tell what was the user's own. A fresh clone has none.
+    /// The originals let `--remove` tell what was the user's own. A fresh clone has none.
     pub originals: Originals,
     saved_originals: Originals,
-    /// `None` removes the file.
+    /// Each file's new content. `None` removes the file.
     changes: BTreeMap<PathBuf, Option<Vec<u8>>>,
 }
 
 /// A settings file as it stands. One that is missing has no text and holds an empty object.
-pub struct Settings {
+pub struct SettingsFile {
     pub text: Option<String>,
     pub value: Value,
 }
 
-impl Settings {
+impl SettingsFile {
     pub fn text_holding(&self, new: &Value) -> String {
         json_edit::rewrite(self.text.as_deref().unwrap_or_default(), &self.value, new)
     }
@@ -47,12 +48,12 @@ impl<'a> Draft<'a> {
         self.changes.get(&path).map_or_else(|| files::read(&path), |content| Ok(content.clone()))
     }
 
-    pub fn settings(&self, file: &str) -> Result<Settings> {
+    pub fn settings(&self, file: &str) -> Result<SettingsFile> {
         let text = self.read(file)?.map(String::from_utf8).transpose();
         let text = text.map_err(|_| refusal(file, "it is not UTF-8"))?;
         let value = hook_settings::parse(text.as_deref().unwrap_or_default())
             .map_err(|error| refusal(file, &format!("it is not valid JSON: {error}")))?;
-        Ok(Settings { text, value })
+        Ok(SettingsFile { text, value })
     }
 
     pub fn write(&mut self, file: &str, content: impl Into<Vec<u8>>) {

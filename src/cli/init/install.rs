@@ -4,24 +4,31 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::draft::{self, Draft};
-use super::{Args, CONFIG, GITIGNORE, IGNORED, Template, remove};
-use crate::agents::hook_settings::files::{LOCAL_FILE, PROJECT_FILE};
-use crate::agents::hook_settings::{self, TASK_TOOLS};
-use crate::agents::host::Client;
+use super::{Args, CONFIG, GITIGNORE, IGNORED, remove};
+use crate::agents::hook::EventName;
+use crate::agents::hook_settings;
+use crate::agents::host::{Client, Template};
 use crate::cli::checklist::Item;
 use crate::git::gitignore;
 
 pub fn all(draft: &mut Draft, args: &Args, line: &str) -> Result<Vec<Item>> {
     let mut items = vec![register(draft, args, line)?];
-    let other_file = if args.local { PROJECT_FILE } else { LOCAL_FILE };
-    if args.client() == Client::Claude && should_move_from(draft, other_file) {
-        items.extend(remove::unregister(draft, other_file)?);
+    let host = args.client().row();
+    let other_file = if args.local { Some(host.settings.shared) } else { host.settings.local };
+    if let Some(file) = other_file
+        && should_move_from(draft, file)
+    {
+        items.extend(remove::unregister(draft, file)?);
     }
-    let prompts: Vec<_> = super::prompts().filter(|_| args.prompts).collect();
-    for template in super::skill(args.client()).iter().chain([&CONFIG]).chain(&prompts) {
+    for template in host.skill.iter().chain([&CONFIG]) {
         items.push(create(draft, template)?);
     }
-    items.push(ignore(draft, args.local)?);
+    if args.prompts {
+        for template in super::prompts() {
+            items.push(create(draft, &template)?);
+        }
+    }
+    items.push(ignore(draft, args)?);
     Ok(items)
 }
 
@@ -31,7 +38,8 @@ fn register(draft: &mut Draft, args: &Args, line: &str) -> Result<Item> {
     let mut new = old.value.clone();
     hook_settings::register(&mut new, args.client(), line)
         .map_err(|why| draft::refusal(file, &why.to_string()))?;
-    let (before, after) = (stop_command(&old.value), stop_command(&new).unwrap_or_default());
+    let before = stop_command(&old.value);
+    let after = stop_command(&new).unwrap_or_default();
     if new == old.value {
         return Ok(Item::neutral(file, format!("already runs `{after}`")));
     }
@@ -44,17 +52,21 @@ fn register(draft: &mut Draft, args: &Args, line: &str) -> Result<Item> {
         Some(before) if before == after => format!("brought the entries for `{after}` up to date"),
         Some(before) => format!("replaced `{before}` with `{after}`"),
     };
-    let task_tools = match &old.value["env"][TASK_TOOLS] {
-        _ if args.client() == Client::Codex => String::new(),
+    Ok(Item::good(file, hooks + &task_tools_note(args.client(), &old.value)))
+}
+
+/// A further line on the agent's task list, unless the settings `before` had it on.
+fn task_tools_note(client: Client, before: &Value) -> String {
+    let Some(variable) = client.row().task_tools else { return String::new() };
+    match &before["env"][variable] {
         Value::Null => "\nswitched Claude's task list on".to_owned(),
         value if value == "1" => String::new(),
-        value => format!("\nkept your {TASK_TOOLS} = {value}; \"1\" gives Claude a task list"),
-    };
-    Ok(Item::good(file, hooks + &task_tools))
+        value => format!("\nkept your {variable} = {value}; \"1\" gives Claude a task list"),
+    }
 }
 
 fn stop_command(settings: &Value) -> Option<String> {
-    let stop = hook_settings::entries(settings).into_iter().find(|entry| entry.event == "Stop")?;
+    let stop = hook_settings::entries(settings).into_iter().find(|entry| entry.event == EventName::Stop)?;
     Some(stop.command.to_string())
 }
 
@@ -77,8 +89,11 @@ fn create(draft: &mut Draft, template: &Template) -> Result<Item> {
     })
 }
 
-fn ignore(draft: &mut Draft, local: bool) -> Result<Item> {
-    let patterns: Vec<_> = IGNORED.into_iter().chain(local.then_some(LOCAL_FILE)).collect();
+fn ignore(draft: &mut Draft, args: &Args) -> Result<Item> {
+    let mut patterns = IGNORED.to_vec();
+    if args.local {
+        patterns.push(args.settings_file());
+    }
     let old = draft.read(GITIGNORE)?;
     let new = gitignore::add(old.as_deref().unwrap_or_default(), &patterns);
     if old.as_ref() == Some(&new) {
@@ -90,6 +105,6 @@ fn ignore(draft: &mut Draft, local: bool) -> Result<Item> {
     draft.write(GITIGNORE, new);
     Ok(Item::good(
         GITIGNORE,
-        format!("added ralph's state files{}", if local { " and your settings" } else { "" }),
+        format!("added ralph's state files{}", if args.local { " and your settings" } else { "" }),
     ))
 }

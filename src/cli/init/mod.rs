@@ -15,56 +15,17 @@ use anyhow::{Result, ensure};
 use self::draft::Draft;
 use self::program::Program;
 use super::checklist::{self, BOLD};
-use crate::agents::hook_settings::files::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
-use crate::agents::host::Client;
+use crate::agents::host::{Client, Template};
 use crate::drive::looping::assignment::{BUILD_PROMPT, PLAN_PROMPT};
 use crate::drive::planner;
 use crate::git::project::Project;
 use crate::text;
-
-/// A file that `init` creates whole and never overwrites.
-struct Template {
-    file: &'static str,
-    content: &'static str,
-    purpose: &'static str,
-}
-
-const CLAUDE_SKILL: &[Template] = &[Template {
-    file: ".claude/skills/ralph/SKILL.md",
-    content: include_str!("../../../templates/init/SKILL.md"),
-    purpose: "the /ralph command",
-}];
-
-/// The hook needs no skill to hear `$ralph`. This one has the agent speak up when Codex skipped the hook.
-const CODEX_SKILL: &[Template] = &[
-    Template {
-        file: ".agents/skills/ralph/SKILL.md",
-        content: include_str!("../../../templates/init/codex/SKILL.md"),
-        purpose: "the $ralph command",
-    },
-    Template {
-        file: ".agents/skills/ralph/agents/openai.yaml",
-        content: include_str!("../../../templates/init/codex/openai.yaml"),
-        purpose: "keeps the agent from using it unasked",
-    },
-];
 
 const CONFIG: Template = Template {
     file: "ralph.toml",
     content: include_str!("../../../templates/init/ralph.toml"),
     purpose: "limits and gates, all optional",
 };
-
-fn skill(client: Client) -> &'static [Template] {
-    match client {
-        Client::Claude => CLAUDE_SKILL,
-        Client::Codex => CODEX_SKILL,
-    }
-}
-
-pub fn skill_file(client: Client) -> &'static str {
-    skill(client)[0].file
-}
 
 fn prompts() -> impl Iterator<Item = Template> {
     let prompts = [PLAN_PROMPT, BUILD_PROMPT].into_iter().chain(planner::PROMPTS);
@@ -84,13 +45,6 @@ const IGNORED: [&str; 6] = [
     ".ralph-planner-state.json",
     ".ralph/settings.local.json",
 ];
-
-impl Template {
-    /// Whatever line endings git has given it.
-    fn matches(&self, content: &[u8]) -> bool {
-        String::from_utf8_lossy(content).lines().eq(self.content.lines())
-    }
-}
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -122,18 +76,21 @@ impl Args {
     }
 
     fn settings_file(&self) -> &'static str {
-        match self.client() {
-            Client::Codex => CODEX_FILE,
-            Client::Claude if self.local => LOCAL_FILE,
-            Client::Claude => PROJECT_FILE,
+        let places = &self.client().row().settings;
+        match places.local {
+            Some(local) if self.local => local,
+            _ => places.shared,
         }
     }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    let host = args.client().row();
     ensure!(
-        !(args.local && args.client() == Client::Codex),
-        "Codex has no local settings file: leave out --local, and do not commit {CODEX_FILE}"
+        !args.local || host.settings.local.is_some(),
+        "{} has no local settings file: leave out --local, and do not commit {}",
+        host.name,
+        host.settings.shared
     );
     let project = Project::current()?;
     if args.remove { take_out(&project, &args) } else { set_up(&project, &args) }?;
@@ -151,14 +108,11 @@ fn set_up(project: &Project, args: &Args) -> Result<()> {
     checklist::print(&mut out, &items)?;
     checklist::print(&mut out, &advice::all(project, args, &program))?;
     let client = args.client();
-    let start = match client {
-        Client::Claude => "start `claude`",
-        // Its sandbox keeps .git read-only, and a run is complete only once its work is committed.
-        Client::Codex => "start `codex -s workspace-write --add-dir .git`, trust the hooks",
-    };
-    let (how, prefix) = match args.always {
-        true => (format!("{start}. Every new session is supervised, so just give it a task"), String::new()),
-        false => (format!("{start} and give it a task"), format!("{} ", client.command())),
+    let start = client.row().how_to_start;
+    let (how, prefix) = if args.always {
+        (format!("{start}. Every new session is supervised, so just give it a task"), String::new())
+    } else {
+        (format!("{start} and give it a task"), format!("{} ", client.command()))
     };
     writeln!(out, "\nNext, {how}:\n")?;
     writeln!(out, "  {BOLD}{prefix}make the importer handle CSV; the tests must pass{BOLD:#}\n")?;

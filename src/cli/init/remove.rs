@@ -4,33 +4,39 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::{Args, CONFIG, GITIGNORE, IGNORED, Template};
-use crate::agents::hook_settings::files::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
-use crate::agents::hook_settings::{self, TASK_TOOLS};
-use crate::agents::host::Client;
+use super::{Args, CONFIG, GITIGNORE, IGNORED};
+use crate::agents::hook_settings;
+use crate::agents::host::{Client, Template};
 use crate::cli::checklist::Item;
 use crate::git::gitignore;
 
-const SETTINGS_FILES: [(Client, &str); 3] =
-    [(Client::Claude, LOCAL_FILE), (Client::Claude, PROJECT_FILE), (Client::Codex, CODEX_FILE)];
-
 pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
-    let (chosen, mut staying): (Vec<_>, Vec<_>) = SETTINGS_FILES.into_iter().partition(|(client, file)| {
-        args.agent.is_none_or(|agent| agent == *client) && (!args.local || *file == LOCAL_FILE)
-    });
-    staying
-        .retain(|(_, file)| draft.settings(file).is_ok_and(|it| hook_settings::was_initialised(&it.value)));
-
     let mut items = Vec::new();
-    for (_, file) in chosen {
-        items.extend(unregister(draft, file)?);
+    let mut staying = Vec::new();
+    let mut skills = Vec::new();
+    for client in Client::ALL {
+        let is_chosen = args.agent.is_none_or(|agent| agent == client);
+        let places = &client.row().settings;
+        let mut keeps_a_file = false;
+        for file in places.local.into_iter().chain([places.shared]) {
+            if is_chosen && (!args.local || places.local == Some(file)) {
+                items.extend(unregister(draft, file)?);
+            } else if draft
+                .settings(file)
+                .is_ok_and(|settings| hook_settings::was_initialised(&settings.value))
+            {
+                staying.push(file);
+                keeps_a_file = true;
+            }
+        }
+        if is_chosen && !keeps_a_file {
+            skills.extend(client.row().skill);
+        }
     }
-    let gone = Client::ALL.into_iter().filter(|client| staying.iter().all(|(other, _)| other != client));
-    let skills = gone.filter(|client| args.agent.is_none_or(|agent| agent == *client)).flat_map(super::skill);
     for template in skills {
         items.extend(delete(draft, template)?);
     }
-    if let Some((_, file)) = staying.first() {
+    if let Some(file) = staying.first() {
         items.push(Item::neutral(file, "still runs ralph, so the other files stay"));
         return Ok(items);
     }
@@ -60,11 +66,17 @@ pub fn unregister(draft: &mut Draft, file: &str) -> Result<Option<Item>> {
         draft.remove(file);
         return Ok(Some(Item::good(file, "deleted: it held only ralph's entries")));
     }
-    draft.write(file, original_text.filter(|_| new == original).unwrap_or_else(|| old.text_holding(&new)));
+    match original_text {
+        Some(text) if new == original => draft.write(file, text),
+        _ => draft.write(file, old.text_holding(&new)),
+    }
 
-    let task_tools = new["env"].get(TASK_TOOLS).map(|value| format!("kept your own {TASK_TOOLS} = {value}"));
-    let lines = [Some("removed ralph's entries".to_owned()), kept_entry(&new), task_tools];
-    Ok(Some(Item::good(file, lines.into_iter().flatten().collect::<Vec<_>>().join("\n"))))
+    let mut lines = vec!["removed ralph's entries".to_owned()];
+    lines.extend(kept_entry(&new));
+    for variable in hook_settings::task_tools_variables() {
+        lines.extend(new["env"].get(variable).map(|value| format!("kept your own {variable} = {value}")));
+    }
+    Ok(Some(Item::good(file, lines.join("\n"))))
 }
 
 fn kept_entry(settings: &Value) -> Option<String> {
@@ -83,7 +95,9 @@ fn delete(draft: &mut Draft, template: &Template) -> Result<Option<Item>> {
 
 fn unignore(draft: &mut Draft) -> Result<Option<Item>> {
     let Some(old) = draft.read(GITIGNORE)? else { return Ok(None) };
-    let new = gitignore::remove(&old, &[&IGNORED[..], &[LOCAL_FILE]].concat());
+    let mut patterns = IGNORED.to_vec();
+    patterns.extend(Client::ALL.into_iter().filter_map(|client| client.row().settings.local));
+    let new = gitignore::remove(&old, &patterns);
     if new == old {
         return Ok(None);
     }

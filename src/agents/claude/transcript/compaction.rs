@@ -3,20 +3,20 @@
 use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
-use super::message::WireUsage;
+use crate::agents::conversation::usage::WireUsage;
 
-/// Within a session's folder of subagents.
+/// The file lies within a session's folder of subagents.
 pub const FILE_NAME: &str = "calls.jsonl.record";
 
 /// Half of a request: one row names the model, and the next gives the usage.
 #[derive(Deserialize)]
 pub struct Compaction {
-    attachment: Call,
+    attachment: Attachment,
     pub timestamp: Option<DateTime<Utc>>,
 }
 
 #[derive(Deserialize)]
-struct Call {
+struct Attachment {
     source: String,
     sent: Option<Sent>,
     came: Option<Came>,

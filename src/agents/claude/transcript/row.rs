@@ -1,10 +1,5 @@
 //! The rows of a Claude Code transcript. The format is internal to the client, so every field is optional.
 
-pub mod compaction;
-pub mod message;
-pub mod meter;
-pub mod work;
-
 use std::sync::LazyLock;
 
 use chrono::{DateTime, Utc};
@@ -12,10 +7,8 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use self::message::{BlockKind, Message, part};
-use self::meter::Reply;
-
-pub const UNKNOWN_MODEL: &str = "unknown";
+use crate::agents::conversation::message::{BlockKind, Message, part};
+use crate::agents::conversation::meter::{Reply, UNKNOWN_MODEL};
 
 /// How the client starts the rows that it writes in the user's name.
 const NOT_TYPED: &[&str] = &[
@@ -35,14 +28,14 @@ const NOT_TYPED: &[&str] = &[
 
 /// Something that the user typed.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Prompt {
+pub struct TypedPrompt {
     pub text: String,
     pub at: Option<DateTime<Utc>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Row<'a> {
+pub struct TranscriptRow<'a> {
     #[serde(rename = "type")]
     kind: Option<Speaker>,
     #[serde(borrow)]
@@ -66,14 +59,14 @@ enum Speaker {
     Assistant,
 }
 
-impl<'a> Row<'a> {
+impl<'a> TranscriptRow<'a> {
     /// `None` for a bad line, and for any row that is not part of the conversation.
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         static MESSAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#""message""#));
         MESSAGE.find(line)?;
         // Checking the whole line once is quicker than letting the parser check each key.
         let line = str::from_utf8(line).ok()?.trim_start_matches('\u{feff}');
-        serde_json::from_str(line).ok().filter(|row: &Row| row.kind.is_some())
+        serde_json::from_str(line).ok().filter(|row: &TranscriptRow| row.kind.is_some())
     }
 
     pub fn at(&self) -> Option<DateTime<Utc>> {
@@ -89,13 +82,16 @@ impl<'a> Row<'a> {
         self.is_sidechain == Some(true)
     }
 
-    /// Shared by all the rows of one reply.
+    /// The id that all the rows of one reply share.
     pub fn reply_id(&self) -> Option<&str> {
         self.message.id.as_deref().or(self.request_id.as_deref()).filter(|id| !id.is_empty())
     }
 
     pub fn reply(&self) -> Option<Reply<'_>> {
-        let usage = self.message.usage.as_ref().filter(|_| self.is_reply())?;
+        if !self.is_reply() {
+            return None;
+        }
+        let usage = self.message.usage.as_ref()?;
         // The client prices the model that it asked for, whichever answered.
         let mut models = [&self.requested_model, &self.message.model].into_iter().flatten();
         let model = models.find(|model| !model.is_empty()).map_or(UNKNOWN_MODEL, String::as_str);
@@ -104,7 +100,10 @@ impl<'a> Row<'a> {
 
     /// The last text block of a reply, as a Stop hook would be sent it.
     pub fn reply_text(&self) -> Option<String> {
-        (self.is_reply() && self.is_api_error_message != Some(true)).then(|| self.message.texts().pop())?
+        if !self.is_reply() || self.is_api_error_message == Some(true) {
+            return None;
+        }
+        self.message.texts().pop()
     }
 
     pub fn calls_tool(&self, id: &str) -> bool {
@@ -116,15 +115,18 @@ impl<'a> Row<'a> {
         !self.is_reply() && !self.message.blocks().iter().any(|block| block.kind == BlockKind::ToolResult)
     }
 
-    pub fn prompt(&self) -> Option<Prompt> {
+    pub fn prompt(&self) -> Option<TypedPrompt> {
         let made_by_client = [self.is_meta, self.is_compact_summary, self.is_sidechain].contains(&Some(true));
         if made_by_client || !self.starts_turn() {
             return None;
         }
         let mut texts = self.message.texts();
         texts.retain(|text| !NOT_TYPED.iter().any(|start| text.starts_with(start)));
-        let text = (!texts.is_empty()).then(|| texts.join("\n"))?;
-        Some(Prompt { text: slash_command(&text).unwrap_or(text), at: self.at() })
+        if texts.is_empty() {
+            return None;
+        }
+        let text = texts.join("\n");
+        Some(TypedPrompt { text: slash_command(&text).unwrap_or(text), at: self.at() })
     }
 }
 

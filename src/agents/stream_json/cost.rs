@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 
 use super::event::{ModelUsage, Partial, Summary};
-use crate::agents::attempt::{INPUT_CHARS, Tokens};
-use crate::agents::claude::rows::message::{Message, WireUsage};
-use crate::agents::claude::rows::meter::{Meter, Recent, Reply};
+use crate::agents::attempt::Tokens;
+use crate::agents::conversation::message::Message;
+use crate::agents::conversation::meter::{Meter, Recent, Reply};
+use crate::agents::conversation::usage::WireUsage;
+use crate::agents::tools::INPUT_CHARS;
 use crate::cost::money::Money;
 use crate::cost::price::{self, Charge, Overrides};
 use crate::text;
 
 #[derive(Default)]
-pub struct Spend {
-    /// Priced when a message names no model.
+pub struct StreamCost {
+    /// The model that is priced when a message names none.
     pub model: String,
     meter: Meter,
     /// The id, model and opening usage of the reply that is being streamed.
@@ -26,9 +28,9 @@ pub struct Spend {
     tokens: Option<Tokens>,
 }
 
-impl Spend {
+impl StreamCost {
     pub fn new(model: &str, prices: &Overrides) -> Self {
-        Spend { model: model.to_owned(), meter: Meter::new(prices), ..Spend::default() }
+        StreamCost { model: model.to_owned(), meter: Meter::new(prices), ..StreamCost::default() }
     }
 
     pub fn message(&mut self, message: &Message) {
