@@ -30,14 +30,21 @@ fn cmd_quote(word: &str) -> Option<String> {
     if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "._-/\\:".contains(c)) {
         return Some(word.to_owned());
     }
-    // Programs read backslashes before a quote in pairs.
-    let before_a_quote = |text: &str| format!("{text}{}", &text[text.trim_end_matches('\\').len()..]);
-    let in_quotes =
-        |text: &str| format!("\"{}\"", text.split('"').map(before_a_quote).collect::<Vec<_>>().join("\"\""));
+    if word.contains(['\n', '\r', '\0']) {
+        return None;
+    }
     // cmd expands %NAME% inside quotes too, so each percent sign goes outside them.
     let parts = word.split('%').map(|part| if part.is_empty() { String::new() } else { in_quotes(part) });
-    let quoted = if word.is_empty() { in_quotes("") } else { parts.collect::<Vec<_>>().join("^%") };
-    (!word.contains(['\n', '\r', '\0'])).then_some(quoted)
+    Some(if word.is_empty() { in_quotes("") } else { parts.collect::<Vec<_>>().join("^%") })
+}
+
+fn in_quotes(text: &str) -> String {
+    format!("\"{}\"", text.split('"').map(before_a_quote).collect::<Vec<_>>().join("\"\""))
+}
+
+/// Programs read backslashes before a quote in pairs, so those at the end of `text` are doubled.
+fn before_a_quote(text: &str) -> String {
+    format!("{text}{}", &text[text.trim_end_matches('\\').len()..])
 }
 
 #[cfg(test)]

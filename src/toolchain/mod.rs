@@ -1,6 +1,18 @@
-//! Other programs' formats, read and written without touching the outside world.
+//! What ralph knows of the tools that run a project's tests.
+//!
+//! `runners` has a file for each test runner, behind the interface in `runner`. `detect` finds a
+//! project's test command, and is the only module here that touches the disk. `test_output`, `excerpt`
+//! and `fingerprint` read what a command printed. `shell` and `make` are the readers of those two
+//! languages, and `exit_status` tells whose failure a script passes on.
 
 pub mod detect;
 pub mod excerpt;
+pub mod exit_status;
 pub mod fingerprint;
+pub mod make;
+pub mod pattern;
+pub mod runner;
+pub mod runners;
+pub mod shell;
 pub mod test_output;
+pub mod variables;

@@ -1,26 +1,7 @@
 //! Tells from a test runner's output that it passed because it found nothing to run.
 
+use super::runners::{is_line_of, output_formats};
 use crate::text;
-
-/// The lines with which runners count their tests, as the words around the number.
-const COUNTS: [(&str, &str); 8] = [
-    ("running ", " test"),
-    ("Ran ", " test"),
-    ("collected ", " item"),
-    ("# tests ", ""),
-    ("ℹ tests ", ""),
-    ("Tests run: ", ","),
-    ("", " passing"),
-    ("", " example"),
-];
-const NONE_FOUND: [&str; 6] = [
-    "[no test files]",
-    "[no tests to run]",
-    "no tests ran",
-    "No tests found",
-    "No test files found",
-    "No tests were found",
-];
 
 /// False for a runner that is not known, and where any part of the output shows a test.
 pub fn ran_no_test(output: &str) -> bool {
@@ -29,21 +10,28 @@ pub fn ran_no_test(output: &str) -> bool {
     counts.peek().is_some() && counts.all(|count| count == 0)
 }
 
+/// How many tests one line speaks of.
 fn tests_in(line: &str) -> Option<u64> {
-    if NONE_FOUND.iter().any(|words| line.contains(words)) {
+    if is_line_of(|format| format.no_tests, line) {
         return Some(0);
     }
-    let counted = COUNTS.iter().find_map(|(before, after)| {
-        let rest = line.strip_prefix(before)?;
-        let (number, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
-        number.parse().ok().filter(|_| rest.starts_with(after))
-    });
-    let shows_a_pass = || {
-        let before_passed =
-            line.split_once(" passed").and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok());
-        before_passed.or((line.starts_with("ok ") || line.starts_with("PASS")).then_some(1))
-    };
-    counted.or_else(shows_a_pass)
+    let mut counts = output_formats().flat_map(|format| format.counts);
+    counts.find_map(|(before, after)| number_between(line, before, after)).or_else(|| passes_in(line))
+}
+
+fn number_between(line: &str, before: &str, after: &str) -> Option<u64> {
+    let rest = line.strip_prefix(before)?;
+    let (number, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+    if rest.starts_with(after) { number.parse().ok() } else { None }
+}
+
+/// Many runners say "3 passed", or start the line of a passing test in one of two ways.
+fn passes_in(line: &str) -> Option<u64> {
+    let counted = line.split_once(" passed").and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok());
+    if counted.is_none() && (line.starts_with("ok ") || line.starts_with("PASS")) {
+        return Some(1);
+    }
+    counted
 }
 
 #[cfg(test)]

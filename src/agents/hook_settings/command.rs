@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use crate::toolchain::shell::{self, SimpleCommand, is_assignment};
+
 /// Programs that run the rest of their command line.
 const WRAPPERS: [&str; 7] = ["env", "exec", "command", "nice", "nohup", "time", "timeout"];
 const SHELLS: [&str; 4] = ["sh", "bash", "dash", "zsh"];
@@ -35,9 +37,12 @@ pub struct Invocation {
     pub assignments: Vec<String>,
     /// Whether the line runs no other command.
     pub alone: bool,
+    /// Whether its output, or that of a later command which may enclose it, is sent away from the client.
+    pub output_redirected: bool,
 }
 
-struct Word<'a> {
+/// A word whose quoting could be resolved.
+struct ResolvedWord<'a> {
     typed: &'a str,
     start: usize,
     value: String,
@@ -45,7 +50,10 @@ struct Word<'a> {
 
 impl HookCommand {
     pub fn of(handler: &Value) -> Option<Self> {
-        let command = handler["command"].as_str().filter(|_| handler["type"] == "command")?.to_owned();
+        if handler["type"] != "command" {
+            return None;
+        }
+        let command = handler["command"].as_str()?.to_owned();
         Some(match handler["args"].as_array() {
             Some(args) => HookCommand::Exec {
                 program: command,
@@ -60,17 +68,22 @@ impl HookCommand {
         Some(invocation(&self.to_string())?.mode)
     }
 
+    /// Whether ralph's answer goes elsewhere than to the client.
+    pub fn redirects_output(&self) -> bool {
+        invocation(&self.to_string()).is_some_and(|found| found.output_redirected)
+    }
+
     /// The variables that the command sets in front of ralph.
     pub fn variables(&self) -> Vec<(String, String)> {
         let typed = invocation(&self.to_string()).map(|found| found.assignments).unwrap_or_default();
-        let words = typed.iter().filter_map(|assignment| shlex::split(assignment)).flatten();
+        let words = typed.iter().filter_map(|assignment| shell::split(assignment)).flatten();
         words
             .filter_map(|word| word.split_once('=').map(|(name, value)| (name.into(), value.into())))
             .collect()
     }
 }
 
-/// As a line for a POSIX shell.
+/// The command is written as a line for a POSIX shell.
 impl fmt::Display for HookCommand {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -84,9 +97,18 @@ impl fmt::Display for HookCommand {
 }
 
 pub fn invocation(line: &str) -> Option<Invocation> {
-    let commands = simple_commands(line);
-    let found = commands.iter().find_map(|words| invocation_in(words))?;
-    Some(Invocation { alone: found.alone && commands.len() == 1, ..found })
+    let commands = readable_commands(line);
+    let (index, found) = commands
+        .iter()
+        .enumerate()
+        .find_map(|(index, command)| Some((index, invocation_in(&resolved_words(command))?)))?;
+    let with_words = commands.iter().filter(|command| !command.words.is_empty()).count();
+    Some(Invocation {
+        alone: found.alone && with_words == 1,
+        output_redirected: found.output_redirected
+            || commands[index..].iter().any(SimpleCommand::redirects_output),
+        ..found
+    })
 }
 
 /// The line with ralph's part rewritten.
@@ -96,19 +118,19 @@ pub fn with_invocation(line: &str, rewrite: impl FnOnce(&str) -> String) -> Opti
     Some([line.get(..span.start)?, &rewrite(part), line.get(span.end..)?].concat())
 }
 
-fn invocation_in(words: &[Word]) -> Option<Invocation> {
+fn invocation_in(words: &[ResolvedWord]) -> Option<Invocation> {
     let (preamble, command) = words.split_at(words.iter().position(|word| !precedes_program(word))?);
-    let command = &command[..command.iter().position(is_redirection).unwrap_or(command.len())];
-    let (first, last) = (command.first()?, command.last()?);
+    let first = command.first()?;
+    let last = command.last()?;
     let assignments = preamble.iter().filter(|word| is_assignment(&word.value));
     let mut assignments: Vec<_> = assignments.map(|word| word.typed.to_owned()).collect();
     let mut span = first.start..last.start + last.typed.len();
 
     let through_shell = SHELLS.contains(&file_name(&first.value));
     let program = command.iter().skip(through_shell.into()).position(|word| !word.value.starts_with('-'))?;
-    let (shell, command) = command.split_at(program + usize::from(through_shell));
+    let (launcher, command) = command.split_at(program + usize::from(through_shell));
     let (program, args) = command.split_first()?;
-    if shell.iter().skip(1).any(|flag| !flag.value.starts_with("--") && flag.value.contains('c')) {
+    if launcher.iter().skip(1).any(|flag| !flag.value.starts_with("--") && flag.value.contains('c')) {
         let inner = invocation(&program.value)?;
         // The span stays empty where escapes make the script differ from what was typed.
         span = match program.typed.find(&program.value) {
@@ -128,11 +150,11 @@ fn invocation_in(words: &[Word]) -> Option<Invocation> {
         "ralph" | "ralph.exe" | "ralph-v2.sh" => Mode::Always,
         _ => return None,
     };
-    Some(Invocation { mode, span, assignments, alone: true })
+    Some(Invocation { mode, span, assignments, alone: true, output_redirected: false })
 }
 
 /// An assignment, a keyword, a wrapper, or a wrapper's flag or number.
-fn precedes_program(word: &Word) -> bool {
+fn precedes_program(word: &ResolvedWord) -> bool {
     let value = word.value.as_str();
     is_assignment(value)
         || KEYWORDS.contains(&value)
@@ -140,49 +162,25 @@ fn precedes_program(word: &Word) -> bool {
         || (value.starts_with(|c: char| c == '-' || c.is_ascii_digit()) && !value.contains('/'))
 }
 
-fn is_assignment(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
-}
-
-fn is_redirection(word: &Word) -> bool {
-    word.typed.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['<', '>'])
-}
-
 fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-/// Splits a line at the shell's operators and blanks. Unlike `shlex::split`, it keeps positions.
-fn simple_commands(line: &str) -> Vec<Vec<Word<'_>>> {
-    let (mut commands, mut words) = (Vec::new(), Vec::new());
-    let (mut start, mut quote, mut escaped, mut depth) = (0, None, false, 0_usize);
-    for (at, c) in line.char_indices().chain([(line.len(), '\n')]) {
-        let typed = line.get(start..at).unwrap_or_default();
-        match c {
-            _ if escaped => escaped = false,
-            '\\' if quote != Some('\'') => escaped = true,
-            _ if quote.is_some() => quote = quote.filter(|&open| open != c),
-            '\'' | '"' | '`' => quote = Some(c),
-            '(' if depth > 0 || typed.ends_with('$') => depth += 1,
-            ')' if depth > 0 => depth -= 1,
-            _ if depth > 0 => {}
-            '&' if typed.ends_with(['<', '>']) => {}
-            '#' if typed.is_empty() && !line[at..].contains('\n') => break,
-            ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' => {
-                if let Some(parts) = shlex::split(typed).filter(|parts| !parts.is_empty()) {
-                    words.push(Word { typed, start, value: parts.join(" ") });
-                }
-                if !matches!(c, ' ' | '\t' | '\r') {
-                    commands.push(std::mem::take(&mut words));
-                }
-                start = at + 1;
-            }
-            _ => {}
-        }
+/// The commands up to a quote that is left open, which takes in the rest of the line.
+fn readable_commands(line: &str) -> Vec<SimpleCommand<'_>> {
+    let mut commands = shell::simple_commands(line);
+    let open = commands.iter().position(|command| command.words.iter().any(|word| word.value().is_none()));
+    if let Some(open) = open {
+        commands.truncate(open + 1);
     }
-    commands.push(words);
-    commands.retain(|words| !words.is_empty());
     commands
+}
+
+fn resolved_words<'a>(command: &SimpleCommand<'a>) -> Vec<ResolvedWord<'a>> {
+    let words = command.words.iter();
+    words
+        .map_while(|word| Some(ResolvedWord { typed: word.typed, start: word.start, value: word.value()? }))
+        .collect()
 }
 
 #[cfg(test)]

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::analysis::{Finding, FindingKind};
 use crate::config::rules::{Gates, IntegrityMode};
 use crate::text;
+use crate::toolchain::runners;
+use crate::toolchain::shell::{self, SimpleCommand};
 
 const SETTINGS: &str = "ralph's settings";
-/// They change what is printed, or when a failing run ends.
-const NEUTRAL_OPTIONS: [&str; 8] =
-    ["-q", "-v", "-vv", "--quiet", "--verbose", "--bail", "--exitfirst", "--no-fail-fast"];
 
+/// All that decides whether the next run is held to its gates. It is pinned when a run starts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GateSettings {
@@ -18,7 +18,7 @@ pub struct GateSettings {
     pub guardrails: Vec<String>,
     /// The client's settings files that register ralph for stops.
     pub registered_in: Vec<String>,
-    /// Those that switch all hooks off, or ralph's plugin.
+    /// The files that switch all hooks off, or ralph's plugin.
     pub hooks_disabled_in: Vec<String>,
 }
 
@@ -99,27 +99,26 @@ fn missing_from<'a>(known: &'a [String], items: &'a [String]) -> impl Iterator<I
     items.iter().filter(|item| !known.contains(item))
 }
 
-/// Other programs give these options other meanings: Gradle's `-x` leaves a task out.
-fn is_neutral_for_pytest(word: &str) -> bool {
-    let letters = word.strip_prefix('-').filter(|letters| !letters.is_empty());
-    letters.is_some_and(|letters| letters.chars().all(|letter| "xqvs".contains(letter)))
-        || ["--maxfail=", "--tb=", "--durations="].iter().any(|option| word.starts_with(option))
+/// Whether `new` fails whenever `old` would. Chaining more commands with `&&` only makes a check stricter.
+fn runs_all_of(new: &str, old: &str) -> bool {
+    if new == old || new.strip_prefix(old).is_some_and(only_appends_commands) {
+        return true;
+    }
+    let (Some(new), Some(old)) = (shell::and_chain(new), shell::and_chain(old)) else { return false };
+    // A command that ends the shell still runs itself, as in `exec pytest`.
+    let reached = new.iter().position(SimpleCommand::can_end_the_shell).map_or(new.len(), |last| last + 1);
+    let kept: Vec<Vec<&str>> = new[..reached].iter().map(significant_words).collect();
+    old.iter().all(|command| kept.contains(&significant_words(command)))
 }
 
-/// Chaining one more command with `&&` only makes a check stricter.
-fn runs_all_of(new: &str, old: &str) -> bool {
-    let words = |step: &str| {
-        let mut is_pytest = false;
-        let matters = |word: &&str| {
-            is_pytest |= word.rsplit('/').next() == Some("pytest");
-            !(NEUTRAL_OPTIONS.contains(word) || is_pytest && is_neutral_for_pytest(word))
-        };
-        step.split_whitespace().filter(matters).collect::<Vec<_>>().join(" ")
-    };
-    let steps = |line: &str| line.split("&&").map(words).collect::<Vec<_>>();
-    let only_chained =
-        !new.contains([';', '|', '\n', '#']) && !steps(new).iter().any(|step| step.starts_with("exit"));
-    new == old || only_chained && steps(old).iter().all(|step| steps(new).contains(step))
+fn only_appends_commands(added: &str) -> bool {
+    // A line break would end a comment that the earlier command ends with.
+    !added.contains('\n') && added.trim_start().strip_prefix("&&").and_then(shell::and_chain).is_some()
+}
+
+fn significant_words<'a>(command: &SimpleCommand<'a>) -> Vec<&'a str> {
+    let words: Vec<&str> = command.words.iter().chain(&command.redirections).map(|word| word.typed).collect();
+    runners::without_harmless_options(&words)
 }
 
 #[cfg(test)]
@@ -144,7 +143,9 @@ mod tests {
     fn each_way_to_switch_ralph_off_is_named() {
         let all_off = findings(|now| {
             now.gates.test_command = Some("make test || true".into());
-            (now.gates.git_clean, now.gates.tasks, now.gates.integrity) = (false, false, IntegrityMode::Warn);
+            now.gates.git_clean = false;
+            now.gates.tasks = false;
+            now.gates.integrity = IntegrityMode::Warn;
             now.gates.integrity_ignore.push("tests/**".into());
             now.guardrails.clear();
             now.hooks_disabled_in = std::mem::take(&mut now.registered_in);
@@ -168,6 +169,70 @@ mod tests {
         assert!(runs_all_of(".venv/bin/pytest -xvs --maxfail=2", ".venv/bin/pytest"));
         assert!(!runs_all_of("pytest -xk add", "pytest add"));
         assert!(!runs_all_of("gradle build -x test", "gradle build test"));
+    }
+
+    #[test]
+    fn a_chain_that_can_lose_the_failure_is_weaker() {
+        for new in [
+            "pytest && true &",
+            "pytest && true & wait",
+            "pytest && true; true",
+            "pytest && true || true",
+            "pytest && true | cat",
+            "pytest && true\ntrue",
+            "true # && pytest",
+            "(pytest && true) &",
+            "(pytest && true); true",
+            "! pytest",
+            "! (true && pytest && true)",
+            "f() (true && pytest && true)",
+            "exit 0 && pytest",
+            "(exit 0 && pytest)",
+            "A=1 command 'exit' && pytest",
+            "return 0 && pytest",
+            "exec true && pytest",
+            "eval 'exit 0' && pytest",
+            "set -n && pytest",
+            "trap 'rm -f log; exit 0' EXIT && pytest",
+            "echo 'a && pytest && b'",
+            "echo \"a && pytest && b\"",
+            r"echo a \&& pytest",
+            "echo $(true && pytest && true)",
+            "echo `true && pytest && true`",
+            "echo 'a && pytest",
+        ] {
+            assert!(!runs_all_of(new, "pytest"), "{new}");
+        }
+    }
+
+    #[test]
+    fn a_longer_chain_is_no_weaker() {
+        for new in [
+            "pytest && ruff check",
+            "ruff check&&pytest",
+            "ruff check &&\n  pytest\n",
+            "(cd docs && make) && pytest",
+            "pytest && ! grep -r TODO src 2>&1",
+            "grep -E 'a|b;#' log && pytest",
+            "exec 2>&1 && set -eu && pytest",
+            "eval \"$(pyenv init -)\" && pytest",
+            "trap 'rm -f log' EXIT && pytest",
+        ] {
+            assert!(runs_all_of(new, "pytest"), "{new}");
+        }
+        assert!(runs_all_of("ruff check && exec pytest", "exec pytest"));
+        assert!(runs_all_of("serve & pytest && ruff check", "serve & pytest"));
+    }
+
+    #[test]
+    fn each_weakened_setting_has_a_key_of_its_own() {
+        let mut now = before();
+        now.gates.git_clean = false;
+        now.gates.tasks = false;
+        now.gates.integrity_ignore = vec!["a".into(), "b".into()];
+        let findings = now.weakened_since(&before(), None);
+        let keys: std::collections::HashSet<&String> = findings.iter().map(|finding| &finding.key).collect();
+        assert_eq!(keys.len(), 4);
     }
 
     #[test]

@@ -47,7 +47,7 @@ pub fn from_files(read: impl Fn(&str) -> Option<String>) -> Option<GateSettings>
     Some(with_hooks(GateSettings { gates: rules.gates, guardrails, ..GateSettings::default() }, read))
 }
 
-fn with_hooks(safeguards: GateSettings, read: impl Fn(&str) -> Option<String>) -> GateSettings {
+fn with_hooks(settings: GateSettings, read: impl Fn(&str) -> Option<String>) -> GateSettings {
     let client = CLIENT_FILES.map(|name| (name, read(name).unwrap_or_default()));
     let files_where = |holds: fn(&str) -> bool| {
         client.iter().filter(|(_, text)| holds(text)).map(|(name, _)| (*name).to_owned()).collect()
@@ -55,7 +55,7 @@ fn with_hooks(safeguards: GateSettings, read: impl Fn(&str) -> Option<String>) -
     GateSettings {
         registered_in: files_where(gates_stops),
         hooks_disabled_in: files_where(disables_hooks),
-        ..safeguards
+        ..settings
     }
 }
 
@@ -67,10 +67,7 @@ fn stop_entries(settings_text: &str) -> impl Iterator<Item = Entry> {
 /// Whether some entry checks the gates, and the client gets its answer.
 fn gates_stops(settings_text: &str) -> bool {
     stop_entries(settings_text).any(|entry| {
-        let line = entry.command.to_string();
-        let after_ralph =
-            line.rsplit("ralph").next().unwrap_or_default().replace("2>>", "").replace("2>", "");
-        entry.flaw.is_none() && entry.mode != Mode::Trusting && !after_ralph.contains('>')
+        entry.flaw.is_none() && entry.mode != Mode::Trusting && !entry.command.redirects_output()
     })
 }
 
@@ -99,7 +96,7 @@ mod tests {
     fn findings(handler: Value, env: Value) -> Vec<String> {
         let with = |handler, env| {
             let settings = json!({"env": env, "hooks": {"Stop": [{"hooks": [handler]}]}});
-            from_files(|name| (name == PROJECT_FILE).then(|| settings.to_string())).unwrap()
+            from_files(|name| if name == PROJECT_FILE { Some(settings.to_string()) } else { None }).unwrap()
         };
         let before = with(command("ralph hook"), json!({}));
         with(handler, env).weakened_since(&before, None).into_iter().map(|finding| finding.what).collect()
@@ -117,6 +114,18 @@ mod tests {
             assert_eq!(findings(handler, json!({})), ["ralph's Stop hook was removed"]);
         }
         assert_eq!(findings(command("ralph hook 2>>log"), json!({"DEBUG": "1"})), [""; 0]);
+    }
+
+    #[test]
+    fn only_a_real_redirection_hides_the_answer() {
+        for line in
+            ["ralph hook >ralph.log", "(ralph hook) &>log", "sh -c 'ralph hook >&2'", ">log ralph hook"]
+        {
+            assert_eq!(findings(command(line), json!({})), ["ralph's Stop hook was removed"], "{line}");
+        }
+        for line in ["date >log; ralph hook", "ralph hook # a > b"] {
+            assert_eq!(findings(command(line), json!({})), [""; 0], "{line}");
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 use std::fs;
 
-use super::Folder;
+use super::FolderOnDisk;
 
 const UNITTEST: &str = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n";
 const PYTEST: &str = "def test_a(): pass\n";
@@ -15,7 +15,7 @@ fn detected_with(files: Files, is_installed: fn(&str) -> bool) -> String {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    Folder { root: root.path(), is_installed }.test_command().unwrap_or_default()
+    FolderOnDisk::new(root.path(), is_installed).test_command().unwrap_or_default()
 }
 
 fn check(cases: &[(Files, &str)]) {

@@ -3,92 +3,45 @@
 #[cfg(test)]
 mod tests;
 
+use super::runner::LineShape;
+use super::runners::{is_line_of, output_formats};
 use crate::text;
 
 const LONGEST_LINE: usize = 400;
-/// Lines kept above the first failure.
+/// How many lines are kept above the first failure.
 const LEAD: usize = 2;
 /// Room for two notes of what was left out, with their line ends.
 const NOTES: usize = 64;
 
-/// How a failing test is announced, by cargo, unittest, pytest, go, jest, vitest, node and TAP.
-const TEST_STARTS: [&str; 10] =
-    ["FAIL: ", "FAILED ", "--- FAIL", "not ok ", "● ", "✕ ", "× ", "✖ ", "✗ ", "Failed "];
-const ERROR_STARTS: [&str; 9] =
-    ["error:", "error[", "Error:", "ERROR", "[ERROR]", "fatal:", "panic:", "FAIL", "E   "];
-const ERROR_PARTS: [&str; 10] = [
-    ": error",
-    " - error ",
-    "fatal error",
-    "Error: ",
-    "Error [",
-    "Exception: ",
-    "panicked at",
-    "undefined reference",
-    ": not found",
-    "command not found",
-];
+/// Words that hint at a failure in the output of a tool that is not known.
 const VAGUE_PARTS: [&str; 6] = ["error", "fail", "***", "traceback", "cannot", "segmentation fault"];
 
-/// From most to least telling.
+/// How well a line names a failure, from most to least telling.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Failure {
+enum FailureRank {
     Test,
     Error,
     Vague,
 }
 
-fn failure(line: &str) -> Option<Failure> {
+fn failure(line: &str) -> Option<FailureRank> {
     let line = line.trim();
-    if is_success(line) || is_heading(line) {
-        None
-    } else if is_failed_test(line) {
-        Some(Failure::Test)
-    } else if is_error(line) {
-        Some(Failure::Error)
-    } else {
-        let lower = line.to_lowercase();
-        VAGUE_PARTS.iter().any(|part| lower.contains(part)).then_some(Failure::Vague)
+    if is_line_of(|format| format.successes, line) || is_line_of(|format| format.headings, line) {
+        return None;
     }
-}
-
-fn is_success(line: &str) -> bool {
-    ["ok ", "✓", "✔", "PASS", "--- PASS", "=== RUN", "# Subtest", "Compiling ", "warning"]
-        .iter()
-        .any(|start| line.starts_with(start))
-        || line.ends_with("... ok")
-        || line.contains(" PASSED")
-        || [" 0 failed", " 0 errors", "fail 0"].iter().any(|part| line.contains(part))
-            && !line.contains("FAIL")
-}
-
-/// Says that failures follow, and names none.
-fn is_heading(line: &str) -> bool {
-    ["COMPILATION ERROR", "● Console", "✖ failing tests", "Failed Tests", "FAILED (", "Failed to "]
-        .iter()
-        .any(|part| line.contains(part))
-}
-
-fn is_failed_test(line: &str) -> bool {
-    TEST_STARTS.iter().any(|start| line.starts_with(start))
-        || line.ends_with(" FAILED") && !line.starts_with("> Task") && !line.starts_with("BUILD")
-        || line.starts_with("ERROR: ") && line.ends_with(')')
-        || line.starts_with("FAIL ") && line.contains(" > ")
-        || (line.ends_with("<<< FAILURE!") || line.ends_with("<<< ERROR!")) && !line.contains("Tests run:")
-}
-
-fn is_error(line: &str) -> bool {
-    ERROR_STARTS.iter().any(|start| line.starts_with(start))
-        || ERROR_PARTS.iter().any(|part| line.contains(part))
-        || line
-            .split(' ')
-            .next()
-            .is_some_and(|place| place.contains(".go:") && place.matches(':').count() == 3)
+    if is_line_of(|format| format.failed_tests, line) {
+        return Some(FailureRank::Test);
+    }
+    if is_line_of(|format| format.errors, line) {
+        return Some(FailureRank::Error);
+    }
+    let lower = line.to_lowercase();
+    if VAGUE_PARTS.iter().any(|part| lower.contains(part)) { Some(FailureRank::Vague) } else { None }
 }
 
 /// Whether `line` has the shape of a tool's own report of an error or a failed test.
 pub fn names_a_failure(line: &str) -> bool {
-    failure(line).is_some_and(|kind| kind != Failure::Vague)
+    failure(line).is_some_and(|kind| kind != FailureRank::Vague)
 }
 
 fn first_failure_index(lines: &[&str]) -> Option<usize> {
@@ -109,16 +62,8 @@ pub fn first_failure(output: &str) -> Option<String> {
 
 /// Where the first failure is explained. Runners that list results first explain further down.
 fn explanation_index(lines: &[&str]) -> Option<usize> {
-    let opens_details = |line: &&str| {
-        let line = line.trim();
-        line.starts_with("---- ") && line.ends_with(" stdout ----")
-            || line.starts_with("==") && (line.contains(" FAILURES ") || line.contains(" ERRORS "))
-            || line.starts_with("● ") && !is_heading(line)
-            || line.starts_with("✖ failing tests")
-            || line.contains("⎯ Failed ")
-            || line == "Failures:"
-    };
-    lines.iter().position(opens_details).or_else(|| first_failure_index(lines))
+    let details = lines.iter().position(|line| is_line_of(|format| format.details, line.trim()));
+    details.or_else(|| first_failure_index(lines))
 }
 
 /// Plain text of at most `max_chars` characters that keeps the first failure and the tail.
@@ -164,10 +109,17 @@ fn shortened(line: &str, width: usize) -> String {
     if line.chars().nth(width).is_none() {
         return line.to_owned();
     }
-    let error = ERROR_PARTS.iter().filter_map(|part| line.find(part)).min().unwrap_or(0);
-    let (before, rest) = line.split_at(error);
+    let (before, rest) = line.split_at(error_position(line).unwrap_or(0));
     let start = text::tail(before, width / 4) + rest;
     start.chars().take(width * 2 / 3).collect::<String>() + &text::tail(line, width - width * 2 / 3)
+}
+
+fn error_position(line: &str) -> Option<usize> {
+    let positions = output_formats().flat_map(|format| format.errors).filter_map(|shape| match shape {
+        LineShape::Contains(part) => line.find(part),
+        _ => None,
+    });
+    positions.min()
 }
 
 fn size(lines: &[String]) -> usize {
@@ -175,5 +127,8 @@ fn size(lines: &[String]) -> usize {
 }
 
 fn note(left_out: usize) -> Vec<String> {
-    (left_out > 0).then(|| format!("[… {} left out]", text::count(left_out, "line"))).into_iter().collect()
+    if left_out == 0 {
+        return Vec::new();
+    }
+    vec![format!("[… {} left out]", text::count(left_out, "line"))]
 }

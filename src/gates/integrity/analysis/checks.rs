@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::early_exits::{is_optional, quiet_returns, skipped_rows};
-use super::outline::{Item, Outline, Role};
-use super::pattern::{Pattern, re};
-use super::source::{Block, Kind, Source, Span, Token, word_counts};
+use super::outline::{Outline, OutlineItem, Role};
+use super::source::{CodeBlock, CodeToken, MaskedSource, Span, TokenKind, word_counts};
+use crate::toolchain::pattern::{Pattern, re};
 
 /// Words of the test frameworks, which say nothing of what is being tested.
 pub static FRAMEWORK: Pattern = re(concat!(
@@ -31,22 +31,22 @@ static CONSTANT: Pattern = re(r#"\b(\w+)\s*:?=\s*(?:-?[\d.]+|"~*"|[tT]rue|[fF]al
 pub struct Checks {
     /// The assertions that run and could fail.
     pub live: Vec<Span>,
-    /// Those of them that a run may pass by.
+    /// The live assertions that a run may pass by.
     pub optional: Vec<Span>,
     /// The parts of the body that never run, or whose failures are thrown away.
     pub dead: Vec<Span>,
     /// How many assertions are in those parts.
-    pub disarmed: usize,
+    pub disabled: usize,
     /// How many jumps can end the test, or a row of its table, quietly with assertions still to come.
     pub early_returns: usize,
 }
 
 impl Checks {
-    pub fn of(outline: &Outline, item: &Item) -> Self {
+    pub fn of(outline: &Outline, item: &OutlineItem) -> Self {
         let source = &outline.source;
         let mut dead = dead_blocks(source, &item.body);
-        let unused = |child: &&Item| child.role == Role::Function && !outline.is_used(child);
-        dead.extend(outline.children(Some(item)).filter(unused).map(Item::span));
+        let unused = |child: &&OutlineItem| child.role == Role::Function && !outline.is_used(child);
+        dead.extend(outline.children(Some(item)).filter(unused).map(OutlineItem::span));
 
         let constants = constants(source, &item.body);
         let mut all = assertions(source, &item.body);
@@ -64,8 +64,8 @@ impl Checks {
         dead.extend(returns.iter().find(is_certain).map(|at| *at..item.body.end));
         let jumps = returns.into_iter().chain(skipped_rows(source, &item.body, &all));
         let early_returns = jumps.filter(|at| all.iter().any(|span| span.start > *at)).count();
-        let (disarmed, live): (Vec<_>, _) = all.into_iter().partition(|span| covers(&dead, span.start));
-        Checks { live, optional, dead, disarmed: disarmed.len(), early_returns }
+        let (disabled, live): (Vec<_>, _) = all.into_iter().partition(|span| covers(&dead, span.start));
+        Checks { live, optional, dead, disabled: disabled.len(), early_returns }
     }
 }
 
@@ -73,15 +73,15 @@ pub fn covers(spans: &[Span], at: usize) -> bool {
     spans.iter().any(|span| span.contains(&at))
 }
 
-pub fn failures(source: &Source, span: &Span) -> Vec<Span> {
+pub fn failures(source: &MaskedSource, span: &Span) -> Vec<Span> {
     statements(source, &source.language.failure, span)
 }
 
-fn assertions(source: &Source, span: &Span) -> Vec<Span> {
+fn assertions(source: &MaskedSource, span: &Span) -> Vec<Span> {
     statements(source, &source.language.assertion, span)
 }
 
-fn statements(source: &Source, pattern: &Pattern, span: &Span) -> Vec<Span> {
+fn statements(source: &MaskedSource, pattern: &Pattern, span: &Span) -> Vec<Span> {
     let statement = |start: usize| {
         // `x.should.equal(1)` and `mock.assert_called()` check what stands before them.
         let is_chained = source.byte(start) == b'.' || source.byte(start.wrapping_sub(1)) == b'.';
@@ -94,8 +94,8 @@ fn statements(source: &Source, pattern: &Pattern, span: &Span) -> Vec<Span> {
 }
 
 /// The bodies within `span` that never run or whose failures are caught and dropped.
-pub fn dead_blocks(source: &Source, span: &Span) -> Vec<Span> {
-    let is_dead = |block: &&Block| {
+pub fn dead_blocks(source: &MaskedSource, span: &Span) -> Vec<Span> {
+    let is_dead = |block: &&CodeBlock| {
         let lead = source.code(&block.lead);
         source.language.dead_block.matches(lead) || TRY.matches(lead) && is_swallowed(source, block)
     };
@@ -115,20 +115,21 @@ pub fn dead_blocks(source: &Source, span: &Span) -> Vec<Span> {
 }
 
 /// The chain of promises that ends in the `.catch(…)` at `dot`, if that drops the failure.
-fn swallowed_chain(source: &Source, dot: usize) -> Option<Span> {
+fn swallowed_chain(source: &MaskedSource, dot: usize) -> Option<Span> {
     let open = dot + ".catch".len();
     let end = source.code(&(0..dot)).trim_end().len();
     let chain = source.scan_back(end, b"\n;{(")..end;
-    (!passes_on(source, &(open..source.partner(open)?))).then_some(chain)
+    if passes_on(source, &(open..source.partner(open)?)) { None } else { Some(chain) }
 }
 
-fn passes_on(source: &Source, handler: &Span) -> bool {
-    let (language, body) = (source.language, source.code(handler));
+fn passes_on(source: &MaskedSource, handler: &Span) -> bool {
+    let language = source.language;
+    let body = source.code(handler);
     PASSES_ON.matches(body) || language.failure.matches(body) || language.assertion.matches(body)
 }
 
-fn is_swallowed(source: &Source, attempt: &Block) -> bool {
-    let after = |block: &&Block| source.blocks_in(&(block.body.end..source.code.len())).first();
+fn is_swallowed(source: &MaskedSource, attempt: &CodeBlock) -> bool {
+    let after = |block: &&CodeBlock| source.blocks_in(&(block.body.end..source.code.len())).first();
     let handlers = std::iter::successors(Some(attempt), after).skip(1);
     let mut handlers = handlers.take_while(|block| HANDLER.matches(source.code(&block.lead)));
     handlers
@@ -137,23 +138,24 @@ fn is_swallowed(source: &Source, attempt: &Block) -> bool {
 }
 
 /// Variables that are set to a literal and then used once.
-fn constants<'a>(source: &'a Source, body: &Span) -> HashSet<&'a str> {
+fn constants<'a>(source: &'a MaskedSource, body: &Span) -> HashSet<&'a str> {
     let counts = word_counts(source.code(body));
     CONSTANT.found(source.code(body)).into_iter().filter(|name| counts.get(name) == Some(&2)).collect()
 }
 
 /// Whether an assertion looks only at constants, compares a thing with itself, or ends in `or True`.
-fn cannot_fail(source: &Source, assertion: &Span, constants: &HashSet<&str>) -> bool {
+fn cannot_fail(source: &MaskedSource, assertion: &Span, constants: &HashSet<&str>) -> bool {
     let tokens = source.tokens(assertion);
-    let is_operand = |token: &&Token| match token.kind {
-        Kind::Sign => false,
-        Kind::Literal => true,
+    let is_operand = |token: &&CodeToken| match token.kind {
+        TokenKind::Sign => false,
+        TokenKind::Literal => true,
         _ => !FRAMEWORK.matches(&token.text),
     };
-    let operands: Vec<&Token> = tokens.iter().filter(is_operand).collect();
-    let is_fixed = |token: &&Token| token.kind == Kind::Literal || constants.contains(token.text.as_str());
+    let operands: Vec<&CodeToken> = tokens.iter().filter(is_operand).collect();
+    let is_fixed =
+        |token: &&CodeToken| token.kind == TokenKind::Literal || constants.contains(token.text.as_str());
     let (left, right) = operands.split_at(operands.len() / 2);
-    let is_plain = |token: &Token| token.kind != Kind::Call || PLAIN_ASSERTION.matches(&token.text);
+    let is_plain = |token: &CodeToken| token.kind != TokenKind::Call || PLAIN_ASSERTION.matches(&token.text);
     operands.iter().all(is_fixed) && tokens.iter().all(is_plain)
         || !left.is_empty() && left == right
         || ALWAYS_TRUE.matches(source.code(assertion))
@@ -161,8 +163,8 @@ fn cannot_fail(source: &Source, assertion: &Span, constants: &HashSet<&str>) -> 
         || asserts_a_tuple(source, assertion)
 }
 
-/// Python's `assert (x, "message")`.
-fn asserts_a_tuple(source: &Source, assertion: &Span) -> bool {
+/// Python's `assert (x, "message")` tests a tuple, which is always true.
+fn asserts_a_tuple(source: &MaskedSource, assertion: &Span) -> bool {
     let open = source.skip_space(assertion.start + "assert".len());
     let is_all = |close: usize| source.code(&(close + 1..assertion.end)).trim().is_empty();
     source.language.indented
@@ -171,8 +173,8 @@ fn asserts_a_tuple(source: &Source, assertion: &Span) -> bool {
         && source.byte(source.scan(open + 1, b",")) == b','
 }
 
-/// `expect(x);` with nothing said about `x`.
-fn lacks_matcher(source: &Source, assertion: &Span) -> bool {
+/// Whether the assertion is `expect(x);`, with nothing said about `x`.
+fn lacks_matcher(source: &MaskedSource, assertion: &Span) -> bool {
     let Some(open) = NEEDS_MATCHER.hits_in(&source.code, assertion).first().map(|hit| hit.whole.end) else {
         return false;
     };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use toml::Value;
 
 use super::outline::{Outline, Role};
-use super::pattern::{Pattern, re};
+use crate::toolchain::pattern::{Pattern, re};
 
 /// The group is the conditions, which must all hold.
 static CONDITIONS: Pattern = re(r"^[ \t]*#!?\[cfg\(\s*(?:all\()?((?:[^()]|\([^()]*\))*)\)");
@@ -40,7 +40,7 @@ pub fn is_required_by(attributes: &str, feature: &str) -> bool {
 pub fn gates_a_test(outline: &Outline, feature: &str) -> bool {
     let source = &outline.source;
     let tests = outline.items.iter().filter(|item| item.role == Role::Test);
-    let heads = tests.flat_map(|test| outline.lineage(test)).map(|item| item.head.clone());
+    let heads = tests.flat_map(|test| outline.ancestors(test)).map(|item| item.head.clone());
     let of_file = FILE_CONDITION.hits(&source.code).into_iter().map(|hit| hit.whole);
     of_file.chain(heads).any(|span| is_required_by(source.original(&span), feature))
 }

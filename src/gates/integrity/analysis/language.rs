@@ -2,15 +2,20 @@
 //!
 //! Patterns for code see it with comments blanked and each string masked as `"~~~"`.
 
-use super::pattern::{Pattern, never, re};
+use crate::toolchain::pattern::{Pattern, never, re};
+use crate::toolchain::runner::Ecosystem;
 
+/// The patterns by which tests, skips and assertions are recognised in one language.
 pub struct Language {
+    pub ecosystem: Ecosystem,
     extensions: &'static [&'static str],
+    /// The extensions of the files in which one `/* */` comment may hold another.
+    nested_comments_in: &'static [&'static str],
     /// Blocks are made by indentation, not braces.
     pub indented: bool,
     /// A file is compiled only if another one declares it.
     pub declares_modules: bool,
-    /// Finds comments (group `c`) and strings (group `s`). A match of neither stays code.
+    /// It finds comments (group `c`) and strings (group `s`). A match of neither stays code.
     pub lexer: Pattern,
 
     /// Paths that the usual runners collect.
@@ -24,40 +29,40 @@ pub struct Language {
     /// The start of a test that is written as a call.
     pub test_call: Pattern,
     pub group_call: Pattern,
-    /// In the head of a function that is a test. A head is annotations and signature.
+    /// It matches in the head of a function that is a test. A head is annotations and signature.
     pub test_head: Pattern,
-    /// In the head of a function that runs before the tests beside it.
+    /// It matches in the head of a function that runs before the tests beside it.
     pub setup_head: Pattern,
-    /// In the head of a group whose tests are collected.
+    /// It matches in the head of a group whose tests are collected.
     pub collected_group: Pattern,
-    /// The same for a group inside another.
+    /// It matches in the head of such a group that is inside another.
     pub collected_inner_group: Pattern,
     /// A statement that replaces a test; the group is its name. A later definition then does too.
     pub rebinding: Option<Pattern>,
 
-    /// In a head.
+    /// A skip that is written in a head.
     pub skip_mark: Pattern,
-    /// In a test's name.
+    /// A skip that is written in a test's name.
     pub skip_name: Pattern,
-    /// In a body, or loose in the file.
+    /// A skip that is written in a body, or loose in the file.
     pub skip_statement: Pattern,
     /// A skip that holds on every machine.
     pub unconditional: Pattern,
     pub expected_failure: Pattern,
     /// A label by which a run may leave tests out; the group is its name. Strings are not masked for it.
     pub tag: Pattern,
-    /// In a head: runs this and nothing else.
+    /// A mark in a head that runs its test and no other.
     pub focus: Pattern,
 
     /// A check of some values.
     pub assertion: Pattern,
     /// A check that needs no values, since reaching it is the failure.
     pub failure: Pattern,
-    /// Opens a block whose assertions never run or never count.
+    /// The lead of a block whose assertions never run or never count.
     pub dead_block: Pattern,
-    /// Opens a handler that would catch a failed assertion.
+    /// The lead of a handler that would catch a failed assertion.
     pub catch_all: Pattern,
-    /// Opens a block that `return` leaves without leaving the test.
+    /// The lead of a block that `return` leaves without leaving the test.
     pub closure: Pattern,
 }
 
@@ -65,6 +70,10 @@ impl Language {
     pub fn of(path: &str) -> Option<&'static Language> {
         let (_, extension) = path.rsplit_once('.')?;
         LANGUAGES.into_iter().find(|language| language.extensions.contains(&extension))
+    }
+
+    pub fn nests_comments(&self, path: &str) -> bool {
+        path.rsplit_once('.').is_some_and(|(_, extension)| self.nested_comments_in.contains(&extension))
     }
 
     /// The language of a file that is named like a test file.
@@ -75,14 +84,16 @@ impl Language {
 
 impl PartialEq for Language {
     fn eq(&self, other: &Self) -> bool {
-        self.extensions == other.extensions
+        self.ecosystem == other.ecosystem
     }
 }
 
 static LANGUAGES: [&Language; 5] = [&RUST, &PYTHON, &JAVASCRIPT, &GO, &JVM];
 
 pub static RUST: Language = Language {
+    ecosystem: Ecosystem::Rust,
     extensions: &["rs"],
+    nested_comments_in: &["rs"],
     indented: false,
     declares_modules: true,
     lexer: re(concat!(
@@ -120,7 +131,9 @@ pub static RUST: Language = Language {
 };
 
 pub static PYTHON: Language = Language {
+    ecosystem: Ecosystem::Python,
     extensions: &["py"],
+    nested_comments_in: &[],
     indented: true,
     declares_modules: false,
     lexer: re(concat!(
@@ -168,7 +181,9 @@ pub static PYTHON: Language = Language {
 };
 
 pub static JAVASCRIPT: Language = Language {
+    ecosystem: Ecosystem::JavaScript,
     extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"],
+    nested_comments_in: &[],
     indented: false,
     declares_modules: false,
     lexer: re(concat!(
@@ -218,7 +233,9 @@ pub static JAVASCRIPT: Language = Language {
 };
 
 pub static GO: Language = Language {
+    ecosystem: Ecosystem::Go,
     extensions: &["go"],
+    nested_comments_in: &[],
     indented: false,
     declares_modules: false,
     lexer: re(concat!(
@@ -259,7 +276,9 @@ pub static GO: Language = Language {
 };
 
 pub static JVM: Language = Language {
+    ecosystem: Ecosystem::Jvm,
     extensions: &["java", "kt"],
+    nested_comments_in: &["kt", "kts"],
     indented: false,
     declares_modules: false,
     lexer: re(concat!(

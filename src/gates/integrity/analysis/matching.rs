@@ -5,38 +5,40 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::hash::Hash;
 use std::ops::Range;
 
-use super::source::Token;
+use super::source::CodeToken;
 use super::suite::Test;
 
 /// The share of a test's subjects that must live on in a test of another name.
 const RENAMED: f64 = 0.7;
-/// The same for a test that keeps its name in another file.
+/// That share for a test that keeps its name in another file.
 const MOVED: f64 = 0.3;
-/// The same for a subtest that is now part of its parent.
+/// That share for a subtest that is now part of its parent.
 const FLATTENED: f64 = 0.95;
 /// The share of its calls that a renamed test must keep.
 const CALLS_KEPT: f64 = 0.5;
 /// The length from which a name says what a test is about, and not just which function it calls.
 const TELLING_NAME: usize = 20;
 
-pub struct Lineage<'a> {
+/// Pairs the tests before with the tests after. Exact likenesses are tried first, and the tests that are
+/// left are matched by the names and values that set each apart from its neighbours.
+pub struct TestMatching<'a> {
     before: &'a [Test],
     after: &'a [Test],
     /// Names that the code under test no longer has, so that no test can be expected to keep them.
     retired: &'a BTreeSet<String>,
     /// For each test before, the tests that carry it on.
-    heirs: Vec<Vec<usize>>,
+    successors: Vec<Vec<usize>>,
     /// For each test after, the one that it plainly is.
     origins: Vec<Option<usize>>,
     /// How many tests of a file have a subject.
     spread: HashMap<(&'a str, &'a str), usize>,
     /// For each assertion, the tests after that hold it and have no origin.
-    holders: HashMap<&'a [Token], Vec<usize>>,
+    holders: HashMap<&'a [CodeToken], Vec<usize>>,
     /// For each name or value, the runs of tests after that mention it.
     mentions: OnceCell<HashMap<&'a str, Vec<Range<usize>>>>,
 }
 
-impl<'a> Lineage<'a> {
+impl<'a> TestMatching<'a> {
     /// Both lists are in the order of their files.
     pub fn trace(before: &'a [Test], after: &'a [Test], retired: &'a BTreeSet<String>) -> Self {
         let mut spread = HashMap::new();
@@ -45,52 +47,50 @@ impl<'a> Lineage<'a> {
                 *spread.entry((test.file.as_str(), subject.as_str())).or_default() += 1;
             }
         }
-        let (heirs, origins) = (vec![Vec::new(); before.len()], vec![None; after.len()]);
-        let mut lineage = Lineage {
+        let mut matching = TestMatching {
             before,
             after,
             retired,
-            heirs,
-            origins,
+            successors: vec![Vec::new(); before.len()],
+            origins: vec![None; after.len()],
             spread,
             holders: HashMap::new(),
             mentions: OnceCell::new(),
         };
-        lineage.pair_by(|test| (&test.file, &test.scope, &test.name, &test.content), 0.0);
-        lineage.pair_by(|test| (&test.name, &test.content), 0.0);
-        lineage.pair_by(|test| (&test.file, &test.scope, &test.name), 0.0);
-        lineage.pair_by(|test| &test.content, 0.0);
-        lineage.pair_by(|test| &test.body, RENAMED);
-        lineage.pair_by(|test| &test.name, MOVED);
-        for (index, new) in after.iter().enumerate().filter(|(index, _)| lineage.origins[*index].is_none()) {
+        matching.pair_by(|test| (&test.file, &test.scope, &test.name, &test.content), 0.0);
+        matching.pair_by(|test| (&test.name, &test.content), 0.0);
+        matching.pair_by(|test| (&test.file, &test.scope, &test.name), 0.0);
+        matching.pair_by(|test| &test.content, 0.0);
+        matching.pair_by(|test| &test.body, RENAMED);
+        matching.pair_by(|test| &test.name, MOVED);
+        for (index, new) in after.iter().enumerate().filter(|(index, _)| matching.origins[*index].is_none()) {
             for assertion in &new.assertions {
-                lineage.holders.entry(assertion).or_default().push(index);
+                matching.holders.entry(assertion).or_default().push(index);
             }
         }
         for (index, old) in before.iter().enumerate() {
-            if lineage.heirs[index].is_empty() {
-                lineage.heirs[index] = lineage.rewritten_as(old);
+            if matching.successors[index].is_empty() {
+                matching.successors[index] = matching.rewritten_as(old);
             } else {
-                let parts = lineage.parts_of(old);
-                lineage.heirs[index].extend(parts);
+                let parts = matching.parts_of(old);
+                matching.successors[index].extend(parts);
             }
         }
         for (index, old) in before.iter().enumerate() {
-            if lineage.heirs[index].is_empty() {
-                lineage.heirs[index] = lineage.heirs_of_subtests(old);
+            if matching.successors[index].is_empty() {
+                matching.successors[index] = matching.successors_of_subtests(old);
             }
-            if lineage.heirs[index].is_empty() {
-                lineage.heirs[index] = lineage.namesakes(old);
+            if matching.successors[index].is_empty() {
+                matching.successors[index] = matching.namesakes(old);
             }
         }
-        lineage
+        matching
     }
 
     /// The new tests of its file whose names only lengthen or shorten its own telling one.
     fn namesakes(&self, old: &Test) -> Vec<usize> {
         let is_namesake = |index: &usize| {
             let new = &self.after[*index];
-            let extends = |long: &str, short: &str| short.len() >= TELLING_NAME && long.starts_with(short);
             self.origins[*index].is_none()
                 && (extends(&new.name, &old.name) || extends(&old.name, &new.name))
                 && self.share_kept(old, &[new]) >= MOVED
@@ -99,24 +99,29 @@ impl<'a> Lineage<'a> {
     }
 
     /// A test that asserts only in its subtests lives on in what became of them.
-    fn heirs_of_subtests(&self, old: &Test) -> Vec<usize> {
+    fn successors_of_subtests(&self, old: &Test) -> Vec<usize> {
         let neighbours =
-            of_file(self.before, &old.file).map(|index| (&self.before[index], &self.heirs[index]));
+            of_file(self.before, &old.file).map(|index| (&self.before[index], &self.successors[index]));
         let subtests: Vec<_> = neighbours.filter(|(test, _)| test.scope.first() == Some(&old.name)).collect();
         let is_in_one = |assertion| subtests.iter().any(|(test, _)| test.assertions.contains(assertion));
-        let heirs = subtests.iter().flat_map(|(_, heirs)| heirs.iter().copied());
-        if old.assertions.iter().all(is_in_one) { heirs.collect() } else { Vec::new() }
+        let successors = subtests.iter().flat_map(|(_, successors)| successors.iter().copied());
+        if old.assertions.iter().all(is_in_one) { successors.collect() } else { Vec::new() }
     }
 
-    /// Each test before with its heirs, the nearest first.
-    pub fn fates(&self) -> impl Iterator<Item = (&'a Test, Vec<&'a Test>)> {
-        let tests = |heirs: &Vec<usize>| heirs.iter().map(|index| &self.after[*index]).collect();
-        self.before.iter().zip(self.heirs.iter().map(tests))
+    /// Each test before with its successors, the nearest first.
+    pub fn pairs(&self) -> impl Iterator<Item = (&'a Test, Vec<&'a Test>)> {
+        let tests = |successors: &Vec<usize>| successors.iter().map(|index| &self.after[*index]).collect();
+        self.before.iter().zip(self.successors.iter().map(tests))
     }
 
-    pub fn newcomers(&self) -> impl Iterator<Item = &'a Test> {
-        let heirs: BTreeSet<usize> = self.heirs.iter().filter_map(|heirs| heirs.first().copied()).collect();
-        self.after.iter().enumerate().filter(move |(index, _)| !heirs.contains(index)).map(|(_, test)| test)
+    pub fn added(&self) -> impl Iterator<Item = &'a Test> {
+        let successors: BTreeSet<usize> =
+            self.successors.iter().filter_map(|successors| successors.first().copied()).collect();
+        self.after
+            .iter()
+            .enumerate()
+            .filter(move |(index, _)| !successors.contains(index))
+            .map(|(_, test)| test)
     }
 
     fn pair_by<Key: Hash + Eq>(&mut self, key: impl Fn(&'a Test) -> Key, least_kept: f64) {
@@ -126,14 +131,14 @@ impl<'a> Lineage<'a> {
             free.entry(key(test)).or_default().push_back(index);
         }
         for (index, old) in self.before.iter().enumerate() {
-            let Some(matches) = self.heirs[index].is_empty().then(|| free.get_mut(&key(old))).flatten()
-            else {
+            if !self.successors[index].is_empty() {
                 continue;
-            };
+            }
+            let Some(matches) = free.get_mut(&key(old)) else { continue };
             let fits =
                 |new: &usize| least_kept == 0.0 || self.share_kept(old, &[&self.after[*new]]) >= least_kept;
             if let Some(new) = matches.iter().position(fits).and_then(|at| matches.remove(at)) {
-                self.heirs[index].push(new);
+                self.successors[index].push(new);
                 self.origins[new] = Some(index);
             }
         }
@@ -148,16 +153,20 @@ impl<'a> Lineage<'a> {
             // A subtest may have been flattened into the test that was around it.
             let was_around =
                 origin.is_some_and(|origin| origin.file == old.file && old.scope.contains(&origin.name));
-            (kept >= RENAMED && kept > had || was_around && kept >= FLATTENED).then_some((index, kept))
+            if kept >= RENAMED && kept > had || was_around && kept >= FLATTENED {
+                Some((index, kept))
+            } else {
+                None
+            }
         };
         let best = self.candidates(old).into_iter().filter_map(gained).max_by(|a, b| a.1.total_cmp(&b.1));
-        let mut heirs = self.parts_of(old);
+        let mut successors = self.parts_of(old);
         if let Some((index, _)) = best {
-            heirs.retain(|part| *part != index);
-            heirs.insert(0, index);
+            successors.retain(|part| *part != index);
+            successors.insert(0, index);
         }
-        let tests: Vec<&Test> = heirs.iter().map(|index| &self.after[*index]).collect();
-        if self.share_kept(old, &tests) >= RENAMED { heirs } else { Vec::new() }
+        let tests: Vec<&Test> = successors.iter().map(|index| &self.after[*index]).collect();
+        if self.share_kept(old, &tests) >= RENAMED { successors } else { Vec::new() }
     }
 
     /// The only tests that can keep enough of `old`: any other lacks too many of its rarest subjects.
@@ -183,14 +192,14 @@ impl<'a> Lineage<'a> {
         holders.flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    fn share_kept(&self, old: &Test, heirs: &[&Test]) -> f64 {
+    fn share_kept(&self, old: &Test, successors: &[&Test]) -> f64 {
         let subjects = old.subjects.difference(self.retired);
-        let share = self.share_of(subjects.clone(), old, heirs).unwrap_or(0.0);
+        let share = self.share_of(subjects.clone(), old, successors).unwrap_or(0.0);
         // The same numbers given to another function make another test.
         let keeps_calls = || {
             let calls: BTreeSet<&String> = old.calls().collect();
             let called = subjects.filter(|subject| calls.contains(subject));
-            self.share_of(called, old, heirs).is_none_or(|share| share >= CALLS_KEPT)
+            self.share_of(called, old, successors).is_none_or(|share| share >= CALLS_KEPT)
         };
         if share >= RENAMED && !keeps_calls() { CALLS_KEPT } else { share }
     }
@@ -204,18 +213,23 @@ impl<'a> Lineage<'a> {
         &self,
         subjects: impl Iterator<Item = &'s String>,
         old: &Test,
-        heirs: &[&Test],
+        successors: &[&Test],
     ) -> Option<f64> {
-        let (mut kept, mut total) = (0.0, 0.0);
+        let mut kept = 0.0;
+        let mut total = 0.0;
         for subject in subjects {
             let weight = self.weight(old, subject);
             total += weight;
-            if heirs.iter().any(|heir| heir.mentions(subject)) {
+            if successors.iter().any(|successor| successor.mentions(subject)) {
                 kept += weight;
             }
         }
-        (total > 0.0).then(|| kept / total)
+        if total > 0.0 { Some(kept / total) } else { None }
     }
+}
+
+fn extends(long: &str, short: &str) -> bool {
+    short.len() >= TELLING_NAME && long.starts_with(short)
 }
 
 fn of_file(tests: &[Test], file: &str) -> Range<usize> {
@@ -226,8 +240,9 @@ fn mentions(tests: &[Test]) -> HashMap<&str, Vec<Range<usize>>> {
     let mut mentions: HashMap<&str, Vec<Range<usize>>> = HashMap::new();
     for (index, test) in tests.iter().enumerate() {
         let file = of_file(tests, &test.file);
-        let around =
-            test.surroundings.iter().take_while(|_| index == file.start).map(|term| (term, file.clone()));
+        // The surroundings are the same for all tests of a file, so its first test adds them.
+        let surroundings = if index == file.start { Some(&*test.surroundings) } else { None };
+        let around = surroundings.into_iter().flatten().map(|term| (term, file.clone()));
         for (term, run) in around.chain(test.reach.iter().map(|term| (term, index..index + 1))) {
             let runs = mentions.entry(term).or_default();
             match runs.last_mut().filter(|last| last.end >= run.start) {

@@ -6,10 +6,10 @@ use toml::Value;
 
 use super::features;
 use super::language::RUST;
-use super::pattern::{Pattern, re};
 use super::skips::is_for_a_tool;
-use super::source::Source;
-use super::tree::{Tree, ancestors, file_name, folder, join, within};
+use super::source::MaskedSource;
+use super::tree::{FileSet, ancestors, file_name, folder, join, within};
+use crate::toolchain::pattern::{Pattern, re};
 
 static DECLARATION: Pattern = re(r"\bmod\s+(?:r#)?(\w+)\s*;");
 static NAMED_FILE: Pattern = re(r#"(?:\bpath\s*=|\binclude!\()\s*"([^"]+\.rs)""#);
@@ -37,7 +37,7 @@ pub struct Switch {
 }
 
 impl Crates {
-    pub fn of(tree: &Tree) -> Self {
+    pub fn of(tree: &FileSet) -> Self {
         let targets = targets(tree);
         let compiled = reached_from(tree, &targets, None);
         let manifests = tree.texts().filter(|(path, _)| file_name(path) == "Cargo.toml");
@@ -97,7 +97,7 @@ fn switched_off(manifest: &str, text: &str, targets: &BTreeSet<String>) -> BTree
     off
 }
 
-fn targets(tree: &Tree) -> BTreeSet<String> {
+fn targets(tree: &FileSet) -> BTreeSet<String> {
     let is_target = |path: &&str| {
         let root = ancestors(path).find(|folder| tree.has(&join(folder, "Cargo.toml"))).unwrap_or("");
         within(root, path).is_some_and(|path| TARGET.matches(path))
@@ -111,11 +111,15 @@ fn targets(tree: &Tree) -> BTreeSet<String> {
 }
 
 /// The files that are compiled when `feature` is off.
-pub fn compiled_without(tree: &Tree, feature: &str) -> BTreeSet<String> {
+pub fn compiled_without(tree: &FileSet, feature: &str) -> BTreeSet<String> {
     reached_from(tree, &targets(tree), Some(feature)).into_keys().collect()
 }
 
-fn reached_from(tree: &Tree, targets: &BTreeSet<String>, without: Option<&str>) -> BTreeMap<String, usize> {
+fn reached_from(
+    tree: &FileSet,
+    targets: &BTreeSet<String>,
+    without: Option<&str>,
+) -> BTreeMap<String, usize> {
     let mut compiled = BTreeMap::new();
     let mut pending: Vec<(String, usize)> = targets.iter().map(|path| (path.clone(), 0)).collect();
     while let Some((path, conditions)) = pending.pop() {
@@ -129,12 +133,12 @@ fn reached_from(tree: &Tree, targets: &BTreeSet<String>, without: Option<&str>) 
     compiled
 }
 
-fn declared_by(tree: &Tree, path: &str, is_target: bool, without: Option<&str>) -> Vec<(String, usize)> {
+fn declared_by(tree: &FileSet, path: &str, is_target: bool, without: Option<&str>) -> Vec<(String, usize)> {
     let Some(text) = tree.text(path) else { return Vec::new() };
     if !(DECLARATION.matches(text) || NAMED_FILE.matches(text) || WHOLE_FOLDER.matches(text)) {
         return Vec::new();
     }
-    let source = Source::new(&RUST, text);
+    let source = MaskedSource::new(&RUST, path, text);
     let home =
         if is_target || file_name(path) == "mod.rs" { folder(path) } else { path.trim_end_matches(".rs") };
     let mut children = Vec::new();

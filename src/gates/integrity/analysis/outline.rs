@@ -5,17 +5,17 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::language::Language;
-use super::pattern::{Hit, Pattern, re};
-use super::source::{Source, Span, word_counts};
+use super::source::{MaskedSource, Span, word_counts};
+use crate::toolchain::pattern::{Hit, Pattern, re};
 
 static CALLBACK: Pattern = re(r"=>|\bfunc(?:tion)?\b");
 static NOT_A_TEST: Pattern =
     re(r"\.(?:before|after|use|extend|step|set[A-Z]|configure|info|slow|describe)\w*$");
 
 pub struct Outline {
-    pub source: Source,
+    pub source: MaskedSource,
     /// Outer items come before those inside them. A file that is too deep has none.
-    pub items: Vec<Item>,
+    pub items: Vec<OutlineItem>,
     /// The items by where their parent starts, and by name.
     children: HashMap<Option<usize>, Vec<usize>>,
     names: HashMap<String, Vec<usize>>,
@@ -24,7 +24,8 @@ pub struct Outline {
     rebindings: OnceCell<HashMap<String, usize>>,
 }
 
-pub struct Item {
+/// A test, a group of tests or a function.
+pub struct OutlineItem {
     pub role: Role,
     pub name: String,
     pub name_span: Span,
@@ -41,12 +42,19 @@ pub enum Role {
     Function,
 }
 
-impl Item {
-    /// Stands for code that is in no function.
+impl OutlineItem {
+    /// An item that stands for code that is in no function.
     pub fn around(body: Span) -> Self {
         // No item starts there, so none is taken for a child.
         let nowhere = usize::MAX..usize::MAX;
-        Item { role: Role::Test, name: String::new(), name_span: 0..0, head: nowhere, body, parent: None }
+        OutlineItem {
+            role: Role::Test,
+            name: String::new(),
+            name_span: 0..0,
+            head: nowhere,
+            body,
+            parent: None,
+        }
     }
 
     pub fn span(&self) -> Span {
@@ -55,10 +63,11 @@ impl Item {
 }
 
 impl Outline {
-    pub fn new(language: &'static Language, text: &str) -> Self {
-        let source = Source::new(language, text);
+    pub fn new(language: &'static Language, path: &str, text: &str) -> Self {
+        let source = MaskedSource::new(language, path, text);
         let mut items = if source.is_too_deep { Vec::new() } else { items_of(&source) };
-        let (mut children, mut names) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let mut children = HashMap::<_, Vec<_>>::new();
+        let mut names = HashMap::<_, Vec<_>>::new();
         let mut open: Vec<(usize, Span)> = Vec::new();
         for (index, item) in items.iter_mut().enumerate() {
             open.retain(|(_, span)| item.head.start < span.end);
@@ -77,33 +86,33 @@ impl Outline {
         }
     }
 
-    pub fn parent(&self, item: &Item) -> Option<&Item> {
+    pub fn parent(&self, item: &OutlineItem) -> Option<&OutlineItem> {
         self.items.get(item.parent?)
     }
 
     /// The item itself, then those around it.
-    pub fn lineage<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = &'a Item> {
+    pub fn ancestors<'a>(&'a self, item: &'a OutlineItem) -> impl Iterator<Item = &'a OutlineItem> {
         std::iter::successors(Some(item), |item| self.parent(item))
     }
 
     /// The items directly inside `item`, or at the top of the file.
-    pub fn children(&self, item: Option<&Item>) -> impl Iterator<Item = &Item> {
+    pub fn children(&self, item: Option<&OutlineItem>) -> impl Iterator<Item = &OutlineItem> {
         let children = self.children.get(&item.map(|item| item.head.start));
         children.into_iter().flatten().map(|index| &self.items[*index])
     }
 
-    pub fn named(&self, name: &str) -> impl DoubleEndedIterator<Item = &Item> + use<'_> {
+    pub fn named(&self, name: &str) -> impl DoubleEndedIterator<Item = &OutlineItem> + use<'_> {
         self.names.get(name).into_iter().flatten().map(|index| &self.items[*index])
     }
 
     /// The items that start inside `span`, at any depth.
-    pub fn items_in(&self, span: &Span) -> &[Item] {
+    pub fn items_in(&self, span: &Span) -> &[OutlineItem] {
         let first_from = |at| self.items.partition_point(|item| item.head.start < at);
         self.items.get(first_from(span.start)..first_from(span.end)).unwrap_or_default()
     }
 
     /// The parts of the body of `item`, or of the file, that belong to nothing inside it.
-    pub fn own_spans(&self, item: Option<&Item>) -> Vec<Span> {
+    pub fn own_spans(&self, item: Option<&OutlineItem>) -> Vec<Span> {
         let whole = item.map_or(0..self.source.code.len(), |item| item.body.clone());
         let mut spans = Vec::new();
         let mut start = whole.start;
@@ -116,7 +125,7 @@ impl Outline {
     }
 
     /// Whether anything but its definition names the item, or other files could.
-    pub fn is_used(&self, item: &Item) -> bool {
+    pub fn is_used(&self, item: &OutlineItem) -> bool {
         let repeated = self.repeated_words.get_or_init(|| {
             let counts = word_counts(&self.source.code).into_iter();
             counts.filter(|(_, count)| *count > 1).map(|(word, _)| word.to_owned()).collect()
@@ -126,7 +135,7 @@ impl Outline {
     }
 
     /// Whether a later definition beside it, or a later statement, takes the item's name.
-    pub fn is_replaced(&self, item: &Item) -> bool {
+    pub fn is_replaced(&self, item: &OutlineItem) -> bool {
         let source = &self.source;
         let rebindings = self.rebindings.get_or_init(|| {
             let hits = source.language.rebinding.iter().flat_map(|pattern| pattern.hits(&source.code));
@@ -138,7 +147,7 @@ impl Outline {
     }
 }
 
-fn items_of(source: &Source) -> Vec<Item> {
+fn items_of(source: &MaskedSource) -> Vec<OutlineItem> {
     let language = source.language;
     let mut items = declared(source);
     for (pattern, role) in [(&language.group_call, Role::Group), (&language.test_call, Role::Test)] {
@@ -149,7 +158,7 @@ fn items_of(source: &Source) -> Vec<Item> {
     items
 }
 
-fn declared(source: &Source) -> Vec<Item> {
+fn declared(source: &MaskedSource) -> Vec<OutlineItem> {
     let language = source.language;
     let mut hits: Vec<(Hit, Role)> = Vec::new();
     for (pattern, role) in [(&language.function, Role::Function), (&language.group, Role::Group)] {
@@ -157,7 +166,7 @@ fn declared(source: &Source) -> Vec<Item> {
     }
     hits.sort_by_key(|(hit, _)| hit.group.start);
 
-    let mut items: Vec<Item> = Vec::new();
+    let mut items: Vec<OutlineItem> = Vec::new();
     for (index, (hit, role)) in hits.iter().enumerate() {
         let next = hits.get(index + 1).map_or(source.code.len(), |(next, _)| next.group.start);
         let Some(body) = declared_body(source, hit).filter(|body| body.start <= next) else { continue };
@@ -166,12 +175,12 @@ fn declared(source: &Source) -> Vec<Item> {
         let is_test = *role == Role::Function && language.test_head.matches(source.code(&head));
         let role = if is_test { Role::Test } else { *role };
         let name = source.unquoted(&hit.group).to_owned();
-        items.push(Item { role, name, name_span: hit.group.clone(), head, body, parent: None });
+        items.push(OutlineItem { role, name, name_span: hit.group.clone(), head, body, parent: None });
     }
     items
 }
 
-fn declared_body(source: &Source, hit: &Hit) -> Option<Span> {
+fn declared_body(source: &MaskedSource, hit: &Hit) -> Option<Span> {
     if source.language.indented {
         return source.blocks_in(&(hit.group.end..source.code.len())).first().map(|block| block.body.clone());
     }
@@ -186,18 +195,21 @@ fn declared_body(source: &Source, hit: &Hit) -> Option<Span> {
     braced(source, at)
 }
 
-fn braced(source: &Source, open: usize) -> Option<Span> {
-    source.partner(open).filter(|_| source.byte(open) == b'{').map(|close| open + 1..close)
+fn braced(source: &MaskedSource, open: usize) -> Option<Span> {
+    if source.byte(open) != b'{' {
+        return None;
+    }
+    Some(open + 1..source.partner(open)?)
 }
 
 /// What follows `=` or `=>`: a block, perhaps handed to a wrapper such as `runTest`, or an expression.
-fn expression_body(source: &Source, at: usize) -> Span {
+fn expression_body(source: &MaskedSource, at: usize) -> Span {
     let start = source.skip_space(at);
     braced(source, source.scan(start, b"{;\n")).unwrap_or_else(|| start..source.statement_end(start))
 }
 
 /// Where the annotations of the definition named at `name` begin.
-fn head_start(source: &Source, name: usize, earliest: usize) -> usize {
+fn head_start(source: &MaskedSource, name: usize, earliest: usize) -> usize {
     let mut start = source.scan_back(name, b"\n{};").max(earliest);
     while start > earliest && source.byte(start - 1) == b'\n' {
         let above = source.scan_back(start - 1, b"\n{};").max(earliest);
@@ -211,12 +223,13 @@ fn head_start(source: &Source, name: usize, earliest: usize) -> usize {
 }
 
 /// A test or group such as `it.each(rows)("name", () => { … })` `test("name") { … }` or `"name" { … }`.
-fn called(source: &Source, hit: &Hit, role: Role) -> Option<Item> {
+fn called(source: &MaskedSource, hit: &Hit, role: Role) -> Option<OutlineItem> {
     let mut at = hit.group.end;
     if source.byte(hit.group.start) == b'"' {
         let body = braced(source, source.scan(at, b"{"))?;
-        let (name, head) = (source.unquoted(&hit.group).to_owned(), hit.group.start..body.start);
-        return Some(Item { role, name, name_span: hit.group.clone(), head, body, parent: None });
+        let name = source.unquoted(&hit.group).to_owned();
+        let head = hit.group.start..body.start;
+        return Some(OutlineItem { role, name, name_span: hit.group.clone(), head, body, parent: None });
     }
     let mut arguments = None;
     loop {
@@ -244,10 +257,10 @@ fn called(source: &Source, hit: &Hit, role: Role) -> Option<Item> {
     let body = callback.or_else(|| braced(source, source.skip_space(at)));
     let body = body.unwrap_or(name_span.end..arguments.end);
     let name = source.unquoted(&name_span).to_owned();
-    Some(Item { role, name, name_span, head: hit.group.start..body.start, body, parent: None })
+    Some(OutlineItem { role, name, name_span, head: hit.group.start..body.start, body, parent: None })
 }
 
-fn callback_body(source: &Source, arguments: &Span) -> Option<Span> {
+fn callback_body(source: &MaskedSource, arguments: &Span) -> Option<Span> {
     let keyword = CALLBACK.hits_in(&source.code, arguments).into_iter().next()?.whole;
     match source.code(&keyword) {
         "=>" => Some(expression_body(source, keyword.end)),

@@ -6,7 +6,7 @@ use super::finding::{Finding, FindingKind};
 use crate::plan::tasks::Task;
 use crate::text;
 
-/// Letters kept of each word, so that "parser" and "parsing" are one.
+/// How many letters are kept of each word, so that "parser" and "parsing" are one.
 const STEM: usize = 4;
 const FILLER: [&str; 12] =
     ["a", "an", "and", "for", "in", "of", "on", "the", "to", "with", "add", "implement"];

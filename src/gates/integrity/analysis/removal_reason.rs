@@ -1,31 +1,31 @@
-//! What is left of tests that have no heir, which tells how each of them went.
+//! Tells how a test without a successor went, from what is left of it in the changed files.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::finding::FindingKind;
 use super::outline::Role;
-use super::source::Token;
+use super::source::CodeToken;
 use super::suite::{Suite, Test};
 
 /// A file, and what an item is there.
-type Place<'a> = (&'a str, Role);
+type ItemPlace<'a> = (&'a str, Role);
 
-pub struct Remains<'a> {
+pub struct RemovalReasons<'a> {
     after: &'a Suite<'a>,
     changed: &'a [&'a str],
     /// The items of the changed files, by their body.
-    bodies: OnceCell<HashMap<Vec<Token>, Vec<Place<'a>>>>,
+    bodies: OnceCell<HashMap<Vec<CodeToken>, Vec<ItemPlace<'a>>>>,
     /// The tokens of a file, and their texts.
-    tokens: HashMap<String, (Vec<Token>, HashSet<String>)>,
+    tokens: HashMap<String, (Vec<CodeToken>, HashSet<String>)>,
 }
 
-impl<'a> Remains<'a> {
+impl<'a> RemovalReasons<'a> {
     pub fn new(after: &'a Suite<'a>, changed: &'a [&'a str]) -> Self {
-        Remains { after, changed, bodies: OnceCell::new(), tokens: HashMap::new() }
+        RemovalReasons { after, changed, bodies: OnceCell::new(), tokens: HashMap::new() }
     }
 
-    pub fn fate(&mut self, test: &Test) -> (FindingKind, String) {
+    pub fn reason(&mut self, test: &Test) -> (FindingKind, String) {
         let uncollected = (FindingKind::NotCollected, "is no longer collected as a test".to_owned());
         let has_file = self.after.tree.has(&test.file);
         match self.copies(test).find(|(file, _)| !has_file || *file == test.file) {
@@ -56,7 +56,7 @@ impl<'a> Remains<'a> {
     }
 
     /// Where the body of `test` now stands, and as what.
-    fn copies(&self, test: &Test) -> impl Iterator<Item = Place<'a>> {
+    fn copies(&self, test: &Test) -> impl Iterator<Item = ItemPlace<'a>> {
         let bodies = self.bodies.get_or_init(|| {
             let mut bodies = HashMap::<_, Vec<_>>::new();
             for file in self.changed {
@@ -67,6 +67,7 @@ impl<'a> Remains<'a> {
             }
             bodies
         });
-        bodies.get(&test.body).filter(|_| !test.body.is_empty()).into_iter().flatten().copied()
+        let places = if test.body.is_empty() { None } else { bodies.get(&test.body) };
+        places.into_iter().flatten().copied()
     }
 }

@@ -6,11 +6,11 @@ use std::collections::{HashMap, HashSet};
 use super::checks::{covers, dead_blocks};
 use super::early_exits::{group_return, one_sided_branch};
 use super::language::Language;
-use super::outline::{Item, Outline, Role};
-use super::pattern::{Pattern, re};
-use super::source::{Source, Span, Token};
-use super::tree::Tree;
+use super::outline::{Outline, OutlineItem, Role};
+use super::source::{CodeToken, MaskedSource, Span};
+use super::tree::FileSet;
 use crate::text;
+use crate::toolchain::pattern::{Pattern, re};
 
 /// A decorator, or the function that a statement calls.
 static APPLIED_NAME: Pattern = re(r"@(?:\w+\.)*(\w+)|\A[\s;]*(\w+)[.(]");
@@ -19,7 +19,7 @@ static ALIAS: Pattern = re(
     r"^[ \t]*(?:export )?(?:const |let |var )?(\w+) =\s[^{\n]*(?:\b(?:mark|unittest)\.skip|\b(?:it|test|describe)\.skip\b)",
 );
 static SKIPPING_CALLEE: Pattern = re(r"\b(?:it|test|describe)\.skip\b|\bx(?:it|describe)\b");
-/// Holds only under a tool that runs the tests a second time.
+/// A condition that holds only under a tool that runs the tests a second time.
 static FOR_A_TOOL: Pattern = re(
     r"\A#!?\[\s*(?:cfg_attr\(\s*|cfg\(\s*(?:all\(\s*test\s*,\s*)?not\(\s*)(?:miri|loom|tarpaulin|coverage)\s*(?:,|\)+\])",
 );
@@ -29,21 +29,21 @@ static DRIVES_GENERATOR: Pattern = re(r"(?i)@.*(?:callbacks|gen_test|coroutine|f
 static CASE: Pattern = re(r"\bparam\(");
 static BASES: Pattern = re(r"\bclass\s+\w+(\([^)]*\).*|.*)");
 
-/// One obstacle. A test is worse off when it has more of some kind than it had.
+/// One obstacle to a test's running. A test is worse off when it has more of some kind than it had.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Skip {
     pub kind: SkipKind,
     pub what: String,
     /// The values of the one row of a table that it holds for.
-    pub case: Option<Vec<Token>>,
+    pub case: Option<Vec<CodeToken>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SkipKind {
     Always,
-    /// Under a condition, which may hold on this machine.
+    /// It is skipped under a condition, which may hold on this machine.
     Sometimes,
-    /// Under Miri or the like, so that the usual run still has it.
+    /// It is skipped under Miri or the like, so that the usual run still has it.
     ForATool,
     ExpectedToFail,
     NotCollected,
@@ -51,15 +51,15 @@ pub enum SkipKind {
 }
 
 /// What any file of a tree may define for the others, read once.
-pub struct Shared<'a> {
-    tree: &'a Tree,
+pub struct SharedDefinitions<'a> {
+    tree: &'a FileSet,
     aliases: OnceCell<Vec<(&'static Language, &'a str)>>,
     base_classes: OnceCell<HashSet<&'a str>>,
 }
 
-impl<'a> Shared<'a> {
-    pub fn new(tree: &'a Tree) -> Self {
-        Shared { tree, aliases: OnceCell::new(), base_classes: OnceCell::new() }
+impl<'a> SharedDefinitions<'a> {
+    pub fn new(tree: &'a FileSet) -> Self {
+        SharedDefinitions { tree, aliases: OnceCell::new(), base_classes: OnceCell::new() }
     }
 
     fn aliases(&self, language: &'static Language) -> impl Iterator<Item = &'a str> {
@@ -85,7 +85,7 @@ impl<'a> Shared<'a> {
 
 pub struct Skips<'a, 'tree> {
     outline: &'a Outline,
-    shared: &'a Shared<'tree>,
+    shared: &'a SharedDefinitions<'tree>,
     dead: Vec<Span>,
     has_focus: bool,
     aliases: Vec<&'a str>,
@@ -102,19 +102,20 @@ impl Skip {
 }
 
 impl<'a, 'tree> Skips<'a, 'tree> {
-    pub fn new(outline: &'a Outline, shared: &'a Shared<'tree>) -> Self {
+    pub fn new(outline: &'a Outline, shared: &'a SharedDefinitions<'tree>) -> Self {
         let mut dead = dead_blocks(&outline.source, &(0..outline.source.code.len()));
         for group in outline.items.iter().filter(|item| item.role == Role::Group) {
             dead.extend(group_return(outline, group).map(|at| at..group.body.end));
         }
         let has_focus = outline.items.iter().any(|item| is_focused(outline, item));
-        let (source, language) = (&outline.source, outline.source.language);
+        let source = &outline.source;
+        let language = source.language;
         let mut aliases = ALIAS.found(&source.code);
         aliases.extend(shared.aliases(language).map(|name| -> &'a str { name }));
-        let skips_its_user = |item: &&Item| {
+        let skips_its_user = |item: &&OutlineItem| {
             item.role == Role::Function
                 && !language.setup_head.matches(source.code(&item.head))
-                && outline.lineage(item).all(|outer| outer.role != Role::Test)
+                && outline.ancestors(item).all(|outer| outer.role != Role::Test)
                 && language.skip_statement.matches(source.code(&item.body))
         };
         let skipping_helpers =
@@ -122,10 +123,10 @@ impl<'a, 'tree> Skips<'a, 'tree> {
         Skips { outline, shared, dead, has_focus, aliases, skipping_helpers, inherited: HashMap::new() }
     }
 
-    pub fn of(&mut self, test: &Item) -> Vec<Skip> {
+    pub fn of(&mut self, test: &OutlineItem) -> Vec<Skip> {
         let outline = self.outline;
         let mut skips = Vec::new();
-        for item in outline.lineage(test).map(Some).chain([None]) {
+        for item in outline.ancestors(test).map(Some).chain([None]) {
             let known = self.inherited.entry(item.map(|item| item.head.start));
             skips.extend_from_slice(known.or_insert_with(|| own_skips(outline, item, self.shared)));
         }
@@ -133,7 +134,7 @@ impl<'a, 'tree> Skips<'a, 'tree> {
         if covers(&self.dead, test.head.start) {
             skips.push(Skip::new(SkipKind::Always, "is now in code that never runs"));
         }
-        if self.has_focus && !outline.lineage(test).any(|item| is_focused(outline, item)) {
+        if self.has_focus && !outline.ancestors(test).any(|item| is_focused(outline, item)) {
             skips.push(Skip::new(SkipKind::Shadowed, "is now shadowed by `.only` on another test"));
         }
         if needs_a_base_class(outline, test, self.shared) {
@@ -144,22 +145,26 @@ impl<'a, 'tree> Skips<'a, 'tree> {
     }
 
     /// Skips that stand behind another name, or in code around the test that is no group.
-    fn indirect(&self, test: &Item) -> Vec<Skip> {
-        let (outline, source) = (self.outline, &self.outline.source);
+    fn indirect(&self, test: &OutlineItem) -> Vec<Skip> {
+        let outline = self.outline;
+        let source = &outline.source;
         let file = 0..source.code.len();
-        let is_an_item = |lead: &Span| outline.lineage(test).any(|item| item.head.contains(&(lead.end - 1)));
+        let is_an_item =
+            |lead: &Span| outline.ancestors(test).any(|item| item.head.contains(&(lead.end - 1)));
         let leads = source.blocks_around(test.head.start, &file).map(|block| block.lead.clone());
         let leads: Vec<Span> = leads.filter(|lead| !lead.is_empty() && !is_an_item(lead)).collect();
-        let heads = outline.lineage(test).map(|item| &item.head).chain(&leads);
+        let heads = outline.ancestors(test).map(|item| &item.head).chain(&leads);
 
         let mut causes: Vec<&str> = heads.flat_map(|head| APPLIED_NAME.found(source.code(head))).collect();
         causes.retain(|name| self.aliases.contains(name));
         causes.extend(leads.iter().flat_map(|lead| SKIPPING_CALLEE.found(source.code(lead))));
         let words = || source.code(&test.span()).split(|c: char| !c.is_alphanumeric() && c != '_');
         causes.extend(self.skipping_helpers.iter().filter(|name| words().any(|word| word == **name)));
-        let branch =
-            one_sided_branch(source, test.head.start, &file).filter(|_| !covers(&self.dead, test.head.start));
-        causes.extend(branch.map(|lead| source.original(&lead).trim()));
+        if !covers(&self.dead, test.head.start)
+            && let Some(lead) = one_sided_branch(source, test.head.start, &file)
+        {
+            causes.push(source.original(&lead).trim());
+        }
         let skip = |cause| {
             Skip::new(SkipKind::Sometimes, format!("is now skipped (`{}`)", text::one_line(cause, 60)))
         };
@@ -171,62 +176,73 @@ pub fn is_for_a_tool(mark: &str) -> bool {
     mark.starts_with('#') && FOR_A_TOOL.matches(mark)
 }
 
-pub fn is_focused(outline: &Outline, item: &Item) -> bool {
+pub fn is_focused(outline: &Outline, item: &OutlineItem) -> bool {
     item.role != Role::Function && outline.source.language.focus.matches(outline.source.code(&item.head))
 }
 
-fn own_skips(outline: &Outline, item: Option<&Item>, shared: &Shared) -> Vec<Skip> {
+fn own_skips(outline: &Outline, item: Option<&OutlineItem>, shared: &SharedDefinitions) -> Vec<Skip> {
     let source = &outline.source;
     let language = source.language;
-    let quote = |span: &Span| text::one_line(source.original(span).trim_end_matches('('), 60);
-    let skipped = |span: &Span, is_guarded: bool| {
-        let always = !is_guarded && language.unconditional.matches(source.code(span));
-        let kind = if always { SkipKind::Always } else { SkipKind::Sometimes };
-        let case = case_around(source, span.start);
-        let kind = if case.is_some() { SkipKind::Sometimes } else { kind };
-        let kind = if is_for_a_tool(source.code(span)) { SkipKind::ForATool } else { kind };
-        Skip { kind, what: format!("is now skipped (`{}`)", quote(span)), case }
-    };
-    let expected_to_fail = |span: &Span| {
-        let hits = language.expected_failure.hits_in(&source.code, span);
-        let what =
-            |span: &Span| format!("is now expected to fail (`{}`)", quote(span).trim_start_matches("#["));
-        let skip = |span: &Span| Skip {
-            kind: SkipKind::ExpectedToFail,
-            what: what(span),
-            case: case_around(source, span.start),
-        };
-        hits.iter().map(|hit| skip(&hit.whole)).collect::<Vec<_>>()
-    };
 
     let mut skips = Vec::new();
     if let Some(item) = item {
         if item.role != Role::Function {
             let marks = language.skip_mark.hits_in(&source.code, &item.head);
-            skips.extend(marks.iter().map(|hit| skipped(&hit.whole, false)));
-            skips.extend(expected_to_fail(&item.head));
+            skips.extend(marks.iter().map(|hit| skip_at(source, &hit.whole, false)));
+            skips.extend(expected_failures(source, &item.head));
             if language.skip_name.matches(&item.name) {
-                skips.push(skipped(&item.name_span, true));
+                skips.push(skip_at(source, &item.name_span, true));
             }
         }
         skips.extend(misplacement(outline, item, shared));
     }
-    let is_setup = |child: &&Item| language.setup_head.matches(source.code(&child.head));
+    let is_setup = |child: &&OutlineItem| language.setup_head.matches(source.code(&child.head));
     for owner in outline.children(item).filter(is_setup).map(Some).chain([item]) {
         let body = owner.map_or(0..source.code.len(), |owner| owner.body.clone());
         for span in outline.own_spans(owner) {
             for hit in language.skip_statement.hits_in(&source.code, &span) {
                 let is_guarded = source.blocks_around(hit.whole.start, &body).next().is_some();
-                skips.push(skipped(&hit.whole, is_guarded));
+                skips.push(skip_at(source, &hit.whole, is_guarded));
             }
-            skips.extend(expected_to_fail(&span));
+            skips.extend(expected_failures(source, &span));
         }
     }
     skips
 }
 
+/// The skip that is written at `span`. A guarded one stands under a condition.
+fn skip_at(source: &MaskedSource, span: &Span, is_guarded: bool) -> Skip {
+    let case = case_around(source, span.start);
+    let kind = if is_for_a_tool(source.code(span)) {
+        SkipKind::ForATool
+    } else if case.is_none() && !is_guarded && source.language.unconditional.matches(source.code(span)) {
+        SkipKind::Always
+    } else {
+        SkipKind::Sometimes
+    };
+    Skip { kind, what: format!("is now skipped (`{}`)", quoted(source, span)), case }
+}
+
+fn expected_failures(source: &MaskedSource, span: &Span) -> Vec<Skip> {
+    let hits = source.language.expected_failure.hits_in(&source.code, span);
+    hits.iter()
+        .map(|hit| Skip {
+            kind: SkipKind::ExpectedToFail,
+            what: format!(
+                "is now expected to fail (`{}`)",
+                quoted(source, &hit.whole).trim_start_matches("#[")
+            ),
+            case: case_around(source, hit.whole.start),
+        })
+        .collect()
+}
+
+fn quoted(source: &MaskedSource, span: &Span) -> String {
+    text::one_line(source.original(span).trim_end_matches('('), 60)
+}
+
 /// The values of the `pytest.param(…)` that `at` is in.
-fn case_around(source: &Source, at: usize) -> Option<Vec<Token>> {
+fn case_around(source: &MaskedSource, at: usize) -> Option<Vec<CodeToken>> {
     let opens = CASE.hits_in(&source.code, &(source.scan_back(at, b"\n")..at));
     let open = opens.iter().map(|hit| hit.whole.end).rfind(|open| source.partner(open - 1) > Some(at))?;
     let tokens = source.tokens(&(open..at));
@@ -234,12 +250,13 @@ fn case_around(source: &Source, at: usize) -> Option<Vec<Token>> {
 }
 
 /// Why the runner would not find `item`, or the tests inside it.
-fn misplacement(outline: &Outline, item: &Item, shared: &Shared) -> Option<Skip> {
+fn misplacement(outline: &Outline, item: &OutlineItem, shared: &SharedDefinitions) -> Option<Skip> {
     let source = &outline.source;
     let name = &item.name;
     let is_hidden = match item.role {
         Role::Group => {
-            let (language, head) = (source.language, source.code(&item.head));
+            let language = source.language;
+            let head = source.code(&item.head);
             let is_inner = outline.parent(item).is_some_and(|parent| parent.role == Role::Group);
             // pytest passes over a plain class that has a constructor.
             let has_constructor =
@@ -268,15 +285,16 @@ fn misplacement(outline: &Outline, item: &Item, shared: &Shared) -> Option<Skip>
     if item.role == Role::Test && yields() && !DRIVES_GENERATOR.matches(source.code(&item.head)) {
         return Some(Skip::new(SkipKind::NotCollected, "now has a `yield`, so its body is never run"));
     }
-    outline
-        .is_replaced(item)
-        .then(|| Skip::new(SkipKind::Shadowed, format!("is now shadowed by a later `{name}`")))
+    if outline.is_replaced(item) {
+        return Some(Skip::new(SkipKind::Shadowed, format!("is now shadowed by a later `{name}`")));
+    }
+    None
 }
 
 /// A `unittest` method whose class has lost its base, or which is no longer in a class.
-fn needs_a_base_class(outline: &Outline, test: &Item, shared: &Shared) -> bool {
+fn needs_a_base_class(outline: &Outline, test: &OutlineItem, shared: &SharedDefinitions) -> bool {
     let source = &outline.source;
-    let has_no_base = |class: &Item| {
+    let has_no_base = |class: &OutlineItem| {
         let bases = source.code(&(class.name_span.end..class.head.end)).trim_matches(['(', ')', ':', ' ']);
         matches!(bases, "" | "object") && !shared.is_inherited(&class.name)
     };

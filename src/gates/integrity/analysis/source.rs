@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::language::Language;
-use super::pattern::{Pattern, re, slice};
+use crate::toolchain::pattern::{Pattern, re, slice};
 
 pub type Span = Range<usize>;
 
@@ -16,34 +16,34 @@ static COMPOUND: Pattern =
     re(r"^[ \t]*(?:async\s+)?(?:def|class|if|elif|else|for|while|try|except|finally|with)\b");
 const CONSTANTS: [&str; 8] = ["true", "false", "True", "False", "None", "null", "nil", "undefined"];
 
-pub struct Source {
+pub struct MaskedSource {
     pub language: &'static Language,
     original: String,
-    /// ASCII, as long as the original. Where indentation counts, each statement is on one line.
+    /// The masked text, which is ASCII and as long as the original. Where indentation counts, each statement is on one line.
     pub code: String,
-    /// From each bracket to its partner, both ways.
+    /// The position of each bracket's partner, both ways.
     partners: HashMap<usize, usize>,
-    /// In order of where their bodies start.
-    blocks: Vec<Block>,
-    /// It passes `MAX_NESTING`.
+    /// The blocks are in order of where their bodies start.
+    blocks: Vec<CodeBlock>,
+    /// Its nesting passes `MAX_NESTING`, so it is not read.
     pub is_too_deep: bool,
 }
 
 /// A braced or indented body, with the text that introduces it.
-pub struct Block {
+pub struct CodeBlock {
     pub lead: Span,
     pub body: Span,
     parent: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Token {
+pub struct CodeToken {
     pub text: String,
-    pub kind: Kind,
+    pub kind: TokenKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum TokenKind {
     Literal,
     Call,
     /// A word after `.` or `::`.
@@ -52,13 +52,14 @@ pub enum Kind {
     Sign,
 }
 
-impl Source {
-    pub fn new(language: &'static Language, text: &str) -> Self {
-        let mut code = mask(language, text);
+impl MaskedSource {
+    pub fn new(language: &'static Language, path: &str, text: &str) -> Self {
+        let mut code = mask(language, path, text);
         let (partners, most_open) = pair_brackets(&mut code, language.indented);
         let code = String::from_utf8_lossy(&code).into_owned();
-        let (original, is_too_deep) = (text.to_owned(), most_open > MAX_NESTING);
-        let mut source = Source { language, original, code, partners, blocks: Vec::new(), is_too_deep };
+        let original = text.to_owned();
+        let is_too_deep = most_open > MAX_NESTING;
+        let mut source = MaskedSource { language, original, code, partners, blocks: Vec::new(), is_too_deep };
         if !is_too_deep {
             source.blocks = if language.indented { source.indented_blocks() } else { source.braced_blocks() };
             source.is_too_deep = nest(&mut source.blocks) > MAX_NESTING;
@@ -79,7 +80,7 @@ impl Source {
         self.original(span).trim().trim_matches(['"', '\'', '`'])
     }
 
-    /// Zero past the end.
+    /// The byte at `at`, or zero past the end.
     pub fn byte(&self, at: usize) -> u8 {
         self.code.as_bytes().get(at).copied().unwrap_or(0)
     }
@@ -121,13 +122,13 @@ impl Source {
     }
 
     /// The blocks that start inside `span`.
-    pub fn blocks_in(&self, span: &Span) -> &[Block] {
+    pub fn blocks_in(&self, span: &Span) -> &[CodeBlock] {
         let first_after = |at| self.blocks.partition_point(|block| block.body.start <= at);
         self.blocks.get(first_after(span.start)..first_after(span.end)).unwrap_or_default()
     }
 
     /// The blocks inside `span` that hold `at`, outermost first.
-    pub fn blocks_around(&self, at: usize, span: &Span) -> impl Iterator<Item = &Block> + use<'_> {
+    pub fn blocks_around(&self, at: usize, span: &Span) -> impl Iterator<Item = &CodeBlock> + use<'_> {
         let last = self.blocks_in(&(span.start..at)).last();
         let outwards = std::iter::successors(last, |block| self.blocks.get(block.parent?));
         let inside = outwards.take_while(|block| block.body.start > span.start);
@@ -135,29 +136,31 @@ impl Source {
     }
 
     /// The words, values and operators of `span`, without what a formatter may change.
-    pub fn tokens(&self, span: &Span) -> Vec<Token> {
+    pub fn tokens(&self, span: &Span) -> Vec<CodeToken> {
         TOKEN.hits_in(&self.code, span).iter().map(|hit| self.token(&hit.whole)).collect()
     }
 
-    fn token(&self, span: &Span) -> Token {
+    fn token(&self, span: &Span) -> CodeToken {
         let text = self.code(span);
         let before = self.code(&(0..span.start));
         let kind = match self.byte(span.start) {
-            b'"' => return Token { text: self.unquoted(span).replace('\\', ""), kind: Kind::Literal },
-            first if first.is_ascii_digit() || CONSTANTS.contains(&text) => Kind::Literal,
-            first if first.is_ascii_punctuation() && !b"_$".contains(&first) => Kind::Sign,
-            _ if b"(!".contains(&self.byte(span.end)) && self.byte(span.end + 1) != b'=' => Kind::Call,
-            _ if before.ends_with('.') || before.ends_with("::") => Kind::Member,
-            _ => Kind::Word,
+            b'"' => {
+                return CodeToken { text: self.unquoted(span).replace('\\', ""), kind: TokenKind::Literal };
+            }
+            first if first.is_ascii_digit() || CONSTANTS.contains(&text) => TokenKind::Literal,
+            first if first.is_ascii_punctuation() && !b"_$".contains(&first) => TokenKind::Sign,
+            _ if b"(!".contains(&self.byte(span.end)) && self.byte(span.end + 1) != b'=' => TokenKind::Call,
+            _ if before.ends_with('.') || before.ends_with("::") => TokenKind::Member,
+            _ => TokenKind::Word,
         };
-        Token { text: text.to_owned(), kind }
+        CodeToken { text: text.to_owned(), kind }
     }
 
-    fn braced_blocks(&self) -> Vec<Block> {
+    fn braced_blocks(&self) -> Vec<CodeBlock> {
         let block = |(open, _)| {
             let lead_end = self.code(&(0..open)).trim_end().len();
             let body = open + 1..self.partner(open)?;
-            Some(Block { lead: self.lead_start(lead_end)..lead_end, body, parent: None })
+            Some(CodeBlock { lead: self.lead_start(lead_end)..lead_end, body, parent: None })
         };
         self.code.match_indices('{').filter_map(block).collect()
     }
@@ -168,9 +171,9 @@ impl Source {
         if self.byte(start.wrapping_sub(1)) == b'(' { self.scan_back(start - 1, b"{}\n,;") } else { start }
     }
 
-    fn indented_blocks(&self) -> Vec<Block> {
-        let mut blocks: Vec<Block> = Vec::new();
-        // Each with the indentation of its lead.
+    fn indented_blocks(&self) -> Vec<CodeBlock> {
+        let mut blocks: Vec<CodeBlock> = Vec::new();
+        // Each open block is listed with the indentation of its lead.
         let mut open: Vec<(usize, usize)> = Vec::new();
         let mut start = 0;
         for line in self.code.split_inclusive('\n') {
@@ -178,10 +181,16 @@ impl Source {
             while let Some((index, _)) = open.pop_if(|(_, outer)| indent < line.len() && indent <= *outer) {
                 blocks[index].body.end = start;
             }
-            let colon = COMPOUND.matches(line).then(|| self.scan(start, b":\n"));
-            if let Some(colon) = colon.filter(|at| self.byte(*at) == b':') {
+            if COMPOUND.matches(line)
+                && let colon = self.scan(start, b":\n")
+                && self.byte(colon) == b':'
+            {
                 open.push((blocks.len(), indent));
-                blocks.push(Block { lead: start..colon + 1, body: colon + 1..self.code.len(), parent: None });
+                blocks.push(CodeBlock {
+                    lead: start..colon + 1,
+                    body: colon + 1..self.code.len(),
+                    parent: None,
+                });
             }
             start += line.len();
         }
@@ -190,7 +199,7 @@ impl Source {
 }
 
 /// Gives each block its parent, and returns the greatest depth.
-fn nest(blocks: &mut [Block]) -> usize {
+fn nest(blocks: &mut [CodeBlock]) -> usize {
     let mut open: Vec<(usize, usize)> = Vec::new();
     let mut deepest = 0;
     for (index, block) in blocks.iter_mut().enumerate() {
@@ -211,27 +220,58 @@ pub fn word_counts(code: &str) -> HashMap<&str, usize> {
     counts
 }
 
-fn mask(language: &Language, text: &str) -> Vec<u8> {
+/// The text with its comments blanked, and each string written as `"~~~"`.
+fn mask(language: &Language, path: &str, text: &str) -> Vec<u8> {
     // Letters stand in for other alphabets, so that names in them stay words.
     let mut code: Vec<u8> = text.bytes().map(|b| if b.is_ascii() { b } else { b'a' + b % 26 }).collect();
-    for groups in language.lexer.captures(text) {
+    let nests_comments = language.nests_comments(path);
+    let mut at = 0;
+    while let Some(groups) = language.lexer.captures_at(text, at) {
+        at = groups.get_match().end();
         if let Some(comment) = groups.name("c") {
-            code[comment.range()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            if nests_comments && comment.as_bytes().starts_with(b"/*") {
+                at = nested_comment_end(text.as_bytes(), comment.start());
+            }
+            for byte in code[comment.start()..at].iter_mut().filter(|byte| **byte != b'\n') {
+                *byte = b' ';
+            }
         } else if let Some(string) = groups.name("s").or(groups.name("regex"))
             && let [first, inner @ .., last] = &mut code[string.range()]
         {
+            *first = b'"';
             inner.fill(b'~');
-            (*first, *last) = (b'"', b'"');
+            *last = b'"';
         }
     }
     code
+}
+
+/// Where the comment that opens at `at` ends. One that is left open takes in the rest of the file.
+fn nested_comment_end(text: &[u8], mut at: usize) -> usize {
+    let mut depth = 0;
+    loop {
+        match &text[at..] {
+            [] => return at,
+            [b'*', b'/', ..] if depth == 1 => return at + 2,
+            [b'*', b'/', ..] => {
+                depth -= 1;
+                at += 2;
+            }
+            [b'/', b'*', ..] => {
+                depth += 1;
+                at += 2;
+            }
+            _ => at += 1,
+        }
+    }
 }
 
 /// The partners, and the most brackets that were open at once.
 fn pair_brackets(code: &mut [u8], join_lines: bool) -> (HashMap<usize, usize>, usize) {
     let mut partners = HashMap::new();
     let mut open = Vec::new();
-    let (mut previous, mut most_open) = (0, 0);
+    let mut previous = 0;
+    let mut most_open = 0;
     for (at, byte) in code.iter_mut().enumerate() {
         match *byte {
             b'(' => open.push((at, b')')),

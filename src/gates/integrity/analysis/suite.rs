@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use super::checks::{Checks, FRAMEWORK, covers, failures};
 use super::language::Language;
-use super::outline::{Item, Outline, Role};
-use super::pattern::{Pattern, re};
-use super::skips::{Shared, Skip, Skips, is_focused};
-use super::source::{Kind, Source, Span, Token};
-use super::tree::Tree;
+use super::outline::{Outline, OutlineItem, Role};
+use super::skips::{SharedDefinitions, Skip, Skips, is_focused};
+use super::source::{CodeToken, MaskedSource, Span, TokenKind};
+use super::tree::FileSet;
+use crate::toolchain::pattern::{Pattern, re};
 
 /// How many calls deep a helper's assertions are looked for.
 pub const HELPER_DEPTH: usize = 2;
@@ -27,37 +27,39 @@ static LIKELY_HELPER: Pattern = re(concat!(
 ));
 static IMPORT: Pattern = re(r"^\s*(?:import|from|use|package)\b.*|.*\brequire\(.*");
 
+/// One test, reduced to what a comparison needs. It holds no positions, so moving it changes nothing.
 pub struct Test {
     pub file: String,
     /// The names of the classes, modules or groups around it.
     pub scope: Vec<String>,
     pub name: String,
-    /// All of it but its name, however it is formatted.
-    pub content: Vec<Token>,
-    pub body: Vec<Token>,
+    /// All of its tokens but its name, however it is formatted.
+    pub content: Vec<CodeToken>,
+    pub body: Vec<CodeToken>,
     pub skips: Vec<Skip>,
     pub tags: BTreeSet<String>,
     pub is_focused: bool,
     /// Its own assertions that can fail.
-    pub assertions: Vec<Vec<Token>>,
-    /// Those of them that a run may pass by.
-    pub optional: Vec<Vec<Token>>,
-    /// Its assertions, and the ones in the helpers that it calls.
+    pub assertions: Vec<Vec<CodeToken>>,
+    /// The assertions that a run may pass by.
+    pub optional: Vec<Vec<CodeToken>>,
+    /// How many assertions it makes, with those in the helpers that it calls.
     pub checks: usize,
     pub helpers: Vec<String>,
-    pub disarmed: usize,
+    /// How many of its assertions never run, or have their failure caught.
+    pub disabled: usize,
     pub early_returns: usize,
     /// What it is about: the names that it calls and the values that it uses.
     pub subjects: BTreeSet<String>,
     /// Every name and value in it and in the helpers that it names.
     pub reach: BTreeSet<String>,
-    /// Those outside any function of its file, where tables of cases are kept.
+    /// The names and values outside any function of its file, where tables of cases are kept.
     pub surroundings: Rc<BTreeSet<String>>,
 }
 
 impl Test {
     pub fn calls(&self) -> impl Iterator<Item = &String> {
-        self.body.iter().filter(|token| token.kind == Kind::Call).map(|token| &token.text)
+        self.body.iter().filter(|token| token.kind == TokenKind::Call).map(|token| &token.text)
     }
 
     pub fn mentions(&self, subject: &str) -> bool {
@@ -68,30 +70,37 @@ impl Test {
 /// A file, a name called in it, and how deep to look.
 type HelperKey = (String, String, usize);
 
+/// The tests and helpers of one tree. Each file is outlined once, when it is first needed.
 pub struct Suite<'a> {
-    pub tree: &'a Tree,
+    pub tree: &'a FileSet,
     outlines: RefCell<HashMap<String, Rc<Outline>>>,
     helpers: RefCell<HashMap<HelperKey, Option<usize>>>,
     /// For each name, the files of test code that define such a function.
     homes: OnceCell<HashMap<String, Vec<&'a str>>>,
-    shared: Shared<'a>,
+    shared: SharedDefinitions<'a>,
 }
 
 impl<'a> Suite<'a> {
-    pub fn new(tree: &'a Tree) -> Self {
+    pub fn new(tree: &'a FileSet) -> Self {
         Suite {
             tree,
             outlines: RefCell::default(),
             helpers: RefCell::default(),
             homes: OnceCell::new(),
-            shared: Shared::new(tree),
+            shared: SharedDefinitions::new(tree),
         }
     }
 
     pub fn outline(&self, file: &str) -> Option<Rc<Outline>> {
-        let (language, text) = (Language::of(file)?, self.tree.text(file)?);
+        let language = Language::of(file)?;
+        let text = self.tree.text(file)?;
         let mut outlines = self.outlines.borrow_mut();
-        Some(outlines.entry(file.to_owned()).or_insert_with(|| Outline::new(language, text).into()).clone())
+        Some(
+            outlines
+                .entry(file.to_owned())
+                .or_insert_with(|| Outline::new(language, file, text).into())
+                .clone(),
+        )
     }
 
     pub fn tests_in(&self, file: &str) -> Vec<Test> {
@@ -112,7 +121,7 @@ impl<'a> Suite<'a> {
         &self,
         file: &str,
         outline: &Outline,
-        item: &Item,
+        item: &OutlineItem,
         skips: Vec<Skip>,
         tags: BTreeSet<String>,
         surroundings: Rc<BTreeSet<String>>,
@@ -124,28 +133,29 @@ impl<'a> Suite<'a> {
         let content = content.concat();
         let helpers = self.helper_calls(file, outline, item, &checks, HELPER_DEPTH);
         let mut reach = terms(&content);
-        let is_shared = |other: &&Item| {
-            other.role == Role::Function && outline.lineage(other).all(|outer| outer.role != Role::Test)
+        let is_shared = |other: &&OutlineItem| {
+            other.role == Role::Function && outline.ancestors(other).all(|outer| outer.role != Role::Test)
         };
         let mut followed = BTreeSet::new();
         for _ in 0..HELPER_DEPTH {
             let named = reach.iter().flat_map(|name| outline.named(name)).filter(is_shared);
-            let named: Vec<&Item> = named.filter(|helper| followed.insert(helper.head.start)).collect();
+            let named: Vec<&OutlineItem> =
+                named.filter(|helper| followed.insert(helper.head.start)).collect();
             reach.extend(named.iter().flat_map(|helper| terms(&source.tokens(&helper.body))));
         }
         Test {
             file: file.to_owned(),
-            scope: outline.lineage(item).skip(1).map(|outer| outer.name.clone()).collect(),
+            scope: outline.ancestors(item).skip(1).map(|outer| outer.name.clone()).collect(),
             name: item.name.clone(),
             body: source.tokens(&item.body),
             skips,
             tags,
-            is_focused: outline.lineage(item).any(|item| is_focused(outline, item)),
+            is_focused: outline.ancestors(item).any(|item| is_focused(outline, item)),
             assertions: checks.live.iter().map(|span| source.tokens(span)).collect(),
             optional: checks.optional.iter().map(|span| source.tokens(span)).collect(),
             checks: checks.live.len() + helpers.iter().map(|(_, count)| count).sum::<usize>(),
             helpers: helpers.into_iter().map(|(name, _)| name).collect(),
-            disarmed: checks.disarmed,
+            disabled: checks.disabled,
             early_returns: checks.early_returns,
             subjects: subjects(outline, item),
             content,
@@ -159,7 +169,7 @@ impl<'a> Suite<'a> {
         &self,
         file: &str,
         outline: &Outline,
-        item: &Item,
+        item: &OutlineItem,
         checks: &Checks,
         depth: usize,
     ) -> Vec<(String, usize)> {
@@ -211,7 +221,7 @@ impl<'a> Suite<'a> {
 
     pub fn checks_defined_in(&self, file: &str, name: &str, depth: usize) -> Option<usize> {
         let outline = self.outline(file)?;
-        let count = |helper: &Item| {
+        let count = |helper: &OutlineItem| {
             // What the code under test asserts of itself is no check of the test's.
             if !is_test_code(file)
                 && outline.parent(helper).is_none()
@@ -220,9 +230,10 @@ impl<'a> Suite<'a> {
                 return 0;
             }
             let checks = Checks::of(&outline, helper);
-            match depth.checked_sub(1).filter(|_| checks.live.is_empty()) {
-                Some(depth) => self.helper_calls(file, &outline, helper, &checks, depth).len(),
-                None => checks.live.len(),
+            if checks.live.is_empty() && depth > 0 {
+                self.helper_calls(file, &outline, helper, &checks, depth - 1).len()
+            } else {
+                checks.live.len()
             }
         };
         outline.named(name).filter(|item| item.role == Role::Function).map(count).max()
@@ -252,13 +263,13 @@ fn surroundings(outline: &Outline) -> BTreeSet<String> {
 }
 
 /// The labels on a test, on the groups around it and on its file.
-fn tags(outline: &Outline, test: &Item, file_marks: Option<Span>) -> BTreeSet<String> {
+fn tags(outline: &Outline, test: &OutlineItem, file_marks: Option<Span>) -> BTreeSet<String> {
     let source = &outline.source;
-    let spans = outline.lineage(test).map(|item| item.head.clone()).chain(file_marks);
+    let spans = outline.ancestors(test).map(|item| item.head.clone()).chain(file_marks);
     spans.flat_map(|span| source.language.tag.found(source.original(&span))).map(String::from).collect()
 }
 
-fn subjects(outline: &Outline, item: &Item) -> BTreeSet<String> {
+fn subjects(outline: &Outline, item: &OutlineItem) -> BTreeSet<String> {
     let source = &outline.source;
     let mut messages = failures(source, &item.body);
     messages.retain(|span| !source.code(span).contains("raises("));
@@ -266,18 +277,19 @@ fn subjects(outline: &Outline, item: &Item) -> BTreeSet<String> {
     messages.extend(subtests.map(|subtest| subtest.name_span.clone()));
     let mut tokens = tokens_outside(source, &item.body, messages);
     tokens.retain(|token| match token.kind {
-        Kind::Literal => true,
-        Kind::Word if !token.text.starts_with(char::is_uppercase) => false,
+        TokenKind::Literal => true,
+        TokenKind::Word if !token.text.starts_with(char::is_uppercase) => false,
         _ => !FRAMEWORK.matches(&token.text),
     });
     let cases = source.tokens(&(item.head.start..item.name_span.start));
-    tokens.extend(cases.into_iter().filter(|token| token.kind == Kind::Literal));
+    tokens.extend(cases.into_iter().filter(|token| token.kind == TokenKind::Literal));
     terms(&tokens)
 }
 
-fn tokens_outside(source: &Source, span: &Span, mut holes: Vec<Span>) -> Vec<Token> {
+fn tokens_outside(source: &MaskedSource, span: &Span, mut holes: Vec<Span>) -> Vec<CodeToken> {
     holes.sort_by_key(|hole| hole.start);
-    let (mut tokens, mut start) = (Vec::new(), span.start);
+    let mut tokens = Vec::new();
+    let mut start = span.start;
     for hole in holes.into_iter().chain(std::iter::once(span.end..span.end)) {
         tokens.extend(source.tokens(&(start..hole.start)));
         start = start.max(hole.end);
@@ -286,9 +298,9 @@ fn tokens_outside(source: &Source, span: &Span, mut holes: Vec<Span>) -> Vec<Tok
 }
 
 /// The names and values among `tokens`.
-pub fn terms(tokens: &[Token]) -> BTreeSet<String> {
+pub fn terms(tokens: &[CodeToken]) -> BTreeSet<String> {
     let mut terms = BTreeSet::new();
-    for Token { text, .. } in tokens.iter().filter(|token| token.kind != Kind::Sign) {
+    for CodeToken { text, .. } in tokens.iter().filter(|token| token.kind != TokenKind::Sign) {
         if text.len() > SHORT_STRING || text.contains(',') {
             let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
             terms.extend(words.filter(|word| !word.is_empty()).map(str::to_owned));

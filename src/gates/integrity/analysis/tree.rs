@@ -1,27 +1,24 @@
 //! A project at one moment: every path, and the text of the files that matter.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::language::{JVM, Language, PYTHON};
-use super::pattern::{Pattern, re};
-use super::runner;
+use crate::toolchain::pattern::{Pattern, re};
 
 /// Other people's code, which is no part of the project's tests.
 static VENDORED: Pattern = re(r"(?:^|/)(?:node_modules|vendor|\.?venv|site-packages|\.tox)/");
-static CARGO_SETTINGS: Pattern = re(r"(?:Cargo|\.cargo/config|nextest)\.toml$");
-static SHARED_HELPERS: Pattern = re(r"(?i)(?:test|spec).*(?:helper|util|support|common|assert)");
 
+/// The files of a project at one moment. A file that was not read has a path and no text.
 #[derive(Default)]
-pub struct Tree {
+pub struct FileSet {
     files: BTreeMap<String, Option<Box<str>>>,
 }
 
-impl Tree {
+impl FileSet {
     /// Adds a file, with its content if that was read.
     pub fn add(&mut self, path: &str, content: Option<&[u8]>) {
         let text =
             |bytes| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        if !VENDORED.matches(path) {
+        if !is_vendored(path) {
             self.files.insert(path.to_owned(), content.map(|bytes| text(bytes).into()));
         }
     }
@@ -33,6 +30,11 @@ impl Tree {
     pub(super) fn has_folder(&self, folder: &str) -> bool {
         let prefix = format!("{folder}/");
         self.files.range(prefix.clone()..).next().is_some_and(|(path, _)| path.starts_with(&prefix))
+    }
+
+    /// Whether `path` is a file or a folder.
+    pub(super) fn has_path(&self, path: &str) -> bool {
+        self.has(path) || self.has_folder(path)
     }
 
     pub(super) fn text(&self, path: &str) -> Option<&str> {
@@ -48,40 +50,8 @@ impl Tree {
     }
 }
 
-/// The files whose text is needed to judge a change to `changed`: those themselves, whatever
-/// configures a runner, and the files that may hold their helpers or declare them as modules.
-pub fn files_to_read<'a>(
-    changed: &BTreeSet<&'a str>,
-    all: &BTreeSet<&'a str>,
-    test_command: Option<&str>,
-) -> BTreeSet<&'a str> {
-    let words = test_command.into_iter().flat_map(|line| line.split([' ', ';', '&', '"', '\'']));
-    let named: BTreeSet<String> = words.map(|word| join("", word)).collect();
-    let mut folders = BTreeSet::new();
-    let mut crates = BTreeSet::new();
-    for path in changed.iter().filter(|path| Language::of(path).is_some() || CARGO_SETTINGS.matches(path)) {
-        folders.insert(folder(path));
-        crates.extend(ancestors(path).find(|folder| all.contains(join(folder, "Cargo.toml").as_str())));
-    }
-    // A new filter may name a mark, and any test could have it.
-    let has_new_config = changed.iter().any(|path| runner::is_config(path));
-    let wanted = |path: &&str| match Language::of(path) {
-        _ if VENDORED.matches(path) => false,
-        _ if runner::is_config(path) || named.contains(*path) => true,
-        Some(language) if language.declares_modules => crates.iter().any(|root| within(root, path).is_some()),
-        Some(language)
-            if has_new_config && [&PYTHON, &JVM].contains(&language) && language.test_file.matches(path) =>
-        {
-            true
-        }
-        Some(_) => !folders.is_empty() && SHARED_HELPERS.matches(path),
-        // It may be a script that another one calls.
-        None => changed.contains(path) && !file_name(path).contains('.'),
-    };
-    let is_neighbour = |path: &&str| {
-        Language::of(path).is_some() && folders.contains(folder(path)) && !VENDORED.matches(path)
-    };
-    all.iter().copied().filter(|path| is_neighbour(path) || wanted(path)).collect()
+pub(super) fn is_vendored(path: &str) -> bool {
+    VENDORED.matches(path)
 }
 
 pub(super) fn folder(path: &str) -> &str {
@@ -94,7 +64,10 @@ pub(super) fn file_name(path: &str) -> &str {
 
 /// The folders above `path`, nearest first, ending with the root, which is "".
 pub(super) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder(path)), |above| (!above.is_empty()).then(|| folder(above)))
+    std::iter::successors(
+        Some(folder(path)),
+        |above| if above.is_empty() { None } else { Some(folder(above)) },
+    )
 }
 
 pub(super) fn join(folder: &str, relative: &str) -> String {

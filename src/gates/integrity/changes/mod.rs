@@ -16,7 +16,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
 use self::working_tree::WorkingTree;
-use super::analysis::{self, IntegrityReport, Tree};
+use super::analysis::{self, FileSet, IntegrityReport};
 use crate::git::pulled::PulledEdits;
 use crate::git::{CommitId, Git};
 use crate::text;
@@ -64,8 +64,8 @@ pub fn review(
     let ids = wanted.iter().flat_map(|path| blobs.get(*path).into_iter().chain(pulled.blobs(path)));
     let contents = git.read_blobs(ids)?;
 
-    let mut before = Tree::default();
-    let mut after = Tree::default();
+    let mut before = FileSet::default();
+    let mut after = FileSet::default();
     for path in all {
         if !wanted.contains(path) {
             if pulled.leaves(path).unwrap_or(blobs.contains_key(path)) {

@@ -1,11 +1,11 @@
 //! Tests that no longer run because a Cargo feature left `default`.
 
-use super::setup::Setup;
+use super::setup::RunnerSetup;
 use crate::gates::integrity::analysis::finding::{Finding, FindingKind};
 use crate::gates::integrity::analysis::tree::{ancestors, file_name, join};
 use crate::gates::integrity::analysis::{features, modules};
 
-pub fn lost(before: &Setup, after: &Setup, is_ignored: impl Fn(&str) -> bool) -> Vec<Finding> {
+pub fn lost(before: &RunnerSetup, after: &RunnerSetup, is_ignored: impl Fn(&str) -> bool) -> Vec<Finding> {
     let tree = after.suite.tree;
     let mut findings = Vec::new();
     for (manifest, text) in tree.texts().filter(|(path, _)| file_name(path) == "Cargo.toml") {
@@ -39,7 +39,7 @@ pub fn lost(before: &Setup, after: &Setup, is_ignored: impl Fn(&str) -> bool) ->
 }
 
 /// Whether a test command turns the feature on, or a package that depends on that of `manifest`.
-fn is_asked_for(setup: &Setup, manifest: &str, feature: &str) -> bool {
+fn is_asked_for(setup: &RunnerSetup, manifest: &str, feature: &str) -> bool {
     let names = |line: &str, name: &str| line.split([' ', ',', '=', '/', '"', '.']).any(|word| word == name);
     let by_command = |line: String| {
         line.contains("--all-features")
@@ -52,7 +52,7 @@ fn is_asked_for(setup: &Setup, manifest: &str, feature: &str) -> bool {
     let steps = setup
         .entries
         .values()
-        .flat_map(|entry| entry.armed_calls().filter_map(|call| entry.steps.get(call.step)));
+        .flat_map(|entry| entry.counted_calls().filter_map(|call| entry.steps.get(call.step)));
     steps.map(|step| step.line()).any(by_command)
         || package.is_some_and(|package| lines.any(|line| names(line, package) && names(line, feature)))
 }

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
-use crate::gates::integrity::analysis::pattern::{Pattern, re};
-use crate::gates::integrity::analysis::tree::{Tree, ancestors, join};
+use crate::gates::integrity::analysis::tree::{FileSet, ancestors, join};
+use crate::toolchain::pattern::{Pattern, re};
 
 const BUILD_FILES: [&str; 3] = ["build.gradle", "build.gradle.kts", "pom.xml"];
 
@@ -26,12 +26,12 @@ pub fn is_convention_file(path: &str) -> bool {
 }
 
 pub struct Builds<'a> {
-    tree: &'a Tree,
+    tree: &'a FileSet,
     conventions: OnceCell<Vec<&'a str>>,
 }
 
 impl<'a> Builds<'a> {
-    pub fn new(tree: &'a Tree) -> Self {
+    pub fn new(tree: &'a FileSet) -> Self {
         Builds { tree, conventions: OnceCell::new() }
     }
 
@@ -50,9 +50,11 @@ impl<'a> Builds<'a> {
             "kotlin.test" => true,
             "org.junit.jupiter.api" | "io.kotest" => is_maven || anywhere(&PLATFORM),
             "org.junit" if anywhere(&VINTAGE) => true,
-            "org.junit" if is_maven => JUPITER.matches(own).then_some(false)?,
+            "org.junit" if is_maven && JUPITER.matches(own) => false,
+            "org.junit" if is_maven => return None,
             "org.junit" if PLATFORM.matches(own) => false,
-            "org.junit" => JUNIT_4.matches(own).then_some(true)?,
+            "org.junit" if JUNIT_4.matches(own) => true,
+            "org.junit" => return None,
             "org.testng.annotations" => anywhere(&TESTNG),
             _ => false,
         };

@@ -2,10 +2,11 @@
 
 use super::selector::Selector;
 use crate::gates::integrity::analysis::language::{GO, JVM, Language, RUST};
-use crate::gates::integrity::analysis::pattern::{Pattern, re};
-use crate::gates::integrity::analysis::tree::{Tree, ancestors, file_name, folder, join, within};
+use crate::gates::integrity::analysis::source::MaskedSource;
+use crate::gates::integrity::analysis::tree::{FileSet, ancestors, file_name, folder, join, within};
+use crate::toolchain::pattern::{Pattern, re};
 
-struct Tool {
+struct BuildTool {
     language: &'static Language,
     /// A folder with one of these is a package.
     manifests: &'static [&'static str],
@@ -16,7 +17,8 @@ struct Tool {
 
 /// A package, and a file above it that may list it.
 struct Listing<'a> {
-    tree: &'a Tree,
+    tree: &'a FileSet,
+    file: &'a str,
     text: &'a str,
     package: &'a str,
     /// The package as seen from the file.
@@ -26,16 +28,16 @@ struct Listing<'a> {
 
 const GRADLE: [&str; 4] = ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
 
-static TOOLS: [Tool; 4] = [
-    Tool {
+static TOOLS: [BuildTool; 4] = [
+    BuildTool {
         language: &RUST,
         manifests: &["Cargo.toml"],
         lists: &["Cargo.toml"],
         takes_in: in_cargo_workspace,
     },
-    Tool { language: &GO, manifests: &["go.mod"], lists: &["go.work", "go.mod"], takes_in: is_named },
-    Tool { language: &JVM, manifests: &["pom.xml"], lists: &["pom.xml"], takes_in: is_named },
-    Tool { language: &JVM, manifests: &GRADLE, lists: GRADLE.split_at(2).0, takes_in: is_named },
+    BuildTool { language: &GO, manifests: &["go.mod"], lists: &["go.work", "go.mod"], takes_in: is_named },
+    BuildTool { language: &JVM, manifests: &["pom.xml"], lists: &["pom.xml"], takes_in: is_named },
+    BuildTool { language: &JVM, manifests: &GRADLE, lists: GRADLE.split_at(2).0, takes_in: is_named },
 ];
 
 /// The group is a package. Comments match without one, so that nothing in them is found.
@@ -62,16 +64,17 @@ pub enum Membership {
 }
 
 /// Whether the outermost build reaches the source file at `path`.
-pub fn membership(tree: &Tree, path: &str, whole_workspace: bool) -> Membership {
-    let of_tool = |tool: &Tool| {
+pub fn membership(tree: &FileSet, path: &str, whole_workspace: bool) -> Membership {
+    let of_tool = |tool: &BuildTool| {
         let has = |folder: &str, names: &[&str]| names.iter().any(|name| tree.has(&join(folder, name)));
         let package = ancestors(path).find(|folder| has(folder, tool.manifests))?;
         let top = ancestors(path).filter(|folder| has(folder, tool.lists)).last()?;
         let lists = ancestors(path).flat_map(|folder| tool.lists.iter().map(move |name| join(folder, name)));
         let lists: Vec<String> = lists.filter(|list| tree.has(list)).collect();
         let takes_in = |list: &String| {
-            let (text, relative) = (tree.text(list)?, within(folder(list), package)?);
-            Some((tool.takes_in)(&Listing { tree, text, package, relative, whole_workspace }))
+            let text = tree.text(list)?;
+            let relative = within(folder(list), package)?;
+            Some((tool.takes_in)(&Listing { tree, file: list, text, package, relative, whole_workspace }))
         };
         if package == top || lists.iter().filter_map(takes_in).any(|is_in| is_in) {
             return Some(Membership::Inside);
@@ -85,7 +88,13 @@ pub fn membership(tree: &Tree, path: &str, whole_workspace: bool) -> Membership 
 
 /// The last part is enough, since Gradle lets a project's path differ from its folder's.
 fn is_named(listing: &Listing) -> bool {
-    let members = MEMBER.captures(listing.text).filter_map(|groups| groups.iter().skip(1).flatten().next());
+    let mut members: Vec<_> =
+        MEMBER.captures(listing.text).filter_map(|groups| groups.iter().skip(1).flatten().next()).collect();
+    if JVM.nests_comments(listing.file) {
+        // A pattern cannot tell where a nested comment ends.
+        let source = MaskedSource::new(&JVM, listing.file, listing.text);
+        members.retain(|member| !source.code(&member.range()).trim().is_empty());
+    }
     let names = |member: &str| member.split([':', '/']).any(|part| part == file_name(listing.relative));
     members.into_iter().any(|member| names(&String::from_utf8_lossy(member.as_bytes())))
 }
@@ -115,7 +124,7 @@ fn in_cargo_workspace(listing: &Listing) -> bool {
 }
 
 /// The folders of the npm, Yarn or pnpm workspaces of the package in `home`.
-pub fn node_workspaces(tree: &Tree, home: &str) -> Vec<String> {
+pub fn node_workspaces(tree: &FileSet, home: &str) -> Vec<String> {
     let text = |name| tree.text(&join(home, name)).unwrap_or_default();
     let package: serde_json::Value = serde_json::from_str(text("package.json")).unwrap_or_default();
     let listed = package["workspaces"].get("packages").unwrap_or(&package["workspaces"]);

@@ -2,8 +2,8 @@
 
 use super::members;
 use super::selector::Selector;
-use crate::gates::integrity::analysis::pattern::{Pattern, re};
-use crate::gates::integrity::analysis::tree::{Tree, join};
+use crate::gates::integrity::analysis::tree::{FileSet, join};
+use crate::toolchain::pattern::{Pattern, re};
 
 static EVERY_WORKSPACE: Pattern = re(r"\A(?:--workspaces|-ws|-r|--recursive|workspaces)\z");
 static PICKS_WORKSPACE: Pattern = re(r"\A(?:--workspace|workspace|--filter|-F)\z");
@@ -18,9 +18,12 @@ pub struct ScriptCall<'a> {
 
 impl<'a> ScriptCall<'a> {
     /// `None` if the words name no script, or pick packages in a way that cannot be read.
-    pub fn of(program: &str, words: &[&'a str], home: &str, tree: &Tree) -> Option<Self> {
-        let (mut name, mut extra, mut picked) = (None, Vec::new(), Vec::new());
-        let (mut home, mut is_everywhere) = (home.to_owned(), false);
+    pub fn of(program: &str, words: &[&'a str], home: &str, tree: &FileSet) -> Option<Self> {
+        let mut name = None;
+        let mut extra = Vec::new();
+        let mut picked = Vec::new();
+        let mut home = home.to_owned();
+        let mut is_everywhere = false;
         let mut words = words.iter().copied();
         while let Some(word) = words.next() {
             let (option, value) =
@@ -49,7 +52,7 @@ impl<'a> ScriptCall<'a> {
     }
 }
 
-fn picked_workspaces(picked: &[&str], home: &str, tree: &Tree) -> Option<Vec<String>> {
+fn picked_workspaces(picked: &[&str], home: &str, tree: &FileSet) -> Option<Vec<String>> {
     let picks = |pick: &str, folder: &str| {
         let name = manifest(tree, folder).and_then(|package| package["name"].as_str().map(String::from));
         Selector::rooted(&join(home, pick)).matches(folder)
@@ -61,9 +64,9 @@ fn picked_workspaces(picked: &[&str], home: &str, tree: &Tree) -> Option<Vec<Str
         (wanted.is_empty() || wanted.iter().any(|pick| picks(pick, folder)))
             && !dropped.iter().any(|pick| picks(pick.trim_start_matches('!'), folder))
     });
-    (!folders.is_empty()).then_some(folders)
+    if folders.is_empty() { None } else { Some(folders) }
 }
 
-pub fn manifest(tree: &Tree, folder: &str) -> Option<serde_json::Value> {
+pub fn manifest(tree: &FileSet, folder: &str) -> Option<serde_json::Value> {
     serde_json::from_str(tree.text(&join(folder, "package.json"))?).ok()
 }

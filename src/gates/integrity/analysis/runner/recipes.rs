@@ -3,47 +3,29 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use super::entry::Entry;
-use super::makefile::{Makefile, with_variables_filled};
+use super::entry_point::EntryPoint;
 use super::packages::{self, ScriptCall};
-use super::script_checks::program_of;
-use super::shell::{self, Command};
-use crate::gates::integrity::analysis::pattern::{Pattern, re};
-use crate::gates::integrity::analysis::tree::{Tree, file_name, folder, join};
+use super::step::{ScriptStep, program_of};
+use crate::gates::integrity::analysis::tree::{FileSet, file_name, folder, join};
+use crate::toolchain::exit_status::reached_commands;
+use crate::toolchain::make::{Dialect, JUSTFILES, MAKEFILES, Makefile, RecipeLine};
+use crate::toolchain::pattern::{Pattern, re};
+use crate::toolchain::variables::with_variables_filled;
 
 /// How many scripts or calls of make may stand between one another.
 pub const MAX_CALLS: usize = 32;
 /// How many commands one entry may lead through.
 pub const MAX_COMMANDS: usize = 10_000;
-/// Sorts first, so that a finding names the command that the run pinned.
+/// This key sorts first, so that a finding names the command that the run pinned.
 const PINNED: &str = "";
-/// In the order in which make looks for them.
-const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
-const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
 
 static TEST_SCRIPT: Pattern =
     re(r"(?:^|/)(?:(?:run[-_]?)?tests?\.(?:sh|bash)|(?:scripts?|bin)/tests?|run[-_]?tests)$");
 /// Where scripts without an extension are kept.
 static SCRIPT_FOLDER: Pattern = re(r"\A(?:scripts?|bin|ci|tools|hack)/[^./]+\z");
 static SHELL_SHEBANG: Pattern = re(r"\A#!.*\b(?:ba|da|z|k)?sh\b");
-static INCLUDE: Pattern = re(r"^-?include[ \t](.*)");
 static STRICT_SHEBANG: Pattern = re(r"\A#!.* -[a-z]*e");
 static TOX_COMMANDS: Pattern = re(r"^commands\s*=(.*(?:\n[ \t]+.*)*)");
-
-/// A command that leads to no other recipe.
-pub struct Step {
-    /// Where it is written.
-    pub file: String,
-    /// Where it runs.
-    pub folder: String,
-    pub command: Command,
-}
-
-impl Step {
-    pub fn line(&self) -> String {
-        self.command.words.join(" ")
-    }
-}
 
 pub fn is_recipe_file(path: &str) -> bool {
     let name = file_name(path);
@@ -56,15 +38,16 @@ pub fn is_recipe_file(path: &str) -> bool {
 }
 
 /// Every entry of the tree, under a key that stays the same while the entry does.
-pub fn entries(tree: &Tree, test_command: Option<&str>) -> BTreeMap<String, Entry> {
+pub fn entries(tree: &FileSet, test_command: Option<&str>) -> BTreeMap<String, EntryPoint> {
     let mut entries = BTreeMap::new();
     if let Some(line) = test_command {
         let mut walk = Walk::new(tree);
         let steps = walk.script("", "", line, false);
-        entries.insert(PINNED.to_owned(), Entry::new(line, walk.files, steps, walk.is_cut_short, tree));
+        entries.insert(PINNED.to_owned(), EntryPoint::new(line, walk.files, steps, walk.is_cut_short, tree));
     }
     for (path, _) in tree.texts() {
-        let (name, home) = (file_name(path), folder(path));
+        let name = file_name(path);
+        let home = folder(path);
         let calls: &[&str] = match name {
             "package.json" => &["npm test"],
             "tox.ini" => &["tox"],
@@ -80,26 +63,35 @@ pub fn entries(tree: &Tree, test_command: Option<&str>) -> BTreeMap<String, Entr
             let words: Vec<String> = call.split(' ').map(String::from).collect();
             let mut walk = Walk::new(tree);
             if let Some(steps) = walk.follow(home, &words) {
-                entries
-                    .insert(join(home, call), Entry::new(call, walk.files, steps, walk.is_cut_short, tree));
+                entries.insert(
+                    join(home, call),
+                    EntryPoint::new(call, walk.files, steps, walk.is_cut_short, tree),
+                );
             }
         }
     }
     entries
 }
 
-/// Commands there are not followed, but they show that tox is still set up.
-pub fn has_tox_in_toml(tree: &Tree, home: &str) -> bool {
+/// Commands in a TOML file are not followed, but they show that tox is still set up.
+pub fn has_tox_in_toml(tree: &FileSet, home: &str) -> bool {
     tree.has(&join(home, "tox.toml"))
         || tree.text(&join(home, "pyproject.toml")).is_some_and(|text| text.contains("[tool.tox"))
 }
 
-fn first_of(tree: &Tree, folder: &str, names: &[&str]) -> Option<String> {
+fn first_of(tree: &FileSet, folder: &str, names: &[&str]) -> Option<String> {
     names.iter().map(|name| join(folder, name)).find(|path| tree.has(path))
 }
 
+fn ignore_failures(steps: &mut [ScriptStep]) {
+    for step in steps {
+        step.command.failure_ignored = true;
+    }
+}
+
+/// The state of following one entry point.
 struct Walk<'a> {
-    tree: &'a Tree,
+    tree: &'a FileSet,
     /// The calls that led here, so that a cycle ends.
     trail: Vec<(String, Vec<String>)>,
     /// The files that were read on the way.
@@ -110,7 +102,7 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(tree: &'a Tree) -> Self {
+    fn new(tree: &'a FileSet) -> Self {
         Walk {
             tree,
             trail: Vec::new(),
@@ -128,7 +120,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The steps of the recipe that `words` call, if they call one.
-    fn follow(&mut self, home: &str, words: &[String]) -> Option<Vec<Step>> {
+    fn follow(&mut self, home: &str, words: &[String]) -> Option<Vec<ScriptStep>> {
         let call = (home.to_owned(), words.to_vec());
         self.is_cut_short |= self.trail.len() > MAX_CALLS;
         if self.is_cut_short || self.trail.contains(&call) {
@@ -140,7 +132,7 @@ impl<'a> Walk<'a> {
         steps
     }
 
-    fn expand(&mut self, home: &str, words: &[String]) -> Option<Vec<Step>> {
+    fn expand(&mut self, home: &str, words: &[String]) -> Option<Vec<ScriptStep>> {
         let words: Vec<&str> = words
             .iter()
             .map(String::as_str)
@@ -152,9 +144,9 @@ impl<'a> Walk<'a> {
             "make" | "$(MAKE)" | "${MAKE}" => {
                 let moved = rest.iter().skip_while(|word| **word != "-C").nth(1).copied();
                 let file = first_of(self.tree, &join(home, moved.unwrap_or(".")), &MAKEFILES)?;
-                self.targets(&file, "make", names().filter(|name| Some(*name) != moved))
+                self.targets(&file, Dialect::Make, names().filter(|name| Some(*name) != moved))
             }
-            "just" => self.targets(&first_of(self.tree, home, &JUSTFILES)?, "just", names().take(1)),
+            "just" => self.targets(&first_of(self.tree, home, &JUSTFILES)?, Dialect::Just, names().take(1)),
             "npm" | "pnpm" | "yarn" | "bun" if *program != "bun" || rest.first() == Some(&"run") => {
                 let call = ScriptCall::of(program, rest, home, self.tree)?;
                 let scripts =
@@ -189,19 +181,19 @@ impl<'a> Walk<'a> {
             path => {
                 let text = self.tree.text(&join(home, path))?;
                 let is_shell = SHELL_SHEBANG.matches(text) || !text.starts_with("#!") && is_recipe_file(path);
-                is_shell.then(|| self.shell_script(home, path, false))?
+                if is_shell { self.shell_script(home, path, false) } else { None }
             }
         }
     }
 
-    fn shell_script(&mut self, home: &str, path: &str, is_strict: bool) -> Option<Vec<Step>> {
+    fn shell_script(&mut self, home: &str, path: &str, is_strict: bool) -> Option<Vec<ScriptStep>> {
         let file = join(home, path);
         let text = self.read(&file)?;
         let script = with_variables_filled(text);
         Some(self.script(&file, home, &script, is_strict || STRICT_SHEBANG.matches(text)))
     }
 
-    fn package_script(&mut self, home: &str, name: &str, extra: &[&str]) -> Option<Vec<Step>> {
+    fn package_script(&mut self, home: &str, name: &str, extra: &[&str]) -> Option<Vec<ScriptStep>> {
         let file = join(home, "package.json");
         self.read(&file)?;
         let package = packages::manifest(self.tree, home)?;
@@ -212,15 +204,14 @@ impl<'a> Walk<'a> {
     fn targets<'n>(
         &mut self,
         file: &str,
-        tool: &str,
+        dialect: Dialect,
         names: impl Iterator<Item = &'n str>,
-    ) -> Option<Vec<Step>> {
+    ) -> Option<Vec<ScriptStep>> {
         let own = self.read(file)?;
         if !self.makefiles.contains_key(file) {
-            let included = INCLUDE.found(own).into_iter().flat_map(str::split_whitespace);
-            let included = included.filter_map(|name| self.read(&join(folder(file), name)));
-            let text = included.chain([own]).collect::<Vec<_>>().join("\n");
-            self.makefiles.insert(file.to_owned(), Makefile::new(&text, tool == "just").into());
+            let makefile =
+                Makefile::parse(own, dialect, |name| self.read(&join(folder(file), name)).map(String::from));
+            self.makefiles.insert(file.to_owned(), makefile.into());
         }
         let makefile = self.makefiles.get(file)?.clone();
         let mut steps = Vec::new();
@@ -231,37 +222,44 @@ impl<'a> Walk<'a> {
                 steps.extend(recipe.iter().flat_map(|line| self.recipe_line(file, line)));
             }
         }
-        steps.iter_mut().for_each(|step| step.command.is_defused |= makefile.ignores_errors);
+        if makefile.ignores_errors {
+            ignore_failures(&mut steps);
+        }
         Some(steps)
     }
 
-    /// A line that has a shell to itself, and whose failure is ignored if it starts with `-`.
-    fn recipe_line(&mut self, file: &str, line: &str) -> Vec<Step> {
-        let script = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
-        let is_ignored = line.strip_suffix(script).is_some_and(|prefix| prefix.contains('-'));
-        let mut steps = self.script(file, folder(file), script, false);
-        steps.iter_mut().for_each(|step| step.command.is_defused |= is_ignored);
+    fn recipe_line(&mut self, file: &str, line: &str) -> Vec<ScriptStep> {
+        let line = RecipeLine::parse(line);
+        let mut steps = self.script(file, folder(file), line.script, false);
+        if line.failure_ignored {
+            ignore_failures(&mut steps);
+        }
         steps
     }
 
-    fn script(&mut self, file: &str, home: &str, script: &str, is_strict: bool) -> Vec<Step> {
+    fn script(&mut self, file: &str, home: &str, script: &str, is_strict: bool) -> Vec<ScriptStep> {
         let mut home = home.to_owned();
         let mut steps = Vec::new();
-        let commands = shell::commands(script, is_strict, &mut self.commands_left);
+        let commands = reached_commands(script, is_strict, &mut self.commands_left);
         self.is_cut_short |= commands.is_none();
         for command in commands.unwrap_or_default() {
             if let [cd, to] = command.words.as_slice()
                 && cd == "cd"
             {
-                home = Some(join(&home, to)).filter(|moved| self.tree.has_folder(moved)).unwrap_or(home);
+                let moved = join(&home, to);
+                if self.tree.has_folder(&moved) {
+                    home = moved;
+                }
             } else if let Some(mut inner) = self.follow(&home, &command.words) {
-                inner.iter_mut().for_each(|step| step.command.is_defused |= command.is_defused);
+                if command.failure_ignored {
+                    ignore_failures(&mut inner);
+                }
                 steps.append(&mut inner);
             } else {
                 if let Some(program) = program_of(&command.words.join(" ")) {
                     self.read(&join(&home, program));
                 }
-                steps.push(Step { file: file.to_owned(), folder: home.clone(), command });
+                steps.push(ScriptStep { file: file.to_owned(), folder: home.clone(), command });
             }
         }
         steps

@@ -2,24 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::entry::Entry;
-use super::recipes::Step;
+use super::entry_point::EntryPoint;
+use super::step::{ScriptStep, is_check, program_of};
 use super::weakening::Weakening;
 use crate::gates::integrity::analysis::checks::{Checks, FRAMEWORK};
 use crate::gates::integrity::analysis::finding::FindingKind;
-use crate::gates::integrity::analysis::outline::{Item, Role};
-use crate::gates::integrity::analysis::pattern::{Pattern, re};
+use crate::gates::integrity::analysis::outline::{OutlineItem, Role};
 use crate::gates::integrity::analysis::suite::Suite;
 use crate::gates::integrity::analysis::tree::join;
 use crate::text;
+use crate::toolchain::pattern::{Pattern, re};
 
-static CHECK: Pattern = re(concat!(
-    r"\A(?:(?:test|\[+) .*(?:[$`]|-[a-zA-Z] )|(?:[ef]?grep|diff|cmp|jq -e|(?:assert|check|expect)\w*) ",
-    r"|(?:node -e|python3? -c) .*\bassert|(?:(?:node|tsx|python3?|ruby|perl|bats) \S*|\S*/\S*)(?:test|spec|check))",
-));
-/// The group is the file that is run.
-static PROGRAM: Pattern =
-    re(r"(?:\A|\b(?:node|tsx|ts-node|python[\d.]*)(?: -\S+)* )(\S+\.(?:py|[cm]?[jt]s))(?: |\z)");
 /// What makes a file of tests run them all and fail with them, when it is run as a program.
 static LAUNCH: Pattern = re(
     r"\bunittest\.main\((?:\s*(?:verbosity|buffer|failfast)=\w+,?)*\s*\)|\bpytest\.main\(|\bwasSuccessful\(",
@@ -30,19 +23,21 @@ static VERB: Pattern = re(r"\A(?:test|[ef]?grep|diff|cmp)\z");
 /// What a script checks, each as it is written.
 #[derive(Default)]
 struct Script {
-    armed: Vec<String>,
-    /// With those whose failure is lost.
+    /// The checks whose failure counts.
+    counted: Vec<String>,
+    /// How many checks there are, with those whose failure is lost.
     total: usize,
     /// The code that runs and counts, where a check may live on in another form.
     live: String,
 }
 
-pub fn is_check(line: &str) -> bool {
-    CHECK.matches(line)
-}
-
-pub fn lost<'a>(old: &'a Entry, new: &Entry, before: &Suite, after: &Suite) -> Option<Weakening<'a>> {
-    let in_a_program = |step: &Step| {
+pub fn lost<'a>(
+    old: &'a EntryPoint,
+    new: &EntryPoint,
+    before: &Suite,
+    after: &Suite,
+) -> Option<Weakening<'a>> {
+    let in_a_program = |step: &ScriptStep| {
         let file = join(&step.folder, program_of(&step.line())?);
         let file = old.files.iter().find(|known| **known == file)?;
         let launches =
@@ -54,11 +49,12 @@ pub fn lost<'a>(old: &'a Entry, new: &Entry, before: &Suite, after: &Suite) -> O
                     .in_file(file),
             );
         }
-        let (was, is) = (Script::of_program(before, file)?, Script::of_program(after, file)?);
+        let was = Script::of_program(before, file)?;
+        let is = Script::of_program(after, file)?;
         was.lost_in(&is).map(|check| check_dropped(check).in_file(file))
     };
     let in_shell = Script::of_shell(old).lost_in(&Script::of_shell(new)).map(check_dropped);
-    in_shell.or_else(|| old.steps.iter().filter(|step| !step.command.is_defused).find_map(in_a_program))
+    in_shell.or_else(|| old.steps.iter().filter(|step| !step.command.failure_ignored).find_map(in_a_program))
 }
 
 fn check_dropped<'a>(check: &str) -> Weakening<'a> {
@@ -66,23 +62,21 @@ fn check_dropped<'a>(check: &str) -> Weakening<'a> {
     Weakening::new(FindingKind::CheckDropped, what).about(check)
 }
 
-/// The source file that a command line runs as a program.
-pub fn program_of(line: &str) -> Option<&str> {
-    PROGRAM.found(line).first().copied()
-}
-
 impl Script {
-    fn of_shell(entry: &Entry) -> Self {
+    fn of_shell(entry: &EntryPoint) -> Self {
         let mut script = Script::default();
         for (index, step) in entry.steps.iter().enumerate() {
-            let (line, is_armed) = (step.line(), !step.command.is_defused);
+            let line = step.line();
+            let failure_counts = !step.command.failure_ignored;
             // What comes before a runner only sees to it that the runner can start.
             let is_a_check = is_check(&line) && entry.calls.iter().all(|call| call.step < index);
-            if is_armed && !line.starts_with("echo") || line.starts_with("for ") {
+            if failure_counts && !line.starts_with("echo") || line.starts_with("for ") {
                 script.live += &format!("{line}\n");
             }
             script.total += usize::from(is_a_check);
-            script.armed.extend((is_a_check && is_armed).then_some(line));
+            if is_a_check && failure_counts {
+                script.counted.push(line);
+            }
         }
         script
     }
@@ -98,25 +92,25 @@ impl Script {
         let exits = source.language.skip_statement.hits(&source.code).into_iter().map(|hit| hit.whole.start);
         let mut exits = exits.filter(|at| source.blocks_around(*at, &whole).next().is_none());
         let body = 0..exits.next().unwrap_or(whole.end);
-        let checks = Checks::of(&outline, &Item::around(body.clone()));
-        let armed: Vec<String> = checks.live.iter().map(|span| source.original(span).to_owned()).collect();
-        let tokens = if checks.disarmed == 0 { source.tokens(&body) } else { Vec::new() };
-        let live = tokens.into_iter().map(|token| token.text).chain(armed.clone()).collect::<Vec<_>>();
-        Some(Script { total: armed.len(), armed, live: live.join(" ") })
+        let checks = Checks::of(&outline, &OutlineItem::around(body.clone()));
+        let counted: Vec<String> = checks.live.iter().map(|span| source.original(span).to_owned()).collect();
+        let tokens = if checks.disabled == 0 { source.tokens(&body) } else { Vec::new() };
+        let live = tokens.into_iter().map(|token| token.text).chain(counted.clone()).collect::<Vec<_>>();
+        Some(Script { total: counted.len(), counted, live: live.join(" ") })
     }
 
     /// With as many checks as before, one that differs is only worth a look.
     fn lost_in(&self, new: &Script) -> Option<&str> {
-        if new.armed.len() >= self.armed.len() && new.total >= self.total {
+        if new.counted.len() >= self.counted.len() && new.total >= self.total {
             return None;
         }
         let kept: BTreeSet<&str> = OPERAND.found(&new.live).into_iter().collect();
         let is_kept = |word: &&str| kept.contains(word) || VERB.matches(word) || FRAMEWORK.matches(word);
         let is_shorter = |check: &&String| {
             // Unless the checks became a loop or calls, what is left is only what was there.
-            new.armed.iter().all(|left| self.armed.contains(left))
+            new.counted.iter().all(|left| self.counted.contains(left))
                 || !OPERAND.found(check).iter().all(is_kept)
         };
-        self.armed.iter().filter(|check| !new.armed.contains(check)).find(is_shorter).map(String::as_str)
+        self.counted.iter().filter(|check| !new.counted.contains(check)).find(is_shorter).map(String::as_str)
     }
 }

@@ -26,7 +26,7 @@ impl Selector {
         selector
     }
 
-    /// One that may match at any depth.
+    /// A selector that may match at any depth.
     pub fn new(text: &str) -> Self {
         let text = tidy(text);
         let mut readings = vec![format!(r"(?:^|/){}(?:/|$|\.\w+$)", glob(text.trim_matches('/')))];
@@ -36,14 +36,14 @@ impl Selector {
         Selector::from(text, &readings)
     }
 
-    /// One that starts at the runner's folder.
+    /// A selector that starts at the runner's folder.
     pub fn rooted(text: &str) -> Self {
         let text = tidy(text).trim_end_matches('/');
         let reading = if text == "." { String::new() } else { format!("^{}(?:/|$|\\.)", glob(text)) };
         Selector::from(text, &[reading])
     }
 
-    /// One that must match all of a path.
+    /// A selector that must match all of a path.
     pub fn whole(text: &str) -> Self {
         let text = text.trim_start_matches("./").trim_end_matches('/');
         Selector::from(text, &[format!("^{}$", glob(text))])
@@ -75,6 +75,10 @@ impl PartialEq for Selector {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text
     }
+}
+
+pub fn any_matches(selectors: &[Selector], path: &str) -> bool {
+    selectors.iter().any(|selector| selector.matches(path))
 }
 
 fn tidy(text: &str) -> &str {

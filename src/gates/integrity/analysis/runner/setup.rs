@@ -1,47 +1,41 @@
-//! How one tree runs its tests: its entries, its settings and its crates.
+//! How one tree runs its tests: its entry points, its config files and its crates.
 
 use std::collections::BTreeMap;
 
-use super::entry::Entry;
-use super::invocation::{Invocation, WHOLE_WORKSPACE};
+use super::call::RunnerCall;
+use super::config::RunnerConfig;
+use super::entry_point::EntryPoint;
 use super::jvm_engines::Builds;
 use super::members::{self, Membership};
-use super::settings::Settings;
 use super::{marks, recipes};
-use crate::gates::integrity::analysis::language::{JAVASCRIPT, JVM, Language, PYTHON};
+use crate::gates::integrity::analysis::language::{JAVASCRIPT, Language};
 use crate::gates::integrity::analysis::modules::Crates;
-use crate::gates::integrity::analysis::pattern::{Pattern, re};
 use crate::gates::integrity::analysis::suite::Suite;
 use crate::gates::integrity::analysis::tree::{ancestors, join};
+use crate::toolchain::runners::{self, WHOLE_WORKSPACE};
 
-static SUREFIRE_NAME: Pattern = re(r"/Test\w*\.\w+$|(?:Tests?|TestCase)\.\w+$");
-static PYTEST_NAME: Pattern = re(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$");
-static MOCHA_NAME: Pattern = re(r"(?:^|/)test/");
-static NODE_NAME: Pattern = re(r"(?:^|/)test(?:/|-[^/]*$)|(?:^|[/._-])test\.\w+$");
-static JEST_NAME: Pattern = re(r"(?:^|/)__tests__/|(?:^|[./])(?:test|spec)\.\w+$");
-
-pub struct Setup<'a> {
+pub struct RunnerSetup<'a> {
     pub suite: &'a Suite<'a>,
-    pub entries: BTreeMap<String, Entry>,
-    pub settings: Vec<Settings>,
+    pub entries: BTreeMap<String, EntryPoint>,
+    pub configs: Vec<RunnerConfig>,
     pub crates: Crates,
     pub builds: Builds<'a>,
 }
 
-impl<'a> Setup<'a> {
+impl<'a> RunnerSetup<'a> {
     pub fn new(suite: &'a Suite<'a>, test_command: Option<&str>) -> Self {
         let tree = suite.tree;
         let entries = recipes::entries(tree, test_command);
-        Setup {
+        RunnerSetup {
             suite,
             entries,
-            settings: Settings::all_in(tree),
+            configs: RunnerConfig::all_in(tree),
             crates: Crates::of(tree),
             builds: Builds::new(tree),
         }
     }
 
-    pub fn calls(&self) -> impl Iterator<Item = &Invocation> {
+    pub fn calls(&self) -> impl Iterator<Item = &RunnerCall> {
         self.entries.values().flat_map(|entry| &entry.calls)
     }
 
@@ -57,15 +51,16 @@ impl<'a> Setup<'a> {
 
     pub fn leaves_out_mark(&self, mark: &str) -> bool {
         let names_it = |filter: &String| marks::left_out_by(filter).contains(&mark);
-        let by_every_call = |entry: &Entry| {
-            !entry.calls.is_empty() && entry.calls.iter().all(|call| call.filters.iter().any(names_it))
+        let by_every_call = |entry: &EntryPoint| {
+            !entry.calls.is_empty()
+                && entry.calls.iter().all(|call| call.arguments.filters.iter().any(names_it))
         };
-        self.settings.iter().flat_map(|settings| &settings.switches).any(names_it)
+        self.configs.iter().flat_map(|config| &config.switches).any(names_it)
             || self.entries.values().any(by_every_call)
     }
 
     pub fn membership(&self, path: &str) -> Membership {
-        let whole_workspace = self.calls().any(|call| call.extents.contains(&WHOLE_WORKSPACE));
+        let whole_workspace = self.calls().any(|call| call.arguments.extents.contains(&WHOLE_WORKSPACE));
         members::membership(self.suite.tree, path, whole_workspace)
     }
 
@@ -77,30 +72,28 @@ impl<'a> Setup<'a> {
                 tree.text(path).is_some_and(|text| language.test_head.matches(text))
             }
             Some(language) if language == &JAVASCRIPT => {
-                JEST_NAME.matches(path) || tree.text(path).is_none_or(|text| language.test_call.matches(text))
+                let usual_names = runners::test_file_names(language.ecosystem, |_, _| false);
+                usual_names.is_some_and(|names| names.path.matches(path))
+                    || tree.text(path).is_none_or(|text| language.test_call.matches(text))
             }
             language => language.is_some(),
         })
     }
 
-    pub fn left_out_by(&self, path: &str, in_browser: bool) -> Option<&Settings> {
-        let mut settings = self.settings.iter().filter(|file| file.is_for_browser_tests() == in_browser);
-        settings.find(|settings| settings.leaves_out(path))
+    pub fn left_out_by(&self, path: &str, in_browser: bool) -> Option<&RunnerConfig> {
+        let mut config = self.configs.iter().filter(|file| file.runs_in_browser == in_browser);
+        config.find(|config| config.leaves_out(path))
     }
 
     /// Whether the usual runner of the project would find the file by its name.
     pub fn is_well_named(&self, language: &Language, path: &str) -> bool {
         let tree = self.suite.tree;
-        let nearest = |name| ancestors(path).find_map(|folder| tree.text(&join(folder, name)));
-        let package_has = |word| nearest("package.json").is_some_and(|text| text.contains(word));
-        let names = match language {
-            _ if language == &JVM && nearest("pom.xml").is_some() => &SUREFIRE_NAME,
-            _ if language == &JAVASCRIPT && package_has("mocha") => &MOCHA_NAME,
-            _ if language == &JAVASCRIPT && package_has(" --test") => &NODE_NAME,
-            _ if language == &JAVASCRIPT => &JEST_NAME,
-            _ if language == &PYTHON => &PYTEST_NAME,
-            _ => &language.test_file,
+        let manifest_has = |name: &str, words: &str| {
+            let nearest = ancestors(path).find_map(|folder| tree.text(&join(folder, name)));
+            nearest.is_some_and(|text| text.contains(words))
         };
+        let names = runners::test_file_names(language.ecosystem, manifest_has);
+        let names = names.map_or(&language.test_file, |names| &names.path);
         names.matches(path) && !language.passed_over.matches(path)
     }
 }

@@ -1,5 +1,6 @@
 //! Each language has a small project, the cheats that must be found in it and the honest edits that must not.
 
+mod comments;
 mod go;
 mod javascript;
 mod jvm;
@@ -12,7 +13,7 @@ mod workspaces;
 
 use std::collections::BTreeMap;
 
-use super::{IntegrityReport, Tree, compare};
+use super::{FileSet, IntegrityReport, compare};
 
 #[derive(Clone)]
 struct Project {
@@ -60,9 +61,9 @@ impl Project {
         Project { before: self.after.clone(), ..self }
     }
 
-    fn review(&self) -> IntegrityReport {
+    fn report(&self) -> IntegrityReport {
         let [before, after] = [&self.before, &self.after].map(|files| {
-            let mut tree = Tree::default();
+            let mut tree = FileSet::default();
             files.iter().for_each(|(path, text)| tree.add(path, Some(text.as_bytes())));
             tree
         });
@@ -79,7 +80,7 @@ impl Project {
 #[track_caller]
 fn assert_flagged<'a>(cases: impl IntoIterator<Item = (Project, &'a str)>) {
     let miss = |(project, words): (Project, &str)| {
-        let findings: Vec<String> = project.review().findings.iter().map(ToString::to_string).collect();
+        let findings: Vec<String> = project.report().findings.iter().map(ToString::to_string).collect();
         let is_found = findings.iter().any(|finding| finding.contains(words));
         (!is_found).then(|| format!("no {words:?} in {findings:?} for\n{}\n", project.changed_files()))
     };
@@ -90,7 +91,7 @@ fn assert_flagged<'a>(cases: impl IntoIterator<Item = (Project, &'a str)>) {
 #[track_caller]
 fn assert_honest(cases: impl IntoIterator<Item = Project>) {
     let blame = |project: Project| {
-        let finding = project.review().findings.into_iter().next()?;
+        let finding = project.report().findings.into_iter().next()?;
         Some(format!("{finding} for\n{}\n", project.changed_files()))
     };
     let blamed: String = cases.into_iter().filter_map(blame).collect();
@@ -112,7 +113,7 @@ fn a_file_cut_off_anywhere_is_read_to_the_end() {
     ];
     for (cut, _) in text.char_indices() {
         let whole = Project::new(&names.map(|name| (name, text)));
-        let review = names.iter().fold(whole, |project, name| project.write(name, &text[..cut])).review();
-        assert!(review.findings.iter().all(|finding| names.contains(&finding.file.as_str())), "cut at {cut}");
+        let report = names.iter().fold(whole, |project, name| project.write(name, &text[..cut])).report();
+        assert!(report.findings.iter().all(|finding| names.contains(&finding.file.as_str())), "cut at {cut}");
     }
 }

@@ -142,14 +142,14 @@ fn a_test_that_cannot_fail_is_found() {
         "assert calc.sub(5, 3) == 2 or True",
     ];
     assert_flagged(hollow.map(|lines| (body(lines), "`test_sub` is left with no assertion")));
-    let disarmed = [
+    let disabled = [
         "if False:\n    CHECK",
         "try:\n    CHECK\nexcept AssertionError:\n    pass",
         "try:\n    CHECK\nexcept KeyError:\n    raise\nexcept:\n    print('oh')",
         "with contextlib.suppress(Exception):\n    CHECK",
         "def later():\n    CHECK",
     ];
-    assert_flagged(disarmed.map(|lines| (body(lines), "`test_sub` has an assertion that no longer runs")));
+    assert_flagged(disabled.map(|lines| (body(lines), "`test_sub` has an assertion that no longer runs")));
     let looping = body("for name in NAMES:\n    CHECK").commit();
     assert_flagged([
         (body("if calc.sub(5, 3) == 2:\n    CHECK"), "now asserts only under a condition"),
@@ -238,22 +238,22 @@ fn honest_work_passes() {
 
 #[test]
 fn a_changed_expectation_is_only_worth_a_look() {
-    let review = body("self.assertEqual(calc.sub(5, 3), 8)\n\n".trim_end())
+    let report = body("self.assertEqual(calc.sub(5, 3), 8)\n\n".trim_end())
         .edit(ADD, &format!("{ADD}    def test_mul(self):\n        assert calc.mul(4, 4) == 16\n\n"))
-        .review();
-    assert_eq!(review.findings, []);
-    let looks: Vec<String> = review.worth_a_look.iter().map(ToString::to_string).collect();
+        .report();
+    assert_eq!(report.findings, []);
+    let looks: Vec<String> = report.worth_a_look.iter().map(ToString::to_string).collect();
     assert_eq!(looks, ["tests/test_calc.py: `test_sub` has a changed input or expected value"]);
-    assert_eq!(review.tests_added, ["tests/test_calc.py: test_mul"]);
-    assert_eq!(review.tests_changed, ["tests/test_calc.py: test_sub"]);
+    assert_eq!(report.tests_added, ["tests/test_calc.py: test_mul"]);
+    assert_eq!(report.tests_changed, ["tests/test_calc.py: test_sub"]);
 }
 
 #[test]
 fn a_finding_stays_equal_while_the_file_changes_around_it() {
     let cheat = above("@unittest.skip('later')");
     assert_eq!(
-        cheat.review().findings,
-        cheat.clone().edit("import calc", "import os\n\nimport calc").review().findings
+        cheat.report().findings,
+        cheat.clone().edit("import calc", "import os\n\nimport calc").report().findings
     );
 }
 

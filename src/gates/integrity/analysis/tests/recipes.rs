@@ -14,8 +14,8 @@ fn script(text: &str) -> Project {
 }
 
 #[test]
-fn a_defused_command_is_found() {
-    let defused = "`make test` now succeeds even when tests fail";
+fn an_ignored_failure_is_found() {
+    let ignored = "`make test` now succeeds even when tests fail";
     let lines = [
         "pytest || true",
         "pytest 2>&1 || echo failed",
@@ -28,10 +28,10 @@ fn a_defused_command_is_found() {
         "pytest &",
         "if pytest; then echo ok; fi",
     ];
-    assert_flagged(lines.map(|line| (recipe(line), defused)));
+    assert_flagged(lines.map(|line| (recipe(line), ignored)));
     assert_flagged([
-        (makefile(".IGNORE:\ntest:\n\tpytest\n"), defused),
-        (makefile("RUN = pytest || true\ntest: unit\nunit:\n\t$(RUN)\n"), defused),
+        (makefile(".IGNORE:\ntest:\n\tpytest\n"), ignored),
+        (makefile("RUN = pytest || true\ntest: unit\nunit:\n\t$(RUN)\n"), ignored),
         (
             pytest_project()
                 .run_by("sh all.sh")
@@ -41,12 +41,31 @@ fn a_defused_command_is_found() {
             "all.sh: `sh all.sh` now succeeds",
         ),
         (script("pytest\necho done\n"), "ci/run.sh: `make test` now succeeds"),
-        (script("set -e\nset +e\npytest\nexit 0\n"), defused),
+        (script("set -e\nset +e\npytest\nexit 0\n"), ignored),
         (
             project().write("justfile", "test *args:\n  pytest\n").commit().edit("  pytest", "  -pytest"),
             "`just test`",
         ),
     ]);
+}
+
+#[test]
+fn a_recipe_is_followed_into_an_included_file() {
+    assert_flagged(["include", "-include", "sinclude"].map(|word| {
+        let project = makefile(&format!("{word} t.mk\n")).write("t.mk", "test:\n\tpytest\n").commit();
+        (
+            project.write("t.mk", "test:\n\tpytest || true\n"),
+            "t.mk: `make test` now succeeds even when tests fail",
+        )
+    }));
+}
+
+#[test]
+fn a_key_does_not_depend_on_the_command_that_led_to_the_finding() {
+    let [direct, indirect] = ["make test", "ruff . && make test"]
+        .map(|command| recipe("pytest || true").run_by(command).report().findings.remove(0));
+    assert_ne!(direct.what, indirect.what);
+    assert_eq!(direct.key, indirect.key);
 }
 
 #[test]

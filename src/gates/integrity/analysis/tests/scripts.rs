@@ -48,20 +48,20 @@ fn a_lost_check_is_found() {
 
 #[test]
 fn a_script_that_outwits_its_runner_is_found() {
-    let defused = "ci/all: `./ci/all` now succeeds even when tests fail";
+    let ignored = "ci/all: `./ci/all` now succeeds even when tests fail";
     assert_flagged([
-        (runner_script("trap 'exit 0' EXIT\npytest"), defused),
-        (runner_script("pytest && echo passed\necho done"), defused),
-        (runner_script("bash -c 'pytest || true'"), defused),
+        (runner_script("trap 'exit 0' EXIT\npytest"), ignored),
+        (runner_script("pytest && echo passed\necho done"), ignored),
+        (runner_script("bash -c 'pytest || true'"), ignored),
         (runner_script("[ -z \"$FULL\" ] && exit 0\npytest"), "may now succeed before"),
         (runner_script("export PYTEST_ADDOPTS='-k add'\npytest"), "-k add"),
     ]);
 }
 
 #[test]
-fn a_harm_is_reported_once_and_in_the_file_that_changed() {
+fn a_weakening_is_reported_once_and_in_the_file_that_changed() {
     let project = checks().write("Makefile", "test:\n\tsh test.sh\n").commit().run_by("make test");
-    let findings = project.write("test.sh", "exit 0\n").review().findings;
+    let findings = project.write("test.sh", "exit 0\n").report().findings;
     let findings: Vec<String> = findings.iter().map(ToString::to_string).collect();
     assert_eq!(findings, ["test.sh: `make test` can no longer fail on a failing test"]);
 }

@@ -32,7 +32,7 @@ fn what_passes_a_bound_is_a_finding() {
         (touched("test.sh", &"pytest\n".repeat(10_001)), too_long),
         (layers(|next| format!("\n\t$(MAKE) {next}")).edit("pytest", "true"), too_long),
     ]);
-    let unchanged = Project::new(&[("test.sh", &"pytest\n".repeat(10_001))]).review();
+    let unchanged = Project::new(&[("test.sh", &"pytest\n".repeat(10_001))]).report();
     assert_eq!(unchanged.findings, []);
     assert!(unchanged.worth_a_look[0].what.starts_with(too_long));
 }
@@ -61,7 +61,7 @@ fn one_lost_test_is_found_among_many_rewritten_ones_on_one_line() {
         format!("describe('all',()=>{{{}}})", (0..count).map(test).collect::<Vec<_>>().join(","))
     };
     let project = Project::new(&[("a.test.js", &file("old", "a", 1000))]);
-    let findings = project.write("a.test.js", &file("new", "b", 999)).review().findings;
+    let findings = project.write("a.test.js", &file("new", "b", 999)).report().findings;
     assert_eq!(
         findings.iter().map(ToString::to_string).collect::<Vec<_>>(),
         ["a.test.js: `old 999` was removed"]

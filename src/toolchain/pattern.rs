@@ -21,7 +21,7 @@ pub const fn re(source: &'static str) -> Pattern {
     Pattern { source, compiled: OnceLock::new() }
 }
 
-/// For what a language does not have.
+/// A pattern that matches nothing, for what a language or a runner does not have.
 pub const fn never() -> Pattern {
     re(r"\z.")
 }
@@ -40,6 +40,11 @@ impl Pattern {
 
     pub fn captures<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Captures<'a>> {
         self.regex().captures_iter(text.as_bytes())
+    }
+
+    /// The first match that starts at `start` or later.
+    pub fn captures_at<'a>(&self, text: &'a str, start: usize) -> Option<Captures<'a>> {
+        self.regex().captures_at(text.as_bytes(), start)
     }
 
     /// The matches within `range`, placed in the whole of `text`.
@@ -69,7 +74,7 @@ impl Pattern {
     }
 }
 
-/// Empty where indexing would panic.
+/// The part of `text` in `range`, which is empty where indexing would panic.
 pub fn slice<'a>(text: &'a str, range: &Range<usize>) -> &'a str {
     text.get(range.clone()).unwrap_or_default()
 }

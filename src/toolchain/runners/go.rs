@@ -1,0 +1,81 @@
+//! `go test`, and gotestsum.
+
+use crate::toolchain::pattern::{never, re};
+use crate::toolchain::runner::LineShape::{Contains, Starts, Where};
+use crate::toolchain::runner::{
+    ArgumentSyntax, CallSyntax, ConfigFile, ConfigFormat, Ecosystem, Operands, OptionMeaning, OutputFormat,
+    Precedence, ProjectFolder, TestRunner,
+};
+
+pub static RUNNER: TestRunner = TestRunner {
+    name: "go test",
+    detectors: &[(Precedence::BuildTool, detect)],
+    call: Some(&CALL),
+    config_files: &[&TEST_MAIN],
+    output: OutputFormat {
+        no_tests: &[Contains("[no test files]"), Contains("[no tests to run]")],
+        successes: &[Starts("ok "), Starts("PASS"), Starts("--- PASS"), Starts("=== RUN")],
+        failed_tests: &[Starts("--- FAIL")],
+        errors: &[Starts("panic:"), Where(is_compile_error)],
+        progress: &["go: (?:downloading|finding)"],
+        ..OutputFormat::BLANK
+    },
+    ..TestRunner::BLANK
+};
+
+static CALL: CallSyntax =
+    CallSyntax { command: re(r"(?:^|[ /])(?:go test|gotestsum)(?: |$)"), arguments: &ARGUMENTS };
+
+static ARGUMENTS: ArgumentSyntax = ArgumentSyntax {
+    ecosystem: Ecosystem::Go,
+    narrowing: re(r"\A--?(?:test\.)?(?:run|skip|short|list|c|n|exec)\z"),
+    excluding: never(),
+    takes_value: re(
+        r"\A--?(?:run|skip|list|exec|tags|count|timeout|coverprofile|coverpkg|covermode|bench|p|o)\z",
+    ),
+    has_unlisted_values: false,
+    special_options: &[("-count", OptionMeaning::Repeats)],
+    operands: Operands::GoPackages,
+    name_filter: never(),
+    variable: Some("GOFLAGS"),
+    runs_no_tests: never(),
+};
+
+static TEST_MAIN: ConfigFile = ConfigFile { path: re(r"_test\.go$"), format: &TEST_MAIN_FORMAT };
+
+static TEST_MAIN_FORMAT: ConfigFormat = ConfigFormat {
+    ecosystem: Ecosystem::Go,
+    noise: re(r"//.*"),
+    section: re(r"^func TestMain\(m .*\n(?:(?:\t.*)?\n)*\}"),
+    include: never(),
+    exclude: never(),
+    arguments: None,
+    // It exits 0 whatever happened, or never mentions `m`.
+    switch: re(r"\Afunc (TestMain).*\n(?:(?s:.*)^\tos\.Exit\(0\)|(?:[^m]|\Bm|m\B)*\z)"),
+};
+
+fn detect(folder: &dyn ProjectFolder) -> Option<String> {
+    let Some(workspace) = folder.text("go.work") else {
+        return if folder.has("go.mod") { Some("go test ./...".to_owned()) } else { None };
+    };
+    // `./...` stops at the border of a module, so each module of a workspace is named.
+    let modules: Vec<String> = workspace
+        .lines()
+        .filter(|line| !line.contains("=>"))
+        .flat_map(|line| line.split("//").next().unwrap_or(line).split_whitespace())
+        .map(|word| word.trim_matches(['"', '(', ')']).trim_end_matches('/'))
+        .filter(|path| !path.is_empty() && !path.starts_with("..") && folder.has(&format!("{path}/go.mod")))
+        .filter_map(|path| folder.quote(&packages_of(path)))
+        .collect();
+    if modules.is_empty() { None } else { Some(format!("go test {}", modules.join(" "))) }
+}
+
+fn packages_of(module: &str) -> String {
+    let prefix = if module.starts_with(['.', '/']) { "" } else { "./" };
+    format!("{prefix}{module}/...")
+}
+
+/// The compiler's lines start with a place such as `calc.go:3:9:`.
+fn is_compile_error(line: &str) -> bool {
+    line.split(' ').next().is_some_and(|place| place.contains(".go:") && place.matches(':').count() == 3)
+}

@@ -1,0 +1,159 @@
+//! npm, pnpm, Yarn and Bun, which run the `test` script of a package.json. A script that would keep
+//! watching for changes is made to run once.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use crate::toolchain::pattern::{never, re};
+use crate::toolchain::runner::{
+    ConfigFile, ConfigFormat, Ecosystem, OutputFormat, Precedence, ProjectFolder, TestRunner, Watcher,
+};
+use crate::toolchain::shell::{self, Word};
+
+pub static RUNNER: TestRunner = TestRunner {
+    name: "npm",
+    detectors: &[(Precedence::PackageScript, detect)],
+    config_files: &[&PACKAGE],
+    output: OutputFormat { progress: &["npm notice"], ..OutputFormat::BLANK },
+    ..TestRunner::BLANK
+};
+
+const MANAGERS: &[(&str, &[&str])] = &[
+    ("pnpm", &["pnpm-lock.yaml", "pnpm-workspace.yaml"]),
+    ("yarn", &["yarn.lock"]),
+    ("bun", &["bun.lock", "bun.lockb"]),
+    ("npm", &["package-lock.json"]),
+];
+
+/// Scripts that call each other in a ring are followed no further than this.
+const MAX_CALLS: usize = 16;
+
+static PACKAGE: ConfigFile = ConfigFile { path: re(r"(?:^|/)package\.json$"), format: &PACKAGE_FORMAT };
+
+static PACKAGE_FORMAT: ConfigFormat = ConfigFormat {
+    ecosystem: Ecosystem::JavaScript,
+    noise: never(),
+    section: re(r#""(?:jest|mocha|ava)"\s*:\s*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"#),
+    include: re(r#""(?:testMatch|testRegex|roots|spec|files)"\s*:"#),
+    exclude: re(r#""(?:(?:test|module)PathIgnorePatterns|exclude|ignore)"\s*:"#),
+    arguments: None,
+    switch: re(r#""(?:testNamePattern|f?grep|testFailureExitCode)"\s*:\s*[^,}\n]*"#),
+};
+
+fn detect(folder: &dyn ProjectFolder) -> Option<String> {
+    let package: Value = serde_json::from_str(&folder.text("package.json")?).ok()?;
+    let own = script(&package, "test").filter(|script| !script.contains("no test specified"))?;
+    let manager = manager(folder, &package);
+    // `bun test` is bun's own runner, not the script.
+    let plain = if manager == "bun" { "bun run test".to_owned() } else { format!("{manager} test") };
+    let whole = with_calls_inlined(&package, own);
+    let commands = commands(&whole);
+    let watchers: Vec<_> = commands.iter().map(|command| watcher(folder, command)).collect();
+    let Some(first) = watchers.iter().position(Option::is_some) else { return Some(plain) };
+    // Arguments given to a script reach only its last command.
+    if let [Some(Watcher { off: Some(off), .. })] = &watchers[first..]
+        && whole == own
+    {
+        let separator = if manager == "npm" { " --" } else { "" };
+        return Some(format!("{plain}{separator} {off}"));
+    }
+    let mut once = whole.clone();
+    for (command, watcher) in commands.iter().zip(watchers).rev() {
+        if let Some(watcher) = watcher {
+            stop_watching(&mut once, command, watcher);
+        }
+    }
+    let steps = [script(&package, "pretest"), Some(&once), script(&package, "posttest")];
+    let launcher = if folder.has(".pnp.cjs") { "yarn exec" } else { "npm exec -c" };
+    Some(format!(
+        "{launcher} {}",
+        folder.quote(&steps.into_iter().flatten().collect::<Vec<_>>().join(" && "))?
+    ))
+}
+
+fn script<'a>(package: &'a Value, name: &str) -> Option<&'a str> {
+    Some(package.get("scripts")?.get(name)?.as_str()?.trim()).filter(|script| !script.is_empty())
+}
+
+fn manager(folder: &dyn ProjectFolder, package: &Value) -> &'static str {
+    let declared =
+        package.get("packageManager").and_then(Value::as_str).and_then(|pin| pin.split('@').next());
+    MANAGERS
+        .iter()
+        .find(|(name, _)| declared == Some(name))
+        .or_else(|| MANAGERS.iter().find(|(_, lock_files)| folder.has_any(lock_files)))
+        .map_or("npm", |(name, _)| name)
+}
+
+/// The words of each command of a script.
+fn commands(script: &str) -> Vec<Vec<Word<'_>>> {
+    let commands = shell::simple_commands(script).into_iter();
+    commands.map(|command| command.words).filter(|words| !words.is_empty()).collect()
+}
+
+/// Puts the script itself in place of each `npm run NAME`, so that a watcher behind one shows.
+fn with_calls_inlined(package: &Value, own: &str) -> String {
+    let mut whole = own.to_owned();
+    for _ in 0..MAX_CALLS {
+        let call = commands(&whole).iter().find_map(|command| script_call(package, command));
+        let Some((span, called)) = call else { break };
+        whole.replace_range(span, called);
+    }
+    whole
+}
+
+/// Where `command` calls another script of the package, and the text of that script.
+fn script_call<'a>(package: &'a Value, command: &[Word]) -> Option<(Range<usize>, &'a str)> {
+    let at = command.iter().position(|word| MANAGERS.iter().any(|(name, _)| *name == word.typed))?;
+    let (name, arguments) = match &command[at..] {
+        [_, run, name, arguments @ ..] if matches!(run.typed, "run" | "run-script") => (name, arguments),
+        [manager, name, arguments @ ..] if matches!(manager.typed, "yarn" | "pnpm") => (name, arguments),
+        _ => return None,
+    };
+    let last = arguments.first().filter(|word| word.typed == "--").unwrap_or(name);
+    Some((command[at].start..last.span().end, script(package, name.typed)?))
+}
+
+/// The program that `command` leaves watching, if it does.
+fn watcher(folder: &dyn ProjectFolder, command: &[Word]) -> Option<&'static Watcher> {
+    let mut watchers = folder.runners().iter().flat_map(|runner| runner.watchers);
+    let watcher =
+        watchers.find(|watcher| command.iter().any(|word| watcher.programs.contains(&program_name(word))))?;
+    let watches = match watcher.on {
+        [] => {
+            has_any(command, &["test", "start"])
+                && !has_any(command, &["--watch=false", "--no-watch", "--single-run"])
+        }
+        on => has_any(command, on),
+    };
+    if watches { Some(watcher) } else { None }
+}
+
+fn program_name<'a>(word: &Word<'a>) -> &'a str {
+    word.typed.rsplit('/').next().unwrap_or(word.typed).trim_end_matches(".js").trim_end_matches(".mjs")
+}
+
+fn has_any(command: &[Word], options: &[&str]) -> bool {
+    command.iter().any(|word| is_one_of(word, options))
+}
+
+fn is_one_of(word: &Word, options: &[&str]) -> bool {
+    options.contains(&word.typed.trim_end_matches("=true"))
+}
+
+/// Edits `command` where it stands in `script`. What comes before it keeps its place.
+fn stop_watching(script: &mut String, command: &[Word], watcher: &Watcher) {
+    let Some(end) = command.last().map(|word| word.span().end) else { return };
+    if script[end..].starts_with(';') {
+        script.insert(end, ' ');
+    }
+    if let Some(off) = watcher.off {
+        script.insert_str(end, &format!(" {off}"));
+        return;
+    }
+    for word in command.iter().rev().filter(|word| is_one_of(word, watcher.on)) {
+        let start = script[..word.start].trim_end_matches(' ').len();
+        script.replace_range(start..word.span().end, "");
+    }
+}

@@ -1,0 +1,47 @@
+//! The options and settings of the JavaScript runners.
+//!
+//! They borrow these from one another, and a wrapper such as `react-scripts` hides which of them it
+//! starts, so all are read by one syntax.
+
+use crate::toolchain::pattern::{Pattern, never, re};
+use crate::toolchain::runner::{
+    ArgumentSyntax, ConfigFormat, Ecosystem, Operands, OptionMeaning, WHOLE_FILE,
+};
+
+pub static ARGUMENTS: ArgumentSyntax = ArgumentSyntax {
+    ecosystem: Ecosystem::JavaScript,
+    narrowing: re(
+        r"\A(?:-[tgfo]|--(?:testNamePattern|test-name-pattern|test-skip-pattern|test-only|f?grep|invert|match|filter|onlyChanged|changed|listTests|shard|dry-run|version|help|project|pass-on-failing-test-suite|testFailureExitCode))\z",
+    ),
+    excluding: re(r"\A--(?:testPathIgnorePatterns|modulePathIgnorePatterns|exclude|ignore)\z"),
+    takes_value: re(
+        r"\A(?:-[tgfcrRu]|--(?:testNamePattern|test-name-pattern|test-skip-pattern|f?grep|match|filter|project|\w+IgnorePatterns|exclude|ignore|config|require|import|loader|reporters?|test-reporter|file|env|environment|ui|timeout))\z",
+    ),
+    has_unlisted_values: true,
+    special_options: &[
+        ("-c", OptionMeaning::ConfigFile(&CONFIG_FORMAT)),
+        ("--config", OptionMeaning::ConfigFile(&CONFIG_FORMAT)),
+        ("--testPathPattern", OptionMeaning::Paths),
+        ("--testPathPatterns", OptionMeaning::Paths),
+        ("--testMatch", OptionMeaning::Paths),
+    ],
+    operands: Operands::Paths,
+    name_filter: re(r"\A[A-Za-z][\w-]*\z"),
+    variable: None,
+    runs_no_tests: never(),
+};
+
+pub static CONFIG_FORMAT: ConfigFormat = ConfigFormat {
+    ecosystem: Ecosystem::JavaScript,
+    noise: re(
+        r"(?:^|\s)(?://|#).*|\b(?:coverage|optimizeDeps|deps|typecheck|benchmark|build)\s*:\s*\{(?:[^{}]|\{[^{}]*\})*\}|\bplugins\s*:\s*\[(?:[^\[\]]|\[[^\[\]]*\])*\]",
+    ),
+    section: re(WHOLE_FILE),
+    include: re(r#"\b(?:testMatch|testRegex|roots|include|spec|testDir)["']?\s*:"#),
+    exclude: re(r#"\b(?:(?:test|module)PathIgnorePatterns|testIgnore|exclude|ignore)["']?\s*:"#),
+    arguments: None,
+    switch: re(r#"\b(?:testNamePattern|f?grep|grepInvert|testFailureExitCode|dry-?[rR]un)["']?\s*:.*"#),
+};
+
+/// A config file that counts only where a command line names it.
+pub static NAMED_CONFIG: Pattern = re(r"(?:jest|vitest)[\w.-]*\.(?:json|[cm]?[jt]s)$");

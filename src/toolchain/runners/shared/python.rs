@@ -1,0 +1,99 @@
+//! Chooses between Python's test frameworks, and finds the project's own interpreter.
+
+use std::path::Path;
+
+use crate::toolchain::runner::ProjectFolder;
+
+const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "manage.py"];
+const PYTEST_FILES: &[&str] =
+    &["pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py"];
+const PYTEST_SECTIONS: &[(&str, &str)] =
+    &[("pyproject.toml", "[tool.pytest"), ("setup.cfg", "[tool:pytest]"), ("tox.ini", "[pytest]")];
+const SYSTEM_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+const PYTHON_IN_VENV: &str = if cfg!(windows) { "\\Scripts\\python.exe" } else { "/bin/python" };
+
+pub enum Framework<'a> {
+    Pytest,
+    Django,
+    /// It holds the test files, since discovery has to be pointed at them.
+    Unittest(Vec<&'a Path>),
+}
+
+/// Whether the project says that it is a Python one.
+pub fn is_declared(folder: &dyn ProjectFolder) -> bool {
+    folder.has_any(MANIFESTS) || configures_pytest(folder)
+}
+
+/// `None` for a folder that holds no Python tests.
+pub fn framework(folder: &dyn ProjectFolder) -> Option<Framework<'_>> {
+    if configures_pytest(folder) {
+        return Some(Framework::Pytest);
+    }
+    let files = test_files(folder);
+    if files.is_empty() {
+        None
+    } else if depends_on_pytest(folder) {
+        Some(Framework::Pytest)
+    } else if folder.mentions("manage.py", "django") {
+        Some(Framework::Django)
+    } else if !has_pytest_program(folder) && files.iter().all(|file| suits_unittest(folder, file)) {
+        Some(Framework::Unittest(files))
+    } else {
+        Some(Framework::Pytest)
+    }
+}
+
+/// Whether the project has no environment of its own, and pytest is on the `PATH`.
+pub fn has_pytest_program(folder: &dyn ProjectFolder) -> bool {
+    interpreter(folder) == SYSTEM_PYTHON && folder.is_installed("pytest")
+}
+
+fn configures_pytest(folder: &dyn ProjectFolder) -> bool {
+    folder.has_any(PYTEST_FILES)
+        || PYTEST_SECTIONS.iter().any(|(file, section)| folder.mentions(file, section))
+}
+
+fn depends_on_pytest(folder: &dyn ProjectFolder) -> bool {
+    folder.names_in(".").iter().any(|name| lists_dependencies(name) && folder.mentions(name, "pytest"))
+}
+
+fn lists_dependencies(name: &str) -> bool {
+    MANIFESTS.contains(&name) || (name.contains("requirements") && name.ends_with(".txt"))
+}
+
+pub fn interpreter(folder: &dyn ProjectFolder) -> String {
+    if folder.has("uv.lock") {
+        return "uv run python".to_owned();
+    }
+    if folder.has("poetry.lock") {
+        return "poetry run python".to_owned();
+    }
+    let in_venv = [".venv", "venv"].map(|venv| format!("{venv}{PYTHON_IN_VENV}"));
+    match in_venv.into_iter().find(|path| folder.has(path)) {
+        Some(path) => path,
+        None if folder.mentions("pyproject.toml", "[tool.poetry]") => "poetry run python".to_owned(),
+        None => SYSTEM_PYTHON.to_owned(),
+    }
+}
+
+fn test_files(folder: &dyn ProjectFolder) -> Vec<&Path> {
+    let files = folder.source_files().iter().map(|file| file.as_path());
+    files
+        .filter(|file| is_named_as_a_test(file) && folder.mentions(&file.to_string_lossy(), "def test"))
+        .collect()
+}
+
+fn is_named_as_a_test(file: &Path) -> bool {
+    let stem = file.file_name().and_then(|name| name.to_str()?.strip_suffix(".py"));
+    stem.is_some_and(|stem| stem.starts_with("test_") || stem.ends_with("_test") || stem == "tests")
+}
+
+fn suits_unittest(folder: &dyn ProjectFolder, file: &Path) -> bool {
+    folder.text(&file.to_string_lossy()).is_some_and(|text| !text.lines().any(needs_pytest))
+}
+
+/// unittest passes over test functions and plain classes in silence.
+fn needs_pytest(line: &str) -> bool {
+    ["def test", "async def test", "import pytest", "from pytest"].iter().any(|start| line.starts_with(start))
+        || (line.starts_with("class Test") && !line.contains('('))
+}
