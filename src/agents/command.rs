@@ -8,14 +8,14 @@ const LAUNCHERS: &[&str] = &["env", "npx", "bunx", "pnpm", "yarn", "nice", "time
 
 /// A command line under construction. A client adds only the options that the user has not given.
 pub struct CommandLine {
-    head: Head,
+    head: CommandHead,
     /// The arguments of `agent.command`.
     own_args: Vec<String>,
     /// What follows them: at first, `agent.flags`.
     pub args: Vec<String>,
 }
 
-enum Head {
+enum CommandHead {
     Program(String),
     /// A line that needs a shell, with its arguments in it.
     Shell(String),
@@ -37,11 +37,11 @@ impl CommandLine {
         let file = splits.rfind(|(path, _)| path.contains(['/', '\\']) && (setup.is_file)(path));
 
         let (head, own_args) = match file {
-            Some((path, rest)) if !needs_shell(rest) => (Head::Program(path.into()), words(rest)),
-            _ if needs_shell(command) => (Head::Shell(command.into()), words(command)),
+            Some((path, rest)) if !needs_shell(rest) => (CommandHead::Program(path.into()), words(rest)),
+            _ if needs_shell(command) => (CommandHead::Shell(command.into()), words(command)),
             _ => match words(command).as_deref() {
-                Some([program, rest @ ..]) => (Head::Program(program.clone()), Some(rest.to_vec())),
-                _ => (Head::Program(command.into()), None),
+                Some([program, rest @ ..]) => (CommandHead::Program(program.clone()), Some(rest.to_vec())),
+                _ => (CommandHead::Program(command.into()), None),
             },
         };
         CommandLine { head, own_args: own_args.unwrap_or_default(), args }
@@ -86,11 +86,13 @@ impl CommandLine {
 
     pub fn into_launch(self, permissions: impl Into<String>) -> Launch {
         let (program, first_args) = match self.head {
-            Head::Program(program) => (program, self.own_args),
+            CommandHead::Program(program) => (program, self.own_args),
             // `sh` serves on Windows too, where Git brings it: cmd has no way to take arguments as data.
-            Head::Shell(line) if self.args.is_empty() => ("sh".into(), vec!["-c".into(), line]),
+            CommandHead::Shell(line) if self.args.is_empty() => ("sh".into(), vec!["-c".into(), line]),
             // The added arguments reach the program as data, never as part of the line.
-            Head::Shell(line) => ("sh".into(), vec!["-c".into(), format!("{line} \"$@\""), "sh".into()]),
+            CommandHead::Shell(line) => {
+                ("sh".into(), vec!["-c".into(), format!("{line} \"$@\""), "sh".into()])
+            }
         };
         let args = [first_args, self.args].concat();
         Launch { program, args, env: Vec::new(), permissions: permissions.into(), model: None }

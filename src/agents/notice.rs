@@ -15,14 +15,13 @@ const LIMIT_OPENINGS: [&str; 6] = [
 /// Whether a final message is nothing but a notice of a limit that passes with time.
 pub fn is_limit_notice(message: &str) -> bool {
     let Some(notice) = as_notice(message) else { return false };
-    let opens_with = |openings: &[&str]| openings.iter().any(|opening| notice.starts_with(opening));
     // "5-hour limit reached ∙ resets 3am"
     let names_a_reset = notice.split_once("limit reached").is_some_and(|(name, rest)| {
         let goes_on_as_a_sentence = rest.trim_start().starts_with(char::is_alphabetic);
         name.split_whitespace().count() <= 2 && !goes_on_as_a_sentence && rest.contains("reset")
     });
-    opens_with(&LIMIT_OPENINGS)
-        || opens_with(&ADDRESSES_THE_USER) && notice.contains("limit")
+    opens_with(&notice, &LIMIT_OPENINGS)
+        || opens_with(&notice, &ADDRESSES_THE_USER) && notice.contains("limit")
         || names_a_reset
 }
 
@@ -30,6 +29,10 @@ pub fn is_limit_notice(message: &str) -> bool {
 pub fn is_cut_off_notice(message: &str) -> bool {
     is_limit_notice(message)
         || as_notice(message).is_some_and(|notice| notice.starts_with("credit balance is too low"))
+}
+
+fn opens_with(notice: &str, openings: &[&str]) -> bool {
+    openings.iter().any(|opening| notice.starts_with(opening))
 }
 
 /// A notice is one short line, and at most a hint at a slash command below it.

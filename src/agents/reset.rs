@@ -22,17 +22,20 @@ pub fn at_unix_time(seconds: i64, now: DateTime<Local>) -> Option<Duration> {
     DateTime::from_timestamp(seconds, 0).map(|reset| until(reset, now))
 }
 
-/// From a notice such as "resets 7:22am (UTC)", "try again at Jan 2nd, 2027 7:24 AM" or "try again in 2 hours".
+/// The wait that is named in a notice such as "resets 7:22am (UTC)", "try again at Jan 2nd, 2027 7:24 AM" or "try again in 2 hours".
 pub fn named_in(notice: &str, now: DateTime<Local>) -> Option<Duration> {
     let notice = notice.to_lowercase();
-    let found = |pattern| Some(Regex::new(pattern).ok()?.captures(&notice)?.get(1)?.as_str());
-    if let Some(stamp) = found(STAMP) {
+    if let Some(stamp) = first_group(STAMP, &notice) {
         return at_unix_time(stamp.parse().ok()?, now);
     }
-    if let Some(span) = found(SPAN) {
+    if let Some(span) = first_group(SPAN, &notice) {
         return humantime::parse_duration(&span.replace("and", "").replace([' ', ','], "")).ok();
     }
     clock_time(&notice, now).map(|reset| until(reset, now))
+}
+
+fn first_group<'a>(pattern: &str, notice: &'a str) -> Option<&'a str> {
+    Some(Regex::new(pattern).ok()?.captures(notice)?.get(1)?.as_str())
 }
 
 fn clock_time(notice: &str, now: DateTime<Local>) -> Option<DateTime<Utc>> {
@@ -50,7 +53,6 @@ fn clock_time(notice: &str, now: DateTime<Local>) -> Option<DateTime<Utc>> {
     // Any other zone that a client names is the machine's own.
     let zone = if part("utc").is_some() { FixedOffset::east_opt(0)? } else { *now.offset() };
     let today = now.with_timezone(&zone).date_naive();
-    let on = |date: NaiveDate| date.and_time(time).and_local_timezone(zone).single().map(|at| at.to_utc());
     let dates = match (part("month"), part("day")) {
         (Some(month), Some(day)) => {
             let this_year = chrono::Datelike::year(&today);
@@ -60,7 +62,8 @@ fn clock_time(notice: &str, now: DateTime<Local>) -> Option<DateTime<Utc>> {
         }
         _ => [Some(today), today.succ_opt()],
     };
-    let [first, next] = dates.map(|date| date.and_then(on));
+    let [first, next] =
+        dates.map(|date| Some(date?.and_time(time).and_local_timezone(zone).single()?.to_utc()));
     first.filter(|first| *first > now - JUST_PASSED).or(next)
 }
 

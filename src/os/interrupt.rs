@@ -72,12 +72,15 @@ impl Interrupt {
 #[cfg(unix)]
 #[allow(unsafe_code)]
 fn is_shielded_from(signal: i32) -> bool {
+    if signal != signal::SIGHUP {
+        return false;
+    }
     // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
-    let is_ignored = || unsafe {
+    let is_ignored = unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     };
-    signal == signal::SIGHUP && is_ignored() && std::fs::File::open("/dev/tty").is_ok()
+    is_ignored && std::fs::File::open("/dev/tty").is_ok()
 }
 
 #[cfg(windows)]

@@ -45,7 +45,7 @@ impl<'a> Message<'a> {
 #[serde(default)]
 pub struct ContentBlock<'a> {
     #[serde(rename = "type")]
-    pub kind: BlockKind,
+    pub kind: ContentKind,
     /// The id of a tool call, which its result repeats.
     #[serde(alias = "tool_use_id")]
     pub id: String,
@@ -61,7 +61,7 @@ pub struct ContentBlock<'a> {
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum BlockKind {
+pub enum ContentKind {
     Text,
     ToolUse,
     ToolResult,
@@ -113,7 +113,7 @@ impl MessageContent<'_> {
             MessageContent::Text(text) => trimmed(text).into_iter().collect(),
             MessageContent::Blocks(blocks) => blocks
                 .iter()
-                .filter(|block| block.kind == BlockKind::Text)
+                .filter(|block| block.kind == ContentKind::Text)
                 .filter_map(|block| trimmed(&part(block.text)?))
                 .collect(),
         }

@@ -6,7 +6,7 @@ use memchr::memmem::{self, Finder};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::message::{BlockKind, ContentBlock, Message, Text, part};
+use super::message::{ContentBlock, ContentKind, Message, Text, part};
 use crate::plan::tasks::{Task, TaskState};
 use crate::text;
 
@@ -125,9 +125,9 @@ impl Work {
     pub fn follow(&mut self, message: &Message, outcome: Option<&RawValue>) {
         for block in message.blocks() {
             match block.kind {
-                BlockKind::ToolUse => self.open(block),
-                BlockKind::ToolResult => self.close(block, outcome),
-                BlockKind::Text | BlockKind::Other => {}
+                ContentKind::ToolUse => self.open(block),
+                ContentKind::ToolResult => self.close(block, outcome),
+                ContentKind::Text | ContentKind::Other => {}
             }
         }
     }
@@ -215,8 +215,11 @@ pub fn failed_command(command: &str, output: &str) -> String {
 }
 
 fn todos(items: &[TaskItem]) -> Vec<Task> {
-    let task = |item: &TaskItem| Some(Task::new(title(&item.subject), state(&item.status)?));
     items.iter().filter_map(task).take(MAX_TASKS).collect()
+}
+
+fn task(item: &TaskItem) -> Option<Task> {
+    Some(Task::new(title(&item.subject), state(&item.status)?))
 }
 
 pub fn title(subject: &str) -> String {
@@ -239,6 +242,8 @@ fn holds_string(line: &[u8], string: &str) -> bool {
 
 fn may_report_an_error(line: &[u8]) -> bool {
     const KEY: &[u8] = br#""is_error""#;
-    let value_at = |at: usize| line[at + KEY.len()..].iter().find(|byte| !b": \t".contains(byte));
-    memmem::find_iter(line, KEY).any(|at| value_at(at) != Some(&b'f'))
+    memmem::find_iter(line, KEY).any(|at| {
+        let start_of_value = line[at + KEY.len()..].iter().find(|byte| !b": \t".contains(byte));
+        start_of_value != Some(&b'f')
+    })
 }

@@ -11,7 +11,7 @@ use chrono::{DateTime, Local};
 
 use self::cost::StreamCost;
 use self::event::{RateLimit, StreamEvent, Summary, System, words};
-use super::conversation::message::{BlockKind, ContentBlock, Message, part};
+use super::conversation::message::{ContentBlock, ContentKind, Message, part};
 use super::conversation::work::Work;
 use crate::agents::attempt::{Activity, Attempt, FailureKind};
 use crate::agents::failure::{Cause, ClientWords};
@@ -132,7 +132,7 @@ impl StreamReader {
         self.retrying = None;
 
         let mut texts = message.texts();
-        let calls = message.blocks().iter().filter(|block| block.kind == BlockKind::ToolUse);
+        let calls = message.blocks().iter().filter(|block| block.kind == ContentKind::ToolUse);
         let calls = calls.map(|block| tool_call(block, self.dialect.tools));
         let activities: Vec<_> =
             texts.iter().map(|text| Activity::Text { text: shown(text) }).chain(calls).collect();
@@ -153,7 +153,12 @@ impl StreamReader {
         if event.parent_tool_use_id.is_none() {
             self.work.follow(message, event.tool_use_result);
         }
-        message.blocks().iter().filter(|block| block.kind == BlockKind::ToolResult).map(tool_result).collect()
+        message
+            .blocks()
+            .iter()
+            .filter(|block| block.kind == ContentKind::ToolResult)
+            .map(tool_result)
+            .collect()
     }
 
     fn rate_limit(&mut self, limit: &RateLimit) -> Option<Activity> {

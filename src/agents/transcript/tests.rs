@@ -15,16 +15,16 @@ use crate::cost::price::{Charge, Overrides};
 use crate::plan::tasks::{Task, TaskState};
 
 /// A transcript that grows, and a cursor that is stored and loaded between reads.
-struct Session {
+struct GrowingTranscript {
     folder: TempDir,
     path: PathBuf,
     cursor: Cursor,
 }
 
-impl Session {
+impl GrowingTranscript {
     fn new() -> Self {
         let folder = TempDir::new().unwrap();
-        Session { path: folder.path().join("a/session.jsonl"), folder, cursor: Cursor::default() }
+        GrowingTranscript { path: folder.path().join("a/session.jsonl"), folder, cursor: Cursor::default() }
     }
 
     fn add(&self, rows: &[Value]) {
@@ -129,7 +129,7 @@ fn a_real_fork_owes_its_own_replies_and_compaction_but_not_the_copied_history() 
 
 #[test]
 fn nothing_before_the_start_counts() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     session.add(&[reply("a", 100), call("t", "TodoWrite", json!({"todos": [{"content": "old"}]}))]);
     session.add_to_subagent("agent-old.jsonl", &[reply("b", 100)]);
     session.cursor = Cursor::at_end(Some(&session.path), second(10));
@@ -141,7 +141,7 @@ fn nothing_before_the_start_counts() {
 
 #[test]
 fn a_reply_counts_once_and_then_only_its_growth() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     session.add(&[reply("a", 1), reply("b", 10), reply("a", 1)]);
     assert_eq!(session.cents(), 11);
     session.add(&[reply("b", 10), reply("a", 3), reply("a", 2)]);
@@ -153,7 +153,7 @@ fn a_reply_counts_once_and_then_only_its_growth() {
 
 #[test]
 fn an_id_that_is_reused_after_a_prompt_is_a_new_reply() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     session.add(&[at(1, reply("a", 1)), at(2, user("Go on."))]);
     assert_eq!(session.cents(), 1);
     session.add(&[at(1, reply("a", 1))]);
@@ -164,7 +164,7 @@ fn an_id_that_is_reused_after_a_prompt_is_a_new_reply() {
 
 #[test]
 fn the_requested_model_and_each_advisor_are_priced() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     let mut row = with(reply("a", 100), "requestedModel", "claude-sonnet-5-6[1m]");
     row["message"]["usage"]["cache_creation_input_tokens"] = json!(300_000);
     row["message"]["usage"]["cache_creation"] = json!({"ephemeral_1h_input_tokens": 100_000});
@@ -181,7 +181,7 @@ fn the_requested_model_and_each_advisor_are_priced() {
 
 #[test]
 fn a_moved_or_cut_file_is_not_counted_again() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     let history: Vec<_> = (0..200).map(|number| at(number, reply(&format!("m{number}"), 1))).collect();
     session.add(&history);
     session.add_to_subagent("agent-1.jsonl", &[reply("s", 1)]);
@@ -199,7 +199,7 @@ fn a_moved_or_cut_file_is_not_counted_again() {
 
 #[test]
 fn bad_and_huge_lines_are_passed_over() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     session.add(&[user("Start.")]);
     append(
         &session.path,
@@ -222,7 +222,7 @@ fn a_folder_is_no_transcript() {
 
 #[test]
 fn only_what_the_user_typed_is_a_prompt() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     let blocks = json!([{"type": "text", "text": "<ide_opened_file>a</ide_opened_file>"}, {"type": "text", "text": "Fix it."}]);
     session.add(&[user("Earlier."), outcome(json!({"task": {"id": "1", "subject": "A"}})), reply("a", 100)]);
     session.add_to_subagent("agent-1.jsonl", &[at(1, reply("s", 100)), at(6, reply("t", 2))]);
@@ -245,7 +245,7 @@ fn only_what_the_user_typed_is_a_prompt() {
 
 #[test]
 fn tasks_follow_results() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     let create = |id: &str| outcome(json!({"task": {"id": id, "subject": id}}));
     let update = |id: &str, success, to: &str| {
         outcome(json!({"success": success, "taskId": id, "statusChange": {"to": to}}))
@@ -266,7 +266,7 @@ fn tasks_follow_results() {
 
 #[test]
 fn a_todo_list_stands_unless_its_call_fails() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     let write =
         |id, status: &str| call(id, "TodoWrite", json!({"todos": [{"content": "A", "status": status}]}));
     for (row, state) in [
@@ -283,7 +283,7 @@ fn a_todo_list_stands_unless_its_call_fails() {
 
 #[test]
 fn only_the_last_shell_command_of_a_turn_is_its_failure() {
-    let mut session = Session::new();
+    let mut session = GrowingTranscript::new();
     let shell = |id| call(id, "Bash", json!({"command": "make"}));
     for (rows, failed) in [
         (vec![shell("1")], false),
@@ -301,7 +301,7 @@ fn only_the_last_shell_command_of_a_turn_is_its_failure() {
 
 #[test]
 fn a_reply_from_before_the_latest_feedback_is_not_this_turns() {
-    let session = Session::new();
+    let session = GrowingTranscript::new();
     session.add(&[says("a", " Done.\n"), with(says("b", "A subagent."), "isSidechain", true)]);
     assert_eq!(last_reply(&session.path).as_deref(), Some("Done."));
     assert!(has_arrived(&session.path, None, Expected::Text("Done.")));
@@ -317,7 +317,7 @@ fn a_reply_from_before_the_latest_feedback_is_not_this_turns() {
 
 #[test]
 fn a_tool_call_is_awaited_in_its_own_agents_file() {
-    let session = Session::new();
+    let session = GrowingTranscript::new();
     session.add(&[call("main", "Agent", json!({}))]);
     let arrived = |agent, id| has_arrived(&session.path, agent, Expected::ToolUse(id));
     assert_eq!(
@@ -341,7 +341,7 @@ proptest! {
         let mut largest = [0; 12];
         rows.iter().for_each(|&(id, cents)| largest[id] = cents.max(largest[id]));
         let rows: Vec<_> = rows.iter().map(|(id, cents)| reply(&id.to_string(), *cents)).collect();
-        let mut session = Session::new();
+        let mut session = GrowingTranscript::new();
         let mut cents = 0;
         for bytes in lines_of(&rows).as_bytes().chunks(chunk) {
             append(&session.path, bytes);
@@ -352,7 +352,7 @@ proptest! {
 
     #[test]
     fn lines_read_the_same_from_either_end(lengths in prop::collection::vec(prop_oneof![0..3_usize, 65_533..65_538_usize], 1..6)) {
-        let session = Session::new();
+        let session = GrowingTranscript::new();
         let written: Vec<_> = lengths.iter().map(|length| "x".repeat(*length) + "\n").collect();
         append(&session.path, written.concat());
         let mut read = Vec::new();

@@ -59,7 +59,8 @@ pub fn check(setup: &HookSetup) -> Option<Item> {
             "put `ralph` on PATH, and run `claude plugin update ralph@ralph`",
         ),
         Err(error) => {
-            let (file, init) = (setup.name_of(&stop.file), setup.init_for(stop));
+            let file = setup.name_of(&stop.file);
+            let init = setup.init_for(stop);
             let fix = format!("mend the command in {file}, or delete ralph's entries there and run {init}");
             Item::failure("hook", format!("{error:#}"), fix)
         }
@@ -147,7 +148,6 @@ fn excerpt(output: &[u8]) -> String {
 /// Runs `UNTIL_OUTPUT_CLOSES`, and gives the hook's own exit code. It is stopped if the output outlasts the hook.
 fn run(job: Job) -> Result<Output> {
     let code_file = tempfile::NamedTempFile::new().context("cannot make a scratch file")?;
-    let code = || fs::read_to_string(code_file.path()).ok()?.trim().parse().ok();
     let mut stdout = Vec::new();
     let mut stderr = Vec::new();
     let mut exited = None;
@@ -155,15 +155,23 @@ fn run(job: Job) -> Result<Output> {
         match activity {
             Activity::Stdout(bytes) => stdout.extend_from_slice(bytes),
             Activity::Stderr(bytes) => stderr.extend_from_slice(bytes),
-            Activity::Tick => exited = exited.or_else(|| code().map(|_| Instant::now())),
+            Activity::Tick => {
+                if exited.is_none() && exit_code_in(code_file.path()).is_some() {
+                    exited = Some(Instant::now());
+                }
+            }
         }
         if exited.is_some_and(|at| at.elapsed() > LINGER) { Control::Kill } else { Control::Continue }
     });
     let exit = match exit.context("cannot start `sh`")? {
-        Exit::Code(_) => code().map_or(Exit::Killed, Exit::Code),
+        Exit::Code(_) => exit_code_in(code_file.path()).map_or(Exit::Killed, Exit::Code),
         cut_short => cut_short,
     };
     Ok(Output { exit, stdout, stderr })
+}
+
+fn exit_code_in(file: &Path) -> Option<i32> {
+    fs::read_to_string(file).ok()?.trim().parse().ok()
 }
 
 /// The exec form is quoted word by word, so the shell adds nothing to what the client would run.

@@ -72,10 +72,13 @@ fn stop_command(settings: &Value) -> Option<String> {
 
 /// An earlier `init` moves along with the user, unless it was committed and so is the team's.
 fn should_move_from(draft: &Draft, file: &str) -> bool {
-    let committed = || draft.project.git()?.committed_text(file);
     draft.settings(file).is_ok_and(|settings| hook_settings::was_initialised(&settings.value))
-        && !committed()
-            .is_some_and(|text| hook_settings::parse(&text).is_ok_and(|old| stop_command(&old).is_some()))
+        && committed_stop_command(draft, file).is_none()
+}
+
+fn committed_stop_command(draft: &Draft, file: &str) -> Option<String> {
+    let text = draft.project.git()?.committed_text(file)?;
+    stop_command(&hook_settings::parse(&text).ok()?)
 }
 
 fn create(draft: &mut Draft, template: &Template) -> Result<Item> {

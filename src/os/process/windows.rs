@@ -62,7 +62,7 @@ pub fn is_root() -> bool {
 
 pub struct ProcessTree {
     child: Box<dyn ChildWrapper>,
-    leader: Arc<Process>,
+    leader: Arc<ProcessHandle>,
     stop_method: StopMethod,
 }
 
@@ -78,7 +78,7 @@ impl ProcessTree {
         }
         let mut child = command.wrap(JobObject).spawn()?;
         // The child's own handle is open, so its pid cannot have passed to a stranger.
-        let leader = Arc::new(Process::open(child.id())?);
+        let leader = Arc::new(ProcessHandle::open(child.id())?);
         let pipes = Pipes {
             stdin: child.stdin().take(),
             stdout: child.stdout().take(),
@@ -120,22 +120,22 @@ impl ProcessTree {
 /// `None` if no such process is alive. A later process with the same pid has another start time.
 pub fn start_time(pid: u32) -> Option<u64> {
     // A process that has exited can be opened for as long as anyone holds a handle to it.
-    Process::open(pid).ok().filter(|process| process.outlasts(0))?.started()
+    ProcessHandle::open(pid).ok().filter(|process| process.outlasts(0))?.started()
 }
 
 /// A handle that can watch a process, but not end it.
-struct Process(OwnedHandle);
+struct ProcessHandle(OwnedHandle);
 
 #[allow(unsafe_code)]
-impl Process {
-    fn open(pid: u32) -> io::Result<Process> {
+impl ProcessHandle {
+    fn open(pid: u32) -> io::Result<ProcessHandle> {
         // SAFETY: the call takes no pointer.
         let handle = unsafe { OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_SYNCHRONIZE, 0, pid) };
         if handle.is_null() {
             return Err(io::Error::last_os_error());
         }
         // SAFETY: the handle is open, and nothing else owns it.
-        Ok(Process(unsafe { OwnedHandle::from_raw_handle(handle) }))
+        Ok(ProcessHandle(unsafe { OwnedHandle::from_raw_handle(handle) }))
     }
 
     /// Waits for its exit, and says whether it still runs after that long.

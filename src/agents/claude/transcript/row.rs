@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::agents::conversation::message::{BlockKind, Message, part};
+use crate::agents::conversation::message::{ContentKind, Message, part};
 use crate::agents::conversation::meter::{Reply, UNKNOWN_MODEL};
 
 /// How the client starts the rows that it writes in the user's name.
@@ -107,12 +107,12 @@ impl<'a> TranscriptRow<'a> {
     }
 
     pub fn calls_tool(&self, id: &str) -> bool {
-        self.message.blocks().iter().any(|block| block.kind == BlockKind::ToolUse && block.id == id)
+        self.message.blocks().iter().any(|block| block.kind == ContentKind::ToolUse && block.id == id)
     }
 
     /// Whether the model is spoken to here, by anyone but a tool.
     pub fn starts_turn(&self) -> bool {
-        !self.is_reply() && !self.message.blocks().iter().any(|block| block.kind == BlockKind::ToolResult)
+        !self.is_reply() && !self.message.blocks().iter().any(|block| block.kind == ContentKind::ToolResult)
     }
 
     pub fn prompt(&self) -> Option<TypedPrompt> {
