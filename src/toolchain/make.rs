@@ -19,7 +19,7 @@ static INCLUDE: Pattern = re(r"^ *[-s]?include[ \t]([^#\n]*)");
 static TARGET_VARIABLE: Pattern = re(r"\A:?\s*(?:(?:export|override|private)\s+)*[\w.-]*\s*[:?+!]*=");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
+pub enum MakeDialect {
     Make,
     /// The words after a target are its parameters.
     Just,
@@ -57,13 +57,17 @@ pub struct RecipeLine<'a> {
 
 impl Makefile {
     /// `read_included` gives the text of a file by the name that an `include` line has for it.
-    pub fn parse(text: &str, dialect: Dialect, read_included: impl FnMut(&str) -> Option<String>) -> Self {
+    pub fn parse(
+        text: &str,
+        dialect: MakeDialect,
+        read_included: impl FnMut(&str) -> Option<String>,
+    ) -> Self {
         let text = with_variables_filled(&with_includes(text, read_included));
         let mut rules: HashMap<String, MakeRule> = HashMap::new();
         let mut aliases = HashSet::new();
         let mut lines = text.lines().peekable();
         while let Some(line) = lines.next() {
-            if dialect == Dialect::Just {
+            if dialect == MakeDialect::Just {
                 aliases.extend(alias(line).map(String::from));
             }
             let Some(head) = RuleHead::parse(line, dialect) else { continue };
@@ -113,22 +117,22 @@ impl Makefile {
 }
 
 impl<'a> RuleHead<'a> {
-    fn parse(line: &'a str, dialect: Dialect) -> Option<Self> {
+    fn parse(line: &'a str, dialect: MakeDialect) -> Option<Self> {
         let (left, right) = line.split('#').next()?.split_once(':')?;
         let is_rule = match dialect {
-            Dialect::Make => {
+            MakeDialect::Make => {
                 // An indented line with a parenthesis is a conditional, or a call such as `$(info a: b)`.
                 let is_call = line.starts_with(' ') && left.contains('(');
                 !(line.starts_with('\t') || is_call || left.contains('=') || TARGET_VARIABLE.matches(right))
             }
-            Dialect::Just => !line.starts_with([' ', '\t']) && !right.starts_with('='),
+            MakeDialect::Just => !line.starts_with([' ', '\t']) && !right.starts_with('='),
         };
         if !is_rule {
             return None;
         }
         let mut targets: Vec<&str> = left.trim_start_matches('@').split_whitespace().collect();
         let mut needs_argument = false;
-        if dialect == Dialect::Just {
+        if dialect == MakeDialect::Just {
             needs_argument =
                 targets.get(1).is_some_and(|first| !first.starts_with('*') && !first.contains('='));
             targets.truncate(1);
@@ -162,7 +166,7 @@ fn with_includes(text: &str, mut read: impl FnMut(&str) -> Option<String>) -> St
     levels.join("\n")
 }
 
-fn continues_recipe(line: &str, dialect: Dialect) -> bool {
+fn continues_recipe(line: &str, dialect: MakeDialect) -> bool {
     if line.starts_with(' ') {
         return RuleHead::parse(line, dialect).is_none() && !INCLUDE.matches(line);
     }
@@ -183,7 +187,7 @@ mod tests {
     use super::*;
 
     fn test_recipe(text: &str) -> Option<Vec<String>> {
-        let makefile = Makefile::parse(text, Dialect::Make, |name| match name {
+        let makefile = Makefile::parse(text, MakeDialect::Make, |name| match name {
             "outer.mk" => Some("include inner.mk outer.mk".to_owned()),
             "inner.mk" => Some("test:\n\tpytest".to_owned()),
             _ => None,

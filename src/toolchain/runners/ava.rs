@@ -9,7 +9,6 @@ pub static RUNNER: TestRunner = TestRunner {
     call: Some(&CALL),
     config_files: &[&CONFIG],
     watchers: &[Watcher { programs: &["ava"], on: &["--watch", "-w"], off: None }],
-
     ..TestRunner::BLANK
 };
 

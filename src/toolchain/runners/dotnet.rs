@@ -6,7 +6,6 @@ use crate::toolchain::runner::{OutputFormat, Precedence, ProjectFolder, TestRunn
 pub static RUNNER: TestRunner = TestRunner {
     name: "dotnet",
     detectors: &[(Precedence::BuildTool, detect)],
-
     output: OutputFormat {
         failed_tests: &[Starts("Failed ")],
         progress: &["(?:Restored|Determining projects) [^:]"],

@@ -13,7 +13,6 @@ pub static RUNNER: TestRunner = TestRunner {
     call: Some(&CALL),
     config_files: &[&CONFIG],
     excluded_marks: Some(&EXCLUDED_MARKS),
-
     output: OutputFormat {
         failed_tests: &[Where(is_failed_test)],
         progress: &[

@@ -18,7 +18,6 @@ pub static RUNNER: TestRunner = TestRunner {
         on: &["--watch", "--watchAll", "--watch-all"],
         off: Some("--watch=false --watchAll=false"),
     }],
-
     output: OutputFormat {
         no_tests: &[Contains("No tests found")],
         successes: &[Starts("✓"), Starts("PASS")],

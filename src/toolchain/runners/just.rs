@@ -1,6 +1,6 @@
 //! just, for a justfile with a `test` recipe.
 
-use crate::toolchain::make::{Dialect, Makefile};
+use crate::toolchain::make::{MakeDialect, Makefile};
 use crate::toolchain::runner::{Precedence, ProjectFolder, TestRunner};
 
 pub static RUNNER: TestRunner =
@@ -9,6 +9,6 @@ pub static RUNNER: TestRunner =
 fn detect(folder: &dyn ProjectFolder) -> Option<String> {
     let names = folder.names_in(".");
     let name = names.iter().find(|name| name.trim_start_matches('.').eq_ignore_ascii_case("justfile"))?;
-    let justfile = Makefile::parse(&folder.text(name)?, Dialect::Just, |_| None);
+    let justfile = Makefile::parse(&folder.text(name)?, MakeDialect::Just, |_| None);
     if justfile.can_make("test") { Some("just test".to_owned()) } else { None }
 }

@@ -11,7 +11,6 @@ pub static RUNNER: TestRunner = TestRunner {
         Watcher { programs: &["ng"], on: &[], off: Some("--watch=false") },
         Watcher { programs: &["karma"], on: &[], off: Some("--single-run") },
     ],
-
     ..TestRunner::BLANK
 };
 

@@ -15,7 +15,6 @@ pub static RUNNER: TestRunner = TestRunner {
     config_files: &[&POM, &MAVEN_CONFIG],
     test_file_names: Some(&TEST_FILE_NAMES),
     excluded_marks: Some(&EXCLUDED_MARKS),
-
     output: OutputFormat {
         counts: &[("Tests run: ", ",")],
         failed_tests: &[Where(is_failed_test)],

@@ -16,7 +16,6 @@ pub static RUNNER: TestRunner = TestRunner {
         on: &["--watch", "-w"],
         off: Some("--no-watch"),
     }],
-
     output: OutputFormat { counts: &[("", " passing")], ..OutputFormat::BLANK },
     ..TestRunner::BLANK
 };

@@ -10,7 +10,6 @@ pub static RUNNER: TestRunner = TestRunner {
     call: Some(&CALL),
     test_file_names: Some(&TEST_FILE_NAMES),
     watchers: &[Watcher { programs: &["node", "tsx", "bun", "deno"], on: &["--watch"], off: None }],
-
     output: OutputFormat {
         counts: &[("# tests ", ""), ("ℹ tests ", "")],
         successes: &[Starts("✔")],

@@ -6,7 +6,6 @@ use crate::toolchain::runner::{OutputFormat, Precedence, ProjectFolder, TestRunn
 pub static RUNNER: TestRunner = TestRunner {
     name: "rspec",
     detectors: &[(Precedence::BuildTool, detect)],
-
     output: OutputFormat {
         counts: &[("", " example")],
         details: &[Where(|line| line == "Failures:")],

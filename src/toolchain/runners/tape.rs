@@ -8,7 +8,6 @@ use crate::toolchain::runner::{CallSyntax, OutputFormat, TestRunner};
 pub static RUNNER: TestRunner = TestRunner {
     name: "tape",
     call: Some(&CALL),
-
     output: OutputFormat {
         successes: &[Starts("ok "), Starts("# Subtest")],
         failed_tests: &[Starts("not ok ")],

@@ -15,7 +15,6 @@ pub static RUNNER: TestRunner = TestRunner {
     name: "unittest",
     detectors: &[(Precedence::Manifest, detect_by_manifest), (Precedence::LooseFiles, detect)],
     call: Some(&CALL),
-
     output: OutputFormat {
         counts: &[("Ran ", " test")],
         successes: &[Ends("... ok")],

@@ -14,7 +14,6 @@ pub static RUNNER: TestRunner = TestRunner {
         on: &["--watch", "-w", "watch", "dev"],
         off: Some("--run"),
     }],
-
     output: OutputFormat {
         no_tests: &[Contains("No test files found")],
         failed_tests: &[Starts("× "), Where(|line| line.starts_with("FAIL ") && line.contains(" > "))],

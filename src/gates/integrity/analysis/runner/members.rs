@@ -53,6 +53,11 @@ pub fn is_member_list(path: &str) -> bool {
     name == "pnpm-workspace.yaml" || TOOLS.iter().any(|tool| tool.lists.contains(&name))
 }
 
+pub fn lists_differ(before: &FileSet, after: &FileSet) -> bool {
+    let mut paths = before.texts().chain(after.texts()).map(|(path, _)| path);
+    paths.any(|path| is_member_list(path) && before.text(path) != after.text(path))
+}
+
 pub enum Membership {
     Inside,
     /// `list` does not take in `package`.

@@ -8,7 +8,7 @@ use super::packages::{self, ScriptCall};
 use super::step::{ScriptStep, program_of};
 use crate::gates::integrity::analysis::tree::{FileSet, file_name, folder, join};
 use crate::toolchain::exit_status::reached_commands;
-use crate::toolchain::make::{Dialect, JUSTFILES, MAKEFILES, Makefile, RecipeLine};
+use crate::toolchain::make::{JUSTFILES, MAKEFILES, MakeDialect, Makefile, RecipeLine};
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::variables::with_variables_filled;
 
@@ -144,9 +144,11 @@ impl<'a> Walk<'a> {
             "make" | "$(MAKE)" | "${MAKE}" => {
                 let moved = rest.iter().skip_while(|word| **word != "-C").nth(1).copied();
                 let file = first_of(self.tree, &join(home, moved.unwrap_or(".")), &MAKEFILES)?;
-                self.targets(&file, Dialect::Make, names().filter(|name| Some(*name) != moved))
+                self.targets(&file, MakeDialect::Make, names().filter(|name| Some(*name) != moved))
             }
-            "just" => self.targets(&first_of(self.tree, home, &JUSTFILES)?, Dialect::Just, names().take(1)),
+            "just" => {
+                self.targets(&first_of(self.tree, home, &JUSTFILES)?, MakeDialect::Just, names().take(1))
+            }
             "npm" | "pnpm" | "yarn" | "bun" if *program != "bun" || rest.first() == Some(&"run") => {
                 let call = ScriptCall::of(program, rest, home, self.tree)?;
                 let scripts =
@@ -204,7 +206,7 @@ impl<'a> Walk<'a> {
     fn targets<'n>(
         &mut self,
         file: &str,
-        dialect: Dialect,
+        dialect: MakeDialect,
         names: impl Iterator<Item = &'n str>,
     ) -> Option<Vec<ScriptStep>> {
         let own = self.read(file)?;

@@ -97,3 +97,16 @@ impl<'a> RunnerSetup<'a> {
         names.matches(path) && !language.passed_over.matches(path)
     }
 }
+
+/// The file to name in a finding: `suspect` if it changed, or else the innermost file of the entry point that did.
+pub fn blame(
+    before: &RunnerSetup,
+    after: &RunnerSetup,
+    suspect: Option<&str>,
+    old: &EntryPoint,
+    new: Option<&EntryPoint>,
+) -> Option<String> {
+    let files = new.into_iter().chain([old]).flat_map(|entry| entry.files.iter().rev());
+    let mut files = suspect.into_iter().chain(files.map(String::as_str));
+    files.find(|file| before.suite.tree.text(file) != after.suite.tree.text(file)).map(String::from)
+}
