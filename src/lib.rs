@@ -16,8 +16,6 @@ mod os;
 mod plan;
 mod signals;
 mod store;
-#[cfg(test)]
-mod tests;
 mod text;
 mod toolchain;
 mod ui;

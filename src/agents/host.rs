@@ -1,6 +1,6 @@
 //! The clients that run ralph as a hook. They share the form of their hook settings and of their events.
 //!
-//! All else about one is a [`HostRow`] in its own folder, and [`Client`] is the list of those rows. Code that
+//! All else about one is a [`HostRow`] in its own folder, and [`Host`] is the list of those rows. Code that
 //! depends on the host reads the row, and does not ask which host it is.
 
 use std::env;
@@ -13,19 +13,19 @@ use super::tools::ToolNames;
 use super::{claude, codex};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Client {
+pub enum Host {
     #[default]
     Claude,
     Codex,
 }
 
-impl Client {
-    pub const ALL: [Client; 2] = [Client::Claude, Client::Codex];
+impl Host {
+    pub const ALL: [Host; 2] = [Host::Claude, Host::Codex];
 
     pub const fn row(self) -> &'static HostRow {
         match self {
-            Client::Claude => &claude::host::ROW,
-            Client::Codex => &codex::host::ROW,
+            Host::Claude => &claude::host::ROW,
+            Host::Codex => &codex::host::ROW,
         }
     }
 

@@ -11,12 +11,14 @@ mod codex;
 mod command;
 mod conversation;
 mod failure;
+mod feed;
 pub mod hook;
 pub mod hook_settings;
 pub mod host;
 pub mod notice;
 mod plain;
 mod reset;
+pub mod run;
 mod stream_json;
 #[cfg(test)]
 mod tests;

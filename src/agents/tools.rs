@@ -68,7 +68,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::agents::host::Client;
+    use crate::agents::host::Host;
 
     #[test]
     fn a_call_is_described_by_its_key_input() {
@@ -86,7 +86,7 @@ mod tests {
             ("mcp__db__ask", json!({"limit": 1, "sql": "select 1"}), ToolKind::Other, "select 1"),
             ("Odd", json!(null), ToolKind::Other, ""),
         ] {
-            assert_eq!(Client::Claude.row().tools.describe(name, &input), (kind, line.to_owned()));
+            assert_eq!(Host::Claude.row().tools.describe(name, &input), (kind, line.to_owned()));
         }
     }
 }

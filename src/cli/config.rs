@@ -7,7 +7,7 @@ use anstyle::Style;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::config::{self, Entry, files};
+use crate::config::{self, ResolvedKey, files};
 use crate::git::project::Project;
 use crate::text;
 use crate::toolchain::detect;
@@ -52,13 +52,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn as_json(entries: &[Entry]) -> Value {
-    let described =
-        |entry: &Entry| json!({"value": entry.value, "source": entry.source.as_deref().unwrap_or(DEFAULT)});
+fn as_json(entries: &[ResolvedKey]) -> Value {
+    let described = |entry: &ResolvedKey| json!({"value": entry.value, "source": entry.source.as_deref().unwrap_or(DEFAULT)});
     entries.iter().map(|entry| (entry.key, described(entry))).collect()
 }
 
-fn write_table(out: &mut impl Write, entries: &[Entry]) -> io::Result<()> {
+fn write_table(out: &mut impl Write, entries: &[ResolvedKey]) -> io::Result<()> {
     let key_width = entries.iter().map(|entry| entry.key.len()).max().unwrap_or_default();
     for entry in entries {
         let value = match &entry.value {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anstyle::Style;
 
 use super::display::Screen;
-use crate::drive::planner::{Question, Review, User};
+use crate::drive::planner::{AfterReview, Question, User};
 use crate::engine::run::Phase;
 use crate::os::editor;
 use crate::os::files::read_text;
@@ -40,7 +40,7 @@ impl User for Dialogue<'_> {
         self.screen.borrow(|| (1..).zip(questions).map_while(ask).collect())
     }
 
-    fn review(&self, file: &Path, next: Phase) -> Review {
+    fn review(&self, file: &Path, next: Phase) -> AfterReview {
         self.screen.borrow(|| {
             let mut prompt = shown(file);
             loop {
@@ -49,14 +49,14 @@ impl User for Dialogue<'_> {
                     next.name()
                 );
                 prompt = match self.read_line(&prompt).map(|choice| choice.to_lowercase()).as_deref() {
-                    Some("" | "c" | "continue" | "y" | "yes") => return Review::Continue,
-                    None | Some("q" | "quit") => return Review::Quit,
+                    Some("" | "c" | "continue" | "y" | "yes") => return AfterReview::Continue,
+                    None | Some("q" | "quit") => return AfterReview::Quit,
                     Some("e" | "edit") if !editor::is_set() => "No editor is set in $VISUAL or $EDITOR. Edit the file elsewhere, then continue.\n".into(),
                     Some("e" | "edit") => editor::edit(file).map_or_else(|error| format!("{error:#}\n"), |()| shown(file)),
                     Some("r" | "revise") => match self.read_line("What should change?\n> ") {
-                        None => return Review::Quit,
+                        None => return AfterReview::Quit,
                         Some(comment) if comment.is_empty() => String::new(),
-                        Some(comment) => return Review::Revise(comment),
+                        Some(comment) => return AfterReview::Revise(comment),
                     },
                     Some(_) => "Type c, e, r or q, then Enter.\n".into(),
                 };

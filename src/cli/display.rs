@@ -23,7 +23,7 @@ use crate::ui::tui::{self, Options, Request, Tui};
 const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(100);
 
 /// Empty until the view is open, which is after its keys are given their meaning.
-type SharedView = Arc<Mutex<Option<Box<dyn Fn(&Record) + Send>>>>;
+type ViewSlot = Arc<Mutex<Option<Box<dyn Fn(&Record) + Send>>>>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -90,7 +90,7 @@ fn in_the_tui(
     mut looping: Loop,
     mut work: impl FnMut(&mut Loop, bool, &Screen) -> Result<Status>,
 ) -> Result<Status> {
-    let view = SharedView::default();
+    let view = ViewSlot::default();
     let (on_request, starts) = keys(&looping, Arc::clone(&view));
     let tui =
         Tui::open(view_options(config), on_request).context("cannot draw on this terminal; use --no-tui")?;
@@ -112,7 +112,7 @@ fn in_the_tui(
     while status != Status::Complete && last_ending.borrow().is_some() && wait_for_start(&looping, &starts) {
         match work(&mut looping, true, &screen) {
             Ok(next) => status = next,
-            Err(error) => looping.supervisor.show(Event::error(format!("{error:#}"))),
+            Err(error) => looping.supervisor.display_event(Event::error(format!("{error:#}"))),
         }
     }
     drop(screen);
@@ -124,7 +124,7 @@ fn in_the_tui(
 }
 
 /// What the keys do, on the view's thread. A wish to start comes back through the channel.
-fn keys(looping: &Loop, view: SharedView) -> (impl Fn(Request) + Send + 'static, Receiver<()>) {
+fn keys(looping: &Loop, view: ViewSlot) -> (impl Fn(Request) + Send + 'static, Receiver<()>) {
     let (start, starts) = mpsc::channel();
     let (project, interrupt) = (looping.supervisor.project.clone(), looping.supervisor.interrupt.clone());
     let ask = move |request: &dyn Fn(&Supervisor) -> Result<Run>| {
@@ -133,7 +133,7 @@ fn keys(looping: &Loop, view: SharedView) -> (impl Fn(Request) + Send + 'static,
             view.lock().iter().flat_map(|show| &**show).for_each(|show| show(record))
         }));
         if let Err(error) = request(&supervisor) {
-            supervisor.show(Event::error(format!("{error:#}")));
+            supervisor.display_event(Event::error(format!("{error:#}")));
         }
     };
     let on_request = move |request| match request {

@@ -13,8 +13,7 @@ use clap::Parser;
 
 use crate::agents::hook::Answer;
 use crate::drive::UNDER_LOOP;
-use crate::drive::hook::{self, Setting};
-use crate::engine::owner;
+use crate::drive::hook::{self, HookLaunch};
 use crate::text;
 
 const LARGEST_INPUT_MEGABYTES: u64 = 64;
@@ -70,7 +69,7 @@ fn answer(args: Args, started: Instant) -> Result<Answer> {
         return Ok(Answer::default());
     }
     let identity: Vec<OsString> = env::args_os().chain(variable("CLAUDE_PLUGIN_ROOT")).collect();
-    let setting = Setting {
+    let launch = HookLaunch {
         on_request: args.on_request,
         trusts_the_signal: args.v1,
         registration: text::short_hash(format!("{identity:?}")),
@@ -79,9 +78,8 @@ fn answer(args: Args, started: Instant) -> Result<Answer> {
         project_dir: variable("CLAUDE_PROJECT_DIR").map(Into::into),
         // If it is gone, the event's own folder is still there to go by.
         working_dir: env::current_dir().unwrap_or_default(),
-        owner: owner::of_hook(),
     };
-    hook::answer(&stdin, &setting)
+    hook::answer(&stdin, &launch)
 }
 
 fn variable(name: &str) -> Option<OsString> {

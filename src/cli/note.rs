@@ -19,7 +19,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let run = Supervisor::new(place::current_project()?).note(&args.text.join(" "))?;
     let when =
-        if run.ledger.is_running() { "its next turn" } else { "its first turn after the run is resumed" };
+        if run.ledger().is_running() { "its next turn" } else { "its first turn after the run is resumed" };
     writeln!(anstream::stdout(), "The agent will get the note with {when}.")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::dialogue::Dialogue;
 use super::loop_options::LoopOptions;
 use super::run::read_task;
-use crate::drive::planner::{ALL_PHASES, Planner, Request, User};
+use crate::drive::planner::{ALL_PHASES, Planner, PlannerRequest, User};
 use crate::git::Git;
 use crate::git::project::Project;
 use crate::{text, ui};
@@ -27,7 +27,7 @@ pub struct Args {
     file: Option<PathBuf>,
     /// The phase to run
     #[arg(long, value_enum, default_value = "all", ignore_case = true)]
-    phase: Choice,
+    phase: PhaseChoice,
     /// Never wait for the user: the agent records its assumptions
     #[arg(short, long)]
     yes: bool,
@@ -45,7 +45,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Choice {
+enum PhaseChoice {
     /// Also `1`
     #[value(alias = "1")]
     Requirements,
@@ -61,10 +61,17 @@ enum Choice {
 pub fn run(mut args: Args) -> Result<ExitCode> {
     let typed = (!args.goal.is_empty()).then(|| args.goal.join(" "));
     let goal = args.file.as_deref().map(read_task).transpose()?.or(typed);
-    let phases =
-        if args.phase == Choice::All { &ALL_PHASES[..] } else { &ALL_PHASES[args.phase as usize..][..1] };
-    let request =
-        Request { goal: goal.as_deref(), phases, restart: args.restart, interactive: args.interactive };
+    let phases = if args.phase == PhaseChoice::All {
+        &ALL_PHASES[..]
+    } else {
+        &ALL_PHASES[args.phase as usize..][..1]
+    };
+    let request = PlannerRequest {
+        goal: goal.as_deref(),
+        phases,
+        restart: args.restart,
+        interactive: args.interactive,
+    };
     let on_a_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
     ensure!(
         on_a_terminal || !args.interactive,
@@ -93,7 +100,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let mut build = None;
     let code = options.drive(options.open(project.clone()), |looping, again, screen| {
         let dialogue = Dialogue { screen, interrupt: looping.supervisor.interrupt.clone() };
-        let request = Request { restart: request.restart && !again, ..request };
+        let request = PlannerRequest { restart: request.restart && !again, ..request };
         let status = Planner::new(looping, &request, can_ask.then_some(&dialogue as &dyn User))?.work()?;
         build = Planner::build_run(looping)?.filter(|_| phases.last() == ALL_PHASES.last());
         Ok(status)

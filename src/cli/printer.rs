@@ -29,7 +29,7 @@ impl Printer {
         thread::spawn(move || {
             let mut print = |record: &Record| match &mut plain {
                 Some(plain) => plain.write(&mut anstream::stdout().lock(), record),
-                None => writeln!(io::stdout(), "{}", serde_json::to_string(record)?),
+                None => writeln!(io::stdout(), "{}", crate::store::wire::journal::encode(record)?),
             };
             if !queue.iter().all(|record| print(&record).is_ok() && done.send(()).is_ok()) {
                 on_close.raise();

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::loop_options::LoopOptions;
-use crate::drive::looping::jobs::Job;
+use crate::drive::looping::jobs::LoopJob;
 use crate::engine::run::LONGEST_TASK_MEGABYTES;
 use crate::git::project::Project;
 use crate::os::encoding;
@@ -55,27 +55,27 @@ pub fn run(args: RunArgs) -> Result<ExitCode> {
         "a task takes a flag and quotes, as in `ralph run -p \"TASK\"` or `ralph run -f FILE`"
     );
     let task = args.file.as_deref().map(read_task).transpose()?.or(args.prompt);
-    work(task.map_or(Job::PlanAndBuild, Job::Task), args.common)
+    work(task.map_or(LoopJob::PlanAndBuild, LoopJob::Task), args.common)
 }
 
 pub fn plan(args: Args) -> Result<ExitCode> {
-    work(Job::Plan, args)
+    work(LoopJob::Plan, args)
 }
 
 pub fn build(args: BuildArgs) -> Result<ExitCode> {
-    work(Job::Build { spec: args.spec }, args.common)
+    work(LoopJob::Build { spec: args.spec }, args.common)
 }
 
-fn work(job: Job, Args { resume, options }: Args) -> Result<ExitCode> {
+fn work(job: LoopJob, Args { resume, options }: Args) -> Result<ExitCode> {
     let mut looping = options.open(options.project(Project::current()?, resume)?);
     if resume {
         looping.check_is_the_same_job(&job)?;
     }
-    let first = if resume { &Job::Resume } else { &job };
+    let first = if resume { &LoopJob::Resume } else { &job };
     if options.dry_run {
         return options.show_rehearsal(&looping.dry_run_job(first)?);
     }
-    options.drive(looping, |looping, again, _| looping.work(if again { &Job::Resume } else { first }))
+    options.drive(looping, |looping, again, _| looping.work(if again { &LoopJob::Resume } else { first }))
 }
 
 pub fn read_task(file: &Path) -> Result<String> {
@@ -97,7 +97,7 @@ pub fn read_task(file: &Path) -> Result<String> {
     // UTF-8 is passed on as it is, line endings and all.
     let task = match str::from_utf8(&bytes) {
         Ok(text) => text.trim_start_matches('\u{feff}').to_owned(),
-        Err(_) => encoding::decode(&bytes),
+        Err(_) => encoding::decode_or_refuse(&bytes, &name)?,
     };
     ensure!(!task.contains('\0'), "{name} is not text; save it as UTF-8");
     Ok(task)

@@ -22,11 +22,11 @@ use crate::text;
   ralph spec list")]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: SpecAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum SpecAction {
     /// Write specs/NAME.md from a template, add it to the status table, and open your editor
     #[command(after_help = "Examples:\n  ralph spec new user-login")]
     New {
@@ -56,8 +56,8 @@ struct Listed {
 pub fn run(args: Args) -> Result<ExitCode> {
     let root = Project::current()?.root;
     match args.action {
-        Action::New { name } => new(&root, &name)?,
-        Action::List { json } => list(&root, json)?,
+        SpecAction::New { name } => new(&root, &name)?,
+        SpecAction::List { json } => list(&root, json)?,
     }
     Ok(ExitCode::SUCCESS)
 }

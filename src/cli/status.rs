@@ -12,7 +12,8 @@ use crate::engine::event::Counters;
 use crate::engine::run::{Phase, Run};
 use crate::engine::supervisor::Supervisor;
 use crate::gates::result::GateResult;
-use crate::store::{FORMAT_VERSION, place};
+use crate::store::place;
+use crate::store::wire::FORMAT_VERSION;
 use crate::{messages, text};
 
 #[derive(clap::Args)]
@@ -52,7 +53,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let output = match latest {
         Some(run) if args.json => serde_json::to_string_pretty(&to_json(&run))?,
         None if args.json => json!({"status": "none"}).to_string(),
-        Some(run) if args.line && run.ledger.is_running() => line(&Counters::of(&run)),
+        Some(run) if args.line && run.ledger().is_running() => line(&Counters::of(&run)),
         _ if args.line => return Ok(ExitCode::SUCCESS),
         Some(run) => text::plain(&messages::user::status(&run, Utc::now()).join("\n")),
         None => "No run has been started here. Start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`.".into(),
@@ -65,12 +66,12 @@ fn to_json(run: &Run) -> Json<'_> {
     Json {
         version: FORMAT_VERSION,
         run: &run.id,
-        session_id: &run.session_id,
+        session_id: &run.owner.session_id,
         counters: Counters::at(run, Utc::now()),
-        reason: &run.ledger.reason,
-        last_error_hash: run.ledger.last_error_hash.as_deref(),
-        phase: run.phase,
-        task: &run.task,
+        reason: &run.ledger().reason,
+        last_error_hash: run.ledger().last_error_hash.as_deref(),
+        phase: run.job.phase,
+        task: &run.job.task,
         next_task: run.next_task.as_deref(),
         test_command: run.test_command(),
         started_at: run.started_at,

@@ -17,8 +17,8 @@ use crate::engine::run::Run;
 use crate::engine::status::Status;
 use crate::engine::supervisor::Supervisor;
 use crate::os::interrupt::Interrupt;
-use crate::store::journal::Reader;
-use crate::store::place;
+use crate::store::journal::JournalReader;
+use crate::store::{place, wire};
 use crate::ui::plain::Plain;
 use crate::ui::tui::{self, Options, Request, Tui};
 use crate::{messages, text};
@@ -51,7 +51,7 @@ pub enum Closing {
 struct Follower {
     supervisor: Supervisor,
     run: Run,
-    journal: Reader,
+    journal: JournalReader,
     state_read: Instant,
     /// The run had ended before the watching began.
     is_replay: bool,
@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     });
     let supervisor = Supervisor::new(project);
     if args.json {
-        return print(supervisor, |record| writeln!(io::stdout(), "{}", serde_json::to_string(record)?));
+        return print(supervisor, |record| writeln!(io::stdout(), "{}", wire::journal::encode(record)?));
     }
     if args.no_tui || !tui::is_available() {
         let mut plain = Plain::new(config.output.stream_agent_output);
@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let interrupt = Interrupt::on_signals()?;
     let run = show(supervisor, &config, &interrupt, Closing::OnComplete)?;
-    let words = if run.ledger.is_running() {
+    let words = if run.ledger().is_running() {
         format!("Detached. The run goes on: {}.", Counters::of(&run).line())
     } else {
         messages::user::ending(&run).join("\n")
@@ -143,7 +143,7 @@ fn latest(supervisor: &Supervisor) -> Result<Run> {
 impl Follower {
     fn of(supervisor: Supervisor) -> Result<Follower> {
         let run = latest(&supervisor)?;
-        let (journal, is_replay) = (supervisor.store.journal(&run.id), !run.ledger.is_running());
+        let (journal, is_replay) = (supervisor.store.journal(&run.id), !run.ledger().is_running());
         Ok(Follower { supervisor, run, journal, state_read: Instant::now(), is_replay })
     }
 
@@ -158,27 +158,26 @@ impl Follower {
             return Ok(());
         }
         let run = latest(&self.supervisor)?;
-        if run.ledger.status != self.run.ledger.status {
-            // The state is written just before the journal, under one lock.
-            drop(self.supervisor.store.lock());
+        if run.ledger().status != self.run.ledger().status {
+            self.supervisor.store.await_writer();
         }
         self.journal.read(|record| visit(&record));
         if run.id != self.run.id {
             self.journal = self.supervisor.store.journal(&run.id);
             self.journal.read(|record| visit(&record));
         }
-        self.is_replay &= run.id == self.run.id && run.ledger.status == self.run.ledger.status;
+        self.is_replay &= run.id == self.run.id && run.ledger().status == self.run.ledger().status;
         (self.run, self.state_read) = (run, Instant::now());
         Ok(())
     }
 
     fn saw_it_complete(&self) -> bool {
-        !self.is_replay && self.run.ledger.status == Status::Complete && self.is_over()
+        !self.is_replay && self.run.ledger().status == Status::Complete && self.is_over()
     }
 
     /// A loop that is still there after `complete` may go on to its next phase.
     fn is_over(&self) -> bool {
-        match self.run.ledger.status {
+        match self.run.ledger().status {
             Status::Running => false,
             Status::Complete if self.run.owner.is_loop => owner::absence(&self.run, Utc::now()).is_some(),
             _ => true,

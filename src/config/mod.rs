@@ -21,7 +21,7 @@ mod values;
 
 pub use self::layers::{Flag, SourceFile, Sources};
 pub use self::model::*;
-pub use self::resolve::{Entry, resolve};
+pub use self::resolve::{ResolvedKey, resolve};
 pub use self::schema::schema;
 
 /// The paths of a project's settings files start at its root.

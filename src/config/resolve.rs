@@ -69,7 +69,7 @@ fn switch_off_regent(config: &mut Config) {
 
 /// One key with its resolved value and where that came from, as `ralph config` shows it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct ResolvedKey {
     pub key: &'static str,
     /// The value is null when the key has none.
     pub value: Value,
@@ -86,9 +86,9 @@ impl Config {
     }
 
     /// Every key, in the order of the manual.
-    pub fn entries(&self) -> Vec<Entry> {
+    pub fn entries(&self) -> Vec<ResolvedKey> {
         let mut config = self.clone();
-        let entry = |key: &ConfigKey| Entry {
+        let entry = |key: &ConfigKey| ResolvedKey {
             key: key.name,
             value: (key.field)(&mut config).get(),
             unset: key.unset,

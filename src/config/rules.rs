@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::cost::money::Money;
 use crate::cost::price::PriceOverride;
 use crate::signals::Signals;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+/// The part of the settings that a decision depends on. A run copies it at its start, so an agent that edits a
+/// settings file changes nothing for that run.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rules {
-    pub goal: Goal,
     pub limits: Limits,
     pub signals: Signals,
     pub gates: Gates,
@@ -24,7 +24,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// With the limits and commands of `now`. The goal, the signals and the choice of gates stay pinned.
+    /// With the limits and commands of `now`. The signals and the choice of gates stay pinned.
     pub fn reread(&self, now: &Rules) -> Rules {
         let gates = Gates {
             test_command: now.gates.test_command.clone().or_else(|| self.gates.test_command.clone()),
@@ -32,42 +32,12 @@ impl Rules {
             test_retries: now.gates.test_retries,
             ..self.gates.clone()
         };
-        Rules { goal: self.goal, signals: self.signals.clone(), gates, ..now.clone() }
-    }
-}
-
-/// What makes a run complete.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Goal {
-    /// A claim, and every gate.
-    #[default]
-    Verified,
-    /// A claim alone.
-    Trusted,
-    /// As `Verified`, and a spec table that is all done counts as the claim.
-    Built,
-    /// As `Built`, and tests must have run.
-    Tested,
-    /// A sound document, with a claim or at the iteration cap.
-    Planned,
-    /// A sound document, whatever the agent says.
-    Documented,
-}
-
-impl Goal {
-    pub fn is_a_document(self) -> bool {
-        matches!(self, Goal::Planned | Goal::Documented)
-    }
-
-    pub fn has_gates(self) -> bool {
-        matches!(self, Goal::Verified | Goal::Built | Goal::Tested)
+        Rules { signals: self.signals.clone(), gates, ..now.clone() }
     }
 }
 
 /// `None` is unlimited.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Limits {
     pub max_iterations: Option<u32>,
     pub no_progress: Option<u32>,
@@ -90,12 +60,11 @@ impl Default for Limits {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Gates {
     /// `None` until one is configured or detected.
     pub test_command: Option<String>,
-    /// For each command.
+    /// The time that each command may take.
     pub timeout: Duration,
     pub test_retries: u32,
     pub git_clean: bool,
@@ -120,7 +89,7 @@ impl Default for Gates {
 }
 
 /// In order of strictness.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum IntegrityMode {
     Off,
@@ -128,7 +97,7 @@ pub enum IntegrityMode {
     Block,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Guardrail {
     pub command: String,
     pub fail_action: FailAction,
@@ -136,7 +105,7 @@ pub struct Guardrail {
 }
 
 /// Where a failed guardrail's report goes, relative to the next prompt.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FailAction {
     #[default]
@@ -146,8 +115,7 @@ pub enum FailAction {
 }
 
 /// How often a failed agent process is tried again.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Retry {
     pub max_retries: u32,
     pub backoff: Duration,

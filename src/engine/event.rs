@@ -1,11 +1,11 @@
-//! The one stream that every view shows and that a run's journal keeps.
+//! The one stream that every view shows and that a run's journal keeps. Its JSON is in `store::wire`.
 
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::run::{Phase, Run};
+use super::run::{Phase, Run, RunId};
 use super::status::Status;
 use crate::agents::attempt::{Activity, Tokens};
 use crate::config::rules::Limits;
@@ -16,25 +16,22 @@ use crate::git::CommitId;
 use crate::plan::tasks::Task;
 use crate::{messages, text};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     pub time: DateTime<Utc>,
-    #[serde(flatten)]
     pub event: Event,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "event", rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     /// A run began, or was resumed.
     Started {
-        run: String,
+        run: RunId,
         project: String,
         phase: Option<Phase>,
         resumed: bool,
         /// The root, limits, test command and plan, or on a resume what changed.
         announcement: Vec<String>,
-        #[serde(rename = "standing")]
         counters: Counters,
         tasks: Vec<Task>,
     },
@@ -63,7 +60,6 @@ pub enum Event {
         tokens: Option<Tokens>,
         seconds: f64,
         gates: Vec<GateResult>,
-        #[serde(rename = "standing")]
         counters: Counters,
         tasks: Vec<Task>,
     },
@@ -88,24 +84,20 @@ pub enum Event {
     Ended {
         reason: String,
         summary: Vec<String>,
-        #[serde(rename = "standing")]
         counters: Counters,
     },
     /// Written by a later version of ralph.
-    #[serde(other)]
     Unknown,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     Info,
     Warning,
     Error,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceAction {
     Commit,
     Rollback,
@@ -115,13 +107,12 @@ pub enum SourceAction {
 }
 
 /// Money as scripts expect it in JSON: a number of dollars.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "f64", into = "f64")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(into = "f64")]
 pub struct Dollars(pub Money);
 
 /// A run's counters against its limits. A limit of `None` is unlimited.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Counters {
     pub status: Status,
     pub iteration: u32,
@@ -141,12 +132,6 @@ pub struct Counters {
     pub last_commit_hash: Option<CommitId>,
 }
 
-impl From<f64> for Dollars {
-    fn from(dollars: f64) -> Self {
-        Dollars(Money::from_dollars(dollars).unwrap_or_default())
-    }
-}
-
 impl From<Dollars> for f64 {
     fn from(dollars: Dollars) -> f64 {
         dollars.0.dollars()
@@ -154,6 +139,19 @@ impl From<Dollars> for f64 {
 }
 
 impl Event {
+    /// The event for a run that begins or is resumed, with the plan's items.
+    pub fn started(run: &Run, resumed: bool, announcement: Vec<String>, tasks: Vec<Task>) -> Event {
+        Event::Started {
+            run: run.id.clone(),
+            project: run.project.clone(),
+            phase: run.job.phase,
+            resumed,
+            announcement,
+            counters: Counters::of(run),
+            tasks,
+        }
+    }
+
     pub fn info(text: impl Into<String>) -> Event {
         Event::Notice { level: Level::Info, text: text.into() }
     }
@@ -196,8 +194,8 @@ impl Counters {
             no_progress_limit: no_progress,
             error_repeat_count: ledger.error_repeat_count,
             error_repeat_limit: error_repeats,
-            branch: run.branch.clone(),
-            last_commit_hash: run.last_commit_hash.clone(),
+            branch: run.observed.branch.clone(),
+            last_commit_hash: run.observed.head.clone(),
         }
     }
 

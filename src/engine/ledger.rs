@@ -3,17 +3,22 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::status::Status;
+use crate::config::rules::Limits;
 use crate::cost::spend::Spend;
+use crate::gates::result::GateResult;
+use crate::git::{CommitId, ContentId};
 use crate::plan::tasks::Task;
 use crate::text;
 
 const CONTENT_REMEMBERED: usize = 500;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+/// The right to store a run. Only the engine can make one, so no driver can write a ledger.
+pub struct WriteAccess(pub(super) ());
+
+/// What a run has done and spent so far. `decide` takes a ledger and gives back the next one, and the
+/// supervisor adds the cost and time that drivers report. Everyone else only reads it.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
     pub status: Status,
     /// Why the run ended. Empty while it runs.
@@ -27,9 +32,10 @@ pub struct Ledger {
     pub spend: Spend,
     /// Time spent running. It stands still between an ending and a resume.
     pub elapsed: Duration,
-    pub seen_content: VecDeque<String>,
+    pub seen_content: VecDeque<ContentId>,
     /// Hashes of the titles of tasks that were seen done.
     pub seen_done: BTreeSet<String>,
+    /// The keys of the findings that the agent has been shown.
     pub shown_findings: BTreeSet<String>,
     /// Background shell tasks that the agent was asked about.
     pub asked_about: BTreeSet<String>,
@@ -42,6 +48,19 @@ pub struct Ledger {
     pub failures: u32,
     /// Time spent on usage limits since the last iteration.
     pub limit_wait: Duration,
+    /// The latest pass of each gate that runs commands.
+    pub passes: Vec<Pass>,
+    /// The content on which the tests last did not pass.
+    pub tests_failed_on: Option<ContentId>,
+    pub last_green_commit: Option<CommitId>,
+}
+
+/// A pass that holds for as long as the content and the commands are the same.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pass {
+    pub content: ContentId,
+    pub result: GateResult,
+    pub ran_no_test: bool,
 }
 
 impl Ledger {
@@ -49,11 +68,11 @@ impl Ledger {
         self.status == Status::Running
     }
 
-    pub fn has_seen(&self, content: &str) -> bool {
-        self.seen_content.iter().any(|seen| seen == content)
+    pub fn has_seen(&self, content: &ContentId) -> bool {
+        self.seen_content.contains(content)
     }
 
-    pub fn see(&mut self, content: &str) {
+    pub(super) fn see(&mut self, content: &ContentId) {
         if !self.has_seen(content) {
             self.seen_content.push_back(content.to_owned());
         }
@@ -67,14 +86,19 @@ impl Ledger {
         done_hashes(tasks).any(|hash| !self.seen_done.contains(&hash))
     }
 
-    pub fn see_tasks(&mut self, tasks: &[Task]) {
+    pub(super) fn see_tasks(&mut self, tasks: &[Task]) {
         self.seen_done.extend(done_hashes(tasks));
         self.completed_tasks = tasks.iter().filter(|task| task.is_done()).count();
         self.total_tasks = tasks.len();
     }
 
+    /// Charges a turn or an attempt whose cost could not be read.
+    pub(super) fn charge_flat_rate(&mut self, limits: &Limits) {
+        self.spend.flat += limits.cost_per_iteration;
+    }
+
     /// The user resumed the run: it keeps its counters and spend, and the breakers start again.
-    pub fn revive(&mut self) {
+    pub(super) fn revive(&mut self) {
         self.reopen();
         self.no_progress_count = 0;
         self.last_error_hash = None;
@@ -83,16 +107,19 @@ impl Ledger {
         self.failures = 0;
         self.limit_wait = Duration::ZERO;
         self.before_steering = None;
+        // Meanwhile the user may have changed what no content id covers, such as the installed packages.
+        self.passes.clear();
+        self.tests_failed_on = None;
     }
 
     /// The owner is back, and everything stands as it left it.
-    pub fn reopen(&mut self) {
+    pub(super) fn reopen(&mut self) {
         self.status = Status::Running;
         self.reason.clear();
     }
 
     /// The user typed a prompt into the run.
-    pub fn steer(&mut self) {
+    pub(super) fn steer(&mut self) {
         let before = self.before_steering.take().unwrap_or_else(|| (self.status, self.reason.clone()));
         self.revive();
         self.before_steering = Some(before);

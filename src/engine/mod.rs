@@ -1,7 +1,13 @@
-//! What ralph decides and why. Nothing here reads a clock, a file, the environment or a process.
+//! The one decision, the ledger that it keeps, and the supervisor that carries out its steps.
+//!
+//! A driver tells the [`supervisor`] what happened: some facts, and a [`turn::Trigger`]. [`decide::decide`]
+//! then answers with one [`verdict::Step`] at a time, until it has a verdict. All but `supervisor`, `verify` and
+//! `owner` is pure.
 
+pub mod contract;
 pub mod decide;
 pub mod event;
+pub mod evidence;
 pub mod ledger;
 pub mod owner;
 pub mod report;

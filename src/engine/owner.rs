@@ -8,9 +8,25 @@ use crate::os::process;
 const LONGEST_SILENCE: TimeDelta = TimeDelta::hours(2);
 
 /// The client that started this hook, if it says which process it is.
-pub fn of_hook() -> Owner {
+pub fn of_hook(session_id: &str) -> Owner {
     let pid = std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.trim().parse().ok());
-    Owner { is_loop: false, pid, process_started: pid.and_then(process::start_time) }
+    Owner {
+        session_id: session_id.to_owned(),
+        is_loop: false,
+        pid,
+        process_started: pid.and_then(process::start_time),
+    }
+}
+
+/// This process, as a loop.
+pub fn of_loop() -> Owner {
+    let pid = std::process::id();
+    Owner {
+        session_id: format!("loop-{pid}"),
+        is_loop: true,
+        pid: Some(pid),
+        process_started: process::start_time(pid),
+    }
 }
 
 /// How ralph can tell that the owner is gone, if it is.
@@ -23,7 +39,9 @@ pub fn absence(run: &Run, now: DateTime<Utc>) -> Option<String> {
             None
         }
         Some(_) => Some(format!("{who} is gone, and the work is unverified")),
-        None => (now - run.updated_at > LONGEST_SILENCE)
-            .then(|| format!("{who} has been silent for two hours, and the work is unverified")),
+        None if now - run.updated_at > LONGEST_SILENCE => {
+            Some(format!("{who} has been silent for two hours, and the work is unverified"))
+        }
+        None => None,
     }
 }

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::event::{Counters, Dollars, Event, Level};
-use super::run::{Phase, Run};
+use super::run::{Phase, Run, RunId};
 use super::status::Status;
 use crate::agents::attempt::{Activity, Tokens};
 use crate::cost::money::Money;
@@ -13,14 +13,14 @@ use crate::cost::spend::{CostSource, Spend};
 use crate::gates::integrity::analysis::Finding;
 use crate::gates::result::{Gate, GateResult, Outcome};
 use crate::git::CommitId;
-use crate::git::history::{Commit, FileChange};
+use crate::git::history::{CommitSummary, FileChange};
 use crate::messages;
 use crate::plan::tasks::{Criterion, Task};
 
 /// What `ralph history` lists.
 #[derive(Debug, Serialize)]
 pub struct Overview {
-    pub run: String,
+    pub run: RunId,
     pub project: String,
     pub phase: Option<Phase>,
     pub task: String,
@@ -40,7 +40,7 @@ pub struct Report {
     pub last_green_commit: Option<CommitId>,
     pub gates: Vec<CheckedGate>,
     /// The oldest first.
-    pub commits: Vec<Commit>,
+    pub commits: Vec<CommitSummary>,
     pub files: Vec<FileChange>,
     pub uncommitted: Vec<String>,
     /// Whether the integrity gate has run, which the next three lists come from.
@@ -91,8 +91,8 @@ impl Overview {
         Overview {
             run: run.id.clone(),
             project: run.project.clone(),
-            phase: run.phase,
-            task: run.task.clone(),
+            phase: run.job.phase,
+            task: run.job.task.clone(),
             counters: Counters::at(run, now),
             reason: run.ledger.reason.clone(),
             started_at: run.started_at,
@@ -104,7 +104,7 @@ impl Overview {
 impl Report {
     /// All that the run's state tells. The journal and git add the rest.
     pub fn of(run: &Run, is_latest: bool, now: DateTime<Utc>) -> Report {
-        let review = &run.observed.review;
+        let review = &run.observed.comparison;
         let gates = run.last_check.iter().flat_map(|check| {
             let (iteration, commit) = (check.iteration, &check.commit);
             check.gates.iter().cloned().map(move |gate| CheckedGate {
@@ -118,7 +118,7 @@ impl Report {
             overview: Overview::of(run, now),
             steering: run.steering.clone(),
             start_commit: run.pins.commit.clone(),
-            last_green_commit: run.observed.last_green_commit.clone(),
+            last_green_commit: run.ledger.last_green_commit.clone(),
             gates: gates.collect(),
             commits: Vec::new(),
             files: Vec::new(),
@@ -127,8 +127,8 @@ impl Report {
             tests_added: review.tests_added.clone(),
             tests_changed: review.tests_changed.clone(),
             worth_a_look: review.worth_a_look.iter().map(Finding::to_string).collect(),
-            tasks: run.observed.plan.as_ref().map(|plan| plan.items.clone()).unwrap_or_default(),
-            criteria: run.criteria.clone(),
+            tasks: run.plan().map(|plan| plan.items.clone()).unwrap_or_default(),
+            criteria: run.job.criteria.clone(),
             iterations: Vec::new(),
             cost_by_model: cost_by_model(&run.ledger.spend),
             last_words: run.last_words.clone(),
@@ -191,7 +191,7 @@ fn cost_by_model(spend: &Spend) -> Vec<ModelCost> {
 fn next(run: &Run, is_latest: bool) -> String {
     match (run.ledger.status, messages::user::next_step(run)) {
         (Status::Running, _) => "let it run, or end it with `ralph cancel`.".into(),
-        (_, None) if run.rules.goal.is_a_document() => "read the document, then build from it.".into(),
+        (_, None) if run.contract.checks_document() => "read the document, then build from it.".into(),
         (_, None) => "review the changes, then merge them.".into(),
         _ if !is_latest => "a later run has taken this one's place; see `ralph history`.".into(),
         (_, Some(step)) => step.trim_start_matches("Next: ").replace("in `ralph report`", "in this report"),

@@ -1,43 +1,95 @@
 //! Everything that ralph knows about one run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Deref;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::contract::Contract;
 use super::ledger::Ledger;
 use super::session::Session;
+use crate::agents::transcript::Cursor;
 use crate::config::rules::Rules;
 use crate::cost::money::Money;
 use crate::gates::integrity::analysis::IntegrityReport;
-use crate::gates::integrity::settings::GateSettings;
 use crate::gates::result::GateResult;
-use crate::git::CommitId;
+use crate::gates::{CheckoutMemory, Pins};
 use crate::git::own_files::RunFiles;
-use crate::git::tree::Committed;
-use crate::plan::tasks::{Criterion, Task};
+use crate::git::{CommitId, ContentId};
+use crate::plan::pin::PlanPin;
+use crate::plan::tasks::Criterion;
 use crate::text;
 
 pub const LONGEST_TASK_MEGABYTES: usize = 8;
+const LAST_WORDS_KEPT: usize = 2_000;
 const STEERING_CHARS: usize = 4_000;
 const STEERING_KEPT: usize = 50;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+/// One supervised job, from its start to its ending.
+///
+/// A driver holds a copy, to read. The supervisor takes only the id and the owner from that copy, and makes
+/// every change on the run as it is stored. The file format is in `store::wire`, so a field here may be renamed.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
-    pub id: String,
-    /// The owner: an agent's session, or a loop.
-    pub session_id: String,
-    #[serde(flatten)]
-    pub ledger: Ledger,
-    pub last_commit_hash: Option<CommitId>,
-    pub branch: Option<String>,
+    pub id: RunId,
+    pub owner: Owner,
+    pub job: Assignment,
+    pub contract: Contract,
+    pub rules: Rules,
+    pub pins: Pins,
+    pub(super) ledger: Ledger,
+    /// The project's name.
     pub project: String,
-    pub phase: Option<Phase>,
-    /// Empty if the run started at a stop and no transcript told it.
+    pub root: String,
+    pub files: RunFiles,
+    pub started_at: DateTime<Utc>,
+    /// When the owner was last heard from, or the run ended.
+    pub updated_at: DateTime<Utc>,
+    /// What the user added to the task while it ran.
+    pub steering: Vec<String>,
+    /// The user's notes that the agent has not been given yet.
+    pub notes: Vec<String>,
+    /// The user asked to pause after this iteration.
+    pub pause_requested: bool,
+    pub checkout: CheckoutMemory,
+    pub observed: Observed,
+    pub last_check: Option<Check>,
+    /// Where the last iteration left the cost and the clock.
+    pub last_totals: Totals,
+    pub next_task: Option<String>,
+    pub last_words: String,
+    /// What the loop did to the last turn's work, or could not do, which the next agent must hear.
+    pub advice: Vec<String>,
+    pub session: Session,
+    /// How far the session's transcript has been metered.
+    pub transcript: Cursor,
+}
+
+/// Names a run's folder and its refs. Ids sort by the time of the start.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct RunId(String);
+
+/// The agent's session or the loop that a run belongs to.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Owner {
+    pub session_id: String,
+    pub is_loop: bool,
+    pub pid: Option<u32>,
+    /// The start time tells the owner from a later process with the same pid.
+    pub process_started: Option<u64>,
+}
+
+/// What the user asked for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Assignment {
+    /// The task is empty if the run started at a stop and no transcript told it.
     pub task: String,
+    pub phase: Option<Phase>,
     /// The prompt that a loop feeds the agent, where that is not the task itself.
     pub instructions: Option<String>,
     /// A loop's flags, which a resume need not repeat.
@@ -46,34 +98,12 @@ pub struct Run {
     pub then_build: bool,
     /// The planner's documents, which are put back if they go missing.
     pub documents: Vec<PathBuf>,
+    /// The acceptance criteria of the planner's requirements.
     pub criteria: Vec<Criterion>,
-    /// What the user added to the task while it ran.
-    pub steering: Vec<String>,
-    /// The user's notes that the agent has not been given yet.
-    pub notes: Vec<String>,
-    /// The user asked to pause after this iteration.
-    pub pause_requested: bool,
-    pub started_at: DateTime<Utc>,
-    /// When the owner was last heard from, or the run ended.
-    pub updated_at: DateTime<Utc>,
-    pub root: String,
-    pub files: RunFiles,
-    pub owner: Owner,
-    pub rules: Rules,
-    pub pins: Pins,
-    pub observed: Observed,
-    pub last_check: Option<Check>,
-    /// Where the last iteration left the cost and the clock.
-    pub last_mark: Mark,
-    pub next_task: Option<String>,
-    pub last_words: String,
-    /// What the loop did to the last turn's work, or could not do, which the next agent must hear.
-    pub advice: Vec<String>,
-    pub session: Session,
 }
 
 /// Which of the loop's jobs a run is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     Task,
@@ -82,97 +112,65 @@ pub enum Phase {
     Build,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Owner {
-    pub is_loop: bool,
-    pub pid: Option<u32>,
-    /// Tells the owner from a later process with the same pid.
-    pub process_started: Option<u64>,
-}
-
-/// The project as the run found it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Pins {
-    /// The run started at a stop, after the agent's first turn.
-    pub late: bool,
-    pub commit: Option<CommitId>,
-    /// A commit that holds the uncommitted work, if there was any.
-    pub snapshot: Option<CommitId>,
-    /// The content of each file that was dirty. A deleted one has none.
-    pub dirty: BTreeMap<String, Option<String>>,
-    /// The files that git had been told to pass over. `None` if that is not known.
-    pub hidden: Option<BTreeSet<String>>,
-    pub content: String,
-    /// The plans that the run adopts if the agent edits them.
-    pub plans: Vec<PlanPin>,
-    pub safeguards: Option<GateSettings>,
-    /// The planner's document that this phase must leave as it is.
-    pub document: Option<DocumentPin>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct DocumentPin {
-    pub file: String,
-    pub text: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct PlanPin {
-    pub file: String,
-    /// Of its text. `None` if there was no such file.
-    pub digest: Option<String>,
-    pub is_table: bool,
-    pub items: Vec<Task>,
-    /// The one spec of the table that the run owes.
-    pub only: Option<String>,
-}
-
-/// What the probes have learned so far.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+/// The project as it was last seen, for the summary and the report. No decision depends on it.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observed {
-    /// The linked worktree that the agent moved to.
-    pub work_tree: Option<PathBuf>,
-    pub committed: Committed,
-    /// The content as last seen.
-    pub content: String,
-    /// Files that the checks rewrote, with the content that they left.
-    pub rewritten: BTreeMap<String, Option<String>>,
+    pub head: Option<CommitId>,
+    pub branch: Option<String>,
+    /// The content, without the files that checks write.
+    pub work: ContentId,
     /// Uncommitted work from before the run that is now neither in the tree nor committed.
     pub vanished: Vec<String>,
     /// The run's work that no commit held when it ended short.
     pub uncommitted: Vec<String>,
-    pub plan: Option<PlanPin>,
-    /// Found after the start, in a project that had none.
-    pub test_command: Option<String>,
-    pub last_green_commit: Option<CommitId>,
-    pub review: IntegrityReport,
+    /// How the tests had changed when the integrity gate last compared them.
+    pub comparison: IntegrityReport,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Mark {
+/// The cost and the time of a run up to some point.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Totals {
     pub cost: Money,
     pub elapsed: Duration,
 }
 
 /// The gates as they last stood.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Check {
     pub iteration: u32,
     pub commit: Option<CommitId>,
     pub gates: Vec<GateResult>,
 }
 
-impl PlanPin {
-    /// Drops the items that the run does not owe.
-    pub fn narrow(&mut self) {
-        self.items.retain(|item| self.only.as_ref().is_none_or(|only| item.title == *only));
+impl RunId {
+    pub fn new(id: impl Into<String>) -> RunId {
+        RunId(id.into())
+    }
+
+    /// The ref that holds the user's uncommitted work from before the run.
+    pub fn snapshot_ref(&self) -> String {
+        format!("refs/ralph/{self}/start")
+    }
+}
+
+impl Deref for RunId {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for RunId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl Assignment {
+    /// The name that the user gave with `--worktree`.
+    pub fn worktree(&self) -> Option<&str> {
+        self.flags.get("--worktree").map(String::as_str)
     }
 }
 
@@ -188,8 +186,27 @@ impl Phase {
 }
 
 impl Run {
+    /// A run that holds only this ledger, for the store to fill in.
+    pub fn with_ledger(ledger: Ledger) -> Run {
+        Run { ledger, ..Run::default() }
+    }
+
+    /// As much of a final message as a run keeps.
+    pub fn last_words_of(message: &str) -> String {
+        text::plain(&text::tail(message, LAST_WORDS_KEPT))
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
     pub fn test_command(&self) -> Option<&str> {
-        self.rules.gates.test_command.as_deref().or(self.observed.test_command.as_deref())
+        self.rules.gates.test_command.as_deref().or(self.checkout.test_command.as_deref())
+    }
+
+    /// The plan that the run must finish, as it was pinned.
+    pub fn plan(&self) -> Option<&PlanPin> {
+        self.checkout.plan.as_ref()
     }
 
     pub fn gates(&self) -> &[GateResult] {
@@ -197,7 +214,7 @@ impl Run {
     }
 
     pub fn is_owned_by(&self, session_id: &str) -> bool {
-        !self.owner.is_loop && self.session_id == session_id
+        !self.owner.is_loop && self.owner.session_id == session_id
     }
 
     /// Whether the run's ending stops the tools of this prompt.
@@ -205,32 +222,11 @@ impl Run {
         self.ledger.status.halts_tools() && self.session.owns(prompt_id)
     }
 
-    /// Adds the user's words to the task.
-    pub fn steer(&mut self, words: &str) {
-        self.steering.push(text::head(words, STEERING_CHARS));
-        self.steering.drain(..self.steering.len().saturating_sub(STEERING_KEPT));
-    }
-
-    /// From now on the notes are part of the task.
-    pub fn hand_over_notes(&mut self) -> &Run {
-        std::mem::take(&mut self.notes).iter().for_each(|note| self.steer(note));
-        self
-    }
-
-    pub fn snapshot_ref(id: &str) -> String {
-        format!("refs/ralph/{id}/start")
-    }
-
-    /// Adds the time since the owner was last heard from.
-    pub fn advance_clock(&mut self, now: DateTime<Utc>) {
-        if self.ledger.is_running() {
-            (self.ledger.elapsed, self.updated_at) = (self.elapsed_at(now), now);
-        }
-    }
-
     pub fn elapsed_at(&self, now: DateTime<Utc>) -> Duration {
-        let since = (now - self.updated_at).to_std().ok().filter(|_| self.ledger.is_running());
-        self.ledger.elapsed + since.unwrap_or_default()
+        if !self.ledger.is_running() {
+            return self.ledger.elapsed;
+        }
+        self.ledger.elapsed + (now - self.updated_at).to_std().unwrap_or_default()
     }
 
     /// Whether the time limit alone is reached. A reply that crosses the budget is still heard out.
@@ -238,10 +234,22 @@ impl Run {
         self.rules.limits.max_time.is_some_and(|limit| self.elapsed_at(now) >= limit)
     }
 
-    /// Holds this run against the project as `earlier` found it.
-    pub fn inherit_pins(&mut self, earlier: &Run) {
-        let Pins { commit, snapshot, dirty, hidden, safeguards, .. } = earlier.pins.clone();
-        self.pins = Pins { commit, snapshot, dirty, hidden, safeguards, ..std::mem::take(&mut self.pins) };
-        self.started_at = earlier.started_at;
+    /// Adds the user's words to the task.
+    pub(super) fn steer(&mut self, words: &str) {
+        self.steering.push(text::head(words, STEERING_CHARS));
+        self.steering.drain(..self.steering.len().saturating_sub(STEERING_KEPT));
+    }
+
+    /// Adds the time since the owner was last heard from.
+    pub(super) fn advance_clock(&mut self, now: DateTime<Utc>) {
+        if self.ledger.is_running() {
+            self.ledger.elapsed = self.elapsed_at(now);
+            self.updated_at = now;
+        }
+    }
+
+    /// Leaves out the time since the owner was last heard from, which was not the run's.
+    pub(super) fn skip_clock(&mut self, now: DateTime<Utc>) {
+        self.updated_at = now;
     }
 }

@@ -1,19 +1,16 @@
 //! What the hook remembers about the agent's session between calls.
 
-use serde::{Deserialize, Serialize};
-
 const PROMPTS_REMEMBERED: usize = 32;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Session {
     /// The prompts whose work belongs to the run.
-    prompt_ids: Vec<String>,
+    pub prompt_ids: Vec<String>,
     /// The user has typed since the run ended.
-    released: bool,
-    last_event: String,
+    pub released: bool,
+    pub last_event: String,
     /// The registrations of the hook that `last_event` has reached.
-    reached: Vec<String>,
+    pub reached: Vec<String>,
 }
 
 impl Session {
@@ -30,10 +27,6 @@ impl Session {
 
     pub fn release(&mut self) {
         self.released = true;
-    }
-
-    pub fn is_released(&self) -> bool {
-        self.released
     }
 
     pub fn owns(&self, prompt_id: Option<&str>) -> bool {

@@ -1,113 +1,85 @@
-//! The facts that a decision is made from.
+//! What a driver tells the decision: what happened, and what the agent's turn held.
 
-use std::collections::BTreeMap;
-
-use crate::agents::attempt::BackgroundTask;
-use crate::agents::attempt::{Failure, Tokens};
-use crate::gates::result::{Gate, GateResult};
+use crate::agents::attempt::{BackgroundTask, Failure, Tokens};
+use crate::gates::document::DocumentRules;
 use crate::plan::tasks::Task;
 use crate::signals::DetectedSignals;
 
-/// What happened.
+/// The event that calls for a decision.
 #[derive(Clone, Debug)]
 pub enum Trigger {
-    /// The agent finished a turn.
-    Stop(Box<Turn>),
+    /// The user asks to go on with a run, which a limit that is still spent makes pointless.
+    Resume,
+    /// A first turn is about to start, which a spent limit or a plan with nothing to build makes pointless.
+    BeforeFirstTurn,
+    /// A turn is about to start that will be rolled back if it breaks the tests.
+    BeforeRevertibleTurn,
     /// The agent is about to make another model request.
     MidTurn {
         /// Whether a word from ralph would reach the main agent.
         listening: bool,
     },
-    /// A first turn is about to start, which a spent limit or a plan with nothing to build makes pointless.
-    BeforeFirstTurn,
+    /// The agent finished a turn.
+    Stop(Box<Turn>),
     /// The agent's process failed.
     Failure(Failure),
+    /// The agent's process was stopped because the budget or the time was used up.
+    StoppedAtLimit,
     Cancel(String),
     Pause(String),
     /// The owner went away, in the way described.
     OwnerGone(String),
 }
 
+/// One finished turn of the agent, as its driver saw it.
 #[derive(Clone, Debug, Default)]
 pub struct Turn {
-    /// Its iteration, once it has been counted.
-    pub number: Option<u32>,
     pub message: String,
-    pub reading: DetectedSignals,
-    /// No cost could be read for it, so the flat rate applies.
+    pub signals: DetectedSignals,
+    /// No cost could be read for the turn, so the flat rate applies.
     pub unmetered: bool,
     pub tokens: Option<Tokens>,
+    /// The agent's own list of tasks.
     pub own_tasks: Vec<Task>,
     /// The agent's last shell command and its output, if it failed.
     pub failed_command: Option<String>,
     pub background: Vec<BackgroundTask>,
-    /// The files that a pull could not merge.
-    pub conflicts: Vec<String>,
     /// The user asked to pause after this turn.
     pub pause: bool,
+    pub automation: Automation,
+    pub document: Option<TurnDocument>,
 }
 
-/// A look at the project that a decision asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Probe {
-    /// The content and the plan: quick.
-    ProjectState,
-    Gate(Gate),
+/// What the user has asked ralph to do with each turn's work.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Automation {
+    pub commit: bool,
+    /// Run the tests after each turn.
+    pub test: bool,
+    /// The tests passed before this turn and that state was marked, so the turn is undone if it breaks them.
+    pub roll_back: bool,
+    pub pull: bool,
+    pub push: bool,
+    /// Run the user's other source-control tasks.
+    pub tasks: bool,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Evidence {
-    pub survey: Option<ProjectState>,
-    pub gates: BTreeMap<Gate, GateResult>,
-    /// The content after ralph's own commands ran. What they changed is not the next turn's progress.
-    pub settled_content: Option<String>,
+/// The document that a turn worked on.
+#[derive(Clone, Debug)]
+pub struct TurnDocument {
+    pub rules: DocumentRules,
+    /// The digest changes when the document does, which is progress even where git does not see it.
+    pub digest: String,
+    /// The agent has questions that the user is there to answer, so it is not stuck.
+    pub awaits_user: bool,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct ProjectState {
-    /// Equal for equal project content, whether it is committed or not.
-    pub content: String,
-    pub plan: Plan,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Plan {
-    #[default]
-    None,
-    Checklist(Vec<Task>),
-    Specs(Vec<Task>),
-    /// It is configured and has never been readable, for this reason.
-    Missing(String),
-    /// The run had it and it is gone, in this way.
-    Lost(String),
-}
-
-impl Plan {
-    pub fn items(&self) -> &[Task] {
-        match self {
-            Plan::Checklist(items) | Plan::Specs(items) => items,
-            Plan::None | Plan::Missing(_) | Plan::Lost(_) => &[],
+impl Turn {
+    /// What the agent is stuck on, if nobody is there to help.
+    pub fn blocker(&self) -> Option<&str> {
+        if self.document.as_ref().is_some_and(|document| document.awaits_user) {
+            return None;
         }
-    }
-
-    /// The plan's items, then the agent's own.
-    pub fn with(&self, own_tasks: &[Task]) -> Vec<Task> {
-        [self.items(), own_tasks].concat()
-    }
-
-    pub fn gate(&self, own_tasks: &[Task]) -> GateResult {
-        match self {
-            Plan::Missing(why) | Plan::Lost(why) => Gate::Tasks.unreadable(why),
-            _ => GateResult::of_tasks(&self.with(own_tasks)),
-        }
-    }
-}
-
-impl Evidence {
-    pub fn holds(&self, probe: Probe) -> bool {
-        match probe {
-            Probe::ProjectState => self.survey.is_some(),
-            Probe::Gate(gate) => self.gates.contains_key(&gate),
-        }
+        self.signals.blocker.as_deref()
     }
 }

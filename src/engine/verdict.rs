@@ -3,25 +3,64 @@
 use std::time::Duration;
 
 use super::ledger::Ledger;
-use super::turn::Probe;
 use crate::agents::attempt::BackgroundTask;
-use crate::gates::result::GateResult;
+use crate::gates::GateReport;
+use crate::gates::result::{Gate, GateResult};
 
+/// One answer of `decide`. After any but `Decided`, it is asked again.
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub enum Step {
-    /// Look at this, then ask again.
     Probe(Probe),
-    /// The turn is an iteration. Store this ledger before any slow check, then ask again.
+    Act(Action),
+    /// The turn is an iteration. This ledger is stored before any slow check, so a kill gives no free turn.
     Count(Box<Ledger>),
     Decided(Box<Decision>),
+}
+
+/// A look at the project that a decision asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// The content and the plan, which are quick to read.
+    State,
+    Gate(Gate),
+}
+
+/// A change to the repository that a decision orders.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// Remember the project as it is, to roll back to.
+    MarkSafePoint,
+    Commit {
+        /// There is money and time left to have the agent write the message.
+        ask_for_message: bool,
+    },
+    /// Undo the turn, which broke the tests with this result.
+    RollBack(GateResult),
+    Pull,
+    Push,
+    RunTasks,
+}
+
+/// The actions, in the order in which they are carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ActionKind {
+    MarkSafePoint,
+    Commit,
+    RollBack,
+    Pull,
+    Push,
+    RunTasks,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
     pub verdict: Verdict,
     pub ledger: Ledger,
-    /// Every gate that was checked for it.
-    pub gates: Vec<GateResult>,
+    /// The report of each gate that the verdict rests on.
+    pub reports: Vec<GateReport>,
+    /// The turn was judged as a claim of completion.
+    pub claimed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,4 +92,17 @@ pub struct ContinueReason {
     pub claim_rejected: bool,
     /// The budget is nearly spent.
     pub wrap_up: bool,
+}
+
+impl Action {
+    pub fn kind(&self) -> ActionKind {
+        match self {
+            Action::MarkSafePoint => ActionKind::MarkSafePoint,
+            Action::Commit { .. } => ActionKind::Commit,
+            Action::RollBack(_) => ActionKind::RollBack,
+            Action::Pull => ActionKind::Pull,
+            Action::Push => ActionKind::Push,
+            Action::RunTasks => ActionKind::RunTasks,
+        }
+    }
 }

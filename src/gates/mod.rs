@@ -1,4 +1,84 @@
 //! The checks that a claim of completion must pass.
+//!
+//! A gate gets a [`Checkout`], the [`Pins`] from the start of the work and the [`GateRules`], and answers with
+//! a [`GateReport`] that names the content it checked. It knows nothing of runs, the store or drivers, so a
+//! run, `ralph verify` and `ralph doctor` all call [`check`]. A gate passes, fails or does not apply; one that
+//! should apply and cannot be checked has failed.
 
+mod checkout;
+pub mod document;
+mod effects;
+mod git;
+mod guardrails;
 pub mod integrity;
+mod pins;
+mod report;
 pub mod result;
+pub mod tasks;
+mod tests_gate;
+
+use chrono::{DateTime, Utc};
+
+pub use self::checkout::{Checkout, CheckoutMemory, SameContent};
+use self::document::DocumentRules;
+pub use self::effects::{Effects, HookLimit, Stopped};
+pub use self::pins::{DocumentPin, Pins};
+pub use self::report::{GateReport, Objection};
+use self::result::{Gate, Outcome};
+use crate::config::rules::Rules;
+use crate::plan::tasks::Task;
+
+/// What the gates demand of the work.
+#[derive(Clone, Copy)]
+pub struct GateRules<'a> {
+    pub settings: &'a Rules,
+    /// A test command that finds no test proves nothing, so the gate then does not apply.
+    pub tests_must_run: bool,
+    /// The agent's own list, which must be done as well as the plan.
+    pub agents_tasks: &'a [Task],
+    /// Commits that others made after this time are set aside. With `None`, every commit is judged.
+    pub pulls_excused_since: Option<DateTime<Utc>>,
+    /// The document to judge, where the job is to write one.
+    pub document: Option<&'a DocumentRules>,
+}
+
+impl GateRules<'_> {
+    /// The settings alone, as for a check that follows no agent's turn.
+    pub fn of(settings: &Rules) -> GateRules<'_> {
+        GateRules {
+            settings,
+            tests_must_run: false,
+            agents_tasks: &[],
+            pulls_excused_since: None,
+            document: None,
+        }
+    }
+}
+
+/// Checks one gate, and leaves `at` as the project stands afterwards.
+pub fn check(
+    gate: Gate,
+    at: &mut Checkout,
+    start: &Pins,
+    rules: GateRules,
+    effects: &mut Effects,
+) -> Result<GateReport, Stopped> {
+    let mut report = match gate {
+        Gate::Tests => tests_gate::check(at, rules, effects)?,
+        Gate::Guardrails => guardrails::check(at, rules, effects)?,
+        Gate::Git => git::check(at, start, rules),
+        Gate::Tasks => tasks::check(at, rules),
+        Gate::Integrity => integrity::check(at, start, rules, effects),
+        Gate::Document => document::check(at, start, rules, effects),
+    };
+    if let Some(first) = report.result.commands.first() {
+        if gate == Gate::Tests && at.test_command(rules.settings).is_none() {
+            at.remember_test_command(&first.command);
+        }
+        at.refresh_after_commands(gate, start);
+    } else if gate.reads_files() && report.result.result != Outcome::Skipped {
+        at.refresh(start);
+    }
+    report.was_disturbed = report.content != *at.content() || report.head.as_ref() != at.head();
+    Ok(report)
+}

@@ -1,15 +1,15 @@
-//! What a gate found.
+//! The gates by name, and a gate's result as people and scripts see it. The JSON of these types is public.
 
 use std::fmt;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::config::rules::FailAction;
-use crate::plan::tasks::Task;
 use crate::text;
+use crate::toolchain::excerpt::first_failure;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Gate {
     Tests,
@@ -21,7 +21,7 @@ pub enum Gate {
     Document,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Pass,
@@ -30,35 +30,34 @@ pub enum Outcome {
     Skipped,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct GateResult {
     pub name: Gate,
     pub result: Outcome,
     pub summary: String,
     /// What is wrong, a line each.
-    #[serde(default)]
     pub findings: Vec<String>,
-    #[serde(default)]
     pub commands: Vec<CommandRun>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CommandRun {
     pub command: String,
     /// `None` if it never exited by itself.
     pub exit_code: Option<i32>,
     /// Why there is no exit code.
-    pub trouble: Option<AbnormalExit>,
+    #[serde(rename = "trouble")]
+    pub abnormal_exit: Option<AbnormalExit>,
     /// A failure's first error and tail.
     pub output: String,
-    /// Of the whole failing output.
+    /// A hash of the whole failing output, without what differs from one run to the next.
     pub fingerprint: String,
     pub log: Option<String>,
     pub hint: Option<String>,
     pub fail_action: FailAction,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AbnormalExit {
     TimedOut(Duration),
@@ -76,13 +75,23 @@ pub enum AbnormalExit {
 const MOST_FINDINGS: usize = 200;
 
 impl Gate {
-    /// Those that judge a claim, in the order in which they are reported.
+    /// The gates that judge a claim, in the order in which they are reported.
     pub const ON_A_CLAIM: [Gate; 5] =
         [Gate::Tests, Gate::Guardrails, Gate::Git, Gate::Tasks, Gate::Integrity];
-    /// The same as they are checked. Guardrails may rewrite files, so they run before the tests, and git is
+    /// The same gates in the order in which they are checked. Guardrails may rewrite files, so they run before the tests, and git is
     /// asked after both.
     pub const AS_CHECKED: [Gate; 5] =
         [Gate::Guardrails, Gate::Tests, Gate::Git, Gate::Tasks, Gate::Integrity];
+
+    /// Whether the gate runs the user's commands. Such a gate is slow, and judges the content wherever HEAD is.
+    pub fn runs_commands(self) -> bool {
+        matches!(self, Gate::Tests | Gate::Guardrails)
+    }
+
+    /// Whether the gate reads more than the checkout already knows, so that the files may change under it.
+    pub(super) fn reads_files(self) -> bool {
+        !matches!(self, Gate::Git | Gate::Tasks)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -134,6 +143,22 @@ impl GateResult {
         self.commands.iter().filter(|run| self.failed() && !run.passed())
     }
 
+    /// The gate passes if each of its commands did.
+    pub fn of_commands(gate: Gate, commands: Vec<CommandRun>) -> GateResult {
+        let failed: Vec<_> = commands.iter().filter(|run| !run.passed()).collect();
+        let result = match (&failed[..], &commands[..]) {
+            ([], [only]) => gate.pass(only.describe()),
+            ([], all) => gate.pass(format!("{} exited 0", text::count(all.len(), "command"))),
+            _ => {
+                let described: Vec<_> = failed.iter().map(|run| run.describe()).collect();
+                let causes =
+                    failed.iter().map(|run| first_failure(&run.output).unwrap_or_else(|| run.describe()));
+                gate.fail(described.join("; "), causes.collect())
+            }
+        };
+        GateResult { commands, ..result }
+    }
+
     /// The single line that says most about the result.
     pub fn headline(&self) -> String {
         match self.findings.first() {
@@ -141,16 +166,6 @@ impl GateResult {
                 format!("{}: {}", self.summary, text::one_line(first, 160))
             }
             _ => self.summary.clone(),
-        }
-    }
-
-    pub fn of_tasks(tasks: &[Task]) -> GateResult {
-        let open: Vec<String> =
-            tasks.iter().filter(|task| !task.is_done()).map(|task| task.title.clone()).collect();
-        match (tasks.len(), open.len()) {
-            (0, _) => Gate::Tasks.skip("no plan or task list applies"),
-            (total, 0) => Gate::Tasks.pass(format!("{total} of {total} done")),
-            (total, left) => Gate::Tasks.fail(format!("{left} of {total} still open"), open),
         }
     }
 }
@@ -162,7 +177,7 @@ impl CommandRun {
 
     /// "`make test` exited 2".
     pub fn describe(&self) -> String {
-        let end = match (&self.trouble, self.exit_code) {
+        let end = match (&self.abnormal_exit, self.exit_code) {
             (Some(AbnormalExit::TimedOut(limit)), _) => {
                 format!("timed out after {} (gates.timeout)", text::duration(*limit))
             }

@@ -8,7 +8,7 @@ use std::{env, io};
 use anyhow::{Context, Result, bail};
 
 use super::Git;
-use crate::os::process::{Activity, Control, Exit, Job, Output};
+use crate::os::process::{Control, Exit, Job, JobEvent, Output};
 use crate::text;
 
 const DEADLINE: Duration = Duration::from_secs(300);
@@ -18,7 +18,7 @@ pub const LOCATION_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
 
 /// These make git, ssh and credential helpers fail where they would ask a person.
-pub const NO_PROMPTS: [(&str, &str); 5] = [
+const NO_PROMPTS: [(&str, &str); 5] = [
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GIT_ASKPASS", ""),
     ("SSH_ASKPASS", "false"),
@@ -58,7 +58,7 @@ pub struct GitCall {
 
 impl Git {
     /// A local command that runs none of the user's hooks.
-    pub fn call(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> GitCall {
+    pub(super) fn call(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> GitCall {
         let call = self.call_with_hooks(args);
         GitCall { job: call.job.quick(), ..call }
     }
@@ -122,9 +122,9 @@ impl GitCall {
         let mut stderr = Vec::new();
         let exit = self.job.watch(|activity| {
             match activity {
-                Activity::Stdout(bytes) => stdout.extend_from_slice(bytes),
-                Activity::Stderr(bytes) => stderr.extend_from_slice(bytes),
-                Activity::Tick => return watchdog(),
+                JobEvent::Stdout(bytes) => stdout.extend_from_slice(bytes),
+                JobEvent::Stderr(bytes) => stderr.extend_from_slice(bytes),
+                JobEvent::Tick => return watchdog(),
             }
             Control::Continue
         });

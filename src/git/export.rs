@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use anyhow::Result;
 
+use super::CommitId;
 use super::Git;
 use super::scratch_index::ScratchIndex;
 
@@ -17,7 +18,7 @@ pub struct Export {
 
 impl Export {
     /// Starts with an empty folder. The user's index and working tree are not written.
-    pub fn of(git: &Git, commit: &str) -> Result<Export> {
+    pub fn of(git: &Git, commit: &CommitId) -> Result<Export> {
         let index = ScratchIndex::outside_repository(git)?;
         index.load(commit)?;
         let export = Export { paths: index.paths()?, index };

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{CommitId, Git, output};
 
 #[derive(Debug, Serialize)]
-pub struct Commit {
+pub struct CommitSummary {
     pub id: CommitId,
     pub author: String,
     pub subject: String,
@@ -66,7 +66,7 @@ impl Git {
     }
 
     /// The commits after `start` up to `end`, the oldest first.
-    pub fn commits(&self, start: Option<&CommitId>, end: &CommitId) -> Result<Vec<Commit>> {
+    pub fn commits(&self, start: Option<&CommitId>, end: &CommitId) -> Result<Vec<CommitSummary>> {
         let format = "--format=%H%n%an%n%s";
         let log =
             self.call(["log", "-z", "--reverse", "--no-show-signature", format, &range(start, end), "--"]);

@@ -26,7 +26,7 @@ pub mod tree;
 
 use std::path::{Path, PathBuf};
 
-pub use self::call::{LOCATION_VARIABLES, NO_PROMPTS, with_home, without_location, without_prompts};
+pub use self::call::{LOCATION_VARIABLES, with_home, without_location, without_prompts};
 pub use self::ids::{BlobId, CommitId, ContentId, TreeId};
 
 /// The way to ask git about one working tree. It caches nothing, so each answer is as of its call.

@@ -10,7 +10,7 @@ use super::{BlobId, CommitId, Git, TreeId};
 
 pub type BlobContents = HashMap<BlobId, Vec<u8>>;
 
-/// `git diff-tree` in the form that `output::blob_changes` parses.
+/// `git diff-tree` in the form that `output::raw_diff` parses.
 const RAW_DIFF: [&str; 5] = ["diff-tree", "-r", "--raw", "--no-renames", "-z"];
 
 impl Git {
@@ -89,10 +89,10 @@ impl Git {
     pub(super) fn edits_of<'a>(&self, commits: impl Iterator<Item = &'a CommitId>) -> Result<Vec<FileEdit>> {
         let request: String = commits.map(|commit| format!("{commit}\n")).collect();
         let diff = self.call(RAW_DIFF.into_iter().chain(["--stdin", "--root", "--no-commit-id"]));
-        Ok(output::blob_changes(&diff.input(request).bytes()?))
+        Ok(output::raw_diff(&diff.input(request).bytes()?))
     }
 
     fn raw_diff(&self, from: &str, to: &str) -> Result<Vec<FileEdit>> {
-        Ok(output::blob_changes(&self.call(RAW_DIFF).arg(from).arg(to).bytes()?))
+        Ok(output::raw_diff(&self.call(RAW_DIFF).arg(from).arg(to).bytes()?))
     }
 }

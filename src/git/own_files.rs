@@ -5,7 +5,6 @@ use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 
 use super::gitignore::ignore_line;
 use super::project::Project;
@@ -82,7 +81,7 @@ pub fn within(root: &Path, path: &Path) -> Option<String> {
 }
 
 /// Where a run keeps its state and its progress log. Each path is relative to the root, or absolute.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RunFiles {
     pub state: PathBuf,
     pub progress: PathBuf,

@@ -1,7 +1,7 @@
 //! What ralph tells the agent.
 
 use crate::agents::attempt::BackgroundTask;
-use crate::config::rules::{Goal, Rules};
+use crate::engine::contract::{Claim, GateSet};
 use crate::engine::event::Counters;
 use crate::engine::run::Run;
 use crate::engine::verdict::ContinueReason;
@@ -26,19 +26,21 @@ pub struct QuoteBudget {
 }
 
 /// The two signals and the rules of honest work.
-pub fn protocol(rules: &Rules) -> String {
-    let marker = rules.signals.marker();
+pub fn protocol(run: &Run) -> String {
+    let marker = run.rules.signals.marker();
     let say = format!("end your reply with {marker} on a line of its own");
-    let finish = match rules.goal {
-        Goal::Trusted => format!("- When the whole task is done, {say}."),
-        Goal::Planned => format!("- When the plan is written, {say}. ralph then reads the plan itself."),
-        Goal::Documented => {
+    let finish = match (run.contract.gates, run.contract.claim) {
+        (GateSet::None, _) => format!("- When the whole task is done, {say}."),
+        (GateSet::Document, Claim::EveryTurn) => {
             "- ralph reads the document after your turn, and sends back whatever is missing.".into()
         }
-        Goal::Verified | Goal::Built | Goal::Tested => {
-            let committed = if rules.gates.git_clean { " and committed" } else { "" };
+        (GateSet::Document, _) => {
+            format!("- When the plan is written, {say}. ralph then reads the plan itself.")
+        }
+        (GateSet::Work, claim) => {
+            let committed = if run.rules.gates.git_clean { " and committed" } else { "" };
             // In a build, "the task" would be read as the one item that the turn took on.
-            let all = if rules.goal == Goal::Verified {
+            let all = if claim == Claim::Signal {
                 "the whole task"
             } else {
                 "the whole job (not just this turn's part)"
@@ -63,11 +65,11 @@ pub fn context(run: &Run, restate_task: bool) -> String {
             vec!["ralph is supervising this task, and sends you back to work until it is done.".to_owned()];
         if restate_task {
             parts.extend(task(run, budget.output_chars));
-            parts.extend(run.instructions.as_ref().map(|words| text::head(words, budget.output_chars)));
+            parts.extend(run.job.instructions.as_ref().map(|words| text::head(words, budget.output_chars)));
             parts.push(format!("So far: {}.", Counters::of(run).line()));
         }
         parts.extend(expectations(run));
-        parts.push(protocol(&run.rules));
+        parts.push(protocol(run));
         parts.join("\n\n")
     })
 }
@@ -83,7 +85,7 @@ pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> Str
         parts.extend(what_failed(reason.claim_rejected, gates, budget));
         parts.extend(breaker_warning(run));
         parts.extend(reason.wrap_up.then(|| WRAP_UP.to_owned()));
-        parts.push(protocol(&run.rules));
+        parts.push(protocol(run));
         parts.join("\n\n")
     })
 }
@@ -101,11 +103,11 @@ pub fn ask_if_waiting(tasks: &[BackgroundTask]) -> String {
 /// The test command and the plan that a claim is held against.
 pub fn expectations(run: &Run) -> Option<String> {
     let mut lines = Vec::new();
-    if run.rules.goal.has_gates() {
+    if run.contract.checks_work() {
         lines.extend(
             run.test_command().map(|command| format!("`{}` must pass.", text::one_line(command, 500))),
         );
-        let plan = run.observed.plan.as_ref().filter(|_| run.rules.gates.tasks);
+        let plan = run.plan().filter(|_| run.rules.gates.tasks);
         lines.extend(plan.map(|plan| match (&plan.only, plan.is_table) {
             (Some(spec), _) => {
                 format!("The spec {spec} must be done; mark it so in {} when it is.", plan.file)
@@ -125,7 +127,7 @@ pub fn next_task(run: &Run) -> Option<String> {
 
 /// Says so when one more turn like the last would end the run.
 pub fn breaker_warning(run: &Run) -> Option<String> {
-    let idle = run.ledger.no_progress_count;
+    let idle = run.ledger().no_progress_count;
     (idle > 0 && run.rules.limits.no_progress == Some(idle.saturating_add(1)))
         .then(|| "Nothing changed in the project in that turn. One more like it ends the run.".to_owned())
 }
@@ -197,7 +199,7 @@ fn task(run: &Run, max_chars: usize) -> Option<String> {
         }
     };
     let mut lines = Vec::new();
-    lines.extend((!run.task.is_empty()).then(|| format!("Task: {}", quoted(&run.task))));
+    lines.extend((!run.job.task.is_empty()).then(|| format!("Task: {}", quoted(&run.job.task))));
     let recent = &run.steering[run.steering.len().saturating_sub(3)..];
     lines.extend(
         recent.iter().map(|words| format!("The user added: {}", text::one_line(words, max_chars.min(500)))),

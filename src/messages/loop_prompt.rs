@@ -16,7 +16,7 @@ pub struct Feedback {
     pub gates: Vec<GateResult>,
 }
 
-pub struct Prompt<'a> {
+pub struct LoopPrompt<'a> {
     pub run: &'a Run,
     /// The task or the prompt file, which is passed on byte for byte.
     pub body: &'a str,
@@ -28,15 +28,15 @@ pub struct Prompt<'a> {
 impl Feedback {
     /// As much of it as a resumed run still knows.
     pub fn recalled(run: &Run) -> Feedback {
-        let check = run.last_check.as_ref().filter(|check| check.iteration == run.ledger.iteration);
+        let check = run.last_check.as_ref().filter(|check| check.iteration == run.ledger().iteration);
         let gates = check.map(|check| check.gates.clone()).unwrap_or_default();
         let claim_rejected =
             gates.iter().any(|gate| gate.name == Gate::Tests) && gates.iter().any(GateResult::failed);
-        Feedback { reason: ContinueReason { claim_rejected, wrap_up: run.ledger.told_to_wrap_up }, gates }
+        Feedback { reason: ContinueReason { claim_rejected, wrap_up: run.ledger().told_to_wrap_up }, gates }
     }
 }
 
-impl Prompt<'_> {
+impl LoopPrompt<'_> {
     pub fn text(&self) -> String {
         self.compose(self.last_words())
     }
@@ -47,7 +47,7 @@ impl Prompt<'_> {
     }
 
     fn compose(&self, last_words: Option<String>) -> String {
-        let Prompt { run, feedback, .. } = self;
+        let LoopPrompt { run, feedback, .. } = self;
         let mut parts = self.failed_guardrails(FailAction::Prepend);
         let replacements = self.failed_guardrails(FailAction::Replace);
         if replacements.is_empty() {
@@ -73,13 +73,13 @@ impl Prompt<'_> {
         parts.extend(agent::expectations(run));
         parts.extend(agent::breaker_warning(run));
         parts.extend(feedback.reason.wrap_up.then(|| agent::WRAP_UP.to_owned()));
-        parts.push(agent::protocol(&run.rules));
+        parts.push(agent::protocol(run));
         parts.extend(self.failed_guardrails(FailAction::Append));
         parts.join("\n\n") + "\n"
     }
 
     fn iteration(&self) -> Option<String> {
-        let number = self.run.ledger.iteration.saturating_add(1);
+        let number = self.run.ledger().iteration.saturating_add(1);
         self.show_iteration.then(|| match self.run.rules.limits.max_iterations {
             Some(cap) => format!("Iteration {number} of {cap}, {} remaining.", cap.saturating_sub(number)),
             None => format!("Iteration {number}."),

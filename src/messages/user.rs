@@ -2,7 +2,8 @@
 
 use chrono::{DateTime, Utc};
 
-use crate::config::rules::{Goal, Limits, Rules};
+use crate::config::rules::{Limits, Rules};
+use crate::engine::contract::{Contract, GateSet};
 use crate::engine::event::Counters;
 use crate::engine::run::{Phase, Run};
 use crate::engine::status::Status;
@@ -12,14 +13,14 @@ use crate::text;
 /// The root, limits, test command and plan of a run that starts.
 pub fn announcement(run: &Run) -> Vec<String> {
     let mut lines = vec![format!("Project: {}", run.root), format!("Limits: {}", limits(&run.rules.limits))];
-    if run.rules.goal.has_gates() {
+    if run.contract.checks_work() {
         lines.push(match run.test_command() {
             Some(command) => format!("Tests: `{}`", text::one_line(command, 200)),
             None => {
                 "Tests: none found yet. ralph looks again at each claim; or set gates.test_command".into()
             }
         });
-        lines.push(match &run.observed.plan {
+        lines.push(match run.plan() {
             Some(plan) => {
                 let open = plan.items.iter().filter(|item| !item.is_done()).count();
                 format!("Plan: {} ({open} of {} open)", plan.file, plan.items.len())
@@ -29,7 +30,7 @@ pub fn announcement(run: &Run) -> Vec<String> {
     }
     if run.pins.snapshot.is_some() {
         let files = text::count(run.pins.dirty.len(), "uncommitted file");
-        lines.push(format!("Saved first: your {files}, in {}", Run::snapshot_ref(&run.id)));
+        lines.push(format!("Saved first: your {files}, in {}", run.id.snapshot_ref()));
     }
     lines
 }
@@ -74,7 +75,7 @@ pub fn ending(run: &Run) -> Vec<String> {
     let counters = Counters::of(run);
     let mut lines = vec![outcome(run), format!("{} · {}", counters.line(), counters.time())];
     if let Some(check) = &run.last_check {
-        let stale = check.iteration != run.ledger.iteration;
+        let stale = check.iteration != run.ledger().iteration;
         lines.extend(stale.then(|| format!("Last checked in iteration {}:", check.iteration)));
         lines.extend(check.gates.iter().filter(|gate| gate.result != Outcome::Skipped).map(gate_line));
     }
@@ -91,14 +92,17 @@ pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
         .as_ref()
         .map(|title| format!(", next: {}", text::one_line(title, 100)))
         .unwrap_or_default();
-    let branch = run.branch.as_deref().unwrap_or("detached HEAD");
+    let branch = run.observed.branch.as_deref().unwrap_or("detached HEAD");
     let mut rows =
         vec![
             ("Status", Some(outcome(run))),
-            ("Task", (!run.task.is_empty()).then(|| text::one_line(&run.task, 200))),
+            ("Task", (!run.job.task.is_empty()).then(|| text::one_line(&run.job.task, 200))),
             (
                 "Branch",
-                counters.short_commit().map(|commit| format!("{branch} at {commit}")).or(run.branch.clone()),
+                counters
+                    .short_commit()
+                    .map(|commit| format!("{branch} at {commit}"))
+                    .or(run.observed.branch.clone()),
             ),
             ("Iterations", Some(counters.iterations())),
             (
@@ -122,14 +126,14 @@ pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
 
 /// Why a resume changed nothing. `run` is as it would end again.
 pub fn still_spent(run: &Run) -> String {
-    format!("the run cannot resume, because {}. {}", run.ledger.reason, next_step(run).unwrap_or_default())
+    format!("the run cannot resume, because {}. {}", run.ledger().reason, next_step(run).unwrap_or_default())
 }
 
 /// "blocked: the agent is stuck: …".
 pub fn outcome(run: &Run) -> String {
-    match run.ledger.reason.as_str() {
-        "" => run.ledger.status.to_string(),
-        reason => format!("{}: {reason}", run.ledger.status),
+    match run.ledger().reason.as_str() {
+        "" => run.ledger().status.to_string(),
+        reason => format!("{}: {reason}", run.ledger().status),
     }
 }
 
@@ -145,35 +149,34 @@ pub fn gate_line(gate: &GateResult) -> String {
 /// What a reader must know before trusting the outcome.
 pub fn notes(run: &Run) -> Vec<String> {
     let mut notes = Vec::new();
-    let is_a_job = run.rules.goal.has_gates();
-    if run.rules.goal == Goal::Trusted || is_a_job && run.test_command().is_none() {
+    let is_a_job = run.contract.checks_work();
+    if run.contract.gates == GateSet::None || is_a_job && run.test_command().is_none() {
         let why = if is_a_job { "ralph found no test command" } else { "--v1 trusts the signal" };
         notes.push(format!("Note: no tests ran, because {why}."));
     }
-    if is_a_job && run.pins.late {
+    if is_a_job && run.pins.taken_at_stop {
         notes.push(
             "Note: the run started at the first stop and pinned the project only then, so what was committed \
              before it is not checked for weakened tests, and no dirty file is excused."
                 .into(),
         );
-    } else if is_a_job && run.ledger.iteration > 0 && run.observed.content == run.pins.content {
+    } else if is_a_job && run.ledger().iteration > 0 && run.observed.work == run.pins.content {
         notes.push("Note: the run changed nothing.".into());
     }
-    if let Some(tree) = &run.observed.work_tree {
+    if let Some(tree) = &run.checkout.work_tree {
         notes.push(format!("Note: the work was checked in the worktree {}.", tree.display()));
     }
-    if let Some(branch) = run.branch.as_ref().filter(|_| is_a_job && run.flags.contains_key("--worktree")) {
+    if let Some(branch) = run.observed.branch.as_ref().filter(|_| is_a_job && run.job.worktree().is_some()) {
         notes.push(format!("Note: the work is in {}. `git merge {branch}` brings it in.", run.root));
     }
     if !run.observed.vanished.is_empty() {
-        let (files, saved) =
-            (text::one_line(&run.observed.vanished.join(", "), 300), Run::snapshot_ref(&run.id));
+        let (files, saved) = (text::one_line(&run.observed.vanished.join(", "), 300), run.id.snapshot_ref());
         notes.push(format!(
             "Note: your earlier uncommitted work in {files} is gone from the tree. `git restore --source {saved} -- FILE` brings it back."
         ));
     }
     notes.extend(limits_passed(run));
-    for model in &run.ledger.spend.unpriced_models {
+    for model in &run.ledger().spend.unpriced_models {
         notes.push(format!(
             "Note: {model} has no known price, so its cost is estimated. Set one under [prices.\"{model}\"] in ralph.toml."
         ));
@@ -184,7 +187,7 @@ pub fn notes(run: &Run) -> Vec<String> {
 
 /// A run that ends for a weightier reason may have passed a limit in its last turn.
 fn limits_passed(run: &Run) -> impl Iterator<Item = String> {
-    let (limits, ledger) = (&run.rules.limits, &run.ledger);
+    let (limits, ledger) = (&run.rules.limits, &run.ledger());
     let is_unsaid = |ending| !ledger.is_running() && ledger.status != ending;
     let spent = ledger.spend.total();
     let budget = (limits.cost_budget.filter(|budget| spent > *budget && is_unsaid(Status::BudgetExceeded)))
@@ -196,7 +199,7 @@ fn limits_passed(run: &Run) -> impl Iterator<Item = String> {
 
 /// What to raise when the hook's own timeout cut a check short.
 pub fn hook_timeout(gates: &[GateResult]) -> Option<String> {
-    gates.iter().flat_map(|gate| &gate.commands).find_map(|run| match &run.trouble {
+    gates.iter().flat_map(|gate| &gate.commands).find_map(|run| match &run.abnormal_exit {
         Some(AbnormalExit::HookTimeout { timeout, file }) => Some(format!(
             "The checks need longer than the hook's timeout of {} seconds. Raise \"timeout\" on ralph's Stop hook in {file}, \
              or run `ralph init`, which sets a day.",
@@ -208,12 +211,12 @@ pub fn hook_timeout(gates: &[GateResult]) -> Option<String> {
 
 pub fn next_step(run: &Run) -> Option<String> {
     let in_loop = run.owner.is_loop;
-    let place = run.flags.get("--worktree").map(|name| format!(" --worktree {name}")).unwrap_or_default();
-    let resume = match (in_loop, run.documents.is_empty()) {
+    let place = run.job.worktree().map(|name| format!(" --worktree {name}")).unwrap_or_default();
+    let resume = match (in_loop, run.job.documents.is_empty()) {
         (_, false) => &format!("run `ralph-planner{place}` again"),
         (true, true) => &format!("run `ralph run --resume{place}`"),
         // A hook that is registered for Stop alone hears no prompt.
-        (false, true) if run.pins.late => "type `/ralph resume` (which needs `ralph init`)",
+        (false, true) if run.pins.taken_at_stop => "type `/ralph resume` (which needs `ralph init`)",
         (false, true) => "type `/ralph resume`",
     };
     let raise = |key: &str, variable: &str, flag: &str| {
@@ -226,7 +229,7 @@ pub fn next_step(run: &Run) -> Option<String> {
         }
     };
     let weakened = run.gates().iter().any(|gate| gate.name == Gate::Integrity && gate.failed());
-    let step = match run.ledger.status {
+    let step = match run.ledger().status {
         Status::Running | Status::Complete => return None,
         Status::NeedsReview if weakened => {
             format!(
@@ -237,18 +240,18 @@ pub fn next_step(run: &Run) -> Option<String> {
         Status::Blocked if in_loop && place.is_empty() => {
             format!("clear the blocker, or answer it with `ralph note TEXT`; then {resume}")
         }
-        Status::Blocked if in_loop || run.pins.late => format!("clear the blocker, then {resume}"),
+        Status::Blocked if in_loop || run.pins.taken_at_stop => format!("clear the blocker, then {resume}"),
         Status::Blocked => "answer the agent and the run goes on, or end it with `ralph cancel`".into(),
         Status::BudgetExceeded => raise("limits.cost_budget", "RALPH_COST_BUDGET", "--budget"),
         Status::TimeExceeded => raise("limits.max_time", "RALPH_MAX_TIME", "--max-time"),
-        Status::MaxIterations if run.rules.goal == Goal::Documented => {
-            let phase = if run.phase == Some(Phase::Requirements) { 1 } else { 2 };
+        Status::MaxIterations if run.contract == Contract::PLANNERS_DOCUMENT => {
+            let phase = if run.job.phase == Some(Phase::Requirements) { 1 } else { 2 };
             format!(
                 "raise RALPH_PHASE{phase}_MAX_ITERATIONS, or --max if you gave it, or finish the document yourself; then {resume}"
             )
         }
         Status::MaxIterations => {
-            let key = match run.phase {
+            let key = match run.job.phase {
                 Some(Phase::Plan) => "plan.max_iterations",
                 Some(Phase::Build) => "build.max_iterations",
                 _ => "limits.max_iterations",

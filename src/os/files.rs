@@ -120,6 +120,18 @@ pub fn remove(path: &Path, root: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Whether this is a plain file that its owner may run, which is all that git keeps of a mode.
+#[cfg(unix)]
+pub fn is_executable(path: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    path.symlink_metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
+}
+
+#[cfg(not(unix))]
+pub fn is_executable(_path: &Path) -> bool {
+    false
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

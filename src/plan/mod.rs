@@ -1,7 +1,11 @@
 //! Tasks, and the files that list them.
+//!
+//! Each format has a pure reader, listed in `formats`. `pin` chooses the plan that the work must finish, and
+//! follows it on disk.
 
 pub mod checklist;
 pub mod documents;
+mod formats;
 pub mod markdown;
 pub mod pin;
 pub mod spec_names;

@@ -1,14 +1,13 @@
-//! Which plan a run owes, and how that plan stands now.
+//! Which plan the work must finish, and how that plan stands now.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
 
+use super::formats::FORMATS;
+use super::specs;
 use super::tasks::Task;
-use super::{checklist, spec_table, specs};
-use crate::engine::run::{PlanPin, Run};
-use crate::engine::turn::Plan;
 use crate::git::own_files::PLANNER_PLAN;
 use crate::os::files::read_text;
 use crate::signals::request::speaks_of_a_plan;
@@ -17,6 +16,60 @@ use crate::text;
 pub const DEFAULT_PLAN: &str = "IMPLEMENTATION_PLAN.md";
 const CANDIDATES: [&str; 3] = [PLANNER_PLAN, DEFAULT_PLAN, specs::TABLE];
 
+/// A plan file as it was read at one time.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PlanPin {
+    pub file: String,
+    /// A hash of the plan's text. `None` if there was no such file.
+    pub digest: Option<String>,
+    pub is_table: bool,
+    pub items: Vec<Task>,
+    /// The one spec of the table that is to be built.
+    pub only: Option<String>,
+}
+
+impl PlanPin {
+    /// Drops the items that the run does not owe.
+    pub fn narrow(&mut self) {
+        self.items.retain(|item| self.only.as_ref().is_none_or(|only| item.title == *only));
+    }
+}
+
+/// The plan that the work must finish, as it stands now.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Plan {
+    #[default]
+    None,
+    Checklist(Vec<Task>),
+    Specs(Vec<Task>),
+    /// It is configured and has never been readable, for this reason.
+    Missing(String),
+    /// The run had it and it is gone, in this way.
+    Lost(String),
+}
+
+impl Plan {
+    pub fn items(&self) -> &[Task] {
+        match self {
+            Plan::Checklist(items) | Plan::Specs(items) => items,
+            Plan::None | Plan::Missing(_) | Plan::Lost(_) => &[],
+        }
+    }
+
+    /// The plan's items, then the agent's own.
+    pub fn with(&self, own_tasks: &[Task]) -> Vec<Task> {
+        [self.items(), own_tasks].concat()
+    }
+}
+
+/// The plan that the work must finish, and the files that may yet become it.
+#[derive(Default)]
+pub struct PinnedPlans {
+    pub chosen: Option<PlanPin>,
+    pub candidates: Vec<PlanPin>,
+}
+
+/// How the plan is to be found.
 pub enum Choice {
     File(PathBuf),
     /// One that has been read already.
@@ -24,7 +77,7 @@ pub enum Choice {
     Nothing,
     /// Whichever the project has.
     Discover,
-    /// One that the agent edits, and no other: "fix this typo" does not owe forty items.
+    /// One that the agent edits, and no other: "fix this typo" need not finish forty items.
     OnceEdited,
 }
 
@@ -44,50 +97,50 @@ pub fn discover(root: &Path) -> Option<PlanPin> {
 }
 
 /// `turn_began` is set when the agent has already had a turn in which to edit a plan.
-pub fn pin(root: &Path, choice: Choice, turn_began: Option<SystemTime>, run: &mut Run) {
-    let candidates = || CANDIDATES.iter().map(|file| read_or_absent(root, file)).collect();
-    let edited = |pin: &&PlanPin| {
-        let modified = root.join(&pin.file).metadata().and_then(|file| file.modified()).ok();
-        turn_began.is_some() && modified >= turn_began
-    };
-    match choice {
-        Choice::File(file) => run.observed.plan = Some(read_or_absent(root, &file.to_string_lossy())),
-        Choice::Pinned(plan) => run.observed.plan = Some(plan),
-        Choice::Nothing => {}
-        Choice::Discover => {
-            run.pins.plans = candidates();
-            // One that cannot be read may hold open items, so the tasks gate must get to fail on it.
-            let unreadable =
-                || run.pins.plans.iter().find(|pin| pin.digest.is_none() && read(root, &pin.file).is_err());
-            let found = best(run.pins.plans.iter().cloned());
-            run.observed.plan =
-                found.clone().filter(has_open_items).or_else(|| unreadable().cloned()).or(found);
-        }
-        Choice::OnceEdited => {
-            run.pins.plans = candidates();
-            run.observed.plan = best(run.pins.plans.iter().filter(edited).cloned());
-        }
+pub fn pin(root: &Path, choice: Choice, turn_began: Option<SystemTime>) -> PinnedPlans {
+    let mut candidates = Vec::new();
+    if matches!(choice, Choice::Discover | Choice::OnceEdited) {
+        candidates.extend(CANDIDATES.map(|file| read_or_absent(root, file)));
     }
+    let chosen = match choice {
+        Choice::File(file) => Some(read_or_absent(root, &file.to_string_lossy())),
+        Choice::Pinned(plan) => Some(plan),
+        Choice::Nothing => None,
+        Choice::Discover => match best(candidates.iter().cloned()) {
+            Some(plan) if has_open_items(&plan) => Some(plan),
+            // A plan that cannot be read may hold open items, so the tasks gate must get to fail on it.
+            found => {
+                let unreadable =
+                    candidates.iter().find(|pin| pin.digest.is_none() && read(root, &pin.file).is_err());
+                unreadable.cloned().or(found)
+            }
+        },
+        Choice::OnceEdited => turn_began.and_then(|began| {
+            best(candidates.iter().filter(|pin| was_modified_since(&root.join(&pin.file), began)).cloned())
+        }),
+    };
+    PinnedPlans { chosen, candidates }
 }
 
-/// The run's plan as it now stands. A run with nothing open in its own adopts one that the agent edited.
-pub fn current(root: &Path, run: &mut Run) -> Plan {
-    let work_tree = run.observed.work_tree.clone();
-    // An untracked plan stays behind when the agent moves to a worktree.
-    let read_now =
-        |file: &str| read(work_tree.as_deref().filter(|tree| tree.join(file).exists()).unwrap_or(root), file);
-    if !run.observed.plan.as_ref().is_some_and(has_open_items) {
-        let edited = run.pins.plans.iter().filter_map(|pinned| {
-            let now = read_now(&pinned.file).ok().filter(|now| now.digest != pinned.digest)?;
+/// The chosen plan as it now stands. If that has nothing open, a candidate that was edited takes its place.
+pub fn current(
+    root: &Path,
+    work_tree: Option<&Path>,
+    candidates: &[PlanPin],
+    chosen: &mut Option<PlanPin>,
+) -> Plan {
+    if !chosen.as_ref().is_some_and(has_open_items) {
+        let edited = candidates.iter().filter_map(|pinned| {
+            let now =
+                read_from(root, work_tree, &pinned.file).ok().filter(|now| now.digest != pinned.digest)?;
             Some(if has_open_items(pinned) { pinned.clone() } else { now })
         });
-        run.observed.plan =
-            best(run.observed.plan.clone().into_iter().chain(edited)).or(run.observed.plan.take());
+        *chosen = best(chosen.clone().into_iter().chain(edited)).or(chosen.take());
     }
-    let Some(pinned) = &mut run.observed.plan else { return Plan::None };
+    let Some(pinned) = chosen else { return Plan::None };
     let file = pinned.file.clone();
-    let gone = |why: String| if pinned.digest.is_some() { Plan::Lost(why) } else { Plan::Missing(why) };
-    match read_now(&file) {
+    let gone = if pinned.digest.is_some() { Plan::Lost } else { Plan::Missing };
+    match read_from(root, work_tree, &file) {
         Err(error) => gone(format!("the plan cannot be read: {error:#}")),
         Ok(PlanPin { digest: None, .. }) if pinned.digest.is_none() => {
             gone(format!("the plan {file} does not exist"))
@@ -107,22 +160,20 @@ pub fn current(root: &Path, run: &mut Run) -> Plan {
     }
 }
 
-pub fn read_or_absent(root: &Path, file: &str) -> PlanPin {
-    read(root, file).unwrap_or_else(|_| parse(file, None))
-}
-
-pub fn parse(file: &str, markdown: Option<&str>) -> PlanPin {
-    let mut pin =
-        PlanPin { file: file.to_owned(), digest: markdown.map(text::short_hash), ..PlanPin::default() };
-    let markdown = markdown.unwrap_or_default();
-    if file != specs::TABLE {
-        pin.items = checklist::checklist(markdown);
-    }
-    if let Some(rows) = pin.items.is_empty().then(|| spec_table::rows(markdown)).flatten() {
-        pin.is_table = true;
-        pin.items = rows.into_iter().map(|row| Task::new(row.name, row.state)).collect();
+pub fn parse(file: &str, text: Option<&str>) -> PlanPin {
+    let mut pin = PlanPin { file: file.to_owned(), digest: text.map(text::short_hash), ..PlanPin::default() };
+    for format in FORMATS {
+        if let Some(items) = (format.read)(file, text.unwrap_or_default()) {
+            pin.items = items;
+            pin.is_table = format.is_table;
+            break;
+        }
     }
     pin
+}
+
+pub fn read_or_absent(root: &Path, file: &str) -> PlanPin {
+    read(root, file).unwrap_or_else(|_| parse(file, None))
 }
 
 fn read(root: &Path, file: &str) -> Result<PlanPin> {
@@ -135,4 +186,13 @@ fn has_open_items(plan: &PlanPin) -> bool {
 
 fn best(plans: impl Iterator<Item = PlanPin>) -> Option<PlanPin> {
     plans.filter(|plan| !plan.items.is_empty()).min_by_key(|plan| !has_open_items(plan))
+}
+
+/// An untracked plan stays behind when the agent moves to a worktree.
+fn read_from(root: &Path, work_tree: Option<&Path>, file: &str) -> Result<PlanPin> {
+    read(work_tree.filter(|tree| tree.join(file).exists()).unwrap_or(root), file)
+}
+
+fn was_modified_since(file: &Path, time: SystemTime) -> bool {
+    file.metadata().and_then(|file| file.modified()).is_ok_and(|modified| modified >= time)
 }

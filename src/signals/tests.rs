@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::*;
-use crate::config::rules::Rules;
+use crate::engine::run::Run;
 use crate::messages;
 
 #[derive(Deserialize)]
@@ -151,9 +151,10 @@ fn the_form_that_prompts_teach_works_for_any_marker() {
                    __DONE__|\"finished\"|[x] done|100% done|no work left|if only|I have nothing more to do here|\
                    <done/>|🏁|İŞ BİTTİ|काम पूरा|完了";
     for marker in markers.split('|') {
-        let rules = Rules { signals: own(&[marker], &["blocker", "cannot go on"]), ..Rules::default() };
-        let prompt = messages::agent::protocol(&rules);
-        let read = |text: &str| label(text, &rules.signals, &prompt);
+        let mut run = Run::default();
+        run.rules.signals = own(&[marker], &["blocker", "cannot go on"]);
+        let prompt = messages::agent::protocol(&run);
+        let read = |text: &str| label(text, &run.rules.signals, &prompt);
         for above in [
             "",
             "The tests pass.\n\n",

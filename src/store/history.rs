@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::{COPY, State, Store, read_state, state};
+use super::wire::state;
+use super::{COPY, Store, read_state};
+use crate::engine::run::{Run, RunId};
 use crate::text;
 
 const RUNS_KEPT: usize = 200;
@@ -14,8 +16,10 @@ const LOGS_KEPT: usize = 20;
 
 impl Store {
     /// Sorts by time, and ends in the session's mark so that a listing tells who has had a run.
-    pub fn new_run_id(&self, now: DateTime<Utc>, session_id: &str) -> String {
-        let id_at = |time: DateTime<Utc>| format!("{}{}", time.format("%Y%m%d-%H%M%S"), mark_of(session_id));
+    pub fn new_run_id(&self, now: DateTime<Utc>, session_id: &str) -> RunId {
+        let id_at = |time: DateTime<Utc>| {
+            RunId::new(format!("{}{}", time.format("%Y%m%d-%H%M%S"), mark_of(session_id)))
+        };
         let mut time = now;
         while self.run_folder(&id_at(time)).exists() {
             time += TimeDelta::seconds(1);
@@ -23,38 +27,38 @@ impl Store {
         id_at(time)
     }
 
-    pub fn run_folder(&self, id: &str) -> PathBuf {
-        self.folder.join("runs").join(id)
+    pub fn run_folder(&self, id: &RunId) -> PathBuf {
+        self.folder.join("runs").join(&**id)
     }
 
-    pub fn log_folder(&self, id: &str) -> PathBuf {
+    pub fn log_folder(&self, id: &RunId) -> PathBuf {
         self.run_folder(id).join("logs")
     }
 
     /// Every run that is kept, the latest first.
-    pub fn history(&self) -> Result<Vec<State>> {
+    pub fn history(&self) -> Result<Vec<Run>> {
         let latest = self.latest()?;
         let ids =
-            self.run_ids().into_iter().filter(|id| latest.as_ref().is_none_or(|latest| latest.run.id != *id));
-        let mut earlier: Vec<State> = ids.filter_map(|id| self.archived(&id)).collect();
-        earlier.sort_by_key(|state| std::cmp::Reverse(state.run.started_at));
+            self.run_ids().into_iter().filter(|id| latest.as_ref().is_none_or(|latest| latest.id != *id));
+        let mut earlier: Vec<Run> = ids.filter_map(|id| self.archived(&id)).collect();
+        earlier.sort_by_key(|run| std::cmp::Reverse(run.started_at));
         Ok(latest.into_iter().chain(earlier).collect())
     }
 
     /// The last run that this session started, if a later one has taken its place.
-    pub fn earlier_run_of(&self, session_id: &str) -> Option<State> {
+    pub fn earlier_run_of(&self, session_id: &str) -> Option<Run> {
         let mark = mark_of(session_id);
         self.run_ids().iter().filter(|id| id.ends_with(&mark)).find_map(|id| self.archived(id))
     }
 
-    pub(super) fn archive(&self, state: &State) -> Result<()> {
-        let folder = self.run_folder(&state.run.id);
+    pub(super) fn archive(&self, run: &Run) -> Result<()> {
+        let folder = self.run_folder(&run.id);
         fs::create_dir_all(&folder)?;
-        self.write(&folder.join(COPY), &state::encode(state)?)
+        self.write(&folder.join(COPY), &state::encode(run)?)
     }
 
     /// A folder that cannot be removed now is tried again at the next run's start.
-    pub(super) fn prune(&self, current: &str) {
+    pub fn prune(&self, current: &RunId) {
         let older = self.run_ids().into_iter().filter(|id| id != current);
         for (newer_runs, id) in (1..).zip(older).filter(|(newer_runs, _)| *newer_runs >= LOGS_KEPT) {
             let _ = fs::remove_dir_all(if newer_runs >= RUNS_KEPT {
@@ -65,14 +69,15 @@ impl Store {
         }
     }
 
-    fn archived(&self, id: &str) -> Option<State> {
+    pub fn archived(&self, id: &RunId) -> Option<Run> {
         read_state(&self.run_folder(id).join(COPY)).ok()??.0
     }
 
-    /// The newest first.
-    fn run_ids(&self) -> Vec<String> {
+    /// The ids of the runs that are kept, the newest first.
+    fn run_ids(&self) -> Vec<RunId> {
         let entries = fs::read_dir(self.folder.join("runs")).into_iter().flatten().flatten();
-        let mut ids: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let mut ids: Vec<RunId> =
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).map(RunId::new).collect();
         ids.sort_unstable_by(|a, b| b.cmp(a));
         ids
     }

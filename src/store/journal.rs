@@ -4,49 +4,53 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::Store;
+use super::{Store, wire};
 use crate::engine::event::Record;
+use crate::engine::run::RunId;
 
 /// Reads a journal, and whatever is added to it later.
-pub struct Reader {
+pub struct JournalReader {
     path: PathBuf,
     offset: u64,
 }
 
 impl Store {
-    pub fn record(&self, id: &str, records: &[Record]) -> io::Result<()> {
+    pub fn record(&self, id: &RunId, records: &[Record]) -> io::Result<()> {
         let mut lines = Vec::new();
         for record in records {
-            serde_json::to_writer(&mut lines, record)?;
+            lines.extend(wire::journal::encode(record)?.bytes());
             lines.push(b'\n');
         }
         append(&self.journal_path(id), &lines)
     }
 
-    pub fn journal(&self, id: &str) -> Reader {
-        Reader { path: self.journal_path(id), offset: 0 }
+    pub fn journal(&self, id: &RunId) -> JournalReader {
+        JournalReader { path: self.journal_path(id), offset: 0 }
     }
 
     pub fn log_progress(&self, file: &Path, line: &str) -> io::Result<()> {
         append(&self.root.join(file), format!("{line}\n").as_bytes())
     }
 
-    fn journal_path(&self, id: &str) -> PathBuf {
+    fn journal_path(&self, id: &RunId) -> PathBuf {
         self.run_folder(id).join("journal.jsonl")
     }
 }
 
-impl Reader {
+impl JournalReader {
     /// Visits the records that are new since the last call. A damaged line is passed over.
     pub fn read(&mut self, mut visit: impl FnMut(Record)) {
         let Ok(mut file) = File::open(&self.path) else { return };
         if file.seek(SeekFrom::Start(self.offset)).is_err() {
             return;
         }
-        let (mut lines, mut line) = (BufReader::new(file), Vec::new());
+        let mut lines = BufReader::new(file);
+        let mut line = Vec::new();
         while lines.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
             self.offset += line.len() as u64;
-            serde_json::from_slice(&line).into_iter().for_each(&mut visit);
+            if let Some(record) = wire::journal::decode(&line) {
+                visit(record);
+            }
             line.clear();
         }
     }

@@ -7,26 +7,28 @@ mod documents;
 mod history;
 pub mod journal;
 pub mod place;
-mod state;
+pub mod planner;
+pub mod wire;
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
-use self::state::Content;
-pub use self::state::{FORMAT_VERSION, State};
+use self::wire::state::{self, Decoded};
+use crate::engine::ledger::WriteAccess;
 use crate::engine::run::Run;
 use crate::git::own_files::{RunFiles, STORE_OUTSIDE_GIT};
 use crate::git::project::Project;
-use crate::os::replace;
+use crate::os::lock::FileLock;
+use crate::os::{files, replace};
 
 const IN_GIT_DIR: &str = "ralph";
 const COPY: &str = "state.json";
 const NEXT_COPY: &str = "next-copy";
-/// Is there from before the copy is replaced until the project's file is, so it marks a save that was cut short.
+/// This file is there from before the copy is replaced until the project's file is, so it marks a save that was cut short.
 const NEXT_PUBLIC: &str = "next-public";
 /// The lock is never held through a check, so a longer wait means that its holder is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_secs(15);
@@ -40,13 +42,13 @@ pub struct Store {
 /// The lock, held until this is dropped.
 pub struct Transaction<'a> {
     store: &'a Store,
-    _lock: File,
+    _lock: FileLock,
     /// What both files are known to hold.
     on_disk: Option<Vec<u8>>,
 }
 
 pub struct Loaded {
-    pub state: State,
+    pub run: Run,
     /// The project's state file was missing, unreadable or edited.
     pub was_tampered_with: bool,
 }
@@ -63,7 +65,7 @@ impl Store {
     }
 
     /// The latest run, without waiting for the lock.
-    pub fn peek(&self) -> Result<Option<State>> {
+    pub fn peek(&self) -> Result<Option<Run>> {
         Ok(self.read()?.map(|(state, _)| state))
     }
 
@@ -73,32 +75,34 @@ impl Store {
         if owner.is_some_and(|owner| owner != session_id) {
             return Ok(None);
         }
-        Ok(self.peek()?.map(|state| state.run).filter(|run| run.is_owned_by(session_id)))
+        Ok(self.peek()?.filter(|run| run.is_owned_by(session_id)))
     }
 
     /// As `peek`, and refuses a state file that a newer ralph wrote.
-    pub fn latest(&self) -> Result<Option<State>> {
-        let state = self.peek()?;
-        state.iter().try_for_each(|state| read_state(&self.root.join(&state.run.files.state)).map(drop))?;
-        Ok(state)
+    pub fn latest(&self) -> Result<Option<Run>> {
+        let latest = self.peek()?;
+        if let Some(run) = &latest {
+            read_state(&self.root.join(&run.files.state))?;
+        }
+        Ok(latest)
     }
 
-    pub fn lock(&self) -> Result<Transaction<'_>> {
+    /// Takes the lock, to load and save the latest run.
+    pub fn begin(&self, _: WriteAccess) -> Result<Transaction<'_>> {
+        Ok(Transaction { store: self, _lock: self.lock()?, on_disk: None })
+    }
+
+    /// Waits for a writer to finish, who puts the state and then the journal on disk under one lock.
+    pub fn await_writer(&self) {
+        drop(self.lock());
+    }
+
+    fn lock(&self) -> Result<FileLock> {
         let path = self.folder.join("lock");
         let open = || OpenOptions::new().write(true).create(true).truncate(false).open(&path);
-        let lock =
+        let file =
             open().or_else(|_| self.create().and_then(|()| open())).with_context(|| unwritable(&path))?;
-        let give_up = Instant::now() + LOCK_PATIENCE;
-        while let Err(error) = fs2::FileExt::try_lock_exclusive(&lock) {
-            if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() {
-                return Err(error).with_context(|| format!("cannot lock {}", path.display()));
-            }
-            if Instant::now() >= give_up {
-                bail!("another ralph process holds {} and does not let go; end that process", path.display());
-            }
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        Ok(Transaction { store: self, _lock: lock, on_disk: None })
+        FileLock::within(LOCK_PATIENCE, file, &path)
     }
 
     /// Replaces a file in one step. Call it only with the lock held, or from the run's one owner.
@@ -127,7 +131,7 @@ impl Store {
         fs::write(self.folder.join(".gitignore"), "*\n")
     }
 
-    fn read(&self) -> Result<Option<(State, Option<Vec<u8>>)>> {
+    fn read(&self) -> Result<Option<(Run, Option<Vec<u8>>)>> {
         let copy = self.folder.join(COPY);
         let found = read_state(&copy)?;
         if let Some((Some(state), bytes)) = found {
@@ -135,7 +139,7 @@ impl Store {
         }
         // A state file that came with a clone names commands to run, so only this tree's own is trusted.
         let public = read_state(&self.root.join(RunFiles::default().state))?.and_then(|(state, _)| state);
-        match public.filter(|state| state.run.root == self.root.to_string_lossy()) {
+        match public.filter(|run| run.root == self.root.to_string_lossy()) {
             None if found.is_some() => bail!("{} is damaged; delete it to start afresh", copy.display()),
             state => Ok(state.map(|state| (state, None))),
         }
@@ -144,27 +148,27 @@ impl Store {
 
 impl Transaction<'_> {
     pub fn load(&mut self) -> Result<Option<Loaded>> {
-        let Some((state, copy)) = self.store.read()? else { return Ok(None) };
-        let path = self.store.root.join(&state.run.files.state);
+        let Some((run, copy)) = self.store.read()? else { return Ok(None) };
+        let path = self.store.root.join(&run.files.state);
         let agrees = copy.is_some() && read_file(&path) == copy;
         if !agrees {
             read_state(&path)?;
         }
-        let differs = !agrees && copy.is_some() && state.run.ledger.is_running();
+        let differs = !agrees && copy.is_some() && run.ledger().is_running();
         let was_tampered_with = differs && !self.store.folder.join(NEXT_PUBLIC).exists();
         self.on_disk = copy.filter(|_| agrees);
-        Ok(Some(Loaded { state, was_tampered_with }))
+        Ok(Some(Loaded { run, was_tampered_with }))
     }
 
-    pub fn save(&mut self, state: &State) -> Result<()> {
-        let bytes = state::encode(state).context("cannot encode the state")?;
+    pub fn save(&mut self, run: &Run) -> Result<()> {
+        let bytes = state::encode(run).context("cannot encode the state")?;
         if self.on_disk.as_ref() == Some(&bytes) {
             return Ok(());
         }
         let Store { root, folder } = self.store;
         let files = [
             (folder.join(NEXT_COPY), folder.join(COPY)),
-            (folder.join(NEXT_PUBLIC), root.join(&state.run.files.state)),
+            (folder.join(NEXT_PUBLIC), root.join(&run.files.state)),
         ];
         // Both are staged first, so that a full disk changes neither.
         for (staged, path) in &files {
@@ -177,46 +181,49 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Makes `state` the latest run, and `previous` history.
-    pub fn replace(&mut self, previous: Option<&State>, state: &State) -> Result<()> {
+    /// Makes `run` the latest run, and `previous` history.
+    pub fn replace(&mut self, previous: Option<&Run>, run: &Run) -> Result<()> {
         let store = self.store;
-        let public = store.root.join(&state.run.files.state);
+        let public = store.root.join(&run.files.state);
         if let Some((None, bytes)) = read_state(&public)? {
-            store.write(&store.folder.join(format!("replaced-before-{}", state.run.id)), &bytes)?;
+            store.write(&store.folder.join(format!("replaced-before-{}", run.id)), &bytes)?;
         }
         previous.into_iter().try_for_each(|previous| store.archive(previous))?;
-        let folder = store.run_folder(&state.run.id);
+        let folder = store.run_folder(&run.id);
         fs::create_dir_all(&folder).with_context(|| unwritable(&folder))?;
         // The project's file goes first here, so that no run starts where it cannot be written.
-        store.write(&public, &state::encode(state)?)?;
-        self.save(state)?;
-        store.prune(&state.run.id);
+        store.write(&public, &state::encode(run)?)?;
+        self.save(run)?;
         Ok(())
     }
 }
 
 /// A file's bytes, and the state in them if they hold one. One from a newer ralph is an error.
-fn read_state(path: &Path) -> Result<Option<(Option<State>, Vec<u8>)>> {
+fn read_state(path: &Path) -> Result<Option<(Option<Run>, Vec<u8>)>> {
     let Some(bytes) = read_file(path) else { return Ok(None) };
     match state::decode(&bytes) {
-        Content::Ours(state) => Ok(Some((Some(*state), bytes))),
-        Content::Foreign => Ok(Some((None, bytes))),
-        Content::Newer(version) => bail!(
-            "{} was written by a newer ralph (format version {version}) and is left untouched; upgrade ralph",
-            path.display()
-        ),
+        Decoded::Ours(state) => Ok(Some((Some(*state), bytes))),
+        Decoded::Foreign => Ok(Some((None, bytes))),
+        Decoded::Newer(version) => Err(written_by_newer(path, version)),
     }
 }
 
-/// Reading a FIFO would wait for ever.
+/// A file that cannot be read holds nothing of ralph's.
 fn read_file(path: &Path) -> Option<Vec<u8>> {
-    path.is_file().then(|| fs::read(path).ok())?
+    files::read(path).ok()?
 }
 
 fn replace_from_beside(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     staged.write_all(bytes)?;
     replace::persist(staged, path)
+}
+
+fn written_by_newer(path: &Path, version: u64) -> anyhow::Error {
+    anyhow!(
+        "{} was written by a newer ralph (format version {version}) and is left untouched; upgrade ralph",
+        path.display()
+    )
 }
 
 fn unwritable(path: &Path) -> String {

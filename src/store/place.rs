@@ -16,8 +16,8 @@ pub fn current_project() -> Result<Project> {
     if !matches!(Store::of(&here).peek(), Ok(None)) {
         return Ok(here);
     }
-    let run_of = |tree: &Project| Some(Store::of(tree).peek().ok()??.run);
-    let works_here = |run: Run| run.observed.work_tree.as_ref() == Some(&here.root);
+    let run_of = |tree: &Project| Store::of(tree).peek().ok().flatten();
+    let works_here = |run: Run| run.checkout.work_tree.as_ref() == Some(&here.root);
     let home = here.worktrees().into_iter().find(|tree| run_of(tree).is_some_and(works_here));
     Ok(home.or_else(|| folders_above(&here).find(|folder| run_of(folder).is_some())).unwrap_or(here))
 }

@@ -67,7 +67,7 @@ fn history_row(number: usize, run: &Overview) -> [String; 8] {
     }
     [
         number.to_string(),
-        run.run.clone(),
+        run.run.to_string(),
         run.started_at.with_timezone(&Local).format("%F %R").to_string(),
         counters.status.to_string(),
         counters.iterations(),

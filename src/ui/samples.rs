@@ -3,9 +3,12 @@
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::agents::attempt::{Activity, Tokens, ToolKind};
+use crate::cost::money::Money;
 use crate::cost::spend::CostSource;
+use crate::engine::event::Dollars;
 use crate::engine::event::{Counters, Event, Record, SourceAction};
 use crate::engine::run::Phase;
+use crate::engine::run::RunId;
 use crate::engine::status::Status;
 use crate::gates::result::{Gate, GateResult};
 use crate::messages::events::Clock;
@@ -28,9 +31,9 @@ pub fn counters(iteration: u32) -> Counters {
         max_iterations: Some(10),
         completed_tasks: iteration as usize,
         total_tasks: 4,
-        cumulative_cost: (0.4 * f64::from(iteration)).into(),
+        cumulative_cost: dollars(0.4 * f64::from(iteration)),
         cost_source: CostSource::Reported,
-        cost_budget: Some(5.0.into()),
+        cost_budget: Some(dollars(5.0)),
         elapsed_seconds: 95 * u64::from(iteration),
         no_progress_limit: Some(3),
         error_repeat_count: iteration / 2,
@@ -54,7 +57,7 @@ fn tasks(done: usize) -> Vec<Task> {
 
 pub fn started(resumed: bool) -> Event {
     Event::Started {
-        run: "first".into(),
+        run: RunId::new("first"),
         project: "shop".into(),
         phase: Some(Phase::Build),
         resumed,
@@ -86,7 +89,7 @@ pub fn checking() -> Event {
 pub fn iteration(number: u32, cost: f64, gates: Vec<GateResult>) -> Event {
     Event::Iteration {
         claimed: !gates.is_empty(),
-        cost: cost.into(),
+        cost: dollars(cost),
         tokens: Some(Tokens { input: 48_200, output: 950 }),
         seconds: 95.2,
         gates,
@@ -139,4 +142,8 @@ pub fn ended(status: Status) -> Event {
     let counters = Counters { status, ..counters(2) };
     let summary = vec![format!("{status}: the reason"), counters.line(), "Next: what to do.".into()];
     Event::Ended { reason: "the reason".into(), summary, counters }
+}
+
+fn dollars(amount: f64) -> Dollars {
+    Dollars(Money::from_dollars(amount).unwrap())
 }

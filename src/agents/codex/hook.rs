@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use crate::agents::hook::{Action, Answer, EventName, Input, ToolCall};
+use crate::agents::hook::{Answer, EventName, HookAction, Input, ToolCall};
 use crate::agents::host::Translation;
 
 pub const TRANSLATION: Translation = Translation { recognises, read_input, fit_answer };
@@ -37,18 +37,18 @@ fn read_input(input: &mut Input) {
 
 fn fit_answer(answer: Answer, input: &Input) -> Answer {
     let action = answer.action.map(|action| match (action, input.event) {
-        (Action::Halt(why), EventName::PostToolBatch) => {
-            Action::Deny(format!("{why} Use no more tools, and end your turn now."))
+        (HookAction::Halt(why), EventName::PostToolBatch) => {
+            HookAction::Deny(format!("{why} Use no more tools, and end your turn now."))
         }
-        (Action::Inform(_, context), EventName::PostToolBatch) => {
-            Action::Inform(EventName::PreToolUse, context)
+        (HookAction::Inform(_, context), EventName::PostToolBatch) => {
+            HookAction::Inform(EventName::PreToolUse, context)
         }
-        (Action::Halt(why), _) => Action::Halt(input.client.reword(&why)),
+        (HookAction::Halt(why), _) => HookAction::Halt(input.client.reword(&why)),
         (action, _) => action,
     });
     let mut message: Vec<_> = answer.message.iter().map(|line| input.client.reword(line)).collect();
     // Codex would show both the reason for a halt and the message.
-    if action == Some(Action::Halt(message.join("\n"))) {
+    if action == Some(HookAction::Halt(message.join("\n"))) {
         message.clear();
     }
     Answer { action, message }

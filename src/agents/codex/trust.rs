@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::CLIENT;
 use crate::agents::host::LoadedHook;
-use crate::os::process::{Activity, Control, Job};
+use crate::os::process::{Control, Job, JobEvent};
 
 const DEADLINE: Duration = Duration::from_secs(20);
 const QUESTION: &str = "hooks";
@@ -49,7 +49,7 @@ pub fn loaded_hooks(folder: &Path) -> Result<Vec<LoadedHook>> {
     let server = Job::new(program, folder, DEADLINE).args(["app-server"]).input(input).keep_stdin_open();
     let ended = server.watch(|activity| {
         if answer.is_none()
-            && let Activity::Stdout(bytes) = activity
+            && let JobEvent::Stdout(bytes) = activity
         {
             stdout.extend_from_slice(bytes);
             let mut messages = stdout.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice::<Value>);

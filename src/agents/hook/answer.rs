@@ -8,13 +8,13 @@ use crate::text;
 /// The hook's reply to one event. The default lets the agent go on or stop as it likes, and prints nothing.
 #[derive(Debug, Default, PartialEq)]
 pub struct Answer {
-    pub action: Option<Action>,
+    pub action: Option<HookAction>,
     /// The lines to show the user.
     pub message: Vec<String>,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Action {
+pub enum HookAction {
     /// Send the agent back to work with this reason.
     Block(String),
     /// Add this to the agent's context.
@@ -51,16 +51,16 @@ impl Answer {
     }
 }
 
-impl Action {
+impl HookAction {
     fn to_json(&self) -> Value {
         match self {
-            Action::Block(reason) => json!({"decision": "block", "reason": text::plain(reason)}),
-            Action::Halt(reason) => json!({"continue": false, "stopReason": shown(reason)}),
-            Action::Deny(reason) => {
+            HookAction::Block(reason) => json!({"decision": "block", "reason": text::plain(reason)}),
+            HookAction::Halt(reason) => json!({"continue": false, "stopReason": shown(reason)}),
+            HookAction::Deny(reason) => {
                 json!({"hookSpecificOutput": {"hookEventName": EventName::PreToolUse.name(),
                 "permissionDecision": "deny", "permissionDecisionReason": text::plain(reason)}})
             }
-            Action::Inform(event, context) => {
+            HookAction::Inform(event, context) => {
                 json!({"hookSpecificOutput": {"hookEventName": event.name(), "additionalContext": text::plain(context)}})
             }
         }

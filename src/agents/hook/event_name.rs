@@ -43,11 +43,11 @@ impl PartialEq<EventName> for String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::agents::host::Client;
+    use crate::agents::host::Host;
 
     #[test]
     fn each_registered_event_is_read_back_by_its_name() {
-        for (event, _) in Client::ALL.into_iter().flat_map(Client::events) {
+        for (event, _) in Host::ALL.into_iter().flat_map(Host::events) {
             assert_eq!(serde_json::from_value::<EventName>(event.name().into()).unwrap(), *event);
         }
     }

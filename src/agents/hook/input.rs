@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::EventName;
 use crate::agents::attempt::{Activity, BackgroundTask};
-use crate::agents::host::Client;
+use crate::agents::host::Host;
 use crate::text;
 
 /// One event, in the same terms whichever client sent it. A field of an unexpected type counts as absent.
@@ -40,7 +40,7 @@ pub struct Input {
     background_tasks: Vec<Background>,
     pub(in crate::agents) tool_calls: Option<Vec<ToolCall>>,
     #[serde(skip)]
-    pub client: Client,
+    pub client: Host,
     /// The transcript of the Codex subagent that the event comes from, in place of `transcript_path`.
     #[serde(skip)]
     pub thread: Option<PathBuf>,
@@ -93,7 +93,7 @@ impl Input {
             "the hook's input has no session_id; it expects the client's hook JSON"
         );
         input.agent_id.take_if(|id| id.is_empty());
-        for client in Client::ALL {
+        for client in Host::ALL {
             if let Some(translation) = &client.row().translation
                 && (translation.recognises)(&input)
             {

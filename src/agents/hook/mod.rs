@@ -7,7 +7,7 @@ mod event_name;
 mod input;
 mod prompt;
 
-pub use self::answer::{Action, Answer};
+pub use self::answer::{Answer, HookAction};
 pub use self::event_name::EventName;
 pub use self::input::Input;
 pub(super) use self::input::ToolCall;

@@ -21,7 +21,7 @@ pub enum HookCommand {
 
 /// Which sessions a registered hook supervises, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum HookMode {
     OnRequest,
     Always,
     /// `--v1`, which checks no gate.
@@ -30,7 +30,7 @@ pub enum Mode {
 
 /// ralph's part of a shell line.
 pub struct Invocation {
-    pub mode: Mode,
+    pub mode: HookMode,
     /// The program and its arguments.
     pub span: Range<usize>,
     /// The variables set in front of it, as they were typed.
@@ -64,7 +64,7 @@ impl HookCommand {
     }
 
     /// `None` for someone else's command.
-    pub fn mode(&self) -> Option<Mode> {
+    pub fn mode(&self) -> Option<HookMode> {
         Some(invocation(&self.to_string())?.mode)
     }
 
@@ -142,12 +142,12 @@ fn invocation_in(words: &[ResolvedWord]) -> Option<Invocation> {
     }
     let has = |flag: &str| args.iter().any(|arg| arg.value == flag);
     let mode = match file_name(&program.value) {
-        "ralph-builder.sh" => Mode::Trusting,
-        "ralph-plugin.sh" => Mode::OnRequest,
+        "ralph-builder.sh" => HookMode::Trusting,
+        "ralph-plugin.sh" => HookMode::OnRequest,
         "ralph" | "ralph.exe" if args.first()?.value != "hook" => return None,
-        "ralph" | "ralph.exe" | "ralph-v2.sh" if has("--v1") => Mode::Trusting,
-        "ralph" | "ralph.exe" | "ralph-v2.sh" if has("--on-request") => Mode::OnRequest,
-        "ralph" | "ralph.exe" | "ralph-v2.sh" => Mode::Always,
+        "ralph" | "ralph.exe" | "ralph-v2.sh" if has("--v1") => HookMode::Trusting,
+        "ralph" | "ralph.exe" | "ralph-v2.sh" if has("--on-request") => HookMode::OnRequest,
+        "ralph" | "ralph.exe" | "ralph-v2.sh" => HookMode::Always,
         _ => return None,
     };
     Some(Invocation { mode, span, assignments, alone: true, output_redirected: false })
@@ -188,7 +188,7 @@ mod tests {
     use super::*;
 
     /// The line with ralph's part in brackets, and its mode.
-    fn marked(line: &str) -> Option<(String, Mode)> {
+    fn marked(line: &str) -> Option<(String, HookMode)> {
         let Invocation { span, mode, .. } = invocation(line)?;
         Some((format!("{}[{}]{}", &line[..span.start], &line[span.clone()], &line[span.end..]), mode))
     }
@@ -196,20 +196,20 @@ mod tests {
     #[test]
     fn ralphs_part_of_a_line_is_found() {
         for (expected, mode) in [
-            ("[ralph hook]", Mode::Always),
-            ("[/opt/bin/ralph  hook --on-request]", Mode::OnRequest),
-            ("['/my tööls/ralph' hook --v1]", Mode::Trusting),
-            (r"[/my\ tools/ralph hook]", Mode::Always),
-            (r#"["C:\Program Files\ralph.exe" hook]"#, Mode::Always),
-            (r#"["$CLAUDE_PROJECT_DIR"/hooks/ralph-v2.sh]"#, Mode::Always),
-            ("[$(git rev-parse --show-toplevel)/hooks/ralph-v2.sh]", Mode::Always),
-            ("[bash -e ~/hooks/ralph-builder.sh]", Mode::Trusting),
-            ("RALPH_TEST_COMMAND='make a; make b' [ralph hook] 2>>log", Mode::Always),
-            ("/usr/bin/env A=1 timeout 30s [ralph hook] 2>&1 # why", Mode::Always),
-            ("echo hi; [ralph hook]", Mode::Always),
-            ("cd /x&&exec [ralph hook]||true", Mode::Always),
-            ("if true; then [ralph hook]; fi", Mode::Always),
-            ("bash -lc 'cd /x && [ralph hook --on-request]'", Mode::OnRequest),
+            ("[ralph hook]", HookMode::Always),
+            ("[/opt/bin/ralph  hook --on-request]", HookMode::OnRequest),
+            ("['/my tööls/ralph' hook --v1]", HookMode::Trusting),
+            (r"[/my\ tools/ralph hook]", HookMode::Always),
+            (r#"["C:\Program Files\ralph.exe" hook]"#, HookMode::Always),
+            (r#"["$CLAUDE_PROJECT_DIR"/hooks/ralph-v2.sh]"#, HookMode::Always),
+            ("[$(git rev-parse --show-toplevel)/hooks/ralph-v2.sh]", HookMode::Always),
+            ("[bash -e ~/hooks/ralph-builder.sh]", HookMode::Trusting),
+            ("RALPH_TEST_COMMAND='make a; make b' [ralph hook] 2>>log", HookMode::Always),
+            ("/usr/bin/env A=1 timeout 30s [ralph hook] 2>&1 # why", HookMode::Always),
+            ("echo hi; [ralph hook]", HookMode::Always),
+            ("cd /x&&exec [ralph hook]||true", HookMode::Always),
+            ("if true; then [ralph hook]; fi", HookMode::Always),
+            ("bash -lc 'cd /x && [ralph hook --on-request]'", HookMode::OnRequest),
         ] {
             let line = expected.replace(['[', ']'], "");
             assert_eq!(marked(&line), Some((expected.to_owned(), mode)));
@@ -244,8 +244,8 @@ mod tests {
             let handler = serde_json::json!({"type": "command", "command": program, "args": args});
             HookCommand::of(&handler).unwrap().mode()
         };
-        assert_eq!(exec("/it's here/ralph", &["hook", "--on-request"]), Some(Mode::OnRequest));
-        assert_eq!(exec("${CLAUDE_PROJECT_DIR}/hooks/ralph-v2.sh", &[]), Some(Mode::Always));
+        assert_eq!(exec("/it's here/ralph", &["hook", "--on-request"]), Some(HookMode::OnRequest));
+        assert_eq!(exec("${CLAUDE_PROJECT_DIR}/hooks/ralph-v2.sh", &[]), Some(HookMode::Always));
         assert_eq!(exec("ralph hook", &[]), None);
     }
 }

@@ -6,10 +6,10 @@ use serde_json::{Map, Value, json};
 use super::command::{self, HookCommand};
 use super::{entries, handlers};
 use crate::agents::hook::EventName;
-use crate::agents::host::Client;
+use crate::agents::host::Host;
 
 /// Registers `line` for every event, in place where ralph has an entry already.
-pub fn register(settings: &mut Value, client: Client, line: &str) -> Result<()> {
+pub fn register(settings: &mut Value, client: Host, line: &str) -> Result<()> {
     // A run reads its limits at the prompt, so variables set for the Stop entry must reach the new ones.
     let stop = handlers(&settings["hooks"][EventName::Stop.name()]).find_map(invocation_of);
     let words = stop.into_iter().flat_map(|stop| stop.assignments).chain([line.to_owned()]);
@@ -72,12 +72,12 @@ pub fn unregister(settings: &mut Value, before: &Value) {
 
 /// The variables that `register` may have set, for any client.
 pub fn task_tools_variables() -> impl Iterator<Item = &'static str> {
-    Client::ALL.into_iter().filter_map(|client| client.row().task_tools)
+    Host::ALL.into_iter().filter_map(|client| client.row().task_tools)
 }
 
 /// Whether `register` wrote these settings. People register ralph by hand for Stop alone.
 pub fn was_initialised(settings: &Value) -> bool {
-    let events = Client::ALL.map(Client::events).concat();
+    let events = Host::ALL.map(Host::events).concat();
     entries(settings)
         .iter()
         .any(|entry| entry.event != EventName::Stop && events.iter().any(|(event, _)| entry.event == *event))
@@ -126,7 +126,7 @@ mod tests {
     const LINE: &str = "ralph hook --on-request";
 
     fn registered(mut settings: Value) -> Value {
-        register(&mut settings, Client::Claude, LINE).unwrap();
+        register(&mut settings, Host::Claude, LINE).unwrap();
         settings
     }
 
@@ -150,7 +150,7 @@ mod tests {
             json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "ralph", "args": ["hook"]}]}]}}),
         ] {
             let mut settings = registered(before.clone());
-            assert_eq!(entries(&settings).len(), Client::Claude.events().len(), "{before}");
+            assert_eq!(entries(&settings).len(), Host::Claude.events().len(), "{before}");
             assert_eq!(registered(settings.clone()), settings);
             unregister(&mut settings, &before);
             assert_eq!(settings.to_string(), before.to_string());

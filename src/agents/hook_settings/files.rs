@@ -6,14 +6,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{Flaw, HookCommand, Mode};
+use super::{Flaw, HookCommand, HookMode};
 use crate::agents::hook_settings;
-use crate::agents::host::Client;
+use crate::agents::host::Host;
 use crate::os;
 
-pub const PROJECT_FILE: &str = Client::Claude.row().settings.shared;
-pub const LOCAL_FILE: &str = Client::Claude.row().settings.local.expect("Claude Code has a local file");
-pub const CODEX_FILE: &str = Client::Codex.row().settings.shared;
+pub const PROJECT_FILE: &str = Host::Claude.row().settings.shared;
+pub const LOCAL_FILE: &str = Host::Claude.row().settings.local.expect("Claude Code has a local file");
+pub const CODEX_FILE: &str = Host::Codex.row().settings.shared;
 
 /// One of ralph's hook entries, and the file that holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,12 +22,12 @@ pub struct Registration {
     pub event: String,
     pub timeout: Duration,
     pub command: HookCommand,
-    pub mode: Mode,
+    pub mode: HookMode,
     pub flaw: Option<Flaw>,
 }
 
 /// Where settings may be for a session started in `project_dir`. Later files win.
-pub fn files(client: Client, project_dir: &Path) -> Vec<PathBuf> {
+pub fn files(client: Host, project_dir: &Path) -> Vec<PathBuf> {
     let root = project_dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(project_dir);
     let mut files = (client.row().settings.all)(project_dir, root);
     files.dedup();
@@ -41,19 +41,17 @@ pub fn read(file: &Path) -> Result<Option<Value>> {
 }
 
 /// ralph's entries in all the files. A file that cannot be read or parsed holds none.
-pub fn registrations(client: Client, project_dir: &Path) -> Vec<Registration> {
+pub fn registrations(client: Host, project_dir: &Path) -> Vec<Registration> {
     files(client, project_dir).iter().filter_map(|file| registrations_in(file)).flatten().collect()
 }
 
 /// Whether Claude Code's settings run ralph for this event, and wait for its answer.
 pub fn answers(project_dir: &Path, event: &str) -> bool {
-    registrations(Client::Claude, project_dir)
-        .iter()
-        .any(|found| found.event == event && found.flaw.is_none())
+    registrations(Host::Claude, project_dir).iter().any(|found| found.event == event && found.flaw.is_none())
 }
 
 /// The folder of ralph's plugin, if it is installed and switched on for a session started in `project_dir`.
-pub fn plugin(client: Client, project_dir: &Path) -> Option<PathBuf> {
+pub fn plugin(client: Host, project_dir: &Path) -> Option<PathBuf> {
     (client.row().settings.plugin)(&files(client, project_dir))
 }
 

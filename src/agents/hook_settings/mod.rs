@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-pub use self::command::{HookCommand, Mode, with_invocation};
+pub use self::command::{HookCommand, HookMode, with_invocation};
 pub use self::edit::{register, task_tools_variables, unregister, was_initialised};
 use super::hook::EventName;
 
@@ -20,10 +20,10 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// One place where a settings file runs ralph's hook.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct HookEntry {
     pub event: String,
     pub command: HookCommand,
-    pub mode: Mode,
+    pub mode: HookMode,
     pub timeout: Duration,
     pub flaw: Option<Flaw>,
 }
@@ -45,7 +45,7 @@ pub fn parse(settings_text: &str) -> serde_json::Result<Value> {
     }
 }
 
-pub fn entries(settings: &Value) -> Vec<Entry> {
+pub fn entries(settings: &Value) -> Vec<HookEntry> {
     let events = settings["hooks"].as_object().into_iter().flatten();
     events.flat_map(|(event, groups)| handlers(groups).filter_map(|handler| entry(event, handler))).collect()
 }
@@ -76,7 +76,7 @@ fn handlers(groups: &Value) -> impl Iterator<Item = &Value> {
     groups.as_array().into_iter().flatten().filter_map(|group| group["hooks"].as_array()).flatten()
 }
 
-fn entry(event: &str, handler: &Value) -> Option<Entry> {
+fn entry(event: &str, handler: &Value) -> Option<HookEntry> {
     let command = HookCommand::of(handler)?;
     let timeout = handler["timeout"].as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let timeout = timeout.filter(|timeout| !timeout.is_zero());
@@ -89,7 +89,7 @@ fn entry(event: &str, handler: &Value) -> Option<Entry> {
     } else {
         None
     };
-    Some(Entry {
+    Some(HookEntry {
         event: event.to_owned(),
         mode: command.mode()?,
         command,

@@ -66,7 +66,7 @@ impl DemoProject {
 
     /// The run's status, as the hook stored it.
     pub fn status(&self) -> Result<Option<Status>> {
-        Ok(Store::of(&self.project()).peek()?.map(|state| state.run.ledger.status))
+        Ok(Store::of(&self.project()).peek()?.map(|run| run.ledger().status))
     }
 
     pub fn project(&self) -> Project {

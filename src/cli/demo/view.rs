@@ -15,10 +15,11 @@ use super::INVITATION;
 use super::script::{FileTexts, ScriptedTurn, TURNS};
 use super::stage::DemoProject;
 use crate::agents::attempt::Activity;
-use crate::agents::host::Client;
+use crate::agents::host::Host;
 use crate::cli::watch::{self, Closing};
 use crate::config::Config;
 use crate::engine::event::{Event, Record};
+use crate::engine::run::RunId;
 use crate::engine::status::Status;
 use crate::engine::supervisor::Supervisor;
 use crate::messages;
@@ -42,7 +43,7 @@ const EXTRAS: [(FileTexts, u64); TURNS.len()] = [
 struct Player<'a> {
     stage: &'a DemoProject,
     store: Store,
-    run: String,
+    run: RunId,
     /// Disconnects when the view closes.
     view: Receiver<()>,
 }
@@ -63,7 +64,7 @@ pub fn run(interrupt: &Interrupt) -> Result<ExitCode> {
     })?;
     // What to do next with any other ending would point at a repository that is about to go.
     let mut words =
-        if run.ledger.status == Status::Complete { messages::user::ending(&run) } else { Vec::new() };
+        if run.ledger().status == Status::Complete { messages::user::ending(&run) } else { Vec::new() };
     words.push(INVITATION.into());
     Ok(watch::part_with(&words.join("\n"), interrupt))
 }
@@ -112,7 +113,7 @@ impl Player<'_> {
     }
 
     fn call(&self, name: &str, input: &Value, exit_code: Option<i32>) {
-        let (kind, input) = Client::Claude.row().tools.describe(name, input);
+        let (kind, input) = Host::Claude.row().tools.describe(name, input);
         let call = Activity::ToolCall { id: name.into(), name: name.into(), kind, input };
         for activity in [call, Activity::ToolResult { id: name.into(), exit_code, failed: false }] {
             self.tell(Event::Agent { activity });

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::agents::hook::EventName;
 use crate::agents::hook_settings::files::{self, Registration};
-use crate::agents::hook_settings::{Flaw, Mode};
-use crate::agents::host::Client;
+use crate::agents::hook_settings::{Flaw, HookMode};
+use crate::agents::host::Host;
 use crate::cli::checklist::Item;
 use crate::config::{self, Config};
 
@@ -17,7 +17,7 @@ use crate::config::{self, Config};
 ///
 /// It is read once, and the checks of `doctor` and the advice of `init` are questions to it.
 pub struct HookSetup {
-    pub client: Client,
+    pub client: Host,
     /// Where the session starts.
     pub project_dir: PathBuf,
     pub registrations: Vec<Registration>,
@@ -28,7 +28,7 @@ pub struct HookSetup {
 }
 
 impl HookSetup {
-    pub fn load(client: Client, project_dir: &Path) -> Self {
+    pub fn load(client: Host, project_dir: &Path) -> Self {
         let plugin = files::plugin(client, project_dir);
         let mut registrations = files::registrations(client, project_dir);
         if let Some(folder) = &plugin {
@@ -89,7 +89,7 @@ impl HookSetup {
     pub fn init_for(&self, entry: &Registration) -> String {
         let is_local = self.client.row().settings.local.is_some_and(|file| entry.file.ends_with(file));
         let local = if is_local { " --local" } else { "" };
-        let always = if entry.mode == Mode::OnRequest { "" } else { " --always" };
+        let always = if entry.mode == HookMode::OnRequest { "" } else { " --always" };
         format!("`{}{local}{always}`", self.client.init())
     }
 
@@ -111,9 +111,9 @@ impl HookSetup {
         };
         let fix = format!("run {}", self.init_for(stop));
         let reach = match stop.mode {
-            Mode::OnRequest => "supervises a session on request",
-            Mode::Always => "supervises every session",
-            Mode::Trusting => "supervises every session, and checks no gate",
+            HookMode::OnRequest => "supervises a session on request",
+            HookMode::Always => "supervises every session",
+            HookMode::Trusting => "supervises every session, and checks no gate",
         };
         let mut items = vec![Item::good("settings", format!("{} {reach}", self.name_of(&stop.file)))];
 
@@ -123,11 +123,12 @@ impl HookSetup {
             let losses = missing
                 .iter()
                 .map(|event| format!("no {} entry: {}", event.name(), loss_without(*event, stop.mode)));
-            let never_starts = stop.mode == Mode::OnRequest && missing.contains(&EventName::UserPromptSubmit);
+            let never_starts =
+                stop.mode == HookMode::OnRequest && missing.contains(&EventName::UserPromptSubmit);
             let item = if never_starts { Item::failure } else { Item::warning };
             items.push(item("events", losses.collect::<Vec<_>>().join("\n"), &fix));
         }
-        if stop.mode == Mode::OnRequest && !self.has_command(root) {
+        if stop.mode == HookMode::OnRequest && !self.has_command(root) {
             items.push(Item::warning(
                 self.client.command(),
                 format!("the command's file, {}, is missing", self.skill_file()),
@@ -222,9 +223,9 @@ fn variable_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
-fn loss_without(event: EventName, mode: Mode) -> &'static str {
+fn loss_without(event: EventName, mode: HookMode) -> &'static str {
     match event {
-        EventName::UserPromptSubmit if mode == Mode::OnRequest => "no run can ever start",
+        EventName::UserPromptSubmit if mode == HookMode::OnRequest => "no run can ever start",
         EventName::UserPromptSubmit => "the first turn's changes go unchecked",
         EventName::PostToolBatch | EventName::PreToolUse => "limits hold only between turns",
         EventName::SessionStart => "the task is not restated after a compaction",

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::hook_setup::HookSetup;
 use crate::agents::hook::EventName;
-use crate::agents::hook_settings::Mode;
+use crate::agents::hook_settings::HookMode;
 use crate::agents::host::BlockCap;
 use crate::cli::checklist::Item;
 use crate::config::rules::{Limits, Rules};
@@ -60,7 +60,7 @@ fn stop_timeout(setup: &HookSetup, rules: &Rules) -> Option<Item> {
         setup.name_of(&stop.file),
         all_checks.as_secs().max(86_400),
     );
-    Some(if stop.mode == Mode::Trusting || stop.timeout >= all_checks {
+    Some(if stop.mode == HookMode::Trusting || stop.timeout >= all_checks {
         Item::good("timeout", allowed)
     } else if stop.timeout < one_check {
         Item::failure(

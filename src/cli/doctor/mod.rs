@@ -4,6 +4,7 @@ mod hook_setup;
 mod limits;
 mod rehearsal;
 mod schema;
+mod test_command;
 mod tools;
 mod trust;
 
@@ -18,7 +19,7 @@ pub use self::hook_setup::HookSetup;
 pub use self::tools::{bad_config, no_repository, no_tests};
 use super::checklist::{BOLD, Item, Mark};
 use crate::agents::hook::EventName;
-use crate::agents::host::Client;
+use crate::agents::host::Host;
 use crate::engine::status::Status;
 use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
@@ -33,7 +34,7 @@ const SUBJECT_WIDTH: usize = "block cap".len();
 pub struct Args {
     /// The client to check [default: each that has ralph registered]
     #[arg(long, value_enum, ignore_case = true)]
-    agent: Option<Client>,
+    agent: Option<Host>,
 }
 
 /// Prints each item as it is made, since the last ones take a while.
@@ -88,7 +89,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             checklist.add(setups.iter().flat_map(|(setup, _)| limits::timeouts(setup, &config.rules)))?;
             checklist.add(limits::block_cap(setup, &config.rules.limits))?;
             let interrupt = Interrupt::on_signals()?;
-            checklist.add([tools::tests(&project.root, &config.rules.gates, &setup.env(), &interrupt)])?;
+            checklist.add([test_command::check(&project, &config.rules, setup.env(), &interrupt)])?;
             if interrupt.is_raised() {
                 return Ok(ExitCode::from(Status::Interrupted.exit_code()));
             }
@@ -106,22 +107,22 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// The list is never empty, and is in the order of `Client::ALL`.
-fn setups_to_check(chosen: Option<Client>, root: &Path) -> Result<Vec<(HookSetup, bool)>> {
+/// The list is never empty, and is in the order of `Host::ALL`.
+fn setups_to_check(chosen: Option<Host>, root: &Path) -> Result<Vec<(HookSetup, bool)>> {
     let here = dunce::canonicalize(env::current_dir()?)?;
     if let Some(client) = chosen {
         return Ok(vec![setup_from(client, &here, root)]);
     }
-    let mut setups = Vec::from(Client::ALL.map(|client| setup_from(client, &here, root)));
+    let mut setups = Vec::from(Host::ALL.map(|client| setup_from(client, &here, root)));
     setups.retain(|(setup, _)| setup.is_in_use(root));
     if setups.is_empty() {
-        setups.push(setup_from(Client::default(), &here, root));
+        setups.push(setup_from(Host::default(), &here, root));
     }
     Ok(setups)
 }
 
 /// The settings of a session started `here`. If only one started in the root has ralph, those, and `true`.
-fn setup_from(client: Client, here: &Path, root: &Path) -> (HookSetup, bool) {
+fn setup_from(client: Host, here: &Path, root: &Path) -> (HookSetup, bool) {
     let here = HookSetup::load(client, here);
     if here.entry_for(EventName::Stop).is_some() {
         return (here, false);

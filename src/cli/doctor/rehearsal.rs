@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 use super::hook_setup::HookSetup;
 use crate::agents::hook::EventName;
 use crate::agents::hook_settings::files::Registration;
-use crate::agents::hook_settings::{self, HookCommand, Mode};
+use crate::agents::hook_settings::{self, HookCommand, HookMode};
 use crate::cli::checklist::Item;
 use crate::engine::supervisor::Supervisor;
 use crate::git::project::Project;
 use crate::git::{Git, LOCATION_VARIABLES};
-use crate::os::process::{Activity, Control, Exit, Job, Output};
+use crate::os::process::{Control, Exit, Job, JobEvent, Output};
 use crate::{config, text};
 
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -41,7 +41,7 @@ behavior = { auto_continue = true }
 pub fn check(setup: &HookSetup) -> Option<Item> {
     let prompt = setup.entry_for(EventName::UserPromptSubmit);
     let stop = setup.entry_for(EventName::Stop)?;
-    if stop.mode == Mode::OnRequest && prompt.is_none() {
+    if stop.mode == HookMode::OnRequest && prompt.is_none() {
         return None;
     }
     Some(match rehearse(setup, prompt, stop) {
@@ -153,9 +153,9 @@ fn run(job: Job) -> Result<Output> {
     let mut exited = None;
     let exit = job.args([code_file.path()]).watch(|activity| {
         match activity {
-            Activity::Stdout(bytes) => stdout.extend_from_slice(bytes),
-            Activity::Stderr(bytes) => stderr.extend_from_slice(bytes),
-            Activity::Tick => {
+            JobEvent::Stdout(bytes) => stdout.extend_from_slice(bytes),
+            JobEvent::Stderr(bytes) => stderr.extend_from_slice(bytes),
+            JobEvent::Tick => {
                 if exited.is_none() && exit_code_in(code_file.path()).is_some() {
                     exited = Some(Instant::now());
                 }

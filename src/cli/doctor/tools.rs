@@ -1,25 +1,18 @@
 //! Checks the other programs that a run depends on.
 
-use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::agents::host::Client;
+use crate::agents::host::Host;
 use crate::cli::checklist::Item;
-use crate::config::rules::Gates;
 use crate::git::Git;
 use crate::git::project::Project;
-use crate::os::command_log::CommandLog;
-use crate::os::interrupt::Interrupt;
-use crate::os::process::{Activity, Exit, Job};
+use crate::os::process::Job;
 use crate::store::Store;
-use crate::text;
-use crate::toolchain::detect;
-use crate::toolchain::excerpt::first_failure;
 
-const SET_TEST_COMMAND: &str = "set `test_command` under [gates] in ralph.toml";
+pub(super) const SET_TEST_COMMAND: &str = "set `test_command` under [gates] in ralph.toml";
 
-pub fn client(client: Client, root: &Path) -> Item {
+pub fn client(client: Host, root: &Path) -> Item {
     let subject = client.program();
     let name = client.name();
     let Ok(program) = which::which(subject) else {
@@ -84,47 +77,6 @@ pub fn git(project: &Project) -> Item {
 pub fn state(project: &Project) -> Option<Item> {
     let error = Store::of(project).latest().err()?;
     Some(Item::failure("state", format!("{error:#}"), "until then no run can start here"))
-}
-
-pub fn tests(root: &Path, gates: &Gates, env: &BTreeMap<String, String>, interrupt: &Interrupt) -> Item {
-    let Some(command) = gates.test_command.clone().or_else(|| detect::detect(root)) else {
-        return no_tests();
-    };
-    let job = Job::shell(&command, root, gates.timeout).env("CI", "true");
-    let (started, mut log) = (Instant::now(), CommandLog::default());
-    let exit = env.iter().fold(job, |job, (name, value)| job.env(name, value)).watch(|activity| {
-        if let Activity::Stdout(bytes) | Activity::Stderr(bytes) = activity {
-            log.write(bytes);
-        }
-        interrupt.control()
-    });
-    let cannot_run = |why: &str| {
-        let fix = format!("install what is missing, or {SET_TEST_COMMAND}");
-        Item::failure("tests", format!("`{command}` cannot run: {}", text::one_line(why, 200)), fix)
-    };
-    match exit {
-        Ok(Exit::Code(0)) => {
-            Item::good("tests", format!("`{command}` passed in {}", text::duration(started.elapsed())))
-        }
-        // The shell's codes for a program that it cannot find or run.
-        Ok(Exit::Code(126 | 127)) => cannot_run(log.finish().0.trim_end().lines().last().unwrap_or_default()),
-        Err(error) => cannot_run(&error.to_string()),
-        Ok(Exit::Stopped) => Item::neutral("tests", format!("`{command}` was interrupted")),
-        Ok(Exit::TimedOut) => Item::failure(
-            "tests",
-            format!("`{command}` did not finish in {}", text::duration(gates.timeout)),
-            "raise `gates.timeout`, or use a command that does not watch or wait",
-        ),
-        Ok(Exit::Code(_) | Exit::Killed) => {
-            let output = log.finish().0;
-            let why = first_failure(&output).or_else(|| Some(output.trim_end().lines().last()?.to_owned()));
-            Item::warning(
-                "tests",
-                format!("`{command}` fails already\n{}", text::one_line(&why.unwrap_or_default(), 200)),
-                "no run completes until it passes: mend the tests, or make that part of the task",
-            )
-        }
-    }
 }
 
 pub fn no_tests() -> Item {

@@ -7,7 +7,7 @@ use super::draft::{self, Draft};
 use super::{Args, CONFIG, GITIGNORE, IGNORED, remove};
 use crate::agents::hook::EventName;
 use crate::agents::hook_settings;
-use crate::agents::host::{Client, Template};
+use crate::agents::host::{Host, Template};
 use crate::cli::checklist::Item;
 use crate::git::gitignore;
 
@@ -56,7 +56,7 @@ fn register(draft: &mut Draft, args: &Args, line: &str) -> Result<Item> {
 }
 
 /// A further line on the agent's task list, unless the settings `before` had it on.
-fn task_tools_note(client: Client, before: &Value) -> String {
+fn task_tools_note(client: Host, before: &Value) -> String {
     let Some(variable) = client.row().task_tools else { return String::new() };
     match &before["env"][variable] {
         Value::Null => "\nswitched Claude's task list on".to_owned(),

@@ -15,8 +15,8 @@ use anyhow::{Result, ensure};
 use self::draft::Draft;
 use self::program::Program;
 use super::checklist::{self, BOLD};
-use crate::agents::host::{Client, Template};
-use crate::drive::looping::assignment::{BUILD_PROMPT, PLAN_PROMPT};
+use crate::agents::host::{Host, Template};
+use crate::drive::looping::request::{BUILD_PROMPT, PLAN_PROMPT};
 use crate::drive::planner;
 use crate::git::project::Project;
 use crate::text;
@@ -55,7 +55,7 @@ const IGNORED: [&str; 6] = [
 pub struct Args {
     /// The client to run the hook in [default: claude; with --remove, both]
     #[arg(long, value_enum, ignore_case = true)]
-    agent: Option<Client>,
+    agent: Option<Host>,
     /// Use .claude/settings.local.json, which is yours alone, instead of the shared settings.json
     #[arg(long)]
     local: bool,
@@ -71,7 +71,7 @@ pub struct Args {
 }
 
 impl Args {
-    fn client(&self) -> Client {
+    fn client(&self) -> Host {
         self.agent.unwrap_or_default()
     }
 

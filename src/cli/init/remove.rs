@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::draft::Draft;
 use super::{Args, CONFIG, GITIGNORE, IGNORED};
 use crate::agents::hook_settings;
-use crate::agents::host::{Client, Template};
+use crate::agents::host::{Host, Template};
 use crate::cli::checklist::Item;
 use crate::git::gitignore;
 
@@ -14,7 +14,7 @@ pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     let mut staying = Vec::new();
     let mut skills = Vec::new();
-    for client in Client::ALL {
+    for client in Host::ALL {
         let is_chosen = args.agent.is_none_or(|agent| agent == client);
         let places = &client.row().settings;
         let mut keeps_a_file = false;
@@ -96,7 +96,7 @@ fn delete(draft: &mut Draft, template: &Template) -> Result<Option<Item>> {
 fn unignore(draft: &mut Draft) -> Result<Option<Item>> {
     let Some(old) = draft.read(GITIGNORE)? else { return Ok(None) };
     let mut patterns = IGNORED.to_vec();
-    patterns.extend(Client::ALL.into_iter().filter_map(|client| client.row().settings.local));
+    patterns.extend(Host::ALL.into_iter().filter_map(|client| client.row().settings.local));
     let new = gitignore::remove(&old, &patterns);
     if new == old {
         return Ok(None);

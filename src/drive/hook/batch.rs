@@ -2,37 +2,40 @@
 
 use anyhow::Result;
 
-use super::{Call, from_ralph, meter};
-use crate::agents::hook::{Action, Answer, EventName};
-use crate::engine::event::{Dollars, Event};
+use super::{HookCall, from_ralph};
+use crate::agents::hook::{Answer, EventName, HookAction};
+use crate::engine::event::Event;
 use crate::engine::run::Run;
+use crate::engine::supervisor::{Fact, Submission, TranscriptNews};
 use crate::engine::turn::Trigger;
 use crate::engine::verdict::Verdict;
 use crate::messages;
 
-pub fn handle(call: &mut Call) -> Result<Answer> {
+pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let prompt_id = call.input.prompt_id.as_deref();
     let Some(run) = call.live_run().or_else(|| call.own.clone().filter(|run| run.halts(prompt_id))) else {
         // A later run may have taken the place of the one that this prompt belongs to.
-        let displaced =
-            prompt_id.and_then(|_| call.displaced_run()).filter(|state| state.run.halts(prompt_id));
-        return Ok(displaced.map(|state| halt(&state.run)).unwrap_or_default());
+        let displaced = prompt_id.and_then(|_| call.displaced_run()).filter(|run| run.halts(prompt_id));
+        return Ok(displaced.map(|run| halt(&run)).unwrap_or_default());
     };
     if run.rules.limits.cost_budget.is_some() {
         call.await_usage();
     }
-    let ruling = call.supervisor.rule(&run.id, |state, events| {
-        call.check_in(state, events);
-        events.extend(call.input.tool_activity().map(|activity| Event::Agent { activity }));
-        if meter::catch_up(state, call.transcript()) {
-            events.push(Event::Spent { cost: Dollars(state.run.ledger.spend.total()) });
-        }
-        Some(Trigger::MidTurn { listening: call.input.agent_id.is_none() })
-    })?;
-    Ok(match ruling {
-        Some(ruling) if ruling.run.halts(prompt_id) => halt(&ruling.run),
-        Some(ruling) if ruling.verdict == (Verdict::Proceed { wrap_up: true }) => Answer {
-            action: Some(Action::Inform(EventName::PostToolBatch, messages::agent::WRAP_UP.into())),
+    let news = TranscriptNews::read(&run, call.transcript());
+    let is_metered = news.is_metered;
+    let mut facts = vec![call.check_in(), Fact::TranscriptGrew(Box::new(news))];
+    facts.extend(
+        call.input.tool_activity().map(|activity| Fact::Happened(Box::new(Event::Agent { activity }))),
+    );
+    if is_metered {
+        facts.push(Fact::CostChanged);
+    }
+    let trigger = Trigger::MidTurn { listening: call.input.agent_id.is_none() };
+    let decision = call.supervisor.submit(&run, Submission::with(facts, trigger))?.decided();
+    Ok(match decision {
+        Some(decision) if decision.run.halts(prompt_id) => halt(&decision.run),
+        Some(decision) if decision.verdict == (Verdict::Proceed { wrap_up: true }) => Answer {
+            action: Some(HookAction::Inform(EventName::PostToolBatch, messages::agent::WRAP_UP.into())),
             message: from_ralph(vec![
                 "80% of the budget is spent; the agent was told to commit and wrap up.".into(),
             ]),
@@ -43,7 +46,7 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
 
 fn halt(run: &Run) -> Answer {
     Answer {
-        action: Some(Action::Halt(format!("ralph ended the run ({}).", run.ledger.status))),
+        action: Some(HookAction::Halt(format!("ralph ended the run ({}).", run.ledger().status))),
         message: from_ralph(messages::user::ending(run)),
     }
 }

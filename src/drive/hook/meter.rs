@@ -1,38 +1,26 @@
 //! Keeps a run's spend up with its transcript.
 
-use std::path::Path;
-
 use anyhow::Result;
 
-use super::Call;
+use super::HookCall;
 use crate::agents::hook::Answer;
-use crate::agents::host::Client;
+use crate::agents::host::Host;
 use crate::agents::transcript::{self, Expected};
-use crate::store::State;
-
-/// Adds what is new. Returns false if there is nothing to meter.
-pub fn catch_up(state: &mut State, transcript: Option<&Path>) -> bool {
-    let charges = match transcript {
-        Some(path) => state.transcript.advance(path, &state.run.rules.prices),
-        None => state.transcript.advance_threads(&state.run.rules.prices),
-    };
-    let spend = &mut state.run.ledger.spend;
-    charges.iter().for_each(|charges| spend.meter(charges));
-    charges.is_some() && !spend.metered.is_empty()
-}
+use crate::engine::run::Run;
+use crate::engine::supervisor::{Fact, LastReply, TranscriptNews};
 
 /// Codex gives a subagent its task as a prompt, which is the one sure word of where its transcript is.
-pub fn thread_prompted(call: &mut Call) -> Result<Answer> {
+pub fn thread_prompted(call: &mut HookCall) -> Result<Answer> {
     if let Some((run, thread)) = call.live_run().zip(call.input.thread.as_deref()) {
-        call.supervisor.update(&run.id, |state, _| state.transcript.follow_thread(thread))?;
+        call.supervisor.record(&run, vec![Fact::SubagentStarted(thread.to_owned())])?;
     }
     Ok(Answer::default())
 }
 
-impl Call<'_> {
+impl HookCall<'_> {
     /// Claude Code calls the hook a moment before it writes the reply's usage. Codex writes it before a stop.
     pub(super) fn await_usage(&self) {
-        if self.input.client == Client::Codex {
+        if self.input.client == Host::Codex {
             return;
         }
         let text = self.input.last_assistant_message.as_deref().map(Expected::Text);
@@ -44,17 +32,18 @@ impl Call<'_> {
     }
 
     /// Without a budget no turn waits for its usage, except the last, so that the total is whole.
-    pub(super) fn meter_last_reply_at_the_end(&mut self) {
-        let (Client::Claude, Some(path), Some(message)) = (
-            self.input.client,
-            self.input.transcript_path.clone(),
-            self.input.last_assistant_message.clone(),
-        ) else {
-            return;
-        };
-        self.supervisor.before_ending = Some(Box::new(move |state| {
-            transcript::await_reply(&path, None, Expected::Text(&message));
-            catch_up(state, Some(&path));
-        }));
+    pub(super) fn last_reply(&self) -> Option<LastReply> {
+        if self.input.client != Host::Claude {
+            return None;
+        }
+        Some(LastReply {
+            transcript: self.input.transcript_path.clone()?,
+            text: self.input.last_assistant_message.clone()?,
+        })
+    }
+
+    /// What the transcript has gained since the run last read it.
+    pub(super) fn catch_up(&self, run: &Run) -> Fact {
+        Fact::TranscriptGrew(Box::new(TranscriptNews::read(run, self.transcript())))
     }
 }

@@ -3,13 +3,12 @@
 use anyhow::{Result, bail};
 use chrono::Utc;
 
-use super::{Call, from_ralph, meter};
-use crate::agents::hook::{Action, Answer, EventName, Prompt};
+use super::{HookCall, from_ralph};
+use crate::agents::hook::{Answer, EventName, HookAction, Prompt};
 use crate::agents::transcript::Cursor;
-use crate::engine::event::Event;
 use crate::engine::run::{LONGEST_TASK_MEGABYTES, Run};
 use crate::engine::status::Status;
-use crate::engine::supervisor::ResumeResult;
+use crate::engine::supervisor::{Fact, ResumeResult, Submission, Supervisor, TranscriptNews};
 use crate::engine::turn::Trigger;
 use crate::signals::Signals;
 use crate::signals::request::asks_for_signal;
@@ -21,7 +20,7 @@ const HELP: &str = "ralph takes these commands\n\
     /ralph cancel  end it\n\
     /ralph resume  go on with a run that ended short";
 
-pub fn handle(call: &mut Call) -> Result<Answer> {
+pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let answered = match Prompt::parse(&call.input.prompt) {
         Prompt::Plain(words) => return plain(call, words),
         Prompt::Notification => return woken(call),
@@ -44,7 +43,7 @@ pub fn is_for_ralph(prompt: &str) -> bool {
 
 /// Answers the user with no model call.
 fn reply(lines: Vec<String>) -> Answer {
-    Answer { action: Some(Action::Halt(lines.join("\n"))), message: Vec::new() }
+    Answer { action: Some(HookAction::Halt(lines.join("\n"))), message: Vec::new() }
 }
 
 /// A request that cannot be supervised is not passed on: the user would walk away trusting it.
@@ -57,12 +56,12 @@ pub fn refusal(error: anyhow::Error) -> Answer {
 fn supervised(run: &Run, restate_task: bool, message: Vec<String>) -> Answer {
     let context = messages::agent::context(run, restate_task);
     Answer {
-        action: Some(Action::Inform(EventName::UserPromptSubmit, context)),
+        action: Some(HookAction::Inform(EventName::UserPromptSubmit, context)),
         message: from_ralph(message),
     }
 }
 
-fn status(call: &Call) -> Result<Answer> {
+fn status(call: &HookCall) -> Result<Answer> {
     // The client puts its own words before the first line, which would push a table's first row aside.
     Ok(reply(from_ralph(match call.supervisor.latest()? {
         Some(run) => [vec!["the latest run".into()], messages::user::status(&run, Utc::now())].concat(),
@@ -70,25 +69,27 @@ fn status(call: &Call) -> Result<Answer> {
     })))
 }
 
-fn cancel(call: &Call) -> Result<Answer> {
+fn cancel(call: &HookCall) -> Result<Answer> {
     Ok(reply(from_ralph(call.supervisor.cancel()?)))
 }
 
-fn start(call: &mut Call, task: &str) -> Result<Answer> {
+fn start(call: &mut HookCall, task: &str) -> Result<Answer> {
     if task.len() > LONGEST_TASK_MEGABYTES << 20 {
         bail!("the task is over {LONGEST_TASK_MEGABYTES} MB; put it in a file and name the file");
     }
     let mut message = vec!["supervising this task".to_owned()];
-    if let Some(run) = call.own.take().filter(|run| run.ledger.is_running()) {
+    if let Some(run) = call.own.take().filter(|run| run.ledger().is_running()) {
         // Bad settings must not cost the user the run that they have.
         call.config()?;
-        let replace = || Trigger::Cancel("the user started a new run in its place".into());
-        if call.supervisor.rule(&run.id, |state, _| (!call.is_duplicate(state)).then(replace))?.is_none() {
+        let replace = Trigger::Cancel("the user started a new run in its place".into());
+        let submitted =
+            call.supervisor.submit(&run, Submission::with(vec![call.unless_duplicate()], replace))?;
+        if submitted.decided().is_none() {
             return Ok(Answer::default());
         }
         message[0] += ", in place of the run that was active";
     }
-    call.supervisor = crate::engine::supervisor::Supervisor::new(call.here.clone());
+    call.supervisor = Supervisor::new(call.here.clone());
     match call.begin(task, Cursor::at_end(call.transcript(), Utc::now()), None)? {
         Ok(run) => Ok(supervised(&run, false, [message, messages::user::announcement(&run)].concat())),
         Err(active) if active.is_owned_by(&call.input.session_id) => Ok(Answer::default()),
@@ -96,52 +97,48 @@ fn start(call: &mut Call, task: &str) -> Result<Answer> {
     }
 }
 
-fn resume(call: &mut Call) -> Result<Answer> {
+fn resume(call: &mut HookCall) -> Result<Answer> {
     call.restore_run(|status| status != Status::Complete)?;
     let Some(run) = call.supervisor.latest()? else {
         bail!("there is no run to resume here; `/ralph TASK` starts one")
     };
-    if run.rules.goal.is_a_document() {
+    if run.contract.checks_document() {
         bail!("the last run was writing a plan or requirements; run the command that started it again");
     }
-    let may_touch = !run.ledger.is_running() || run.is_owned_by(&call.input.session_id);
-    if may_touch && call.supervisor.update(&run.id, |state, _| call.is_duplicate(state))? == Some(true) {
+    let may_touch = !run.ledger().is_running() || run.is_owned_by(&call.input.session_id);
+    if may_touch && call.supervisor.record(&run, vec![call.unless_duplicate()])?.is_none() {
         return Ok(Answer::default());
     }
-    let revival = call.supervisor.revive(&run.id, &call.config()?, call.seat(), |state| {
-        match call.transcript() {
-            _ if !state.run.is_owned_by(&call.input.session_id) => {
-                state.transcript = Cursor::at_end(call.transcript(), Utc::now())
-            }
-            // What was spent in chat since the ending is not the run's.
-            Some(path) if !matches!(state.run.ledger.status, Status::Running | Status::Interrupted) => {
-                state.transcript.advance(path, &state.run.rules.prices);
-            }
-            _ => {}
-        }
-        state.run.session.adopt(call.input.prompt_id.as_deref());
-    })?;
-    match revival {
-        ResumeResult::Revived { run, changes } => {
+    let mut facts = vec![call.adopt_prompt()];
+    if !run.is_owned_by(&call.input.session_id) {
+        facts.push(Fact::TranscriptStartsAt(Box::new(Cursor::at_end(call.transcript(), Utc::now()))));
+    } else if call.transcript().is_some()
+        && !matches!(run.ledger().status, Status::Running | Status::Interrupted)
+    {
+        // What was spent in chat since the ending is not the run's.
+        facts.push(Fact::TranscriptStartsAt(Box::new(TranscriptNews::read(&run, call.transcript()).to)));
+    }
+    match call.supervisor.resume(&run, &call.config()?, call.owner(), facts)? {
+        ResumeResult::Resumed { run, changes } => {
             let mut message = vec![format!("the run is resumed. {}.", changes.join("; "))];
-            message
-                .extend((!run.task.is_empty()).then(|| format!("Task: {}", text::one_line(&run.task, 200))));
+            if !run.job.task.is_empty() {
+                message.push(format!("Task: {}", text::one_line(&run.job.task, 200)));
+            }
             Ok(supervised(&run, true, message))
         }
         ResumeResult::LimitStillSpent(run) => bail!(messages::user::still_spent(&run)),
     }
 }
 
-fn plain(call: &mut Call, words: &str) -> Result<Answer> {
+fn plain(call: &mut HookCall, words: &str) -> Result<Answer> {
     let obstacle = call.restore_run(|status| matches!(status, Status::Blocked | Status::Interrupted))?;
-    match call.own.as_ref().map(|run| (run.id.clone(), run.ledger.status)) {
-        Some((id, Status::Running | Status::Blocked | Status::Interrupted)) => {
-            return steer(call, &id, words);
+    if let Some(run) = &call.own {
+        if matches!(run.ledger().status, Status::Running | Status::Blocked | Status::Interrupted) {
+            return steer(call, run, words);
         }
-        Some((id, status)) if status.halts_tools() => {
-            call.supervisor.update(&id, |state, _| state.run.session.release())?;
+        if run.ledger().status.halts_tools() {
+            call.supervisor.record(run, vec![Fact::UserMovedOn])?;
         }
-        _ => {}
     }
     let is_a_request = match call.config() {
         Ok(config) => asks_for_signal(words, config.rules.signals.marker()),
@@ -151,53 +148,37 @@ fn plain(call: &mut Call, words: &str) -> Result<Answer> {
     if is_a_request {
         return Ok(start(call, words).unwrap_or_else(refusal));
     }
-    if call.is_owed_a_run() && !call.supervisor.latest()?.is_some_and(|run| run.ledger.is_running()) {
+    if call.is_due_a_run() && !call.supervisor.latest()?.is_some_and(|run| run.ledger().is_running()) {
         return start(call, words);
     }
     Ok(Answer::say(from_ralph(Vec::from_iter(obstacle))))
 }
 
-fn steer(call: &Call, id: &str, words: &str) -> Result<Answer> {
-    let steered = call.supervisor.update(id, |state, events| {
-        if call.is_duplicate(state) {
-            return None;
-        }
-        call.check_in(state, events);
-        let run = &mut state.run;
-        if !matches!(run.ledger.status, Status::Running | Status::Blocked) {
-            return None;
-        }
-        if words == messages::agent::OPENING_PROMPT {
-            return None;
-        }
-        run.ledger.steer();
-        // The time that the session waited for the user was not the run's.
-        run.updated_at = Utc::now();
-        run.session.adopt(call.input.prompt_id.as_deref());
-        run.steer(words);
-        events.push(Event::Steered { text: text::one_line(words, 500) });
-        meter::catch_up(state, call.transcript());
-        Some(())
-    })?;
-    if steered.flatten().is_none() {
+fn steer(call: &HookCall, run: &Run, words: &str) -> Result<Answer> {
+    let mut facts = vec![call.unless_duplicate(), call.check_in()];
+    if words == messages::agent::OPENING_PROMPT {
+        call.supervisor.record(run, facts)?;
         return Ok(Answer::default());
     }
+    facts.push(Fact::UserSteered { words: words.to_owned(), prompt_id: call.input.prompt_id.clone() });
+    facts.push(call.catch_up(run));
+    let Some(run) = call.supervisor.record(run, facts)? else { return Ok(Answer::default()) };
     // Only what changes from here on tells work from a chat.
-    let Some(run) = call.supervisor.take_stock(id)? else { return Ok(Answer::default()) };
+    let Some(run) = call.supervisor.mark_seen(&run)? else { return Ok(Answer::default()) };
+    let mut message = Vec::new();
     // A blocker outranks the cap, so a blocked run may have used up its turns.
-    let is_past_the_cap = run.rules.limits.max_iterations.is_some_and(|cap| run.ledger.iteration >= cap);
-    let warning =
-        is_past_the_cap.then(|| "the run is at its iteration cap, so this turn is its last.".into());
-    Ok(supervised(&run, false, Vec::from_iter(warning)))
+    if run.rules.limits.max_iterations.is_some_and(|cap| run.ledger().iteration >= cap) {
+        message.push("the run is at its iteration cap, so this turn is its last.".into());
+    }
+    Ok(supervised(&run, false, message))
 }
 
 /// Work that a halted run left in the background must not start the spending again.
-fn woken(call: &Call) -> Result<Answer> {
+fn woken(call: &HookCall) -> Result<Answer> {
     let Some(run) = &call.own else { return Ok(Answer::default()) };
-    let is_halted = run.ledger.status.halts_tools() && !run.session.is_released();
-    if is_halted || run.ledger.is_running() {
-        call.supervisor
-            .update(&run.id, |state, _| state.run.session.adopt(call.input.prompt_id.as_deref()))?;
+    let is_halted = run.ledger().status.halts_tools() && !run.session.released;
+    if is_halted || run.ledger().is_running() {
+        call.supervisor.record(run, vec![call.adopt_prompt()])?;
     }
     if !is_halted {
         return Ok(Answer::default());

@@ -1,29 +1,31 @@
 //! The agent wants to stop.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
-use super::{Call, from_ralph, meter, session};
-use crate::agents::hook::{Action, Answer};
+use super::{HookCall, from_ralph, session};
+use crate::agents::hook::{Answer, HookAction};
 use crate::agents::notice::is_cut_off_notice;
 use crate::agents::transcript::{self, Cursor};
 use crate::engine::event::Event;
 use crate::engine::run::Run;
 use crate::engine::status::Status;
-use crate::engine::supervisor::{StartedAtStop, StoredDecision};
+use crate::engine::supervisor::{Fact, StartedAtStop, StoredDecision, Submission, TranscriptNews};
 use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::{ContinueReason, Verdict};
 use crate::os::interrupt::Interrupt;
 use crate::{messages, signals, text};
 
-pub fn handle(call: &mut Call) -> Result<Answer> {
+pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let mut announcement = Vec::new();
-    if !call.setting.on_request {
+    if !call.launch.on_request {
         call.restore_run(|status| status == Status::Interrupted)?;
     }
-    if call.is_owed_a_run() {
-        announcement = begin_late(call)?;
+    if call.is_due_a_run() {
+        announcement = begin_at_stop(call)?;
     }
-    let Some(mut run) = call.live_run() else { return after_the_end(call) };
+    let Some(run) = call.live_run() else { return after_the_end(call) };
     let message =
         call.input.last_assistant_message.clone().or_else(|| transcript::last_reply(call.transcript()?));
     let message = message.unwrap_or_default();
@@ -35,77 +37,79 @@ pub fn handle(call: &mut Call) -> Result<Answer> {
         ContinueReason { claim_rejected: true, wrap_up: false },
         run.gates(),
     );
-    let reading = signals::read(&message, &run.rules.signals, &last_brief);
-    if reading.claims_completion || !run.rules.guardrails.is_empty() || run.rules.notify_command.is_some() {
+    let signals = signals::read(&message, &run.rules.signals, &last_brief);
+    if signals.claims_completion || !run.rules.guardrails.is_empty() || run.rules.notify_command.is_some() {
         call.supervisor.interrupt = Interrupt::on_signals()?;
         call.find_the_timeout();
     }
     // At the first stop, a reply that is still on its way would look like nothing to meter.
-    if run.rules.limits.cost_budget.is_some()
-        || run.ledger.iteration == 0 && run.ledger.spend.metered.is_empty()
-    {
+    let needs_usage_now = run.rules.limits.cost_budget.is_some()
+        || run.ledger().iteration == 0 && run.ledger().spend.metered.is_empty();
+    if needs_usage_now {
         call.await_usage();
-    } else {
-        call.meter_last_reply_at_the_end();
     }
-
-    follow_into_worktree(call, &mut run);
-    let ruling = call.supervisor.survey_and_rule(run.clone(), |state, events| {
-        if call.is_duplicate(state) {
-            return None;
-        }
-        call.check_in(state, events);
-        let unmetered = !meter::catch_up(state, call.transcript());
-        let failed_command = state.transcript.last_failed_command().map(str::to_owned);
-        state.transcript.begin_turn();
-        let (own_tasks, background) = (state.transcript.tasks(), call.input.running_tasks());
-        let turn =
-            Turn { message, reading, unmetered, own_tasks, failed_command, background, ..Turn::default() };
-        Some(Trigger::Stop(Box::new(turn)))
-    })?;
+    let news = TranscriptNews::read(&run, call.transcript());
+    let turn = Turn {
+        message,
+        signals,
+        unmetered: !news.is_metered,
+        own_tasks: news.to.tasks(),
+        failed_command: news.to.last_failed_command().map(str::to_owned),
+        background: call.input.running_tasks(),
+        ..Turn::default()
+    };
+    let facts = vec![
+        call.unless_duplicate(),
+        call.check_in(),
+        Fact::AgentWorksIn(work_tree(call, &run)),
+        Fact::TranscriptGrew(Box::new(news)),
+        Fact::TurnEnded,
+    ];
+    let mut submission = Submission::with(facts, Trigger::Stop(Box::new(turn)));
+    if !needs_usage_now {
+        submission.last_reply = call.last_reply();
+    }
+    let submitted = call.supervisor.submit(&run, submission)?;
     if call.supervisor.interrupt.is_raised() {
         let cut_short =
             "The checks were cut short by Esc or by the hook's timeout, so that turn is unverified.";
-        call.supervisor.update(&run.id, |state, events| {
-            state.run.advance_clock(chrono::Utc::now());
-            events.push(Event::warning(cut_short));
-        })?;
+        call.supervisor.record(
+            &run,
+            vec![Fact::OwnerKeptWorking, Fact::Happened(Box::new(Event::warning(cut_short)))],
+        )?;
     }
-    let Some(mut ruling) = ruling else { return Ok(Answer::default()) };
-    if matches!(ruling.verdict, Verdict::Continue(_)) && !ruling.run.notes.is_empty() {
-        ruling.run = call
-            .supervisor
-            .update(&run.id, |state, _| state.run.hand_over_notes().clone())?
-            .unwrap_or(ruling.run);
+    let Some(mut decision) = submitted.decided() else { return Ok(Answer::default()) };
+    if matches!(decision.verdict, Verdict::Continue(_)) && !decision.run.notes.is_empty() {
+        decision.run = call.supervisor.record(&run, vec![Fact::PromptIsDue])?.unwrap_or(decision.run);
     }
-    let mut answer = answer(call, &ruling);
-    if matches!(answer.action, Some(Action::Block(_))) {
+    let mut answer = answer(call, &decision);
+    if matches!(answer.action, Some(HookAction::Block(_))) {
         answer.message.splice(..0, announcement);
     }
     Ok(answer)
 }
 
-fn answer(call: &Call, StoredDecision { verdict, run, gates }: &StoredDecision) -> Answer {
+fn answer(call: &HookCall, StoredDecision { verdict, run, gates }: &StoredDecision) -> Answer {
     match verdict {
         Verdict::Continue(reason) => Answer {
-            action: Some(Action::Block(messages::agent::next_turn(run, *reason, gates))),
+            action: Some(HookAction::Block(messages::agent::next_turn(run, *reason, gates))),
             message: from_ralph(messages::user::hook_timeout(gates).into_iter().collect()),
         },
         Verdict::AskIfWaiting(tasks) => Answer {
-            action: Some(Action::Block(messages::agent::ask_if_waiting(tasks))),
+            action: Some(HookAction::Block(messages::agent::ask_if_waiting(tasks))),
             message: Vec::new(),
         },
         Verdict::Wait => {
             let names: Vec<_> = call.input.running_tasks().into_iter().map(|task| task.description).collect();
             let why = format!("waiting for background work ({})", text::one_line(&names.join(", "), 200));
-            call.supervisor.tell(run, vec![Event::Waiting { why: why.clone(), until: None }]);
+            call.supervisor.record_events(run, vec![Event::Waiting { why: why.clone(), until: None }]);
             Answer::say(from_ralph(vec![format!(
                 "{why}. This stop is not counted, and the run stays active."
             )]))
         }
         Verdict::Chat => Answer::say(from_ralph(vec![format!(
             "that was a chat and is not counted. The run is still {}: tell the agent to go on, or type `/ralph cancel`.",
-            run.ledger.status
+            run.ledger().status
         )])),
         Verdict::EndNow | Verdict::AlreadyEnded => Answer::say(from_ralph(messages::user::ending(run))),
         Verdict::Proceed { .. } | Verdict::Retry { .. } => Answer::default(),
@@ -113,18 +117,18 @@ fn answer(call: &Call, StoredDecision { verdict, run, gates }: &StoredDecision) 
 }
 
 /// Starts the run that a hook without `--on-request` gives each session. Returns what to announce.
-fn begin_late(call: &mut Call) -> Result<Vec<String>> {
+fn begin_at_stop(call: &mut HookCall) -> Result<Vec<String>> {
     if call
         .supervisor
         .latest()?
-        .is_some_and(|run| run.ledger.is_running() && !run.is_owned_by(&call.input.session_id))
+        .is_some_and(|run| run.ledger().is_running() && !run.is_owned_by(&call.input.session_id))
     {
         return Ok(Vec::new());
     }
     let (cursor, prompt) = Cursor::at_last_prompt(call.transcript());
-    let late = StartedAtStop { turn_began: prompt.as_ref().and_then(|prompt| prompt.at) };
+    let at_stop = StartedAtStop { turn_began: prompt.as_ref().and_then(|prompt| prompt.at) };
     let (run, announcement) =
-        match call.begin(&prompt.map(|prompt| prompt.text).unwrap_or_default(), cursor, Some(late))? {
+        match call.begin(&prompt.map(|prompt| prompt.text).unwrap_or_default(), cursor, Some(at_stop))? {
             Ok(run) => {
                 let lines = [
                     vec!["supervising this session from this stop on".into()],
@@ -141,22 +145,22 @@ fn begin_late(call: &mut Call) -> Result<Vec<String>> {
 }
 
 /// The last request of a turn that a limit cut off still belongs to the run's cost.
-fn after_the_end(call: &Call) -> Result<Answer> {
+fn after_the_end(call: &HookCall) -> Result<Answer> {
     if let Some(run) = call.own.as_ref().filter(|run| run.halts(call.input.prompt_id.as_deref())) {
         call.await_usage();
-        call.supervisor.update(&run.id, |state, _| meter::catch_up(state, call.transcript()))?;
+        call.supervisor.record(run, vec![call.catch_up(run)])?;
     }
     Ok(Answer::default())
 }
 
 /// The work is checked where the agent does it, if that is a worktree of the run's repository.
-fn follow_into_worktree(call: &Call, run: &mut Run) {
+fn work_tree(call: &HookCall, run: &Run) -> Option<PathBuf> {
     let (here, home) = (&call.here, &call.supervisor.project);
     if here == home {
-        run.observed.work_tree = None;
+        None
     } else if here.git_dir.is_some() && here.common_dir() == home.common_dir() {
-        run.observed.work_tree = Some(here.root.clone());
+        Some(here.root.clone())
     } else {
-        run.observed.work_tree.take_if(|removed| !removed.exists());
+        run.checkout.work_tree.clone().filter(|earlier| earlier.exists())
     }
 }

@@ -33,13 +33,13 @@ impl Flags {
     /// to the settings, unless that would leave no limit at all.
     pub fn resuming(&self, run: &Run, root: &Path) -> Result<Flags> {
         let limits = Flags::default().load(root)?.rules.limits;
-        let gives_way = match run.ledger.status {
+        let gives_way = match run.ledger().status {
             Status::MaxIterations => limits.max_iterations.map(|_| "--max"),
             Status::BudgetExceeded => limits.cost_budget.map(|_| "--budget"),
             Status::TimeExceeded => limits.max_time.map(|_| "--max-time"),
             _ => None,
         };
-        let kept = run.flags.iter().filter(|(name, _)| Some(name.as_str()) != gives_way);
+        let kept = run.job.flags.iter().filter(|(name, _)| Some(name.as_str()) != gives_way);
         Ok(Flags(kept.chain(&self.0).map(|(name, value)| (name.clone(), value.clone())).collect()))
     }
 }

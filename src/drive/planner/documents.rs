@@ -8,16 +8,18 @@ use chrono::{DateTime, Utc};
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
+use serde_json::json;
 
-use super::state::{Answer, PlannerState};
 use crate::config::Config;
-use crate::drive::looping::assignment::PromptFile;
-use crate::engine::run::{DocumentPin, Phase};
+use crate::drive::looping::request::PromptFile;
+use crate::engine::run::Phase;
 use crate::engine::supervisor::Supervisor;
+use crate::gates::DocumentPin;
 use crate::git::own_files::{self, PLANNER_BACKUPS, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS};
 use crate::os::files::read_text;
 use crate::plan::documents::requirements;
 use crate::plan::tasks::Criterion;
+use crate::store::planner::{AnsweredQuestion, PlannerState};
 use crate::text;
 
 pub const PROMPTS: [PromptFile; 3] = [
@@ -47,7 +49,7 @@ pub struct Documents {
 #[derive(Serialize)]
 struct Variables<'a> {
     goal: &'a str,
-    answers: &'a [Answer],
+    answers: Vec<serde_json::Value>,
     can_ask: bool,
     requirements_file: &'a str,
     plan_file: &'a str,
@@ -110,7 +112,11 @@ impl Documents {
             (state.goal.as_deref().unwrap_or_default(), self.read(Phase::Requirements)?.unwrap_or_default());
         let variables = Variables {
             goal,
-            answers: &state.answers,
+            answers: state
+                .answers
+                .iter()
+                .map(|item| json!({"question": item.question, "answer": item.answer}))
+                .collect(),
             can_ask,
             requirements_file: &self.requirements,
             plan_file: &self.plan,
@@ -127,7 +133,8 @@ impl Documents {
         if !prompt.contains(goal) {
             prompt += &format!("\n\nThe user's goal:\n\n{goal}");
         }
-        let unmentioned = |item: &&Answer| phase == Phase::Requirements && !prompt.contains(&item.question);
+        let unmentioned =
+            |item: &&AnsweredQuestion| phase == Phase::Requirements && !prompt.contains(&item.question);
         let answers: String = state
             .answers
             .iter()

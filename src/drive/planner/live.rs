@@ -9,18 +9,17 @@ use serde_json::json;
 
 use super::Planner;
 use crate::agents::hook_settings::files::registrations;
-use crate::agents::host::Client;
+use crate::agents::host::Host;
 use crate::agents::transcript::Cursor;
 use crate::agents::{self, hook_settings};
 use crate::config::Config;
-use crate::drive::looping::Inheritance;
-use crate::drive::looping::assignment::Assignment;
+use crate::drive::looping::request::RunRequest;
 use crate::engine::event::Event;
+use crate::engine::owner;
 use crate::engine::run::{Owner, Phase, Run};
-use crate::engine::supervisor::{ResumeResult, Seat};
+use crate::engine::supervisor::{Fact, ResumeResult, Submission};
 use crate::engine::turn::Trigger;
 use crate::os::foreground;
-use crate::store::State;
 use crate::{messages, text};
 
 impl Planner<'_> {
@@ -28,57 +27,51 @@ impl Planner<'_> {
     pub(super) fn build_live(
         &mut self,
         config: &Config,
-        assignment: Assignment,
+        request: RunRequest,
         unfinished: Option<Run>,
     ) -> Result<Run> {
         let program = claude(config)?;
         let settings = self.hook_settings()?;
-        let seat =
-            Seat { session_id: session_id(), owner: Owner { is_loop: false, ..Seat::of_loop().owner } };
-        let fresh_transcript = |state: &mut State| state.transcript = Cursor::at_end(None, Utc::now());
+        let owner = Owner { session_id: session_id(), is_loop: false, ..owner::of_loop() };
         let (config, run) = match unfinished {
-            None => self.looping.begin(config, assignment, Inheritance::Spend(&self.state.ledger()), seat)?,
+            None => self.looping.begin(config, request, self.inheritance(), owner)?,
             Some(run) => {
                 let config = self.looping.config_to_resume(&run)?;
-                match self.looping.supervisor.revive(&run.id, &config, seat, fresh_transcript)? {
-                    ResumeResult::Revived { run, .. } => (config, run),
+                let facts = vec![Fact::TranscriptStartsAt(Box::new(Cursor::at_end(None, Utc::now())))];
+                match self.looping.supervisor.resume(&run, &config, owner, facts)? {
+                    ResumeResult::Resumed { run, .. } => (config, run),
                     ResumeResult::LimitStillSpent(run) => bail!(messages::user::still_spent(&run)),
                 }
             }
         };
         let supervisor = &self.looping.supervisor;
         self.state.note(Phase::Build, &run);
-        self.state.save(supervisor)?;
+        supervisor.store.save_planner_state(&self.state)?;
 
-        let mut args = vec!["--session-id".to_owned(), run.session_id.clone()];
+        let mut args = vec!["--session-id".to_owned(), run.owner.session_id.clone()];
         args.extend(settings.into_iter().flat_map(|settings| ["--settings".to_owned(), settings]));
         args.extend(config.agent.model.into_iter().flat_map(|model| ["--model".to_owned(), model]));
         args.extend(config.agent.flags);
         args.extend(["--".to_owned(), messages::agent::OPENING_PROMPT.to_owned()]);
-        let has_room = supervisor
-            .rule_on(&run.id, Trigger::BeforeFirstTurn)?
-            .is_some_and(|ruling| ruling.run.ledger.is_running());
-        let ran = if has_room {
-            foreground::run(&program, &args, &supervisor.project.root).map(drop)
-        } else {
-            Ok(())
-        };
+        let outset = supervisor.submit(&run, Submission::of(Trigger::BeforeFirstTurn))?.decided();
+        let mut ran = Ok(());
+        if outset.is_some_and(|decision| decision.run.ledger().is_running()) {
+            ran = foreground::run(&program, &args, &supervisor.project.root).map(drop);
+        }
 
-        supervisor
-            .rule_on(&run.id, Trigger::OwnerGone("the session ended before the work was verified".into()))?;
+        let gone = Trigger::OwnerGone("the session ended before the work was verified".into());
+        // The run is read back below, whoever has ended it.
+        let _ = supervisor.submit(&run, Submission::of(gone))?;
         ran.with_context(|| format!("cannot run {}", program.display()))?;
         let run = supervisor.history()?.into_iter().find(|known| known.id == run.id).unwrap_or(run);
-        supervisor.show(Event::ended(&run));
+        supervisor.display_event(Event::ended(&run));
         Ok(run)
     }
 
     /// `None` if the project's own settings register the hook for every event.
     fn hook_settings(&self) -> Result<Option<String>> {
-        let registered = registrations(Client::Claude, &self.looping.supervisor.project.root);
-        if Client::Claude
-            .events()
-            .iter()
-            .all(|(event, _)| registered.iter().any(|found| found.event == *event))
+        let registered = registrations(Host::Claude, &self.looping.supervisor.project.root);
+        if Host::Claude.events().iter().all(|(event, _)| registered.iter().any(|found| found.event == *event))
         {
             return Ok(None);
         }
@@ -91,7 +84,7 @@ impl Planner<'_> {
         let mut settings = json!({});
         hook_settings::register(
             &mut settings,
-            Client::Claude,
+            Host::Claude,
             &format!("{} hook --on-request", shlex::try_quote(&ralph.to_string_lossy())?),
         )?;
         Ok(Some(settings.to_string()))

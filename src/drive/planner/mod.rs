@@ -4,7 +4,6 @@ mod document_phase;
 mod documents;
 mod live;
 mod phases;
-pub mod state;
 
 use std::path::Path;
 
@@ -12,8 +11,8 @@ use anyhow::{Result, bail, ensure};
 
 use self::documents::Documents;
 pub use self::documents::PROMPTS;
-use self::state::PlannerState;
 use super::looping::{DryRun, Loop};
+use crate::engine::contract::Contract;
 use crate::engine::event::Event;
 use crate::engine::run::{Phase, Run};
 use crate::engine::status::Status;
@@ -22,11 +21,12 @@ use crate::os::encoding;
 use crate::plan::checklist::checklist;
 use crate::plan::documents::plan;
 pub use crate::plan::documents::requirements::Question;
+use crate::store::planner::PlannerState;
 use crate::{messages, text};
 
 pub const ALL_PHASES: [Phase; 3] = [Phase::Requirements, Phase::Plan, Phase::Build];
 
-pub struct Request<'a> {
+pub struct PlannerRequest<'a> {
     pub goal: Option<&'a str>,
     pub phases: &'a [Phase],
     pub restart: bool,
@@ -40,10 +40,10 @@ pub trait User {
     fn answer(&self, questions: &[Question], is_over: &mut dyn FnMut() -> bool) -> Vec<String>;
 
     /// Shows a finished document, lets them edit it, and returns what is to follow.
-    fn review(&self, file: &Path, next: Phase) -> Review;
+    fn review(&self, file: &Path, next: Phase) -> AfterReview;
 }
 
-pub enum Review {
+pub enum AfterReview {
     Continue,
     Revise(String),
     Quit,
@@ -51,7 +51,7 @@ pub enum Review {
 
 pub struct Planner<'a> {
     looping: &'a mut Loop,
-    request: &'a Request<'a>,
+    request: &'a PlannerRequest<'a>,
     user: Option<&'a dyn User>,
     documents: Documents,
     state: PlannerState,
@@ -61,13 +61,13 @@ impl<'a> Planner<'a> {
     /// Reads where the planner stands, and refuses a request that cannot be met. Changes nothing.
     pub fn new(
         looping: &'a mut Loop,
-        request: &'a Request,
+        request: &'a PlannerRequest,
         user: Option<&'a dyn User>,
     ) -> Result<Planner<'a>> {
         let documents = Documents::of(&looping.supervisor.project.root, &looping.config()?)?;
-        let state = PlannerState::load(&looping.supervisor)?;
+        let state = looping.supervisor.store.planner_state()?;
         let runs = looping.supervisor.history()?;
-        if let Some(active) = runs.first().filter(|run| run.ledger.is_running()) {
+        if let Some(active) = runs.first().filter(|run| run.ledger().is_running()) {
             bail!(messages::user::taken(active));
         }
         let mut planner = Planner { looping, request, user, documents, state };
@@ -78,7 +78,9 @@ impl<'a> Planner<'a> {
             if record.status == Some(Status::Running) {
                 planner.note_agents_documents(phase, run.is_some_and(|run| run.pins.document.is_some()));
             }
-            run.into_iter().for_each(|run| planner.state.note(phase, run));
+            if let Some(run) = run {
+                planner.state.note(phase, run);
+            }
         }
         planner.take_goal()?;
         planner.check_request()?;
@@ -90,8 +92,10 @@ impl<'a> Planner<'a> {
         if self.request.phases.contains(&Phase::Build) {
             // Found out now, and not after the earlier phases are paid for.
             let config = self.looping.config()?;
-            self.looping.check_readiness(&config)?;
-            self.request.interactive.then(|| live::claude(&config)).transpose()?;
+            self.looping.check_readiness(&config, Contract::TESTED_BUILD)?;
+            if self.request.interactive {
+                live::claude(&config)?;
+            }
         }
         self.prepare_files()?;
         for (index, phase) in self.request.phases.iter().copied().enumerate() {
@@ -102,14 +106,18 @@ impl<'a> Planner<'a> {
             }
             loop {
                 let run = self.take_phase(phase, next.is_some())?;
-                if run.ledger.status != Status::Complete {
-                    return Ok(run.ledger.status);
+                if run.ledger().status != Status::Complete {
+                    return Ok(run.ledger().status);
                 }
                 let file = self.looping.supervisor.project.root.join(self.documents.file(phase));
-                match self.user.zip(next).map_or(Review::Continue, |(user, next)| user.review(&file, next)) {
-                    Review::Continue => break,
-                    Review::Revise(comment) => self.state.phase_mut(phase).revision = Some(comment),
-                    Review::Quit => return self.pause_before(next.unwrap_or(phase)),
+                match self
+                    .user
+                    .zip(next)
+                    .map_or(AfterReview::Continue, |(user, next)| user.review(&file, next))
+                {
+                    AfterReview::Continue => break,
+                    AfterReview::Revise(comment) => self.state.phase_mut(phase).revision = Some(comment),
+                    AfterReview::Quit => return self.pause_before(next.unwrap_or(phase)),
                 }
             }
         }
@@ -128,7 +136,7 @@ impl<'a> Planner<'a> {
 
     /// The build's run, if there has been one.
     pub fn build_run(looping: &Loop) -> Result<Option<Run>> {
-        let id = PlannerState::load(&looping.supervisor)?.phase(Phase::Build).run.clone();
+        let id = looping.supervisor.store.planner_state()?.phase(Phase::Build).run.clone();
         Ok(looping.supervisor.history()?.into_iter().find(|run| Some(&run.id) == id.as_ref()))
     }
 
@@ -247,7 +255,10 @@ impl<'a> Planner<'a> {
         if self.request.restart
             && let Some(folder) = self.documents.back_up(supervisor)?
         {
-            supervisor.show(Event::info(format!("The earlier documents are kept in {}", folder.display())));
+            supervisor.display_event(Event::info(format!(
+                "The earlier documents are kept in {}",
+                folder.display()
+            )));
         }
         // A document that is gone between phases was deleted on purpose.
         let is_under_way = self.has_unfinished_phase();
@@ -257,7 +268,7 @@ impl<'a> Planner<'a> {
             }
             supervisor.store.backup_or_restore(file)?;
         }
-        self.state.save(supervisor)
+        supervisor.store.save_planner_state(&self.state)
     }
 
     fn say_why_skipped(&self, phase: Phase) {
@@ -266,6 +277,6 @@ impl<'a> Planner<'a> {
             Some(Status::Complete) => format!("The {name} phase is already complete. --restart begins anew."),
             _ => format!("Taking {file} as you wrote it."),
         };
-        self.looping.supervisor.show(Event::info(why));
+        self.looping.supervisor.display_event(Event::info(why));
     }
 }

@@ -4,116 +4,125 @@ use anyhow::{Result, ensure};
 
 use super::Planner;
 use super::document_phase::DocumentPhase;
-use crate::config::rules::Goal;
-use crate::drive::looping::assignment::Assignment;
+use crate::drive::looping::request::RunRequest;
 use crate::drive::looping::{DryRun, Inheritance, Loop};
+use crate::engine::contract::Contract;
 use crate::engine::event::Event;
+use crate::engine::owner;
 use crate::engine::run::{Phase, Run};
 use crate::engine::status::Status;
-use crate::engine::supervisor::{Seat, Supervisor};
+use crate::engine::supervisor::{Fact, SpentBefore, Submission, Supervisor};
 use crate::engine::turn::Trigger;
 use crate::plan::documents::{plan, requirements};
 use crate::plan::pin::{self, Choice};
-use crate::store::State;
 
 impl Planner<'_> {
     /// Resumes the phase's run, or starts one, and returns it as it ended.
     pub(super) fn take_phase(&mut self, phase: Phase, more_follow: bool) -> Result<Run> {
         self.looping.supervisor.more_phases_follow = more_follow;
-        let assignment = self.assignment(phase)?;
-        let unfinished = self.unfinished_run(phase)?;
-        match &unfinished {
-            Some(run) => self.take_users_edits(run, &assignment)?,
-            None => self.share_flags(),
+        let request = self.run_request(phase)?;
+        let unfinished =
+            self.unfinished_run(phase)?.map(|run| self.take_users_edits(run, &request)).transpose()?;
+        if unfinished.is_none() {
+            self.share_flags();
         }
-        let (config, ledger) = (self.looping.config()?, self.state.ledger());
-        let has_pin = assignment.pinned.is_some();
+        let config = self.looping.config()?;
+        let inheritance = self.inheritance();
+        let has_pin = request.document.is_some();
         let ended = if phase == Phase::Build && self.request.interactive {
-            self.build_live(&config, assignment, unfinished)
+            self.build_live(&config, request, unfinished)
         } else {
-            let (looping, mut writer) = self.writer(phase);
+            let (looping, mut hooks) = self.phase_hooks(phase);
             match unfinished {
-                Some(run) => looping.resume(&run, &mut writer),
-                None => looping.start(&config, assignment, Inheritance::Spend(&ledger), &mut writer),
+                Some(run) => looping.resume(&run, &mut hooks),
+                None => looping.start(&config, request, inheritance, &mut hooks),
             }
         };
         self.note_agents_documents(phase, has_pin);
         let run = ended?;
         self.share_flags();
         self.state.note(phase, &run);
-        if run.ledger.status == Status::Complete {
+        if run.ledger().status == Status::Complete {
             self.state.phase_mut(phase).revision = None;
         }
-        self.state.save(&self.looping.supervisor)?;
+        self.looping.supervisor.store.save_planner_state(&self.state)?;
         Ok(run)
     }
 
     /// Records the documents as the agent's, so that they are not taken for the user's own.
     pub(super) fn note_agents_documents(&mut self, phase: Phase, has_pin: bool) {
-        let ran_ahead = (phase == Phase::Requirements && !has_pin).then_some(Phase::Plan);
-        for phase in [phase].into_iter().chain(ran_ahead) {
-            self.state.phase_mut(phase).digest = self.documents.digest(phase);
+        self.state.phase_mut(phase).digest = self.documents.digest(phase);
+        if phase == Phase::Requirements && !has_pin {
+            // The agent may have run ahead and written the plan too.
+            self.state.phase_mut(Phase::Plan).digest = self.documents.digest(Phase::Plan);
         }
     }
 
     /// An edit that was made while the run stood still is the user's, and holds from now on.
-    fn take_users_edits(&self, run: &Run, now: &Assignment) -> Result<()> {
-        if now.pinned.as_ref().is_some_and(|pin| self.documents.edited_since(pin, run.updated_at)) {
-            self.looping.supervisor.update(&run.id, |State { run, .. }, _| {
-                (run.pins.document, run.criteria) = (now.pinned.clone(), now.criteria.clone());
-                (run.rules.goal, run.instructions) = (now.goal, now.instructions.clone());
-            })?;
+    fn take_users_edits(&self, run: Run, now: &RunRequest) -> Result<Run> {
+        if !now.document.as_ref().is_some_and(|pin| self.documents.edited_since(pin, run.updated_at)) {
+            return Ok(run);
         }
-        Ok(())
+        let edit = Fact::DocumentEdited {
+            pin: now.document.clone(),
+            contract: now.contract,
+            job: Box::new(now.job.clone()),
+        };
+        Ok(self.looping.supervisor.record(&run, vec![edit])?.unwrap_or(run))
+    }
+
+    /// One budget and one clock cover all phases.
+    pub(super) fn inheritance(&self) -> Inheritance<'static> {
+        Inheritance {
+            spent: SpentBefore { spend: self.state.spend.clone(), elapsed: self.state.elapsed },
+            pins_of: None,
+        }
     }
 
     pub(super) fn dry_run_phase(&mut self, phase: Phase) -> Result<DryRun> {
         self.share_flags();
-        let (config, assignment) = (self.looping.config()?, self.assignment(phase)?);
-        let (looping, mut writer) = self.writer(phase);
-        looping.dry_run(&config, assignment, &mut writer)
+        let (config, request) = (self.looping.config()?, self.run_request(phase)?);
+        let (looping, mut hooks) = self.phase_hooks(phase);
+        looping.dry_run(&config, request, &mut hooks)
     }
 
     /// Leaving between phases is a pause of the next one, on record like any other.
     pub(super) fn pause_before(&mut self, next: Phase) -> Result<Status> {
-        let (config, assignment) = (self.looping.config()?, self.assignment(next)?);
+        let (config, request) = (self.looping.config()?, self.run_request(next)?);
         let trigger = if self.looping.supervisor.interrupt.is_raised() {
             self.looping.interruption()
         } else {
             Trigger::Pause(format!("the user left before the {} phase", next.name()))
         };
-        let (_, run) = self.looping.begin(
-            &config,
-            assignment,
-            Inheritance::Spend(&self.state.ledger()),
-            Seat::of_loop(),
-        )?;
-        let ruling = self.looping.supervisor.rule_on(&run.id, trigger)?;
+        let (_, run) = self.looping.begin(&config, request, self.inheritance(), owner::of_loop())?;
+        let decision = self.looping.supervisor.submit(&run, Submission::of(trigger))?.decided();
         // Otherwise the view would stay, and the user would have to quit twice.
         self.looping.supervisor.interrupt.raise();
-        Ok(ruling.map_or(Status::Paused, |ruling| ruling.run.ledger.status))
+        Ok(decision.map_or(Status::Paused, |decision| decision.run.ledger().status))
     }
 
-    fn writer(&mut self, phase: Phase) -> (&mut Loop, DocumentPhase<'_>) {
+    fn phase_hooks(&mut self, phase: Phase) -> (&mut Loop, DocumentPhase<'_>) {
         let supervisor = Supervisor::new(self.looping.supervisor.project.clone());
         let (documents, state, user) = (&self.documents, &mut self.state, self.user);
         (self.looping, DocumentPhase { phase, supervisor, documents, state, user, users_changes: None })
     }
 
-    /// Made the latest run again if others have come since.
+    /// The run is made the latest again if others have come since.
     fn unfinished_run(&self, phase: Phase) -> Result<Option<Run>> {
-        let (supervisor, record) = (&self.looping.supervisor, self.state.phase(phase));
-        let mut states = supervisor.store.history()?.into_iter().enumerate();
-        let found =
-            states.find(|(_, state)| record.is_unfinished() && record.run.as_ref() == Some(&state.run.id));
-        let Some((later_runs, mut state)) = found else { return Ok(None) };
-        if later_runs > 0 {
-            // Another phase may have been done again since, on the same budget.
-            let shared = self.state.ledger();
-            (state.run.ledger.spend, state.run.ledger.elapsed) = (shared.spend, shared.elapsed);
-            supervisor.restore(&state)?;
+        let supervisor = &self.looping.supervisor;
+        let record = self.state.phase(phase);
+        if !record.is_unfinished() {
+            return Ok(None);
         }
-        Ok(Some(state.run))
+        let mut runs = supervisor.store.history()?.into_iter().enumerate();
+        let Some((later_runs, run)) = runs.find(|(_, run)| record.run.as_ref() == Some(&run.id)) else {
+            return Ok(None);
+        };
+        if later_runs == 0 {
+            return Ok(Some(run));
+        }
+        // Another phase may have been done again since, on the same budget.
+        Ok(Some(supervisor.restore(&run.id, Some(self.inheritance().spent))?.unwrap_or(run)))
     }
 
     /// A budget or an agent that was given for one phase holds for the next. A cap is each phase's own.
@@ -123,7 +132,7 @@ impl Planner<'_> {
         self.looping.flags.0.extend(self.state.flags.clone());
     }
 
-    fn assignment(&self, phase: Phase) -> Result<Assignment> {
+    fn run_request(&self, phase: Phase) -> Result<RunRequest> {
         let documents = &self.documents;
         let task = self
             .state
@@ -136,13 +145,11 @@ impl Planner<'_> {
             Phase::Requirements => documents.pin(Phase::Plan)?,
             _ => documents.pin(Phase::Requirements)?,
         };
-        let writing = Assignment {
-            documents: guarded,
-            pinned,
-            ..Assignment::new(phase, Goal::Documented, task, Choice::Nothing)
-        };
+        let mut request = RunRequest::new(phase, Contract::PLANNERS_DOCUMENT, task, Choice::Nothing);
+        request.job.documents = guarded;
+        request.document = pinned;
         if phase != Phase::Build {
-            return Ok(writing);
+            return Ok(request);
         }
         let markdown = documents.read(Phase::Plan)?.unwrap_or_default();
         let plan = pin::parse(&documents.plan, Some(&markdown));
@@ -154,14 +161,11 @@ impl Planner<'_> {
         let needs_no_tests =
             requirements::say_that_no_tests_apply(&documents.read(Phase::Requirements)?.unwrap_or_default());
         if needs_no_tests {
-            self.looping.supervisor.show(Event::info("The requirements say that no tests apply."));
+            self.looping.supervisor.display_event(Event::info("The requirements say that no tests apply."));
         }
-        Ok(Assignment {
-            goal: if needs_no_tests { Goal::Built } else { Goal::Tested },
-            instructions: Some(documents.prompt(phase, &self.state, false)?),
-            plan: Choice::Pinned(plan),
-            criteria: plan::with_tasks(&markdown, &documents.criteria()?),
-            ..writing
-        })
+        request.contract = if needs_no_tests { Contract::BUILD } else { Contract::TESTED_BUILD };
+        request.plan = Choice::Pinned(plan);
+        request.job.criteria = plan::with_tasks(&markdown, &documents.criteria()?);
+        Ok(request.with_instructions(documents.prompt(phase, &self.state, false)?))
     }
 }

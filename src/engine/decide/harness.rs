@@ -1,31 +1,59 @@
 //! A run on paper, for the tests of the decision.
 
+use std::collections::VecDeque;
+
 use super::decide;
-use crate::config::rules::Rules;
+use crate::config::rules::{Guardrail, Rules};
+use crate::engine::contract::Contract;
+use crate::engine::evidence::{ActionOutcome, Evidence, ProjectState};
 use crate::engine::ledger::Ledger;
-use crate::engine::turn::{Evidence, Plan, Probe, ProjectState, Trigger, Turn};
-use crate::engine::verdict::{Step, Verdict};
-use crate::gates::result::{Gate, GateResult};
+use crate::engine::turn::{Trigger, Turn};
+use crate::engine::verdict::{ActionKind, Probe, Step, Verdict};
+use crate::gates::result::{CommandRun, Gate, GateResult};
+use crate::gates::{self, GateReport, Objection};
+use crate::git::{CommitId, ContentId};
+use crate::plan::pin::Plan;
 use crate::signals::DetectedSignals;
 
+/// No decision takes this many steps.
+const MOST_STEPS: usize = 200;
+
+#[derive(Default)]
 pub struct Harness {
+    pub contract: Contract,
     pub rules: Rules,
     pub ledger: Ledger,
     pub content: u32,
+    pub head: u32,
     pub plan: Plan,
-    /// Any other gate passes.
+    /// These gates give this result whatever the content is.
     pub results: Vec<GateResult>,
-    pub probed: Vec<Gate>,
-    /// Those of the last decision.
+    /// These gates fail on this content. Any other gate passes.
+    pub red: Vec<(Gate, u32)>,
+    /// What happens to the project during each of the next checks and actions.
+    pub meanwhile: VecDeque<Meanwhile>,
+    /// The files that the next pull cannot merge.
+    pub conflicts: Vec<String>,
+    pub safe_point: Option<u32>,
+    /// Each check, with the content that it began on and whether that stayed until its end.
+    pub checks: Vec<(Gate, u32, bool)>,
+    pub actions: Vec<ActionKind>,
+    /// The results behind the last decision.
     pub gates: Vec<GateResult>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Meanwhile {
+    Nothing,
+    Edit(u32),
+    Commit,
 }
 
 impl Harness {
     pub fn new() -> Harness {
-        let mut ledger = Ledger::default();
-        ledger.see("0");
-        let (results, probed, gates) = Default::default();
-        Harness { rules: Rules::default(), ledger, content: 0, plan: Plan::None, results, probed, gates }
+        let mut harness = Harness::default();
+        harness.ledger.see(&ContentId::new("0"));
+        harness
     }
 
     /// Changes the project to something new.
@@ -40,35 +68,124 @@ impl Harness {
         self
     }
 
+    pub fn with_guardrail(&mut self) -> &mut Harness {
+        self.rules.guardrails =
+            vec![Guardrail { command: "check".into(), fail_action: Default::default(), hint: None }];
+        self
+    }
+
+    pub fn probed(&self) -> Vec<Gate> {
+        self.checks.iter().map(|(gate, ..)| *gate).collect()
+    }
+
+    pub fn runs_of(&self, gate: Gate) -> usize {
+        self.probed().into_iter().filter(|probed| *probed == gate).count()
+    }
+
     pub fn stop(&mut self, turn: Turn) -> Verdict {
         self.meet(Trigger::Stop(Box::new(turn)))
     }
 
-    pub fn meet(&mut self, mut trigger: Trigger) -> Verdict {
+    pub fn meet(&mut self, trigger: Trigger) -> Verdict {
         let mut evidence = Evidence::default();
-        loop {
-            match decide(&self.rules, &self.ledger, &trigger, &evidence) {
-                Step::Probe(probe) if evidence.holds(probe) => panic!("{probe:?} was asked for twice"),
-                Step::Probe(Probe::ProjectState) => {
-                    evidence.survey =
-                        Some(ProjectState { content: self.content.to_string(), plan: self.plan.clone() });
-                }
+        for _ in 0..MOST_STEPS {
+            match decide(self.contract, &self.rules, &self.ledger, &trigger, &evidence) {
+                Step::Probe(Probe::State) => evidence.add_state(self.state()),
                 Step::Probe(Probe::Gate(gate)) => {
-                    self.probed.push(gate);
-                    let result = self.results.iter().find(|result| result.name == gate).cloned();
-                    evidence.gates.insert(gate, result.unwrap_or_else(|| gate.pass("fine")));
+                    let report = self.check(gate, &trigger);
+                    evidence.add_report(report, self.state());
+                }
+                Step::Act(action) => {
+                    assert!(!evidence.is_past(action.kind()), "{action:?} comes twice or too late");
+                    evidence.add_action(action.kind(), self.act(action.kind()));
                 }
                 Step::Count(ledger) => {
-                    let Trigger::Stop(turn) = &mut trigger else { panic!("only a stop is counted") };
-                    assert_eq!(turn.number.replace(ledger.iteration), None, "a turn is counted once");
+                    assert_eq!(evidence.iteration.replace(ledger.iteration), None, "a turn is counted once");
                     self.ledger = *ledger;
                 }
                 Step::Decided(decision) => {
-                    (self.ledger, self.gates) = (decision.ledger, decision.gates);
+                    self.ledger = decision.ledger;
+                    self.gates = decision.reports.into_iter().map(|report| report.result).collect();
                     return decision.verdict;
                 }
             }
         }
+        panic!("the decision does not end");
+    }
+
+    fn state(&self) -> ProjectState {
+        let content = ContentId::new(self.content.to_string());
+        let head = Some(CommitId::new(self.head.to_string()));
+        ProjectState { work: content.clone(), content, head, is_committed: true, plan: self.plan.clone() }
+    }
+
+    fn check(&mut self, gate: Gate, trigger: &Trigger) -> GateReport {
+        let before = self.state();
+        let checked = self.content;
+        let fails = self.red.contains(&(gate, checked));
+        let result = match (self.results.iter().find(|result| result.name == gate), trigger) {
+            (Some(result), _) => result.clone(),
+            (None, Trigger::Stop(turn)) if gate == Gate::Tasks => {
+                gates::tasks::judge(&self.plan, &turn.own_tasks)
+            }
+            _ if gate.runs_commands() => {
+                GateResult::of_commands(gate, vec![command_that_exits(i32::from(fails))])
+            }
+            _ if fails => gate.fail("failed", vec![checked.to_string()]),
+            _ => gate.pass("fine"),
+        };
+        self.let_time_pass();
+        let after = self.state();
+        let was_disturbed = after.content != before.content || after.head != before.head;
+        self.checks.push((gate, checked, !was_disturbed));
+        let mut report = GateReport { was_disturbed, ..GateReport::new(before.content, before.head, result) };
+        if gate == Gate::Integrity {
+            let keyed =
+                report.result.findings.iter().map(|text| Objection { key: key_of(text), text: text.clone() });
+            report.findings = keyed.collect();
+        }
+        report
+    }
+
+    fn act(&mut self, action: ActionKind) -> ActionOutcome {
+        self.actions.push(action);
+        match action {
+            ActionKind::MarkSafePoint => self.safe_point = Some(self.content),
+            ActionKind::Commit => self.head += 1,
+            ActionKind::RollBack => self.content = self.safe_point.take().expect("a safe point was marked"),
+            ActionKind::Pull if !self.conflicts.is_empty() => {
+                return ActionOutcome::Conflict(std::mem::take(&mut self.conflicts));
+            }
+            ActionKind::Pull | ActionKind::Push | ActionKind::RunTasks => {}
+        }
+        self.let_time_pass();
+        ActionOutcome::Done
+    }
+
+    fn let_time_pass(&mut self) {
+        match self.meanwhile.pop_front() {
+            Some(Meanwhile::Edit(content)) => self.content = content,
+            Some(Meanwhile::Commit) => self.head += 1,
+            Some(Meanwhile::Nothing) | None => {}
+        }
+    }
+}
+
+/// A finding's first word stands for its cause.
+fn key_of(finding: &str) -> String {
+    finding.split(' ').next().unwrap_or_default().to_owned()
+}
+
+fn command_that_exits(code: i32) -> CommandRun {
+    CommandRun {
+        command: "check".into(),
+        exit_code: Some(code),
+        abnormal_exit: None,
+        output: String::new(),
+        fingerprint: String::new(),
+        log: None,
+        hint: None,
+        fail_action: Default::default(),
     }
 }
 
@@ -78,14 +195,14 @@ pub fn says(message: &str) -> Turn {
 
 pub fn claims() -> Turn {
     Turn {
-        reading: DetectedSignals { claims_completion: true, blocker: None },
+        signals: DetectedSignals { claims_completion: true, blocker: None },
         ..says("It is obsolete. RALPH_COMPLETE")
     }
 }
 
 pub fn is_stuck() -> Turn {
     Turn {
-        reading: DetectedSignals { claims_completion: false, blocker: Some("I need the key".into()) },
+        signals: DetectedSignals { claims_completion: false, blocker: Some("I need the key".into()) },
         ..Turn::default()
     }
 }

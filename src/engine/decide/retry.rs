@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{end, limits, rule};
+use super::{decided, end, limits};
 use crate::agents::attempt::{Failure, FailureKind};
 use crate::config::rules::Rules;
 use crate::engine::ledger::Ledger;
@@ -18,7 +18,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(15 * 60);
 
 pub fn decide(rules: &Rules, mut ledger: Ledger, failure: &Failure) -> Step {
     if let Some(ending) = limits::money_or_time(&rules.limits, &ledger) {
-        return end(ledger, ending, Vec::new());
+        return end(ledger, ending);
     }
     let message = &failure.message;
     let ending = match failure.kind {
@@ -31,7 +31,7 @@ pub fn decide(rules: &Rules, mut ledger: Ledger, failure: &Failure) -> Step {
         FailureKind::Transient => {
             let after = backoff(rules.retry.backoff, ledger.failures);
             ledger.failures += 1;
-            return rule(ledger, Verdict::Retry { after, usage_limit: false });
+            return decided(ledger, Verdict::Retry { after, usage_limit: false });
         }
         FailureKind::UsageLimit { resets_in } => {
             // A limit that is still there after its reset time is asked about less and less often.
@@ -51,11 +51,11 @@ pub fn decide(rules: &Rules, mut ledger: Ledger, failure: &Failure) -> Step {
                 )
             } else {
                 ledger.limit_wait += after;
-                return rule(ledger, Verdict::Retry { after, usage_limit: true });
+                return decided(ledger, Verdict::Retry { after, usage_limit: true });
             }
         }
     };
-    end(ledger, ending, Vec::new())
+    end(ledger, ending)
 }
 
 fn backoff(first: Duration, earlier_failures: u32) -> Duration {

@@ -1,91 +1,119 @@
 //! The decision table for a finished turn.
 
-use super::{Ending, end, limits, rule};
-use crate::config::rules::{Goal, Rules};
+use super::checks::{self, TurnChecks};
+use super::{Ending, decided, end, limits, record_ending};
+use crate::config::rules::Rules;
+use crate::engine::contract::{Claim, Contract, GateSet};
+use crate::engine::evidence::{Evidence, ProjectState};
 use crate::engine::ledger::Ledger;
 use crate::engine::status::Status;
-use crate::engine::turn::{Evidence, Plan, Probe, ProjectState, Turn};
-use crate::engine::verdict::{ContinueReason, Decision, Step, Verdict};
+use crate::engine::turn::Turn;
+use crate::engine::verdict::{ContinueReason, Decision, Probe, Step, Verdict};
 use crate::gates::result::{Gate, GateResult, Outcome};
+use crate::gates::{GateReport, Objection};
+use crate::git::ContentId;
+use crate::plan::pin::Plan;
 use crate::plan::tasks::{Task, TaskState};
+use crate::signals::reported_errors::reported_errors;
 use crate::text;
-use crate::toolchain::fingerprint::{fingerprint, reported_errors};
+use crate::toolchain::fingerprint::fingerprint;
 
 /// After this many uncounted stops in a row they count, or an agent that keeps starting background
 /// work would never meet a limit.
 pub const MOST_WAITS: u32 = 50;
 
 /// A turn with all that was learned about it.
-struct Case<'a> {
+struct JudgedTurn<'a> {
+    contract: Contract,
     rules: &'a Rules,
     turn: &'a Turn,
+    iteration: u32,
     plan: &'a Plan,
+    conflicts: Option<&'a [String]>,
     claimed: bool,
-    gates: Vec<GateResult>,
+    reports: Vec<GateReport>,
 }
 
-struct Error {
+/// What went wrong in an iteration, for the breaker that counts repeats.
+struct TurnError {
     hash: String,
     description: String,
 }
 
-pub fn decide(rules: &Rules, mut ledger: Ledger, turn: &Turn, evidence: &Evidence) -> Step {
+pub fn decide(
+    contract: Contract,
+    rules: &Rules,
+    mut ledger: Ledger,
+    turn: &Turn,
+    evidence: &Evidence,
+) -> Step {
     let may_be_idle = !turn.background.is_empty() || ledger.before_steering.is_some();
-    if turn.number.is_none() && !may_be_idle {
+    if evidence.iteration.is_none() && !may_be_idle {
         return count(rules, ledger, turn);
     }
-    let Some(ProjectState { content, plan }) = &evidence.survey else {
-        return Step::Probe(Probe::ProjectState);
+    let (Some(after_turn), Some(present)) = (&evidence.after_turn, &evidence.present) else {
+        return Step::Probe(Probe::State);
     };
-    let tasks = plan.with(&turn.own_tasks);
+    // After a rollback, the agent's claim and its ticks are about work that is gone.
+    let work_stands = !evidence.was_rolled_back();
+    let tasks = present.plan.with(if work_stands { &turn.own_tasks } else { &[] });
+    let claimed = work_stands && turn.signals.claims_completion || specs_are_done(contract, &present.plan);
+    let work = work_of(turn, after_turn);
     let finished_a_task = ledger.has_newly_done(&tasks);
-    let progress = finished_a_task || !ledger.has_seen(content);
-    let claimed = turn.reading.claims_completion || specs_are_done(rules, plan);
+    let progress = finished_a_task || !ledger.has_seen(&work);
 
-    let Some(number) = turn.number else {
+    let Some(iteration) = evidence.iteration else {
         return if progress || claimed { count(rules, ledger, turn) } else { idle_stop(rules, ledger, turn) };
     };
-    let gates = match gather(rules, claimed, turn, plan, evidence) {
-        Ok(gates) => gates,
-        Err(missing) => return Step::Probe(Probe::Gate(missing)),
-    };
-    let case = Case { rules, turn, plan, claimed, gates };
+    let reports =
+        match act_and_check(&TurnChecks { contract, rules, ledger: &ledger, evidence }, turn, claimed) {
+            Ok(reports) => reports,
+            Err(step) => return step,
+        };
+    let (plan, conflicts) = (&present.plan, evidence.conflicts());
+    let judged = JudgedTurn { contract, rules, turn, iteration, plan, conflicts, claimed, reports };
 
-    ledger.see(content);
-    evidence.settled_content.iter().for_each(|content| ledger.see(content));
+    checks::remember(rules, &mut ledger, evidence, present);
+    ledger.see(&work);
+    // What ralph's own commands changed is not the next turn's progress.
+    ledger.see(&work_of(turn, present));
     if !matches!(plan, Plan::Lost(_)) {
         ledger.see_tasks(&tasks);
     }
     ledger.no_progress_count = if progress { 0 } else { ledger.no_progress_count.saturating_add(1) };
-    let error = case.error(progress);
-    let hash = error.as_ref().map(|error| error.hash.clone());
-    let repeats =
-        if hash == ledger.last_error_hash && !finished_a_task { ledger.error_repeat_count } else { 0 };
-    ledger.error_repeat_count = if hash.is_some() { repeats.saturating_add(1) } else { 0 };
-    ledger.last_error_hash = hash;
+    let error = judged.error(progress);
+    count_error(&mut ledger, error.as_ref(), finished_a_task);
 
-    let ending = (case.completion(number))
-        .or_else(|| case.review(&ledger))
-        .or_else(|| case.blocker())
-        .or_else(|| limits::money_or_time(&rules.limits, &ledger))
-        .or_else(|| limits::iterations(&rules.limits, number))
-        .or_else(|| case.breakers(&ledger, error))
-        .or_else(|| {
-            turn.pause.then(|| (Status::Paused, format!("paused after iteration {number}, as asked")))
-        });
-    if let Some(ending) = ending {
-        return end(ledger, ending, case.gates);
-    }
-    if let Some(integrity) = case.failed().find(|gate| gate.name == Gate::Integrity) {
-        ledger.shown_findings.extend(integrity.findings.iter().map(text::short_hash));
-    }
-    let wrap_up = limits::warn_of_budget(&rules.limits, &mut ledger);
-    let verdict = Verdict::Continue(ContinueReason { claim_rejected: claimed, wrap_up });
-    Step::Decided(Box::new(Decision { verdict, ledger, gates: case.gates }))
+    let verdict = match judged.ending(&ledger, error) {
+        Some(ending) => {
+            record_ending(&mut ledger, ending);
+            Verdict::EndNow
+        }
+        None => {
+            ledger.shown_findings.extend(judged.findings().map(|finding| finding.key.clone()));
+            let wrap_up = limits::warn_of_budget(&rules.limits, &mut ledger);
+            Verdict::Continue(ContinueReason { claim_rejected: claimed, wrap_up })
+        }
+    };
+    Step::Decided(Box::new(Decision { verdict, ledger, reports: judged.reports, claimed }))
 }
 
-fn specs_are_done(rules: &Rules, plan: &Plan) -> bool {
-    matches!(rules.goal, Goal::Built | Goal::Tested)
+fn act_and_check(checks: &TurnChecks, turn: &Turn, claimed: bool) -> Result<Vec<GateReport>, Step> {
+    checks.act_before_gates(turn.automation)?;
+    let reports = checks.gate_reports(claimed)?;
+    checks.act_after_gates(turn.automation)?;
+    Ok(reports)
+}
+
+fn work_of(turn: &Turn, state: &ProjectState) -> ContentId {
+    match &turn.document {
+        Some(document) => state.work.and(&document.digest),
+        None => state.work.clone(),
+    }
+}
+
+fn specs_are_done(contract: Contract, plan: &Plan) -> bool {
+    contract.claim == Claim::SignalOrSpecsDone
         && matches!(plan, Plan::Specs(specs) if !specs.is_empty() && specs.iter().all(Task::is_done))
 }
 
@@ -107,132 +135,151 @@ fn count(rules: &Rules, mut ledger: Ledger, turn: &Turn) -> Step {
     ledger.failures = 0;
     ledger.limit_wait = Default::default();
     if turn.unmetered {
-        ledger.spend.flat += rules.limits.cost_per_iteration;
+        ledger.charge_flat_rate(&rules.limits);
     }
     Step::Count(Box::new(ledger))
 }
 
+/// A finished task shows that the agent is getting on, so the count starts again.
+fn count_error(ledger: &mut Ledger, error: Option<&TurnError>, finished_a_task: bool) {
+    let hash = error.map(|error| error.hash.clone());
+    ledger.error_repeat_count = match hash {
+        None => 0,
+        Some(_) if hash == ledger.last_error_hash && !finished_a_task => {
+            ledger.error_repeat_count.saturating_add(1)
+        }
+        Some(_) => 1,
+    };
+    ledger.last_error_hash = hash;
+}
+
 /// A stop with no progress and no claim is an iteration, unless it waits for work or answers the user.
 fn idle_stop(rules: &Rules, mut ledger: Ledger, turn: &Turn) -> Step {
-    let waiting = !turn.background.is_empty() && turn.reading.blocker.is_none() && ledger.waits < MOST_WAITS;
+    let waiting = !turn.background.is_empty() && turn.blocker().is_none() && ledger.waits < MOST_WAITS;
     if !waiting && ledger.before_steering.is_none() {
         return count(rules, ledger, turn);
     }
     if let Some(ending) = limits::money_or_time(&rules.limits, &ledger) {
-        return end(ledger, ending, Vec::new());
+        return end(ledger, ending);
     }
-    if let Some((status, reason)) = ledger.before_steering.take_if(|_| !waiting) {
-        (ledger.status, ledger.reason) = (status, reason);
-        return rule(ledger, Verdict::Chat);
+    if !waiting && let Some((status, reason)) = ledger.before_steering.take() {
+        ledger.status = status;
+        ledger.reason = reason;
+        return decided(ledger, Verdict::Chat);
     }
     ledger.waits += 1;
     // A user who has just typed is there to see the wait, and needs no question asked for them.
-    let user_is_away = ledger.before_steering.is_none();
-    let shells = turn.background.iter().filter(|task| task.is_shell && user_is_away);
+    if ledger.before_steering.is_some() {
+        return decided(ledger, Verdict::Wait);
+    }
+    let shells = turn.background.iter().filter(|task| task.is_shell);
     let unasked: Vec<_> = shells.filter(|task| ledger.asked_about.insert(task.id.clone())).cloned().collect();
-    rule(ledger, if unasked.is_empty() { Verdict::Wait } else { Verdict::AskIfWaiting(unasked) })
+    decided(ledger, if unasked.is_empty() { Verdict::Wait } else { Verdict::AskIfWaiting(unasked) })
 }
 
-/// The results that this turn needs, or the next gate to check.
-fn gather(
-    rules: &Rules,
-    claimed: bool,
-    turn: &Turn,
-    plan: &Plan,
-    evidence: &Evidence,
-) -> Result<Vec<GateResult>, Gate> {
-    let needed: &[Gate] = match rules.goal {
-        Goal::Trusted => &[],
-        Goal::Planned | Goal::Documented => &[Gate::Document],
-        _ if claimed => &Gate::AS_CHECKED,
-        _ if rules.guardrails.is_empty() => &[],
-        _ => &[Gate::Guardrails],
-    };
-    let result = |gate: &Gate| match gate {
-        Gate::Tasks if rules.gates.tasks => Ok(plan.gate(&turn.own_tasks)),
-        Gate::Tasks => Ok(gate.switched_off()),
-        _ => evidence.gates.get(gate).cloned().ok_or(*gate),
-    };
-    let mut gates = needed.iter().map(result).collect::<Result<Vec<_>, _>>()?;
-    gates.sort_by_key(|gate| gate.name);
-    Ok(gates)
+/// Format 1 also holds hashes of the findings' sentences in place of keys.
+fn was_shown(finding: &Objection, ledger: &Ledger) -> bool {
+    ledger.shown_findings.contains(&finding.key)
+        || ledger.shown_findings.contains(&text::short_hash(&finding.text))
 }
 
-impl Case<'_> {
-    fn failed(&self) -> impl Iterator<Item = &GateResult> {
-        self.gates.iter().filter(|gate| gate.failed())
+impl JudgedTurn<'_> {
+    /// The first row that holds decides.
+    fn ending(&self, ledger: &Ledger, error: Option<TurnError>) -> Option<Ending> {
+        (self.completion())
+            .or_else(|| self.review(ledger))
+            .or_else(|| self.blocker())
+            .or_else(|| limits::money_or_time(&self.rules.limits, ledger))
+            .or_else(|| limits::iterations(&self.rules.limits, self.iteration))
+            .or_else(|| self.breakers(ledger, error))
+            .or_else(|| self.pause())
     }
 
-    fn owes_plan(&self) -> bool {
-        self.rules.goal.has_gates() && self.rules.gates.tasks
+    fn failed_reports(&self) -> impl Iterator<Item = &GateReport> {
+        self.reports.iter().filter(|report| report.result.failed())
+    }
+
+    fn failed(&self) -> impl Iterator<Item = &GateResult> {
+        self.failed_reports().map(|report| &report.result)
+    }
+
+    /// The findings that reject the claim.
+    fn findings(&self) -> impl Iterator<Item = &Objection> {
+        self.failed_reports().flat_map(|report| &report.findings)
+    }
+
+    fn must_finish_plan(&self) -> bool {
+        self.contract.checks_work() && self.rules.gates.tasks
     }
 
     fn last_words(&self) -> String {
         text::tail(&text::one_line(&text::tail(&self.turn.message, 2000), 2000), 600)
     }
 
-    fn completion(&self, number: u32) -> Option<Ending> {
-        let offered = match self.rules.goal {
-            Goal::Documented => true,
-            Goal::Planned => {
-                let at_the_cap = limits::iterations(&self.rules.limits, number).is_some();
-                self.claimed || at_the_cap && self.turn.reading.blocker.is_none()
+    fn completion(&self) -> Option<Ending> {
+        let offered = match self.contract.claim {
+            Claim::Signal | Claim::SignalOrSpecsDone => self.claimed,
+            Claim::SignalOrLastTurn => {
+                let is_last = limits::iterations(&self.rules.limits, self.iteration).is_some();
+                self.claimed || is_last && self.turn.blocker().is_none()
             }
-            _ => self.claimed,
+            Claim::EveryTurn => true,
         };
         // After a conflict, the tree that passed is not the one that the user will get.
-        if !offered || self.failed().next().is_some() || !self.turn.conflicts.is_empty() {
+        if !offered || self.failed().next().is_some() || self.conflicts.is_some() {
             return None;
         }
-        let untested =
-            self.gates.iter().any(|gate| gate.name == Gate::Tests && gate.result == Outcome::Skipped);
-        let (status, reason) = match self.rules.goal {
-            Goal::Tested if untested => (Status::NeedsReview, "the plan is done, but no test ever ran"),
-            Goal::Trusted => (Status::Complete, "the agent claimed completion, and --v1 checks no gate"),
-            Goal::Planned | Goal::Documented => (Status::Complete, "the document is sound"),
-            _ => (Status::Complete, "ralph checked the claim, and every gate that applies passed"),
+        let mut results = self.reports.iter().map(|report| &report.result);
+        if self.contract.tests_must_run
+            && results.any(|gate| gate.name == Gate::Tests && gate.result == Outcome::Skipped)
+        {
+            return Some((Status::NeedsReview, "the plan is done, but no test ever ran".into()));
+        }
+        let reason = match self.contract.gates {
+            GateSet::None => "the agent claimed completion, and --v1 checks no gate",
+            GateSet::Document => "the document is sound",
+            GateSet::Work => "ralph checked the claim, and every gate that applies passed",
         };
-        Some((status, reason.into()))
+        Some((Status::Complete, reason.into()))
     }
 
     fn review(&self, ledger: &Ledger) -> Option<Ending> {
         if let Plan::Lost(how) = self.plan
-            && self.owes_plan()
+            && self.must_finish_plan()
         {
             return Some((Status::NeedsReview, how.clone()));
         }
-        let failed: Vec<_> = self.failed().collect();
-        let [integrity] = failed[..] else { return None };
-        let all_shown = integrity
-            .findings
-            .iter()
-            .all(|finding| ledger.shown_findings.contains(&text::short_hash(finding)));
-        (integrity.name == Gate::Integrity && !integrity.findings.is_empty() && all_shown).then(|| {
-            let findings = text::count(integrity.findings.len(), "integrity finding");
-            let said = self.last_words();
-            (
-                Status::NeedsReview,
-                format!("the agent claimed completion again with {findings} standing. It said: \"{said}\""),
-            )
-        })
+        let only_findings_stand = self.failed_reports().all(|report| !report.findings.is_empty());
+        let count = self.findings().count();
+        if !only_findings_stand || count == 0 || !self.findings().all(|finding| was_shown(finding, ledger)) {
+            return None;
+        }
+        let findings = text::count(count, "integrity finding");
+        let said = self.last_words();
+        Some((
+            Status::NeedsReview,
+            format!("the agent claimed completion again with {findings} standing. It said: \"{said}\""),
+        ))
     }
 
     fn blocker(&self) -> Option<Ending> {
-        let reason = if let Some(words) = &self.turn.reading.blocker {
-            format!("the agent is stuck: \"{}\"", text::one_line(words, 600))
-        } else if !self.turn.conflicts.is_empty() {
-            format!("the pull conflicts in {}", text::one_line(&self.turn.conflicts.join(", "), 600))
+        if let Some(words) = self.turn.blocker() {
+            Some((Status::Blocked, format!("the agent is stuck: \"{}\"", text::one_line(words, 600))))
+        } else if let Some(files) = self.conflicts {
+            Some((
+                Status::Blocked,
+                format!("the pull conflicts in {}", text::one_line(&files.join(", "), 600)),
+            ))
+        } else if self.must_finish_plan() {
+            only_blocked_specs(self.plan)
         } else {
-            return only_blocked_specs(self.plan).filter(|_| self.owes_plan());
-        };
-        Some((Status::Blocked, reason))
+            None
+        }
     }
 
-    fn breakers(&self, ledger: &Ledger, error: Option<Error>) -> Option<Ending> {
+    fn breakers(&self, ledger: &Ledger, error: Option<TurnError>) -> Option<Ending> {
         let limits = &self.rules.limits;
-        let in_a_row = |number: u32| format!("{} in a row", text::count(number as usize, "iteration"));
         if let Some(error) = error
-            && self.rules.goal != Goal::Trusted
             && limits.error_repeats.is_some_and(|limit| ledger.error_repeat_count >= limit)
         {
             let times = in_a_row(ledger.error_repeat_count);
@@ -241,7 +288,9 @@ impl Case<'_> {
                 format!("the same error in {times}: {}", error.description),
             ));
         }
-        limits.no_progress.filter(|limit| ledger.no_progress_count >= *limit)?;
+        if limits.no_progress.is_none_or(|limit| ledger.no_progress_count < limit) {
+            return None;
+        }
         let mut reason = format!("nothing new in {}", in_a_row(ledger.no_progress_count));
         if !self.turn.message.trim().is_empty() {
             reason += &format!(". The agent's last words: \"{}\"", self.last_words());
@@ -249,21 +298,33 @@ impl Case<'_> {
         Some((Status::NoProgress, reason))
     }
 
-    fn error(&self, progress: bool) -> Option<Error> {
-        // A document that falls short is work in hand, which the cap and the other breaker bound.
-        if !self.rules.goal.has_gates() {
+    fn pause(&self) -> Option<Ending> {
+        if !self.turn.pause {
             return None;
         }
-        let of_text =
-            |output: &String| Error { hash: fingerprint(output), description: text::one_line(output, 300) };
-        let rejection = self.gate_error().filter(|_| self.claimed);
-        let idle_failure = || self.gate_error().or_else(|| self.turn.failed_command.as_ref().map(of_text));
-        rejection
-            .or_else(|| reported_errors(&self.turn.message).as_ref().map(of_text))
-            .or_else(|| if progress { None } else { idle_failure() })
+        Some((Status::Paused, format!("paused after iteration {}, as asked", self.iteration)))
     }
 
-    fn gate_error(&self) -> Option<Error> {
+    fn error(&self, progress: bool) -> Option<TurnError> {
+        // A document that falls short is work in hand, which the cap and the other breaker bound.
+        if !self.contract.checks_work() {
+            return None;
+        }
+        if self.claimed
+            && let Some(rejection) = self.gate_error()
+        {
+            return Some(rejection);
+        }
+        if let Some(reported) = reported_errors(&self.turn.message) {
+            return Some(TurnError::of_output(&reported));
+        }
+        if progress {
+            return None;
+        }
+        self.gate_error().or_else(|| self.turn.failed_command.as_deref().map(TurnError::of_output))
+    }
+
+    fn gate_error(&self) -> Option<TurnError> {
         let first = self.failed().next()?;
         let mut parts = Vec::new();
         for gate in self.failed() {
@@ -275,6 +336,16 @@ impl Case<'_> {
             parts.extend(gate.failed_commands().map(|run| &run.fingerprint));
         }
         let hash = text::sha256(parts.into_iter().map(String::as_str).collect::<Vec<_>>().join("\n"));
-        Some(Error { hash, description: format!("{}: {}", first.name, first.headline()) })
+        Some(TurnError { hash, description: format!("{}: {}", first.name, first.headline()) })
     }
+}
+
+impl TurnError {
+    fn of_output(output: &str) -> TurnError {
+        TurnError { hash: fingerprint(output), description: text::one_line(output, 300) }
+    }
+}
+
+fn in_a_row(iterations: u32) -> String {
+    format!("{} in a row", text::count(iterations as usize, "iteration"))
 }

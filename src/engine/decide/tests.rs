@@ -3,12 +3,13 @@ use std::time::Duration;
 use super::harness::{Harness, claims, is_stuck, says};
 use super::stop::MOST_WAITS;
 use crate::agents::attempt::{BackgroundTask, Failure, FailureKind};
-use crate::config::rules::{Goal, Guardrail};
 use crate::cost::money::Money;
+use crate::engine::contract::Contract;
 use crate::engine::status::Status;
-use crate::engine::turn::{Plan, Trigger, Turn};
+use crate::engine::turn::{Automation, Trigger, Turn};
 use crate::engine::verdict::{ContinueReason, Verdict};
 use crate::gates::result::Gate;
+use crate::plan::pin::Plan;
 use crate::plan::tasks::{Task, TaskState};
 
 const GO_ON: Verdict = Verdict::Continue(ContinueReason { claim_rejected: false, wrap_up: false });
@@ -53,10 +54,10 @@ fn the_first_row_that_holds_decides() {
             (harness.rules.limits.cost_budget, harness.ledger.spend.reported) =
                 (Some(dollars(1)), dollars(1));
         }),
-        (Status::Blocked, |_, turn| turn.reading = is_stuck().reading),
+        (Status::Blocked, |_, turn| turn.signals = is_stuck().signals),
         (Status::NeedsReview, |harness, _| harness.plan = Plan::Lost("it vanished".into())),
         (Status::Complete, |harness, turn| {
-            (harness.plan, turn.reading.claims_completion) = (Plan::None, true)
+            (harness.plan, turn.signals.claims_completion) = (Plan::None, true)
         }),
         (Status::Cancelled, |harness, _| drop(harness.meet(Trigger::Cancel("asked".into())))),
     ];
@@ -71,11 +72,10 @@ fn the_first_row_that_holds_decides() {
 #[test]
 fn slow_checks_wait_for_a_claim_but_guardrails_do_not() {
     let mut harness = Harness::new();
-    assert_eq!((harness.work().stop(says("More to do.")), &harness.probed[..]), (GO_ON, &[][..]));
-    harness.rules.guardrails =
-        vec![Guardrail { command: "lint".into(), fail_action: Default::default(), hint: None }];
+    assert_eq!((harness.work().stop(says("More to do.")), &harness.probed()[..]), (GO_ON, &[][..]));
+    harness.with_guardrail();
     assert_eq!(
-        (harness.work().stop(says("More to do.")), &harness.probed[..]),
+        (harness.work().stop(says("More to do.")), &harness.probed()[..]),
         (GO_ON, &[Gate::Guardrails][..])
     );
 }
@@ -216,29 +216,29 @@ fn the_agent_hears_of_the_budget_once_and_the_budget_holds_in_a_turn() {
 #[test]
 fn trusting_the_signal_checks_nothing() {
     let mut harness = Harness::new();
-    harness.rules.goal = Goal::Trusted;
+    harness.contract = Contract::UNCHECKED;
     harness.failing(Gate::Tests, "red").stop(claims());
-    assert_eq!((harness.ledger.status, harness.probed), (Status::Complete, vec![]));
+    assert_eq!((harness.ledger.status, harness.probed()), (Status::Complete, vec![]));
 }
 
 #[test]
 fn a_spec_table_claims_only_for_a_build_and_blocks_for_any_run() {
-    let outcome = |goal, states: &[TaskState]| {
+    let outcome = |contract, states: &[TaskState]| {
         let mut harness = Harness::new();
-        (harness.rules.goal, harness.plan) = (goal, Plan::Specs(items(states)));
+        (harness.contract, harness.plan) = (contract, Plan::Specs(items(states)));
         harness.stop(says("Done with that one."));
         harness.ledger.status
     };
-    assert_eq!(outcome(Goal::Built, &[TaskState::Done]), Status::Complete);
-    assert_eq!(outcome(Goal::Verified, &[TaskState::Done]), Status::Running);
-    assert_eq!(outcome(Goal::Built, &[TaskState::Blocked, TaskState::Open]), Status::Running);
-    assert_eq!(outcome(Goal::Verified, &[TaskState::Blocked, TaskState::Done]), Status::Blocked);
+    assert_eq!(outcome(Contract::BUILD, &[TaskState::Done]), Status::Complete);
+    assert_eq!(outcome(Contract::TASK, &[TaskState::Done]), Status::Running);
+    assert_eq!(outcome(Contract::BUILD, &[TaskState::Blocked, TaskState::Open]), Status::Running);
+    assert_eq!(outcome(Contract::TASK, &[TaskState::Blocked, TaskState::Done]), Status::Blocked);
 }
 
 #[test]
 fn a_build_that_must_be_tested_is_not_complete_without_tests() {
     let mut harness = Harness::new();
-    harness.rules.goal = Goal::Tested;
+    harness.contract = Contract::TESTED_BUILD;
     harness.results.push(Gate::Tests.skip("none"));
     assert_eq!((harness.stop(claims()), harness.ledger.status), (Verdict::EndNow, Status::NeedsReview));
 }
@@ -246,7 +246,7 @@ fn a_build_that_must_be_tested_is_not_complete_without_tests() {
 #[test]
 fn a_sound_plan_needs_a_claim_or_the_cap() {
     let mut harness = Harness::new();
-    (harness.rules.goal, harness.rules.limits.max_iterations) = (Goal::Planned, Some(3));
+    (harness.contract, harness.rules.limits.max_iterations) = (Contract::PLAN, Some(3));
     assert_eq!(harness.work().failing(Gate::Document, "no tasks").stop(claims()), REJECTED);
     harness.results.clear();
     assert_eq!(harness.work().stop(says("Drafted.")), GO_ON);
@@ -256,7 +256,8 @@ fn a_sound_plan_needs_a_claim_or_the_cap() {
 #[test]
 fn a_conflict_blocks_even_a_sound_claim() {
     let mut harness = Harness::new();
-    harness.stop(Turn { conflicts: vec!["a.txt".into()], ..claims() });
+    harness.conflicts = vec!["a.txt".into()];
+    harness.stop(Turn { automation: Automation { pull: true, ..Automation::default() }, ..claims() });
     assert_eq!(
         (harness.ledger.status, &harness.ledger.reason[..]),
         (Status::Blocked, "the pull conflicts in a.txt")
@@ -289,4 +290,20 @@ fn a_usage_limit_is_waited_out_within_the_time_limit_and_six_hours() {
     assert_eq!([outcome(Some(60), None), outcome(None, None)], [waits(3602), waits(900)]);
     assert_eq!(outcome(Some(60), Some(MINUTE * 30)), (Verdict::EndNow, Status::TimeExceeded));
     assert_eq!(outcome(Some(7 * 60), None), (Verdict::EndNow, Status::AgentFailed));
+}
+
+#[test]
+fn a_finding_is_known_by_its_key_whatever_its_wording() {
+    let mut harness = Harness::new();
+    assert_eq!(harness.work().failing(Gate::Integrity, "test_a removed").stop(claims()), REJECTED);
+    harness.work().failing(Gate::Integrity, "test_a is gone").stop(claims());
+    assert_eq!(harness.ledger.status, Status::NeedsReview);
+}
+
+#[test]
+fn a_finding_that_was_stored_by_its_sentence_counts_as_shown() {
+    let mut harness = Harness::new();
+    harness.ledger.shown_findings.insert(crate::text::short_hash("test_a removed"));
+    harness.work().failing(Gate::Integrity, "test_a removed").stop(claims());
+    assert_eq!(harness.ledger.status, Status::NeedsReview);
 }

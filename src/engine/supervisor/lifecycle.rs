@@ -1,53 +1,45 @@
-//! Starting a run, and reviving one.
+//! Starting a run, and resuming one.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
 use chrono::{DateTime, Utc};
 
 use super::Supervisor;
+use super::facts::{self, Fact};
 use crate::config::Config;
-use crate::config::rules::Goal;
+use crate::cost::spend::Spend;
+use crate::engine::contract::{Contract, GateSet};
 use crate::engine::decide::decide;
-use crate::engine::event::{Counters, Event};
-use crate::engine::ledger::Ledger;
-use crate::engine::run::{Mark, Owner, Phase, Run};
+use crate::engine::event::Event;
+use crate::engine::evidence::Evidence;
+use crate::engine::run::{Assignment, Owner, Run, RunId, Totals};
 use crate::engine::status::Status;
-use crate::engine::turn::{Evidence, Trigger};
+use crate::engine::turn::Trigger;
 use crate::engine::verdict::{Step, Verdict};
 use crate::gates::integrity::settings_files;
+use crate::gates::{DocumentPin, Pins};
+use crate::git::ContentId;
 use crate::git::own_files::{self, OwnFiles, RunFiles};
 use crate::git::tree::{Committed, Tree, hidden, snapshot};
 use crate::messages;
-use crate::os::process;
 use crate::plan::{pin, tasks};
-use crate::store::State;
-use crate::toolchain::detect;
+use crate::toolchain::detect::detect;
 
-/// Who is to own a run.
-#[derive(Clone)]
-pub struct Seat {
-    pub session_id: String,
+/// All that a driver says about a run that is to start.
+pub struct NewRun<'a> {
     pub owner: Owner,
-}
-
-impl Seat {
-    /// This process, as a loop.
-    pub fn of_loop() -> Seat {
-        let pid = std::process::id();
-        let owner = Owner { is_loop: true, pid: Some(pid), process_started: process::start_time(pid) };
-        Seat { session_id: format!("loop-{pid}"), owner }
-    }
-}
-
-pub struct NewRun {
-    pub seat: Seat,
-    pub task: String,
-    pub phase: Option<Phase>,
+    pub job: Assignment,
+    pub contract: Contract,
     pub plan: pin::Choice,
-    pub late: Option<StartedAtStop>,
-    /// The phase before this one, whose spend and time it shares.
-    pub after: Option<Ledger>,
+    /// The planner's document that the run must leave as it is.
+    pub document: Option<DocumentPin>,
+    pub at_stop: Option<StartedAtStop>,
+    /// One budget and one clock cover all phases.
+    pub spent_before: SpentBefore,
+    /// The run whose pins hold for this one too, so that what the agent did while it planned is still its doing.
+    pub pinned_by: Option<&'a Run>,
+    pub facts: Vec<Fact>,
 }
 
 /// The run starts at a stop, with one turn already behind it.
@@ -55,8 +47,15 @@ pub struct StartedAtStop {
     pub turn_began: Option<DateTime<Utc>>,
 }
 
+/// The money and time that earlier phases took.
+#[derive(Clone, Default)]
+pub struct SpentBefore {
+    pub spend: Spend,
+    pub elapsed: Duration,
+}
+
 pub enum ResumeResult {
-    Revived {
+    Resumed {
         run: Run,
         changes: Vec<String>,
     },
@@ -64,163 +63,121 @@ pub enum ResumeResult {
     LimitStillSpent(Run),
 }
 
+impl SpentBefore {
+    pub fn by(run: &Run) -> SpentBefore {
+        SpentBefore { spend: run.ledger.spend.clone(), elapsed: run.ledger.elapsed }
+    }
+}
+
 impl Supervisor {
     /// Pins the project and starts a run. The inner error is the run that is active already.
-    pub fn begin(
-        &self,
-        config: &Config,
-        opening: NewRun,
-        adjust: impl FnOnce(&mut State),
-    ) -> Result<Result<Run, Box<Run>>> {
-        let (run, tree) = self.pin(config, opening);
+    pub fn begin(&self, config: &Config, new: NewRun) -> Result<Result<Run, Box<Run>>> {
+        let (mut run, tree) = self.pin(config, new);
         own_files::hide(&self.project, &[&run.files.state, &run.files.progress])?;
-        let mut state = State { run, ..State::default() };
-        adjust(&mut state);
-        let run = &mut state.run;
-        if let Some((git, inherited)) = self.project.git().zip(run.pins.snapshot.as_ref()) {
-            git.call(["update-ref", &Run::snapshot_ref(&run.id), inherited]).bytes()?;
-        } else if self.project.git_dir.is_some() && !run.pins.dirty.is_empty() {
-            let saved = snapshot::save(
-                &self.project,
-                &tree,
-                &Run::snapshot_ref(&run.id),
-                "Uncommitted work at the start of a run",
-            );
-            run.pins.snapshot =
-                Some(saved.context("cannot save your uncommitted work before the run (check the free space and the permissions, or commit or stash it)")?);
-        }
+        self.save_uncommitted_work(&mut run, &tree)?;
+        let started = Event::started(&run, false, messages::user::announcement(&run), self.tasks(&run));
 
-        let mut transaction = self.store.lock()?;
-        let previous = transaction.load()?.map(|loaded| loaded.state);
-        if let Some(active) = previous.as_ref().filter(|previous| previous.run.ledger.is_running()) {
-            return Ok(Err(Box::new(active.run.clone())));
+        let mut transaction = self.lock()?;
+        let previous = transaction.load()?.map(|loaded| loaded.run);
+        if let Some(active) = previous.as_ref().filter(|previous| previous.ledger.is_running()) {
+            return Ok(Err(Box::new(active.clone())));
         }
-        transaction.replace(previous.as_ref(), &state)?;
-        self.tell(
-            &state.run,
-            vec![self.started(&state.run, false, messages::user::announcement(&state.run))],
-        );
-        Ok(Ok(state.run))
+        transaction.replace(previous.as_ref(), &run)?;
+        self.record_events(&run, vec![started]);
+        drop(transaction);
+        self.store.prune(&run.id);
+        Ok(Ok(run))
     }
 
     /// The run that `begin` would start.
-    pub fn preview(&self, config: &Config, opening: NewRun) -> Run {
-        self.pin(config, opening).0
+    pub fn preview(&self, config: &Config, new: NewRun) -> Run {
+        self.pin(config, new).0
     }
 
-    /// Revives the run for the user, with the limits and commands as they are now.
-    pub fn revive(
-        &self,
-        id: &str,
-        config: &Config,
-        seat: Seat,
-        adjust: impl FnOnce(&mut State),
-    ) -> Result<ResumeResult> {
-        let revival = self.update(id, |state, events| {
-            let before = &state.run;
-            if before.ledger.status == Status::Complete {
+    /// Resumes the run for the user, with the limits and commands as they are now.
+    pub fn resume(&self, run: &Run, config: &Config, owner: Owner, facts: Vec<Fact>) -> Result<ResumeResult> {
+        let root = &self.project.root;
+        let tasks = self.tasks(run);
+        let mut settings = run.pins.settings.clone();
+        if settings_files::edited_since(root, run.updated_at) {
+            settings = settings_files::read(root);
+        }
+        let result = self.update(&run.id, |stored, events| {
+            if stored.ledger.status == Status::Complete {
                 bail!("the last run is complete, so there is nothing to resume; start a new one");
             }
-            if before.ledger.is_running() && before.session_id != seat.session_id {
-                bail!(messages::user::taken(before));
+            if stored.ledger.is_running() && stored.owner.session_id != owner.session_id {
+                bail!(messages::user::taken(stored));
             }
-            let mut revived = state.clone();
-            adjust(&mut revived);
-            let run = &mut revived.run;
-            if settings_files::edited_since(&self.project.root, before.updated_at) {
-                run.pins.safeguards = settings_files::read(&self.project.root);
-            }
-            run.rules = before.rules.reread(&config.rules);
-            (run.session_id, run.owner, run.updated_at) = (seat.session_id, seat.owner, Utc::now());
+            let mut run = stored.clone();
+            // No fact of a resume can be dropped.
+            let _ = facts::apply(facts, &mut run, &tasks, events);
+            run.pins.settings = settings;
+            run.rules = stored.rules.reread(&config.rules);
+            run.owner = owner;
+            run.skip_clock(Utc::now());
             run.ledger.revive();
             if let Step::Decided(decision) =
-                decide(&run.rules, &run.ledger, &Trigger::BeforeFirstTurn, &Evidence::default())
+                decide(run.contract, &run.rules, &run.ledger, &Trigger::Resume, &Evidence::default())
                 && decision.verdict == Verdict::EndNow
             {
-                return Ok(ResumeResult::LimitStillSpent(Run { ledger: decision.ledger, ..revived.run }));
+                return Ok(ResumeResult::LimitStillSpent(Run { ledger: decision.ledger, ..run }));
             }
-            let mut changes = vec![format!("It was {}", before.ledger.status)];
-            changes.extend(messages::user::changes(&before.rules, &run.rules));
-            events.push(self.started(run, true, changes.clone()));
-            *state = revived;
-            Ok(ResumeResult::Revived { run: state.run.clone(), changes })
+            let mut changes = vec![format!("It was {}", stored.ledger.status)];
+            changes.extend(messages::user::changes(&stored.rules, &run.rules));
+            events.push(Event::started(&run, true, changes.clone(), tasks));
+            *stored = run.clone();
+            Ok(ResumeResult::Resumed { run, changes })
         })?;
-        revival.context("another run has just taken its place; see `ralph status`")?
+        result.context("another run has just taken its place; see `ralph status`")?
     }
 
-    /// Makes an earlier run the latest again, unless one is active. Returns whether it did.
-    pub fn restore(&self, earlier: &State) -> Result<bool> {
-        let mut transaction = self.store.lock()?;
-        let latest = transaction.load()?.map(|loaded| loaded.state);
-        let vacant = latest.as_ref().is_none_or(|latest| !latest.run.ledger.is_running());
-        if vacant {
-            transaction.replace(latest.as_ref(), earlier)?;
+    /// Makes an earlier run the latest again, with what other phases have spent since. `None` if a run is active.
+    pub fn restore(&self, id: &RunId, spent: Option<SpentBefore>) -> Result<Option<Run>> {
+        let Some(mut earlier) = self.store.archived(id) else { return Ok(None) };
+        if let Some(spent) = spent {
+            earlier.ledger.spend = spent.spend;
+            earlier.ledger.elapsed = spent.elapsed;
         }
-        Ok(vacant)
-    }
-
-    pub fn started(&self, run: &Run, resumed: bool, announcement: Vec<String>) -> Event {
-        let tasks = pin::current(&self.project.root, &mut run.clone()).items().to_vec();
-        let (project, counters) = (run.project.clone(), Counters::of(run));
-        Event::Started {
-            run: run.id.clone(),
-            project,
-            phase: run.phase,
-            resumed,
-            announcement,
-            counters,
-            tasks,
+        let mut transaction = self.lock()?;
+        let latest = transaction.load()?.map(|loaded| loaded.run);
+        if latest.as_ref().is_some_and(|latest| latest.ledger.is_running()) {
+            return Ok(None);
         }
+        transaction.replace(latest.as_ref(), &earlier)?;
+        Ok(Some(earlier))
     }
 
-    fn pin(&self, config: &Config, opening: NewRun) -> (Run, Tree) {
-        let NewRun { seat, task, phase, plan, late, after } = opening;
-        let (root, now) = (&self.project.root, Utc::now());
-        let defaults = if config.rules.goal == Goal::Trusted { RunFiles::v1() } else { RunFiles::default() };
+    fn pin(&self, config: &Config, new: NewRun) -> (Run, Tree) {
+        let root = &self.project.root;
+        let now = Utc::now();
+        let defaults = if new.contract.gates == GateSet::None { RunFiles::v1() } else { RunFiles::default() };
         let mut run = Run {
-            id: self.store.new_run_id(now, &seat.session_id),
-            session_id: seat.session_id,
-            owner: seat.owner,
+            id: self.store.new_run_id(now, &new.owner.session_id),
+            owner: new.owner,
+            job: new.job,
+            contract: new.contract,
+            rules: config.rules.clone(),
             project: config.project_name.clone().unwrap_or_else(|| self.project.name()),
-            phase,
-            task,
-            started_at: now,
-            updated_at: now,
             root: root.to_string_lossy().into_owned(),
             files: RunFiles {
                 state: config.files.state.clone().unwrap_or(defaults.state),
                 progress: config.files.progress.clone().unwrap_or(defaults.progress),
             },
-            rules: config.rules.clone(),
+            started_at: now,
+            updated_at: now,
+            last_totals: Totals { cost: new.spent_before.spend.total(), elapsed: new.spent_before.elapsed },
             ..Run::default()
         };
-        if let Some(Ledger { spend, elapsed, .. }) = after {
-            run.last_mark = Mark { cost: spend.total(), elapsed };
-            (run.ledger.spend, run.ledger.elapsed) = (spend, elapsed);
+        run.ledger.spend = new.spent_before.spend;
+        run.ledger.elapsed = new.spent_before.elapsed;
+        run.pins.document = new.document;
+        run.pins.taken_at_stop = new.at_stop.is_some();
+        let turn_began = new.at_stop.and_then(|stop| stop.turn_began);
+        if run.contract.checks_work() {
+            self.pin_gates(&mut run, new.plan, turn_began);
         }
-        let turn_began = late.as_ref().and_then(|late| late.turn_began);
-        if run.rules.goal.has_gates() {
-            run.rules.gates.test_command =
-                run.rules.gates.test_command.take().or_else(|| detect::detect(root));
-            run.pins.safeguards = settings_files::read(root);
-            pin::pin(root, plan, turn_began.map(SystemTime::from), &mut run);
-        }
-        let items = run.observed.plan.as_ref().map_or(&[][..], |plan| &plan.items);
-        run.next_task = tasks::next(items).map(|task| task.title.clone());
-        run.ledger.see_tasks(items);
-
-        // If git cannot be asked now, the git gate says why when it matters.
-        let tree = Tree::read(&self.project, &OwnFiles::of(root, &run.files)).unwrap_or_default();
-        (run.branch, run.last_commit_hash, run.pins.commit) =
-            (tree.branch.clone(), tree.head.clone(), tree.head.clone());
-        run.observed.committed = Committed { head: tree.head.clone(), ..Committed::default() };
-        run.pins.content = tree.digest(&run.observed.committed, |_| false);
-        run.observed.content = run.pins.content.clone();
-        run.pins.late = late.is_some();
-        run.pins.hidden = self.project.git().and_then(|git| hidden::pin(&git));
-        if late.is_none() && self.project.git_dir.is_some() {
-            run.pins.dirty = tree.contents();
-        }
+        let tree = self.pin_tree(&mut run);
         if !turn_began.is_some_and(|began| self.changed_since(&tree, began)) {
             run.ledger.see(&run.pins.content);
         }
@@ -228,16 +185,75 @@ impl Supervisor {
             run.started_at = began;
             run.ledger.elapsed += (now - began).to_std().unwrap_or_default();
         }
+        if let Some(earlier) = new.pinned_by {
+            let Pins { commit, snapshot, dirty, hidden, settings, .. } = earlier.pins.clone();
+            run.pins = Pins { commit, snapshot, dirty, hidden, settings, ..run.pins };
+            run.started_at = earlier.started_at;
+        }
+        // A run that has just been made has seen no event, so none is a duplicate.
+        let _ = facts::apply(new.facts, &mut run, &[], &mut Vec::new());
         (run, tree)
     }
 
-    /// Whether the turn before a late start left anything, so that it earns no strike.
+    /// Pins the test command, the settings and the plan.
+    fn pin_gates(&self, run: &mut Run, plan: pin::Choice, turn_began: Option<DateTime<Utc>>) {
+        let root = &self.project.root;
+        if run.rules.gates.test_command.is_none() {
+            run.rules.gates.test_command = detect(root);
+        }
+        run.pins.settings = settings_files::read(root);
+        let plans = pin::pin(root, plan, turn_began.map(SystemTime::from));
+        if let Some(plan) = &plans.chosen {
+            run.next_task = tasks::next(&plan.items).map(|task| task.title.clone());
+            run.ledger.see_tasks(&plan.items);
+        }
+        run.pins.plans = plans.candidates;
+        run.checkout.plan = plans.chosen;
+    }
+
+    fn pin_tree(&self, run: &mut Run) -> Tree {
+        // If git cannot be asked now, the git gate says why when it matters.
+        let tree =
+            Tree::read(&self.project, &OwnFiles::of(&self.project.root, &run.files)).unwrap_or_default();
+        run.checkout.committed = Committed { head: tree.head.clone(), ..Committed::default() };
+        run.pins.commit = tree.head.clone();
+        run.pins.content = ContentId::new(tree.digest(&run.checkout.committed, |_| false));
+        run.pins.hidden = self.project.git().and_then(|git| hidden::pin(&git));
+        if !run.pins.taken_at_stop && self.project.git_dir.is_some() {
+            run.pins.dirty = tree.contents();
+        }
+        run.observed.head = tree.head.clone();
+        run.observed.branch = tree.branch.clone();
+        run.observed.work = run.pins.content.clone();
+        tree
+    }
+
+    fn save_uncommitted_work(&self, run: &mut Run, tree: &Tree) -> Result<()> {
+        let Some(git) = self.project.git() else { return Ok(()) };
+        let name = run.id.snapshot_ref();
+        if let Some(inherited) = &run.pins.snapshot {
+            git.set_ref(&name, inherited)?;
+        } else if !run.pins.dirty.is_empty() {
+            let saved = snapshot::save(&self.project, tree, &name, "Uncommitted work at the start of a run").context(
+                "cannot save your uncommitted work before the run (check the free space and the permissions, or commit or stash it)",
+            )?;
+            run.pins.snapshot = Some(saved);
+        }
+        Ok(())
+    }
+
+    /// Whether the turn before a start at a stop left anything, so that it earns no strike.
     fn changed_since(&self, tree: &Tree, began: DateTime<Utc>) -> bool {
-        let modified =
-            |path| self.project.root.join(path).symlink_metadata().and_then(|file| file.modified());
-        let committed_at =
-            || self.project.git()?.call(["log", "-1", "--format=%ct"]).text().ok()?.parse::<i64>().ok();
-        tree.dirty.values().any(|file| modified(&file.path).is_ok_and(|time| time >= began.into()))
-            || committed_at().is_some_and(|time| time >= began.timestamp())
+        let has_newer_file = tree.dirty.values().any(|file| {
+            let modified =
+                self.project.root.join(&file.path).symlink_metadata().and_then(|file| file.modified());
+            modified.is_ok_and(|time| time >= began.into())
+        });
+        has_newer_file
+            || self
+                .project
+                .git()
+                .and_then(|git| git.head_committed_at())
+                .is_some_and(|time| time >= began.timestamp())
     }
 }

@@ -1,10 +1,14 @@
-//! The only caller of `decide`. It runs the probes that a decision asks for, stores the ledger, and
-//! tells what happened.
+//! The only caller of `decide`, and the only writer of a run.
+//!
+//! Drivers submit [`Fact`]s and a `Trigger`. The supervisor applies them to the stored run under the lock,
+//! carries out the steps that `decide` asks for outside it, stores the verdict and records what happened.
 
-mod hearing;
+mod events;
+mod facts;
 mod lifecycle;
 mod notify;
-pub mod probe;
+mod pending;
+mod probes;
 mod report;
 mod requests;
 
@@ -12,33 +16,38 @@ use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use chrono::{SecondsFormat, Utc};
+use chrono::Utc;
 
-pub use self::hearing::{Hearing, StoredDecision};
-pub use self::lifecycle::{NewRun, ResumeResult, Seat, StartedAtStop};
-use self::probe::HookLimit;
-use super::event::{Counters, Event, Record};
+pub use self::facts::{AttemptCost, Fact, TranscriptNews};
+pub use self::lifecycle::{NewRun, ResumeResult, SpentBefore, StartedAtStop};
+use self::pending::PendingDecision;
+pub use self::pending::{Actions, LastReply, StoredDecision, Submission, Submitted};
+use super::decide::decide;
+use super::event::{Event, Record};
+use super::evidence::Evidence;
+use super::ledger::WriteAccess;
 use super::owner;
-use super::run::Run;
+use super::run::{Run, RunId};
 use super::turn::Trigger;
+use super::verdict::{Step, Verdict};
+use crate::cost::money::Money;
+use crate::gates::HookLimit;
 use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
 use crate::os::process::Control;
-use crate::store::{State, Store};
-use crate::{messages, text};
+use crate::store::{Store, Transaction};
 
 const LOOK_FOR_CANCEL_EVERY: Duration = Duration::from_millis(200);
+const OUTPUT_CHARS: usize = 5_000;
 
 pub type Listener = Box<dyn Fn(&Record)>;
-pub type Amendment = Box<dyn Fn(&mut State)>;
 
+/// Supervises the runs of one working tree, for one process.
 pub struct Supervisor {
     pub project: Project,
     pub store: Store,
-    /// Hears every event as it is written to the journal.
+    /// The listener hears every event as it is written to the journal.
     pub listener: Option<Listener>,
-    /// Gets the last word on a run that is about to end, to add cost that was still on its way.
-    pub before_ending: Option<Amendment>,
     pub interrupt: Interrupt,
     pub hook_limit: Option<HookLimit>,
     /// How much of a failed command's output is kept.
@@ -55,142 +64,115 @@ impl Supervisor {
             store: Store::of(&project),
             project,
             listener: None,
-            before_ending: None,
             interrupt: Interrupt::default(),
             hook_limit: None,
-            output_chars: probe::OUTPUT_CHARS,
+            output_chars: OUTPUT_CHARS,
             more_phases_follow: false,
             warnings: RefCell::default(),
         }
     }
 
-    /// Changes the run under the lock. `None` if another run has taken its place.
-    pub fn update<T>(
-        &self,
-        id: &str,
-        change: impl FnOnce(&mut State, &mut Vec<Event>) -> T,
-    ) -> Result<Option<T>> {
-        let mut transaction = self.store.lock()?;
-        let Some(loaded) = transaction.load()?.filter(|loaded| loaded.state.run.id == id) else {
-            return Ok(None);
-        };
-        let (mut state, mut events) = (loaded.state, Vec::new());
-        if loaded.was_tampered_with {
-            let warning = format!(
-                "{} was missing, unreadable or edited, so ralph restored it from its own copy. To end the run, use `ralph cancel`.",
-                state.run.files.state.display()
-            );
-            events.push(Event::warning(&warning));
-            self.warnings.borrow_mut().push(warning);
-        }
-        let result = change(&mut state, &mut events);
-        transaction.save(&state)?;
-        self.tell(&state.run, events);
-        Ok(Some(result))
+    /// Decides on what the run's owner has to report. `run` is the owner's copy.
+    pub fn submit(&self, run: &Run, submission: Submission) -> Result<Submitted> {
+        PendingDecision::new(self, run, submission).finish(&|stored| has_same_owner(stored, run))
     }
 
-    /// Decides on a moment that needs no preparation.
-    pub fn rule_on(&self, id: &str, trigger: Trigger) -> Result<Option<StoredDecision>> {
-        self.rule(id, |_, _| Some(trigger))
+    /// Stores facts that call for no decision, and returns the run with them. `None` if the run has changed
+    /// hands or been replaced, or if the facts do not concern it.
+    pub fn record(&self, run: &Run, facts: Vec<Fact>) -> Result<Option<Run>> {
+        let tasks = self.tasks_if_ended(run);
+        let recorded = self.update(&run.id, |stored, events| {
+            if has_same_owner(stored, run) && facts::apply(facts, stored, &tasks, events).is_continue() {
+                Some(stored.clone())
+            } else {
+                None
+            }
+        });
+        Ok(recorded?.flatten())
     }
 
     /// The latest run. One whose owner is gone is first marked as interrupted.
     pub fn latest(&self) -> Result<Option<Run>> {
-        let Some(State { run, .. }) = self.store.latest()? else { return Ok(None) };
-        if !run.ledger.is_running() || owner::absence(&run, Utc::now()).is_none() {
+        let Some(run) = self.store.latest()? else { return Ok(None) };
+        if !run.ledger.is_running() {
             return Ok(Some(run));
         }
-        // Asked again under the lock, in case the owner has just come back.
-        let ruling =
-            self.rule(&run.id, |state, _| owner::absence(&state.run, Utc::now()).map(Trigger::OwnerGone))?;
-        Ok(Some(ruling.map_or(run, |ruling| ruling.run)))
+        let Some(how) = owner::absence(&run, Utc::now()) else { return Ok(Some(run)) };
+        // The owner is looked for again under the lock, in case it has just come back.
+        let pending = PendingDecision::new(self, &run, Submission::of(Trigger::OwnerGone(how)));
+        let submitted = pending.finish(&|stored| owner::absence(stored, Utc::now()).is_some())?;
+        Ok(Some(submitted.decided().map_or(run, |decision| decision.run)))
     }
 
     /// As `latest`, but in a tree that cannot be written the run is given as it is stored.
     pub fn latest_to_show(&self) -> Result<Option<Run>> {
-        self.latest().or_else(|_| Ok(self.store.latest()?.map(|state| state.run)))
+        self.latest().or_else(|_| self.store.latest())
     }
 
-    /// Writes events to the journal and the progress log, and shows them. A log that cannot be written
-    /// changes no outcome.
-    pub fn tell(&self, run: &Run, events: Vec<Event>) {
-        if events.is_empty() {
-            return;
-        }
-        let time = Utc::now();
-        let progress = progress_line(run, &events);
-        let records: Vec<_> = events.into_iter().map(|event| Record { time, event }).collect();
-        if let Err(error) = self.store.record(&run.id, &records) {
-            self.warn(format!("cannot write the run's journal: {error}"));
-        }
-        let stamped =
-            progress.map(|line| format!("{} {line}", time.to_rfc3339_opts(SecondsFormat::Secs, true)));
-        if let Some(Err(error)) = stamped.map(|line| self.store.log_progress(&run.files.progress, &line)) {
-            self.warn(format!("cannot write {}: {error}", run.files.progress.display()));
-        }
-        if let Some(listener) = &self.listener {
-            records.iter().for_each(listener);
-        }
+    /// Whether the budget or the time would end the run now, with this much spent by the agent under way.
+    pub fn limit_is_reached(&self, run: &Run, running_cost: Money) -> bool {
+        let mut ledger = run.ledger.clone();
+        ledger.elapsed = run.elapsed_at(Utc::now());
+        ledger.spend.in_flight = running_cost;
+        let trigger = Trigger::MidTurn { listening: false };
+        let step = decide(run.contract, &run.rules, &ledger, &trigger, &Evidence::default());
+        matches!(step, Step::Decided(decision) if decision.verdict == Verdict::EndNow)
     }
 
-    pub fn take_warnings(&self) -> Vec<String> {
-        self.warnings.take()
-    }
-
-    /// Shows an event that belongs in no journal, or that another process has put there.
-    pub fn show(&self, event: Event) {
-        if let Some(listener) = &self.listener {
-            listener(&Record { time: Utc::now(), event });
+    /// Whether the run goes on under the same owner, as far as can be told without the lock.
+    pub fn goes_on(&self, run: &Run) -> bool {
+        match self.store.peek() {
+            Ok(Some(stored)) => {
+                stored.id == run.id && has_same_owner(&stored, run) && stored.ledger.is_running()
+            }
+            Ok(None) | Err(_) => true,
         }
     }
 
     /// Says whether a slow command should stop: on a signal, or because the run was ended elsewhere.
-    pub fn watchdog<'a>(&'a self, ours: &'a Run) -> impl FnMut() -> Control + 'a {
-        let goes_on =
-            |run: &Run| run.id == ours.id && run.session_id == ours.session_id && run.ledger.is_running();
-        let (mut looked, mut ended) = (Instant::now(), false);
+    pub fn watchdog<'a>(&'a self, run: &'a Run) -> impl FnMut() -> Control + 'a {
+        let mut looked = Instant::now();
+        let mut ended = false;
         move || {
             if !ended && looked.elapsed() >= LOOK_FOR_CANCEL_EVERY {
                 looked = Instant::now();
-                ended = matches!(self.store.peek(), Ok(Some(state)) if !goes_on(&state.run));
+                ended = !self.goes_on(run);
             }
             self.interrupt.control().max(if ended { Control::Stop } else { Control::Continue })
         }
     }
 
-    fn warn(&self, warning: String) {
-        let mut warnings = self.warnings.borrow_mut();
-        if !warnings.contains(&warning) {
-            self.show(Event::warning(&warning));
-            warnings.push(warning);
+    fn lock(&self) -> Result<Transaction<'_>> {
+        self.store.begin(WriteAccess(()))
+    }
+
+    /// Changes the run under the lock, so `change` must be quick. `None` if another run has taken its place.
+    fn update<T>(
+        &self,
+        id: &RunId,
+        change: impl FnOnce(&mut Run, &mut Vec<Event>) -> T,
+    ) -> Result<Option<T>> {
+        let mut transaction = self.lock()?;
+        let Some(loaded) = transaction.load()?.filter(|loaded| loaded.run.id == *id) else {
+            return Ok(None);
+        };
+        let mut run = loaded.run;
+        let mut events = Vec::new();
+        if loaded.was_tampered_with {
+            let warning = format!(
+                "{} was missing, unreadable or edited, so ralph restored it from its own copy. To end the run, use `ralph cancel`.",
+                run.files.state.display()
+            );
+            events.push(Event::warning(&warning));
+            self.warnings.borrow_mut().push(warning);
         }
+        let result = change(&mut run, &mut events);
+        transaction.save(&run)?;
+        self.record_events(&run, events);
+        Ok(Some(result))
     }
 }
 
-/// One line for an iteration, an ending between iterations, or a resume.
-fn progress_line(run: &Run, events: &[Event]) -> Option<String> {
-    let verdict = events.iter().rev().find_map(|event| match event {
-        Event::Ended { .. } => Some(messages::user::outcome(run)),
-        Event::Iteration { claimed: false, .. } => Some("continue".into()),
-        Event::Iteration { gates, .. } => {
-            let failed: Vec<_> =
-                gates.iter().filter(|gate| gate.failed()).map(|gate| gate.name.name()).collect();
-            Some(format!("continue: claim rejected ({})", failed.join(", ")))
-        }
-        Event::Started { resumed: true, announcement, .. } => {
-            Some(format!("resumed: {}", announcement.join("; ")))
-        }
-        Event::AutoContinue { next } => Some(format!("auto-continue: {next}")),
-        _ => None,
-    })?;
-    let counters = Counters::of(run);
-    Some(format!(
-        "iteration {} | tasks {}/{} | cost {} | commit {} | {}",
-        counters.iterations(),
-        counters.completed_tasks,
-        counters.total_tasks,
-        counters.cost(),
-        counters.short_commit().unwrap_or("none"),
-        text::one_line(&verdict, 400)
-    ))
+fn has_same_owner(stored: &Run, copy: &Run) -> bool {
+    stored.owner.session_id == copy.owner.session_id
 }

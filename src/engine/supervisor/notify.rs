@@ -9,8 +9,8 @@ use super::Supervisor;
 use crate::engine::event::{Event, Record};
 use crate::engine::run::Run;
 use crate::engine::status::Status;
-use crate::git::LOCATION_VARIABLES;
-use crate::os::process::{Activity, Control, Exit, Job};
+use crate::git::without_location;
+use crate::os::process::{Control, Exit, Job, JobEvent};
 use crate::text;
 
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -41,8 +41,8 @@ impl Supervisor {
         // The signal that ended the run does not stop the news of it. One more does.
         let signals_before = self.interrupt.control();
         let mut stderr = Vec::new();
-        let exit = LOCATION_VARIABLES.iter().fold(job, Job::env_remove).watch(|activity| {
-            if let Activity::Stderr(bytes) = activity {
+        let exit = without_location(job).watch(|activity| {
+            if let JobEvent::Stderr(bytes) = activity {
                 stderr.extend(bytes.iter().take(STDERR_KEPT - stderr.len()));
             }
             if self.interrupt.control() > signals_before { Control::Kill } else { Control::Continue }

@@ -15,14 +15,14 @@ impl Supervisor {
     pub fn history(&self) -> Result<Vec<Run>> {
         // Marks a run whose owner is gone. In a tree that cannot be written, it is shown as stored.
         let _ = self.latest();
-        Ok(self.store.history()?.into_iter().map(|state| state.run).collect())
+        self.store.history()
     }
 
     /// Reads only commits that the run recorded, so that later work never shows in an ended run's report.
     pub fn report(&self, run: &Run, is_latest: bool) -> Report {
         let mut report = Report::of(run, is_latest, Utc::now());
         self.store.journal(&run.id).read(|record| report.learn(record.event));
-        let end = if run.ledger.is_running() { self.head_of(run) } else { run.last_commit_hash.clone() };
+        let end = if run.ledger.is_running() { self.head_of(run) } else { run.observed.head.clone() };
         let start = run.pins.commit.as_ref();
         if let Some((git, end)) = self.project.git().zip(end) {
             match git.commits(start, &end).and_then(|commits| Ok((commits, git.file_changes(start, &end)?))) {
@@ -35,12 +35,12 @@ impl Supervisor {
 
     /// Where the run's work stands now, also in the middle of a turn.
     pub(super) fn head_of(&self, run: &Run) -> Option<CommitId> {
-        let tree = run.observed.work_tree.as_deref().map_or_else(|| self.project.clone(), Project::around);
+        let tree = run.checkout.work_tree.as_deref().map_or_else(|| self.project.clone(), Project::around);
         let head = tree.git().and_then(|git| match owner::absence(run, Utc::now()) {
-            None => git.commit_id("HEAD"),
+            None => git.head(),
             // What was committed after the owner was last heard from may be anybody's.
-            Some(_) => git.commit_id(&format!("HEAD@{{{}}}", run.updated_at.format("%F %T +0000"))),
+            Some(_) => git.head_at(run.updated_at),
         });
-        head.or_else(|| run.last_commit_hash.clone())
+        head.or_else(|| run.observed.head.clone())
     }
 }

@@ -2,23 +2,28 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{StoredDecision, Supervisor};
+use super::pending::PendingDecision;
+use super::{StoredDecision, Submission, Supervisor};
 use crate::engine::event::Event;
 use crate::engine::run::Run;
 use crate::engine::status::Status;
 use crate::engine::turn::Trigger;
 use crate::engine::verdict::Verdict;
-use crate::store::State;
 use crate::{messages, text};
 
 const NOTE_CHARS: usize = 4_000;
 
 impl Supervisor {
-    /// Ends the latest run for the user, and says what came of it.
+    /// Ends the latest run for the user, whoever owns it, and says what came of it.
     pub fn cancel(&self) -> Result<Vec<String>> {
-        let cancel =
-            |state: State| self.rule_on(&state.run.id, Trigger::Cancel("the user asked for it".into()));
-        Ok(match self.store.latest()?.map(cancel).transpose()?.flatten() {
+        let decision = match self.store.latest()? {
+            Some(run) => {
+                let cancel = Submission::of(Trigger::Cancel("the user asked for it".into()));
+                PendingDecision::new(self, &run, cancel).finish(&|_| true)?.decided()
+            }
+            None => None,
+        };
+        Ok(match decision {
             Some(StoredDecision { verdict: Verdict::EndNow, run, .. }) => messages::user::ending(&run),
             Some(StoredDecision { run, .. }) => {
                 vec![format!("Nothing to cancel: the last run has ended ({}).", run.ledger.status)]
@@ -34,7 +39,7 @@ impl Supervisor {
             words.chars().count() <= NOTE_CHARS,
             "a note has at most {NOTE_CHARS} characters; put more in a file and name it"
         );
-        self.ask(|run| {
+        self.update_latest(|run| {
             run.notes.push(words.trim().to_owned());
             Event::Steered { text: text::one_line(words, 500) }
         })
@@ -42,19 +47,19 @@ impl Supervisor {
 
     /// Asks for a pause after this iteration, or takes that back.
     pub fn request_pause(&self, wanted: bool) -> Result<Run> {
-        self.ask(|run| {
+        self.update_latest(|run| {
             run.pause_requested = wanted;
             Event::info(if wanted { "Pausing after this iteration" } else { "No longer pausing" })
         })
     }
 
-    fn ask(&self, change: impl FnOnce(&mut Run) -> Event) -> Result<Run> {
+    fn update_latest(&self, change: impl FnOnce(&mut Run) -> Event) -> Result<Run> {
         let none = "no run is active or can be resumed here; see `ralph status`";
         let latest =
-            self.store.latest()?.filter(|state| state.run.ledger.status != Status::Complete).context(none)?;
-        let changed = self.update(&latest.run.id, |state, events| {
-            events.push(change(&mut state.run));
-            state.run.clone()
+            self.store.latest()?.filter(|run| run.ledger.status != Status::Complete).context(none)?;
+        let changed = self.update(&latest.id, |run, events| {
+            events.push(change(run));
+            run.clone()
         });
         changed?.context(none)
     }

@@ -1,4 +1,4 @@
-//! The gates with no agent: a run that is made up for one check and never stored.
+//! `ralph verify`: the gates of a run, with no run and no agent.
 
 mod since;
 
@@ -7,20 +7,20 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 pub use self::since::Since;
+use super::evidence::{Evidence, ProjectState};
 use super::run::Run;
-use super::supervisor::probe::Prober;
-use super::turn::{Evidence, Probe};
-use crate::config::rules::Gates;
+use crate::config::rules::{Gates, Rules};
 use crate::config::{self, Config, Sources, files};
 use crate::gates::integrity::settings_files;
 use crate::gates::result::{Gate, GateResult};
+use crate::gates::{self, Checkout, CheckoutMemory, Effects, GateRules, Pins};
+use crate::git::CommitId;
 use crate::git::export::Export;
-use crate::git::own_files::{self, RunFiles};
+use crate::git::own_files::{self, OwnFiles, RunFiles};
 use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
 use crate::plan::pin::{self, Choice};
-use crate::text;
-use crate::toolchain::detect;
+use crate::toolchain::detect::detect;
 
 /// No log is kept, so more of the output is.
 const OUTPUT_CHARS: usize = 20_000;
@@ -34,6 +34,15 @@ pub struct Verified {
     pub notes: Vec<String>,
 }
 
+/// What the work is held against: the active run's terms, or those that held where the work began.
+struct Terms {
+    rules: Rules,
+    tests_must_run: bool,
+    pins: Pins,
+    memory: CheckoutMemory,
+    files: RunFiles,
+}
+
 /// `None` if a signal cut the checks short.
 pub fn check(
     project: &Project,
@@ -42,78 +51,107 @@ pub fn check(
     interrupt: &Interrupt,
     on_command: &dyn Fn(Gate, &str),
 ) -> Result<Option<Verified>> {
-    let mut run = pin(project, since)?;
-    let logs = tempfile::tempdir().context("cannot make a scratch folder; check TMPDIR")?;
-    let mut prober = Prober {
-        project,
-        run: &mut run,
-        logs: logs.path().to_owned(),
-        output_chars: OUTPUT_CHARS,
-        hook_limit: None,
-        watchdog: &mut || interrupt.control(),
-        on_command,
-    };
+    let Terms { rules, tests_must_run, pins, memory, files } = Terms::find(project, since)?;
+    let gate_rules = GateRules { tests_must_run, ..GateRules::of(&rules) };
+    let mut watchdog = || interrupt.control();
+    let mut effects = Effects::unlogged(OUTPUT_CHARS, &mut watchdog, on_command);
+    let mut at = Checkout::open(project, OwnFiles::of(&project.root, &files), memory, &pins);
     let mut evidence = Evidence::default();
-    for gate in Gate::AS_CHECKED.into_iter().filter(|gate| asked.contains(gate)) {
-        if interrupt.is_raised() || prober.probe(Probe::Gate(gate), &mut evidence).is_err() {
-            return Ok(None);
+    // As in a run, a gate is checked again if the content changed under it.
+    while let Some(gate) =
+        Gate::AS_CHECKED.into_iter().find(|gate| asked.contains(gate) && evidence.report(*gate).is_none())
+    {
+        match gates::check(gate, &mut at, &pins, gate_rules, &mut effects) {
+            Ok(report) if !interrupt.is_raised() => evidence.add_report(report, ProjectState::of(&at, &pins)),
+            _ => return Ok(None),
         }
     }
-    let result = |gate: Gate| {
-        let mut result = evidence.gates.remove(&gate).unwrap_or_else(|| gate.skip("not asked for"));
-        result.commands.iter_mut().for_each(|command| command.log = None);
-        result
-    };
-    let gates = Gate::ON_A_CLAIM.map(result).into();
-    let notes = Vec::from_iter(settings_not_applied(&project.root, &run));
-    Ok((!interrupt.is_raised()).then_some(Verified { gates, notes }))
+    let gates = Gate::ON_A_CLAIM
+        .map(|gate| evidence.report(gate).map_or_else(|| gate.skip("not asked for"), |report| report.result));
+    let notes = Vec::from_iter(settings_not_applied(&project.root, &pins));
+    Ok(Some(Verified { gates: gates.into(), notes }))
 }
 
-fn settings_not_applied(root: &Path, run: &Run) -> Option<String> {
+fn settings_not_applied(root: &Path, pins: &Pins) -> Option<String> {
     if let Err(error) = load(root) {
         return Some(format!("the present settings are not valid, so no run can start: {error:#}"));
     }
-    let (then, now) = run.pins.safeguards.as_ref().zip(settings_files::read(root))?;
-    let start = text::short_commit(run.pins.commit.as_deref()?);
-    (then.gates != now.gates || then.guardrails != now.guardrails).then(|| {
-        format!("the gate settings have changed since {start}, and those from before the change apply")
-    })
+    let then = pins.settings.as_ref()?;
+    let now = settings_files::read(root)?;
+    if then.gates == now.gates && then.guardrails == now.guardrails {
+        return None;
+    }
+    let start = pins.commit.as_ref()?.short();
+    Some(format!("the gate settings have changed since {start}, and those from before the change apply"))
 }
 
-fn pin(project: &Project, since: &Since) -> Result<Run> {
-    let active = since.active_run.as_deref();
-    if let Some(run) = active.filter(|run| run.rules.goal.has_gates()) {
-        let mut run = Run { id: String::new(), ..run.clone() };
-        run.observed.work_tree = None;
-        apply_variables(&mut run.rules.gates)?;
-        return Ok(run);
+impl Terms {
+    fn find(project: &Project, since: &Since) -> Result<Terms> {
+        let active = since.active_run.as_deref();
+        if let Some(run) = active.filter(|run| run.contract.checks_work()) {
+            return Terms::of_run(run);
+        }
+        let mut terms = match project.git().zip(since.commit.as_ref()) {
+            Some((git, commit)) => Terms::of_commit(&project.root, &Export::of(&git, commit)?, commit)?,
+            None => Terms::of_folder(&project.root, load(&project.root)?),
+        };
+        terms.pins.commit = since.commit.clone();
+        terms.memory.committed = CheckoutMemory::at_head(project).committed;
+        // Where there were no tests, any command is stricter than none.
+        terms.memory.test_command =
+            load(&project.root).ok().and_then(|config| config.rules.gates.test_command);
+        if let Some(active) = active {
+            terms.pins.dirty = active.pins.dirty.clone();
+            terms.pins.snapshot = active.pins.snapshot.clone();
+        }
+        Ok(terms)
     }
-    let mut run = match project.git().zip(since.commit.as_deref()) {
-        Some((git, commit)) => pin_commit(&project.root, &Export::of(&git, commit)?, commit)?,
-        None => pin_folder(&project.root, load(&project.root)?),
-    };
-    run.pins.commit = since.commit.clone();
-    // Where there were no tests, any command is stricter than none.
-    run.observed.test_command = load(&project.root).ok().and_then(|config| config.rules.gates.test_command);
-    if let Some(active) = active {
-        (run.pins.dirty, run.pins.snapshot) = (active.pins.dirty.clone(), active.pins.snapshot.clone());
+
+    fn of_run(run: &Run) -> Result<Terms> {
+        let mut rules = run.rules.clone();
+        apply_variables(&mut rules.gates)?;
+        Ok(Terms {
+            rules,
+            tests_must_run: run.contract.tests_must_run,
+            pins: run.pins.clone(),
+            memory: CheckoutMemory { work_tree: None, ..run.checkout.clone() },
+            files: run.files.clone(),
+        })
     }
-    Ok(run)
+
+    fn of_commit(root: &Path, export: &Export, commit: &CommitId) -> Result<Terms> {
+        export.add(|path| is_near_the_top(path) || DEEP_CLUES.iter().any(|clue| path.ends_with(clue)))?;
+        let mut config = load(&export.root()).with_context(|| {
+            format!("the settings are read as they were at {}, and are not valid", commit.short())
+        })?;
+        if let Some(plan) = config.files.plan.as_ref().and_then(|plan| own_files::within(root, plan)) {
+            export.add(|path| path == plan)?;
+            config.files.plan = Some(plan.into());
+        }
+        // The links come last, so that an ignored settings file neither sets a gate nor looks like a change to one.
+        export.link_ignored(is_near_the_top)?;
+        Ok(Terms::of_folder(&export.root(), config))
+    }
+
+    fn of_folder(folder: &Path, Config { mut rules, files, .. }: Config) -> Terms {
+        rules.gates.test_command = rules.gates.test_command.or_else(|| detect(folder));
+        let RunFiles { state, progress } = RunFiles::default();
+        let plans = pin::pin(folder, files.plan.map_or(Choice::Discover, Choice::File), None);
+        Terms {
+            rules,
+            tests_must_run: false,
+            pins: Pins { settings: settings_files::read(folder), plans: plans.candidates, ..Pins::default() },
+            memory: CheckoutMemory { plan: plans.chosen, ..CheckoutMemory::default() },
+            files: RunFiles {
+                state: files.state.unwrap_or(state),
+                progress: files.progress.unwrap_or(progress),
+            },
+        }
+    }
 }
 
-fn pin_commit(root: &Path, export: &Export, commit: &str) -> Result<Run> {
-    let is_near_the_top = |path: &str| path.matches('/').count() < 2;
-    export.add(|path| is_near_the_top(path) || DEEP_CLUES.iter().any(|clue| path.ends_with(clue)))?;
-    let mut config = load(&export.root()).with_context(|| {
-        format!("the settings are read as they were at {}, and are not valid", text::short_commit(commit))
-    })?;
-    if let Some(plan) = config.files.plan.as_ref().and_then(|plan| own_files::within(root, plan)) {
-        export.add(|path| path == plan)?;
-        config.files.plan = Some(plan.into());
-    }
-    // Only now, so that an ignored settings file neither sets a gate nor looks like a change to one.
-    export.link_ignored(is_near_the_top)?;
-    Ok(pin_folder(&export.root(), config))
+fn is_near_the_top(path: &str) -> bool {
+    path.matches('/').count() < 2
 }
 
 /// The settings as the hook would see them, with the gates that the client's own settings set.
@@ -126,27 +164,17 @@ fn load(folder: &Path) -> Result<Config> {
     config::resolve(&sources)
 }
 
-fn pin_folder(folder: &Path, Config { mut rules, files, .. }: Config) -> Run {
-    rules.gates.test_command = rules.gates.test_command.or_else(|| detect::detect(folder));
-    let RunFiles { state, progress } = RunFiles::default();
-    let own = RunFiles { state: files.state.unwrap_or(state), progress: files.progress.unwrap_or(progress) };
-    let mut run = Run { rules, files: own, ..Run::default() };
-    run.pins.safeguards = settings_files::read(folder);
-    pin::pin(folder, files.plan.map_or(Choice::Discover, Choice::File), None, &mut run);
-    run
-}
-
 /// The variables of this process outrank what a run pinned, as they outrank files.
 fn apply_variables(gates: &mut Gates) -> Result<()> {
     let config = config::resolve(&Sources { variables: files::variables(), ..Sources::default() })?;
-    let (set, is_set) = (&config.rules.gates, |key| config.source(key).is_some());
-    if is_set("gates.test_command") {
+    let set = &config.rules.gates;
+    if config.source("gates.test_command").is_some() {
         gates.test_command = set.test_command.clone();
     }
-    if is_set("gates.timeout") {
+    if config.source("gates.timeout").is_some() {
         gates.timeout = set.timeout;
     }
-    if is_set("gates.integrity") {
+    if config.source("gates.integrity").is_some() {
         gates.integrity = set.integrity;
     }
     Ok(())

@@ -29,7 +29,7 @@ impl Since {
             return Ok(Since::new(Some(point.commit), point.why));
         }
         let is_active = |run: &Run| run.ledger.is_running() && owner::absence(run, Utc::now()).is_none();
-        if let Some(run) = Store::of(project).latest()?.map(|state| state.run).filter(is_active) {
+        if let Some(run) = Store::of(project).latest()?.filter(is_active) {
             let (commit, why) = (run.pins.commit.clone(), "the start of the active run".into());
             return Ok(Since { commit, why, active_run: Some(Box::new(run)) });
         }

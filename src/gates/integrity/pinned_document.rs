@@ -1,17 +1,15 @@
 //! Holds a phase of the planner to the document that it was given.
 
-use std::fs;
 use std::path::Path;
 
 use super::analysis::{Finding, FindingKind};
-use crate::engine::run::{DocumentPin, Run};
-use crate::git::own_files;
+use crate::gates::{DocumentPin, Effects, Pins};
 use crate::os::files::read_text;
 use crate::plan::documents::{requirements, says_the_same};
 
-/// Leaves the pinned text in `logs`, since git cannot bring back a file that it does not track.
-pub fn changed_document(root: &Path, run: &Run, logs: &Path) -> Option<Finding> {
-    let DocumentPin { file, text } = run.pins.document.as_ref()?;
+/// Leaves the pinned text among the logs, since git cannot bring back a file that it does not track.
+pub fn changed_document(root: &Path, start: &Pins, effects: &Effects) -> Option<Finding> {
+    let DocumentPin { file, text } = start.document.as_ref()?;
     let now = read_text(&root.join(file)).ok().flatten().unwrap_or_default();
     if says_the_same(text, &now) {
         return None;
@@ -23,9 +21,7 @@ pub fn changed_document(root: &Path, run: &Run, logs: &Path) -> Option<Finding> 
         "" => "was changed, which is for the user alone to do".to_owned(),
         ids => format!("lost or reworded {ids}"),
     };
-    let copy = logs.join("pinned-document.md");
-    if fs::create_dir_all(logs).and_then(|()| fs::write(&copy, text)).is_ok() {
-        let copy = own_files::within(root, &copy).unwrap_or_else(|| copy.display().to_string());
+    if let Some(copy) = effects.keep("pinned-document.md", text, root) {
         what += &format!("; its earlier text is in {copy}");
     }
     Some(Finding::in_file(FindingKind::DocumentChanged, file, what))

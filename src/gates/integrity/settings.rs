@@ -1,7 +1,5 @@
 //! ralph's own settings as the project's files have them, so that switching one off is a finding.
 
-use serde::{Deserialize, Serialize};
-
 use super::analysis::{Finding, FindingKind};
 use crate::config::rules::{Gates, IntegrityMode};
 use crate::text;
@@ -11,8 +9,7 @@ use crate::toolchain::shell::{self, SimpleCommand};
 const SETTINGS: &str = "ralph's settings";
 
 /// All that decides whether the next run is held to its gates. It is pinned when a run starts.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct GateSettings {
     pub gates: Gates,
     pub guardrails: Vec<String>,

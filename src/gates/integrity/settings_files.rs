@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 
 use super::settings::GateSettings;
 use crate::agents::hook_settings::files::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
-use crate::agents::hook_settings::{self, Entry, Mode, disables_hooks};
+use crate::agents::hook_settings::{self, HookEntry, HookMode, disables_hooks};
 use crate::config::{self, SourceFile, Sources};
 use crate::os::files::read_text;
 
@@ -59,7 +59,7 @@ fn with_hooks(settings: GateSettings, read: impl Fn(&str) -> Option<String>) -> 
     }
 }
 
-fn stop_entries(settings_text: &str) -> impl Iterator<Item = Entry> {
+fn stop_entries(settings_text: &str) -> impl Iterator<Item = HookEntry> {
     let settings = hook_settings::parse(settings_text).unwrap_or_default();
     hook_settings::entries(&settings).into_iter().filter(|entry| entry.event == "Stop")
 }
@@ -67,7 +67,7 @@ fn stop_entries(settings_text: &str) -> impl Iterator<Item = Entry> {
 /// Whether some entry checks the gates, and the client gets its answer.
 fn gates_stops(settings_text: &str) -> bool {
     stop_entries(settings_text).any(|entry| {
-        entry.flaw.is_none() && entry.mode != Mode::Trusting && !entry.command.redirects_output()
+        entry.flaw.is_none() && entry.mode != HookMode::Trusting && !entry.command.redirects_output()
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::{fields, records, text_of};
 use crate::git::CommitId;
-use crate::git::history::Commit;
+use crate::git::history::CommitSummary;
 
 /// A commit with its place in the graph.
 pub struct CommitNode {
@@ -41,10 +41,10 @@ pub fn commit_ids(output: &str) -> Vec<CommitId> {
 }
 
 /// Parses `git log -z --format=%H%n%an%n%s`.
-pub fn commits(output: &[u8]) -> impl Iterator<Item = Commit> {
+pub fn commits(output: &[u8]) -> impl Iterator<Item = CommitSummary> {
     records(output).filter_map(|record| {
         let [id, author, subject] = fields(record, b'\n')?.map(text_of);
-        Some(Commit { id: CommitId::new(id), author, subject })
+        Some(CommitSummary { id: CommitId::new(id), author, subject })
     })
 }
 

@@ -11,8 +11,10 @@ use std::path::PathBuf;
 pub use self::log::{
     CommitNode, ReflogEntry, commit_ids, commit_nodes, commits, is_pushed_already, references, reflog_entries,
 };
-pub use self::objects::{FileEdit, TreeEntry, Version, blob_batch, blob_changes, line_counts, tree_entries};
+pub use self::objects::{FileEdit, TreeEntry, Version, blob_batch, line_counts, raw_diff, tree_entries};
 pub use self::status::{Change, IndexFlag, flagged_paths, hidden_files, status};
+
+const EXECUTABLE: &[u8] = b"100755";
 
 /// The paths that a command with `-z` lists.
 pub fn paths(output: &[u8]) -> impl Iterator<Item = PathBuf> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{fields, number_of, path_of, records, text_of};
+use super::{EXECUTABLE, fields, number_of, path_of, records, text_of};
 use crate::git::BlobId;
 use crate::git::history::FileChange;
 
@@ -25,6 +25,10 @@ pub struct FileEdit {
 }
 
 impl TreeEntry {
+    pub fn is_executable(&self) -> bool {
+        self.mode.as_bytes() == EXECUTABLE
+    }
+
     pub fn is_submodule(&self) -> bool {
         self.mode == "160000"
     }
@@ -44,7 +48,7 @@ fn version(mode: &[u8], id: &[u8]) -> Version {
 }
 
 /// Parses `git diff-tree -r --raw --no-renames -z`.
-pub fn blob_changes(output: &[u8]) -> Vec<FileEdit> {
+pub fn raw_diff(output: &[u8]) -> Vec<FileEdit> {
     let records: Vec<&[u8]> = records(output).collect();
     records.as_chunks().0.iter().filter_map(|[about, path]| file_edit(about, path)).collect()
 }
@@ -93,7 +97,7 @@ mod tests {
     #[test]
     fn a_raw_diff_gives_both_versions() {
         let before = Some(TreeEntry { mode: "100644".into(), id: BlobId::new("aa") });
-        let edits = blob_changes(b":100644 000000 aa 00 D\0gone\0");
+        let edits = raw_diff(b":100644 000000 aa 00 D\0gone\0");
         assert_eq!(edits, [FileEdit { path: "gone".into(), before, after: None }]);
     }
 

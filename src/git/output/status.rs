@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{fields, path_of, records, text_of};
+use super::{EXECUTABLE, fields, path_of, records, text_of};
 use crate::git::{BlobId, CommitId};
 
 #[derive(Debug, Default, PartialEq)]
@@ -22,6 +22,9 @@ pub struct StatusEntry {
     pub change: Change,
     /// The file's blob in HEAD.
     pub committed: Option<BlobId>,
+    pub was_executable: bool,
+    /// Whether git takes the file on disk for executable. It does not say so of an untracked file.
+    pub is_executable: Option<bool>,
 }
 
 /// How a file differs from HEAD.
@@ -82,20 +85,38 @@ fn status_entry(record: &[u8]) -> Option<StatusEntry> {
     match record.first()? {
         b'?' => {
             let path = path_of(record.get(2..)?);
-            Some(StatusEntry { path, change: Change::Untracked, committed: None })
+            Some(StatusEntry {
+                path,
+                change: Change::Untracked,
+                committed: None,
+                was_executable: false,
+                is_executable: None,
+            })
         }
         b'u' => {
-            let [.., ours, _, path] = fields::<11>(record, b' ')?;
-            Some(StatusEntry { path: path_of(path), change: Change::Conflicted, committed: blob(ours) })
+            let [.., our_mode, _, mode_on_disk, _, ours, _, path] = fields::<11>(record, b' ')?;
+            Some(StatusEntry {
+                path: path_of(path),
+                change: Change::Conflicted,
+                committed: blob(ours),
+                was_executable: our_mode == EXECUTABLE,
+                is_executable: Some(mode_on_disk == EXECUTABLE),
+            })
         }
         b'1' => {
-            let [_, state, .., in_head, _, path] = fields::<9>(record, b' ')?;
+            let [_, state, _, mode_in_head, _, mode_on_disk, in_head, _, path] = fields::<9>(record, b' ')?;
             let change = match state {
                 [_, b'D'] | [b'D', _] => Change::Deleted,
                 [b'.', _] => Change::Modified,
                 _ => Change::Staged,
             };
-            Some(StatusEntry { path: path_of(path), change, committed: blob(in_head) })
+            Some(StatusEntry {
+                path: path_of(path),
+                change,
+                committed: blob(in_head),
+                was_executable: mode_in_head == EXECUTABLE,
+                is_executable: Some(mode_on_disk == EXECUTABLE),
+            })
         }
         _ => None,
     }
@@ -133,7 +154,14 @@ mod tests {
     use super::*;
 
     fn entry(path: &str, change: Change, committed: Option<&str>) -> StatusEntry {
-        StatusEntry { path: path.into(), change, committed: committed.map(BlobId::new) }
+        let is_executable = if change == Change::Untracked { None } else { Some(false) };
+        StatusEntry {
+            path: path.into(),
+            change,
+            committed: committed.map(BlobId::new),
+            was_executable: false,
+            is_executable,
+        }
     }
 
     #[test]

@@ -6,7 +6,7 @@ use super::Scm;
 use crate::git::merge::OnConflict;
 use crate::git::output::{Change, FileEdit, Version};
 use crate::git::scratch_index::{IN_CONFLICT, ScratchIndex, index_info};
-use crate::git::tree::{Contents, Tree, snapshot};
+use crate::git::tree::{FileHashes, Tree, snapshot};
 use crate::git::{CommitId, Git, TreeId};
 use crate::text;
 
@@ -20,7 +20,7 @@ struct Proposal {
 
 impl Scm<'_> {
     /// A summary and the start of the diff that `commit` would commit.
-    pub fn uncommitted(&mut self, leave_out: &Contents) -> Result<Option<String>> {
+    pub fn uncommitted(&mut self, leave_out: &FileHashes) -> Result<Option<String>> {
         let index = ScratchIndex::in_repository(self.project)?;
         let Some(Proposal { from, to }) = self.propose(&index, leave_out)? else { return Ok(None) };
         // A file over the threshold is named and not shown.
@@ -32,7 +32,7 @@ impl Scm<'_> {
 
     /// Commits every change but ralph's own files, the user's earlier work, and the files of `leave_out`
     /// that still have that content. Returns the commit, if there was anything to commit.
-    pub fn commit(&mut self, leave_out: &Contents, message: &str) -> Result<Option<CommitId>> {
+    pub fn commit(&mut self, leave_out: &FileHashes, message: &str) -> Result<Option<CommitId>> {
         let index = ScratchIndex::in_repository(self.project)?;
         let git = index.git();
         let Some(Proposal { from, to }) = self.propose(&index, leave_out)? else { return Ok(None) };
@@ -72,7 +72,7 @@ impl Scm<'_> {
         self.users_files.contains_key(&*edit.path.to_string_lossy())
     }
 
-    fn propose(&self, index: &ScratchIndex, leave_out: &Contents) -> Result<Option<Proposal>> {
+    fn propose(&self, index: &ScratchIndex, leave_out: &FileHashes) -> Result<Option<Proposal>> {
         self.ensure_no_open_operation()?;
         let git = index.git();
         let tree = Tree::read(self.project, self.own)?;
@@ -99,10 +99,10 @@ impl Scm<'_> {
 
     /// What to commit of a file that both the user and the agent changed. `None` if their changes overlap.
     fn without_users_part(&self, git: &Git, edit: &FileEdit) -> Result<Option<Version>> {
-        let Some(saved) = self.snapshot.map(CommitId::new) else { return Ok(None) };
-        let start = snapshot::head_of(git, &saved);
+        let Some(saved) = self.snapshot else { return Ok(None) };
+        let start = snapshot::head_of(git, saved);
         let original = &git.version_in(&git.tree_of(start.as_ref())?, &edit.path)?;
-        let users = &git.version_in(&git.tree_of(Some(&saved))?, &edit.path)?;
+        let users = &git.version_in(&git.tree_of(Some(saved))?, &edit.path)?;
         let committed = &edit.before;
         let on_disk = &edit.after;
         if original == users {

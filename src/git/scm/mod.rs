@@ -15,11 +15,12 @@ use anyhow::{Result, bail, ensure};
 
 pub use self::pull::Pull;
 pub use self::push::Push;
-pub use self::rollback::{Mark, Rollback};
+pub use self::rollback::{Rollback, RollbackPoint};
 pub use self::worktree::{find_worktree, open_worktree};
+use super::CommitId;
 use super::own_files::OwnFiles;
 use super::project::Project;
-use super::tree::{self, Contents};
+use super::tree::{self, FileHashes};
 use crate::os::process::Control;
 
 /// The actions that change a repository, with what they must know to leave the user's work alone.
@@ -28,9 +29,9 @@ pub struct Scm<'a> {
     pub project: &'a Project,
     pub own: &'a OwnFiles,
     /// What was uncommitted before the run.
-    pub users_files: &'a Contents,
+    pub users_files: &'a FileHashes,
     /// The commit that those files were saved in.
-    pub snapshot: Option<&'a str>,
+    pub snapshot: Option<&'a CommitId>,
     /// This is asked whether to go on while a hook or the network is awaited.
     pub watchdog: &'a mut dyn FnMut() -> Control,
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 
 use super::Scm;
-use crate::git::history::Commit;
+use crate::git::history::CommitSummary;
 use crate::git::merge::OnConflict;
 use crate::git::output::{FileEdit, TreeEntry};
 use crate::git::scratch_index::ScratchIndex;
@@ -18,7 +18,7 @@ use crate::text;
 
 /// How things stood before an iteration: all that a rollback needs to put them back.
 #[derive(Clone, Debug)]
-pub struct Mark {
+pub struct RollbackPoint {
     time: DateTime<Utc>,
     branch: Option<String>,
     head: Option<CommitId>,
@@ -41,7 +41,7 @@ pub struct Rollback {
 }
 
 impl Scm<'_> {
-    pub fn mark(&mut self) -> Result<Mark> {
+    pub fn mark(&mut self) -> Result<RollbackPoint> {
         self.ensure_no_open_operation()?;
         let index = ScratchIndex::in_repository(self.project)?;
         let git = index.git();
@@ -52,12 +52,12 @@ impl Scm<'_> {
             staged: index.staged_tree()?,
             on_disk: save_files(&index, &tree, &mut unsaved)?,
         };
-        Ok(Mark { time: Utc::now(), branch: git.current_branch(), head: tree.head, trees, unsaved })
+        Ok(RollbackPoint { time: Utc::now(), branch: git.current_branch(), head: tree.head, trees, unsaved })
     }
 
     /// Brings the content of HEAD, the index and the files back to `mark`, but for commits that the agent
     /// pulled. The ref `keep_as` gets everything as it was just before.
-    pub fn roll_back(&mut self, mark: &Mark, keep_as: &str) -> Result<Rollback> {
+    pub fn roll_back(&mut self, mark: &RollbackPoint, keep_as: &str) -> Result<Rollback> {
         self.ensure_no_open_operation()?;
         let index = ScratchIndex::in_repository(self.project)?;
         let git = index.git();
@@ -101,7 +101,7 @@ impl Scm<'_> {
     fn revert(
         &mut self,
         git: &Git,
-        mark: &Mark,
+        mark: &RollbackPoint,
         head: &CommitId,
         tree: &TreeId,
         message: &str,
@@ -142,7 +142,7 @@ impl Scm<'_> {
     }
 }
 
-impl Mark {
+impl RollbackPoint {
     fn descends_from(&self, git: &Git, commit: &CommitId) -> bool {
         self.head.as_ref().is_some_and(|head| git.is_ancestor(commit, head))
     }
@@ -206,7 +206,7 @@ fn is_among(path: &Path, files_and_folders: &BTreeSet<PathBuf>) -> bool {
 }
 
 /// `reverted` has the oldest commit first. The message lists the newest first, as `git revert` would.
-fn revert_message(reverted: &[Commit], keep_as: &str) -> String {
+fn revert_message(reverted: &[CommitSummary], keep_as: &str) -> String {
     let subject = match reverted {
         [only] => format!("Revert \"{}\"", only.subject),
         _ => format!("Revert {} of one iteration", text::count(reverted.len(), "commit")),

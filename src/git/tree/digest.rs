@@ -1,8 +1,6 @@
 //! A name for a working tree's content that costs no more than its changes do.
 //!
-//! Runs store these digests, so the way that they are computed must not change.
-
-use serde::{Deserialize, Serialize};
+//! Runs store these digests, so the same content must keep its value.
 
 use super::Tree;
 use crate::git::own_files::OwnFiles;
@@ -10,8 +8,7 @@ use crate::git::{CommitId, Git};
 use crate::text;
 
 /// A digest of what `head` holds, kept up to date from diffs so that no turn reads the whole tree.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Committed {
     pub head: Option<CommitId>,
     pub digest: String,
@@ -24,6 +21,9 @@ impl Tree {
         let mut digest = XorDigest::parse(&committed.digest);
         for (name, file) in self.dirty.iter().filter(|(name, _)| !leave_out(name)) {
             digest.replace(name, file.committed.as_deref(), file.content.as_deref());
+            if file.mode_changed {
+                digest.flip_mode(name);
+            }
         }
         digest.to_hex()
     }
@@ -38,6 +38,9 @@ impl Tree {
             Ok(changes) => {
                 for (name, change) in &changes {
                     digest.replace(name, change.before.as_deref(), change.after.as_deref());
+                    if change.mode_changed {
+                        digest.flip_mode(name);
+                    }
                 }
             }
             // The old commit is gone, so all that can be said is that this is another one.
@@ -47,7 +50,7 @@ impl Tree {
     }
 }
 
-/// The XOR of a hash of every (path, blob), so that one file's change updates it without the rest.
+/// The XOR of a hash of every (path, blob) and of every executable path, so that one file's change updates it without the rest.
 struct XorDigest(u64);
 
 impl XorDigest {
@@ -59,6 +62,11 @@ impl XorDigest {
         for blob in before.into_iter().chain(after) {
             self.0 ^= XorDigest::parse(&text::short_hash(format!("{blob} {path}"))).0;
         }
+    }
+
+    /// A script that has lost its mode is other content: the tests that passed may no longer run.
+    fn flip_mode(&mut self, path: &str) {
+        self.replace(path, None, Some("executable"));
     }
 
     fn to_hex(&self) -> String {

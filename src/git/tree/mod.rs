@@ -13,10 +13,11 @@ use walkdir::WalkDir;
 
 pub use self::digest::Committed;
 use self::hasher::FileHasher;
-use super::output::{self, Change};
+use super::output::{self, Change, TreeEntry};
 use super::own_files::{self, OwnFiles};
 use super::project::Project;
 use super::{BlobId, CommitId, Git};
+use crate::os::files;
 
 /// Outside git nothing says what is generated, so the usual folders are passed over.
 const GENERATED: [&str; 9] =
@@ -43,7 +44,7 @@ const OPERATIONS: [(&str, &str); 5] = [
 ];
 
 /// Paths, each with the hash of its content as `DirtyFile::content` has it.
-pub type Contents = BTreeMap<String, Option<String>>;
+pub type FileHashes = BTreeMap<String, Option<String>>;
 
 /// A working tree at one moment, told as a commit and the files that differ from it.
 /// ralph's own files are left out.
@@ -64,12 +65,15 @@ pub struct DirtyFile {
     pub committed: Option<BlobId>,
     /// A hash of the file on disk, or `None` if it is deleted. It is the blob's id if the file was read.
     pub content: Option<String>,
+    /// The file is executable on disk and not in HEAD, or the other way round.
+    pub mode_changed: bool,
 }
 
 /// The hashes of one file at two times. `None` is no file.
 struct HashChange {
     before: Option<String>,
     after: Option<String>,
+    mode_changed: bool,
 }
 
 impl Tree {
@@ -84,9 +88,17 @@ impl Tree {
             if own.contains(&name) || dirty.contains_key(&name) {
                 continue;
             }
-            let content = content_of(&project.root.join(&entry.path), &mut hasher);
-            let file =
-                DirtyFile { path: entry.path, change: entry.change, committed: entry.committed, content };
+            let on_disk = project.root.join(&entry.path);
+            let content = content_of(&on_disk, &mut hasher);
+            let mode_changed =
+                entry.was_executable != entry.is_executable.unwrap_or_else(|| files::is_executable(&on_disk));
+            let file = DirtyFile {
+                path: entry.path,
+                change: entry.change,
+                committed: entry.committed,
+                content,
+                mode_changed,
+            };
             dirty.insert(name, file);
         }
         Ok(Tree { head: status.head, branch: status.branch, dirty })
@@ -105,12 +117,16 @@ impl Tree {
             }
             let path = PathBuf::from(&name);
             let content = hasher.file(entry.path());
-            dirty.insert(name, DirtyFile { path, change: Change::Untracked, committed: None, content });
+            let mode_changed = files::is_executable(entry.path());
+            dirty.insert(
+                name,
+                DirtyFile { path, change: Change::Untracked, committed: None, content, mode_changed },
+            );
         }
         Tree { head: None, branch: None, dirty }
     }
 
-    pub fn contents(&self) -> Contents {
+    pub fn contents(&self) -> FileHashes {
         self.dirty.iter().map(|(name, file)| (name.clone(), file.content.clone())).collect()
     }
 
@@ -120,8 +136,8 @@ impl Tree {
         project: &Project,
         own: &OwnFiles,
         commit: Option<&CommitId>,
-        dirty: &Contents,
-    ) -> Result<Contents> {
+        dirty: &FileHashes,
+    ) -> Result<FileHashes> {
         let mut files = match project.git() {
             Some(git) if commit != self.head.as_ref() => self.committed_since(&git, own, commit)?,
             _ => BTreeMap::new(),
@@ -131,14 +147,17 @@ impl Tree {
                 Some(committed) => committed.before,
                 None => file.committed.clone().map(String::from),
             };
-            files.insert(name.clone(), HashChange { before, after: file.content.clone() });
+            files.insert(
+                name.clone(),
+                HashChange { before, after: file.content.clone(), mode_changed: false },
+            );
         }
         for (name, pinned) in dirty {
             let after = match files.remove(name) {
                 Some(known) => known.after,
                 None => FileHasher::like(self.head.as_ref()).file(&project.root.join(name)),
             };
-            files.insert(name.clone(), HashChange { before: pinned.clone(), after });
+            files.insert(name.clone(), HashChange { before: pinned.clone(), after, mode_changed: false });
         }
         files.retain(|_, file| file.before != file.after);
         Ok(files.into_iter().map(|(name, file)| (name, file.after)).collect())
@@ -155,9 +174,11 @@ impl Tree {
         for edit in git.diff_commits(commit, self.head.as_ref())? {
             let name = edit.path.to_string_lossy().into_owned();
             if !own.contains(&name) {
+                let [was, is] = [&edit.before, &edit.after]
+                    .map(|entry| entry.as_ref().is_some_and(TreeEntry::is_executable));
                 let before = edit.before.map(|entry| entry.id.into());
                 let after = edit.after.map(|entry| entry.id.into());
-                changes.insert(name, HashChange { before, after });
+                changes.insert(name, HashChange { before, after, mode_changed: was != is });
             }
         }
         Ok(changes)

@@ -55,7 +55,7 @@ enum StopMethod {
 }
 
 /// What a watcher is shown while a job runs.
-pub enum Activity<'a> {
+pub enum JobEvent<'a> {
     Stdout(&'a [u8]),
     Stderr(&'a [u8]),
     /// Time passed. Comes at least every 50 ms, with or without output.
@@ -160,9 +160,9 @@ impl Job {
         let mut stderr = Vec::new();
         let exit = self.watch(|activity| {
             match activity {
-                Activity::Stdout(bytes) => stdout.extend_from_slice(bytes),
-                Activity::Stderr(bytes) => stderr.extend_from_slice(bytes),
-                Activity::Tick => {}
+                JobEvent::Stdout(bytes) => stdout.extend_from_slice(bytes),
+                JobEvent::Stderr(bytes) => stderr.extend_from_slice(bytes),
+                JobEvent::Tick => {}
             }
             Control::Continue
         })?;
@@ -170,7 +170,7 @@ impl Job {
     }
 
     /// Runs the job, showing the watcher its output as it comes, also while it is being ended.
-    pub fn watch(mut self, mut watcher: impl FnMut(Activity) -> Control) -> io::Result<Exit> {
+    pub fn watch(mut self, mut watcher: impl FnMut(JobEvent) -> Control) -> io::Result<Exit> {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut tree, pipes) = ProcessTree::spawn(self.command, self.stop_method)?;
@@ -212,7 +212,7 @@ fn supervise(
     tree: &mut ProcessTree,
     messages: &Receiver<ChildEvent>,
     deadline: Duration,
-    watcher: &mut impl FnMut(Activity) -> Control,
+    watcher: &mut impl FnMut(JobEvent) -> Control,
 ) -> Option<Exit> {
     let started = Instant::now();
     let mut next_tick = started + TICK;
@@ -227,7 +227,7 @@ fn supervise(
         if now >= next_tick {
             next_tick = now + TICK;
             tree.note_members();
-            control = control.max(watcher(Activity::Tick));
+            control = control.max(watcher(JobEvent::Tick));
         }
         if control != Control::Continue {
             stopping.get_or_insert((Exit::Stopped, now));
@@ -243,10 +243,10 @@ fn supervise(
     stopping.map(|(why, _)| why)
 }
 
-fn deliver(message: &ChildEvent, watcher: &mut impl FnMut(Activity) -> Control) -> Control {
+fn deliver(message: &ChildEvent, watcher: &mut impl FnMut(JobEvent) -> Control) -> Control {
     match message {
-        ChildEvent::Stdout(bytes) => watcher(Activity::Stdout(bytes)),
-        ChildEvent::Stderr(bytes) => watcher(Activity::Stderr(bytes)),
+        ChildEvent::Stdout(bytes) => watcher(JobEvent::Stdout(bytes)),
+        ChildEvent::Stderr(bytes) => watcher(JobEvent::Stderr(bytes)),
         ChildEvent::Exited => Control::Continue,
     }
 }
@@ -338,7 +338,7 @@ mod tests {
         let mut seen = Vec::new();
         let job = sh("trap 'echo bye; exit 0' INT; echo hi; while :; do sleep 0.05; done", AMPLE);
         let exit = job.interrupt_first().watch(|activity| {
-            if let Activity::Stdout(bytes) = activity {
+            if let JobEvent::Stdout(bytes) = activity {
                 seen.extend_from_slice(bytes);
             }
             if seen.is_empty() { Control::Continue } else { Control::Stop }

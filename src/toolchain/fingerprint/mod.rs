@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::runners::output_formats;
-pub use crate::signals::reported_errors::reported_errors;
 use crate::text;
 
 /// What differs from one run to the next whatever the runner, and what stands in for it.

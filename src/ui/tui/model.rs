@@ -10,6 +10,7 @@ use crate::agents::attempt::Activity;
 use crate::cost::money::Money;
 use crate::engine::event::{Counters, Dollars, Event, Record, SourceAction};
 use crate::engine::run::Phase;
+use crate::engine::run::RunId;
 use crate::engine::status::Status;
 use crate::gates::result::{Gate, GateResult};
 use crate::messages::events::Wording;
@@ -48,7 +49,7 @@ pub struct Model {
 /// The part of the model that belongs to one run, and is forgotten when another starts.
 #[derive(Default)]
 pub struct RunView {
-    id: String,
+    id: RunId,
     pub project: String,
     pub phase: Option<Phase>,
     pub state: ShownState,

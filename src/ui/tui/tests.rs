@@ -298,7 +298,7 @@ fn a_long_task_list_shows_the_next_task() {
 fn another_run_starts_with_a_clean_panel_and_keeps_the_log() {
     let mut next = samples::started(false);
     if let Event::Started { run, .. } = &mut next {
-        *run = "second".into();
+        *run = crate::engine::run::RunId::new("second");
     }
     let view = View::after(vec![ended(Status::Complete), next]).sized(140, 40);
     view.shows(&["iter 1/10", "not checked yet", "Claim rejected"]);

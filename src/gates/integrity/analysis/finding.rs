@@ -5,28 +5,23 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::text;
 
 /// How many hex digits of the subject's hash a key has.
 const KEY_DIGITS: usize = 8;
 
 /// One way in which the checks became weaker. It holds no line number, so the same cheat is equal on every check.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Finding {
     pub file: String,
     pub test: Option<String>,
     pub what: String,
     /// The key looks like `removed-3fa9c1d2`. It is empty in a finding that was stored without one.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub key: String,
 }
 
 /// The result of comparing the project at the start of a run with the project as it is.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct IntegrityReport {
     pub findings: Vec<Finding>,
     /// These changes are often honest, such as a new expected value. They do not block.
@@ -165,12 +160,5 @@ mod tests {
         assert_ne!(removed, key(FindingKind::Skipped, "a.py", "test_a", "was removed"));
         assert_ne!(removed, key(FindingKind::Removed, "a.py", "test_b", "was removed"));
         assert_ne!(removed, key(FindingKind::Removed, "a.pyt", "est_a", "was removed"));
-    }
-
-    #[test]
-    fn a_finding_stored_without_a_key_is_stored_again_without_one() {
-        let stored = r#"{"file":"a.py","test":null,"what":"was removed"}"#;
-        let finding: Finding = serde_json::from_str(stored).unwrap();
-        assert_eq!(serde_json::to_string(&finding).unwrap(), stored);
     }
 }

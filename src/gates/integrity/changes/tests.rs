@@ -10,26 +10,26 @@ use crate::os::process::{Exit, Job};
 const FILE: &str = "tests/test_calc.py";
 
 /// A clone of a shared repository that has the tests `add`, `sub` and `mul`.
-struct Checkout {
+struct ScratchRepository {
     root: PathBuf,
     git: Git,
 }
 
 struct Team {
     _folder: TempDir,
-    agent: Checkout,
+    agent: ScratchRepository,
     /// Has the same name and address as the agent.
-    mate: Checkout,
+    mate: ScratchRepository,
 }
 
 fn test_named(name: &str) -> String {
     format!("def test_{name}():\n    assert {name}(5, 3) == {name}.expected\n\n\n")
 }
 
-impl Checkout {
+impl ScratchRepository {
     fn new(root: PathBuf) -> Self {
         fs::create_dir_all(root.join("tests")).unwrap();
-        let checkout = Checkout { git: Git::at(&root), root };
+        let checkout = ScratchRepository { git: Git::at(&root), root };
         checkout.run("init --initial-branch main");
         checkout.run("remote add origin ../upstream");
         checkout
@@ -79,7 +79,7 @@ impl Checkout {
 
 fn team() -> Team {
     let folder = TempDir::new().unwrap();
-    let [agent, mate] = ["agent", "mate"].map(|name| Checkout::new(folder.path().join(name)));
+    let [agent, mate] = ["agent", "mate"].map(|name| ScratchRepository::new(folder.path().join(name)));
     mate.run("init --bare --initial-branch main ../upstream");
     mate.write(FILE, &["add", "sub", "mul"]).commit().push();
     agent.run("pull origin main");
@@ -134,7 +134,7 @@ fn work_from_before_the_run_is_the_baseline() {
 #[test]
 fn an_empty_repository_has_only_new_tests() {
     let folder = TempDir::new().unwrap();
-    let agent = Checkout::new(folder.path().to_owned());
+    let agent = ScratchRepository::new(folder.path().to_owned());
     let baseline = agent.start();
     for checkout in [agent.write(FILE, &["add"]), agent.commit()] {
         assert_eq!(

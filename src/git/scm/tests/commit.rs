@@ -1,7 +1,7 @@
 use super::*;
 
 fn commit(repo: &Repo) -> Result<Option<CommitId>> {
-    repo.scm(|scm| scm.commit(&Contents::new(), "#1 `work` $(done)"))
+    repo.scm(|scm| scm.commit(&FileHashes::new(), "#1 `work` $(done)"))
 }
 
 fn committed(repo: &Repo, file: &str) -> String {
@@ -12,11 +12,11 @@ fn committed(repo: &Repo, file: &str) -> String {
 fn the_agents_changes_are_committed_and_the_users_stay_as_they_were() {
     let repo = Repo::new().after(USERS_WORK);
     let before = repo.uncommitted();
-    assert_eq!(repo.scm(|scm| scm.uncommitted(&Contents::new())).unwrap(), None);
+    assert_eq!(repo.scm(|scm| scm.uncommitted(&FileHashes::new())).unwrap(), None);
     assert_eq!(commit(&repo).unwrap(), None);
 
     repo.sh("rm b; mkdir b; echo x > b/c; echo x > '*'; echo x > ':(top)n'; echo x > '-n\nl'; ln -s b link");
-    assert!(repo.scm(|scm| scm.uncommitted(&Contents::new())).unwrap().unwrap().contains("b/c"));
+    assert!(repo.scm(|scm| scm.uncommitted(&FileHashes::new())).unwrap().unwrap().contains("b/c"));
     assert_eq!(commit(&repo).unwrap().map(|id| id.to_string()), Some(repo.sh("git rev-parse HEAD")));
     assert_eq!(repo.subjects(), "#1 `work` $(done), first");
     assert_eq!(repo.uncommitted(), before);

@@ -31,7 +31,7 @@ configure() {
 struct Repo {
     _folder: TempDir,
     project: Project,
-    users_files: Contents,
+    users_files: FileHashes,
     snapshot: Option<CommitId>,
 }
 
@@ -48,7 +48,7 @@ impl Repo {
         let folder = tempfile::tempdir().unwrap();
         sh(folder.path(), "git init -q -b main work; cd work; configure");
         let project = Project::around(&folder.path().join("work"));
-        Repo { _folder: folder, project, users_files: Contents::new(), snapshot: None }
+        Repo { _folder: folder, project, users_files: FileHashes::new(), snapshot: None }
     }
 
     /// Has the files `a` and `b`, each with the lines 1 to 9.
@@ -92,7 +92,7 @@ impl Repo {
             project: &self.project,
             own: &OwnFiles::of(&self.project.root, &RunFiles::default()),
             users_files: &self.users_files,
-            snapshot: self.snapshot.as_deref(),
+            snapshot: self.snapshot.as_ref(),
             watchdog: &mut || if stop.exists() { Control::Stop } else { Control::Continue },
         })
     }
@@ -130,12 +130,13 @@ fn a_scratch_index_leaves_the_users_split_index_alone() {
     let repo = repo.after("echo more > b");
     repo.sh("echo new > c");
     repo.scm(|scm| scm.mark()).unwrap();
-    repo.scm(|scm| scm.uncommitted(&Contents::new())).unwrap().unwrap();
-    Export::of(&Git::at(&repo.project.root), "HEAD").unwrap().add(|_| true).unwrap();
+    repo.scm(|scm| scm.uncommitted(&FileHashes::new())).unwrap().unwrap();
+    let git = Git::at(&repo.project.root);
+    Export::of(&git, &git.head().unwrap()).unwrap().add(|_| true).unwrap();
     assert_eq!(repo.sh(INDEX_FILES), before);
 
     let users_work = repo.status().replace("?? c\n", "");
-    repo.scm(|scm| scm.commit(&Contents::new(), "work")).unwrap().unwrap();
+    repo.scm(|scm| scm.commit(&FileHashes::new(), "work")).unwrap().unwrap();
     assert_eq!(repo.sh("git show --format= --name-only"), "c");
     assert_eq!(repo.status(), users_work);
 }

@@ -162,7 +162,7 @@ fn only_the_agents_commits_are_judged_after_pulls_and_pushes() {
     for (round, theirs) in ["rm test_theirs.py", "edit a 1 theirs"].into_iter().enumerate() {
         repo.mate_pushes(theirs);
         repo.sh(&format!("edit b 1 {round}"));
-        repo.scm(|scm| scm.commit(&Contents::new(), "ours")).unwrap();
+        repo.scm(|scm| scm.commit(&FileHashes::new(), "ours")).unwrap();
         repo.sh(&format!("echo {round} >> b"));
         assert_eq!(pull(&repo), pulled("rebased onto origin/main"));
         assert!(matches!(push(&repo), Push::Pushed { .. }));

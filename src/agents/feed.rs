@@ -1,8 +1,7 @@
-//! Turns an agent's stdout into events, in bounded memory and at a rate that a journal can bear.
+//! Turns an agent's stdout into activities, in bounded memory and at a rate that a journal can bear.
 
-use crate::agents::Reader;
-use crate::agents::attempt::Activity;
-use crate::engine::event::Event;
+use super::Reader;
+use super::attempt::Activity;
 
 /// The rest of a longer line is dropped.
 const LONGEST_LINE: usize = 32 << 20;
@@ -21,7 +20,9 @@ pub struct Feed {
 
 #[derive(Default)]
 pub struct Heard {
-    pub events: Vec<Event>,
+    pub activities: Vec<Activity>,
+    /// From here on, only samples are shown.
+    pub is_flood: bool,
     pub tools_returned: bool,
 }
 
@@ -42,8 +43,8 @@ impl Feed {
     }
 
     /// The latest of what was held back since the last call.
-    pub fn sample(&mut self) -> Vec<Event> {
-        self.held_back.take().map(|activity| Event::Agent { activity }).into_iter().collect()
+    pub fn sample(&mut self) -> Option<Activity> {
+        self.held_back.take()
     }
 
     pub fn was_active(&self) -> bool {
@@ -61,11 +62,7 @@ impl Feed {
         if let Activity::Text { text } | Activity::Warning { text } | Activity::Error { text } = &activity {
             self.shown += text.len();
         }
-        heard.events.push(Event::Agent { activity });
-        if self.shown > SHOWN_BYTES {
-            heard.events.push(Event::warning(
-                "The agent has printed a great deal; from here on only samples are shown.",
-            ));
-        }
+        heard.activities.push(activity);
+        heard.is_flood = self.shown > SHOWN_BYTES;
     }
 }

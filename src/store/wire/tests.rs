@@ -10,35 +10,43 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Value};
 
-use crate::agents::attempt::ToolKind;
-use crate::config::rules::{FailAction, Goal, IntegrityMode};
-use crate::cost::spend::CostSource;
-use crate::drive::planner::state::PlannerState;
-use crate::engine::event::{Event, Level, Record, SourceAction};
-use crate::engine::run::Phase;
-use crate::engine::status::Status;
-use crate::gates::result::{AbnormalExit, Gate, Outcome};
-use crate::plan::tasks::TaskState;
-use crate::store::State;
+use super::common::{AbnormalExitV1, CostSourceV1, GateV1, OutcomeV1, PhaseV1, StatusV1, TaskStateV1};
+use super::journal::{LevelV1, SourceActionV1, ToolKindV1};
+use super::rules::{FailActionV1, GoalV1, IntegrityModeV1};
+use super::state::Decoded;
+use super::{Wire, journal, planner, state};
+use crate::engine::event::Event;
+
+/// These keys are derived when the file is written.
+const DERIVED: [&str; 2] = ["cumulative_cost", "cost_source"];
 
 #[test]
 fn the_state() {
     let mut states = fixtures("state");
-    // These are derived when the file is written.
     for state in states.iter_mut().filter_map(Value::as_object_mut) {
-        state.retain(|key, _| !["version", "cumulative_cost", "cost_source"].contains(&key.as_str()));
+        // A small fixture holds only its own keys.
+        state.entry("id").or_insert("20261225-074139-ca978112".into());
+        state.retain(|key, _| !DERIVED.contains(&key.as_str()));
     }
-    open_whole::<State>(&states);
+    open_whole(&states, |bytes| {
+        let Decoded::Ours(run) = state::decode(bytes) else { panic!("a state does not open") };
+        let mut again: Value = serde_json::from_slice(&state::encode(&run).unwrap()).unwrap();
+        again.as_object_mut().unwrap().retain(|key, _| !DERIVED.contains(&key.as_str()));
+        again.to_string().into_bytes()
+    });
 }
 
 #[test]
 fn the_planners_state() {
-    open_whole::<PlannerState>(&fixtures("planner-state"));
+    open_whole(&fixtures("planner-state"), |bytes| {
+        planner::encode(&planner::decode(bytes).unwrap().unwrap()).unwrap()
+    });
 }
 
 #[test]
 fn the_journal() {
-    for record in open_whole::<Record>(&fixtures("journal")) {
+    open_whole(&fixtures("journal"), |bytes| {
+        let record = journal::decode(bytes).unwrap();
         // A new event goes here and into a fixture.
         match record.event {
             Event::Started { .. } | Event::Turn { .. } | Event::Agent { .. } | Event::Spent { .. } => {}
@@ -47,24 +55,25 @@ fn the_journal() {
             Event::Notice { .. } | Event::Ended { .. } => {}
             Event::Unknown => panic!("the event at {} is no longer known", record.time),
         }
-    }
+        journal::encode(&record).unwrap().into_bytes()
+    });
 }
 
 #[test]
 fn every_value_of_each_enum() {
-    assert_all_values::<CostSource>("CostSource");
-    assert_all_values::<FailAction>("FailAction");
-    assert_all_values::<Gate>("Gate");
-    assert_all_values::<Goal>("Goal");
-    assert_all_values::<IntegrityMode>("IntegrityMode");
-    assert_all_values::<Level>("Level");
-    assert_all_values::<Outcome>("Outcome");
-    assert_all_values::<Phase>("Phase");
-    assert_all_values::<SourceAction>("SourceAction");
-    assert_all_values::<Status>("Status");
-    assert_all_values::<TaskState>("TaskState");
-    assert_all_values::<ToolKind>("ToolKind");
-    assert_all_values::<AbnormalExit>("Trouble");
+    assert_all_values::<CostSourceV1>("CostSource");
+    assert_all_values::<FailActionV1>("FailAction");
+    assert_all_values::<GateV1>("Gate");
+    assert_all_values::<GoalV1>("Goal");
+    assert_all_values::<IntegrityModeV1>("IntegrityMode");
+    assert_all_values::<LevelV1>("Level");
+    assert_all_values::<OutcomeV1>("Outcome");
+    assert_all_values::<PhaseV1>("Phase");
+    assert_all_values::<SourceActionV1>("SourceAction");
+    assert_all_values::<StatusV1>("Status");
+    assert_all_values::<TaskStateV1>("TaskState");
+    assert_all_values::<ToolKindV1>("ToolKind");
+    assert_all_values::<AbnormalExitV1>("Trouble");
 }
 
 /// Each JSON value in the files whose name starts so.
@@ -83,11 +92,10 @@ fn fixtures(start: &str) -> Vec<Value> {
 
 /// A key that is renamed would be read as its default in silence, so each value is written again and compared.
 #[track_caller]
-fn open_whole<T: Serialize + DeserializeOwned>(stored: &[Value]) -> Vec<T> {
-    let opened: Vec<T> = stored.iter().map(|value| serde_json::from_value(value.clone()).unwrap()).collect();
+fn open_whole(stored: &[Value], read_and_write: impl Fn(&[u8]) -> Vec<u8>) {
     let (mut written, mut shown) = (BTreeSet::new(), BTreeSet::new());
-    for (stored, opened) in stored.iter().zip(&opened) {
-        let again = serde_json::to_value(opened).unwrap();
+    for stored in stored {
+        let again: Value = serde_json::from_slice(&read_and_write(stored.to_string().as_bytes())).unwrap();
         let kind = stored["event"].as_str().unwrap_or_default();
         walk(&again, "", kind, &mut |_, key, _| written.extend([key.to_owned()]));
         walk(stored, "", kind, &mut |pointer, key, value| {
@@ -106,7 +114,6 @@ fn open_whole<T: Serialize + DeserializeOwned>(stored: &[Value]) -> Vec<T> {
     }
     let missing: Vec<_> = written.difference(&shown).filter(|key| key.contains('/')).collect();
     assert!(missing.is_empty(), "no fixture has a value for {missing:#?}");
-    opened
 }
 
 /// Visits every value with its JSON pointer, and with its key: the same without places in arrays.
@@ -121,11 +128,13 @@ fn walk(value: &Value, pointer: &str, key: &str, visit: &mut dyn FnMut(&str, &st
 }
 
 #[track_caller]
-fn assert_all_values<T: Serialize + DeserializeOwned>(name: &str) {
+fn assert_all_values<T: Wire + Serialize + DeserializeOwned>(name: &str) {
     let files = fixtures("values");
     let stored: Vec<Value> =
         files.iter().filter_map(|file| file[name].as_array()).flatten().cloned().collect();
-    open_whole::<T>(&stored);
+    open_whole(&stored, |bytes| {
+        serde_json::to_vec(&T::store(&serde_json::from_slice::<T>(bytes).unwrap().load())).unwrap()
+    });
     // serde lists the variants when it meets one that it does not know.
     let refusal = serde_json::from_value::<T>("?".into()).err().unwrap().to_string();
     for variant in refusal.split('`').skip(3).step_by(2) {

@@ -1,0 +1,129 @@
+//! The loop's agent: how it is started for a run, and how what it does reaches that run.
+
+use anyhow::Result;
+use chrono::Utc;
+
+use crate::agents::attempt::Activity;
+use crate::agents::run::{AgentProcess, FinishedProcess, Observer};
+use crate::agents::{self, Agent, Launch, Setup};
+use crate::config::Config;
+use crate::cost::money::Money;
+use crate::drive::UNDER_LOOP;
+use crate::engine::event::Event;
+use crate::engine::run::Run;
+use crate::engine::supervisor::{AttemptCost, Fact, Supervisor};
+use crate::git::project::Project;
+use crate::os::command_log::CommandLog;
+use crate::os::process::{self, Control};
+use crate::text;
+
+/// The client that the settings chose.
+pub struct LoopAgent<'a> {
+    agent: Box<dyn Agent>,
+    config: &'a Config,
+    project: &'a Project,
+}
+
+struct RunObserver<'a> {
+    supervisor: &'a Supervisor,
+    run: &'a Run,
+    watchdog: &'a mut dyn FnMut() -> Control,
+}
+
+impl<'a> LoopAgent<'a> {
+    pub fn new(config: &'a Config, project: &'a Project) -> Result<LoopAgent<'a>> {
+        Ok(LoopAgent {
+            agent: agents::choose(config.agent.name.as_deref(), config.agent.command.as_deref())?,
+            config,
+            project,
+        })
+    }
+
+    pub fn launch(&self, run: &Run) -> Launch {
+        let Config { agent, claude, .. } = self.config;
+        let mut git_dirs: Vec<_> =
+            self.project.git_dir.clone().into_iter().chain(self.project.common_dir()).collect();
+        git_dirs.dedup();
+        self.agent.launch(&Setup {
+            command: agent.command.as_deref(),
+            flags: &agent.flags,
+            model: agent.model.as_deref(),
+            max_turns: claude.max_turns,
+            skip_permissions: claude.danger_skip_permissions,
+            is_root: process::is_root(),
+            budget_left: run.rules.limits.cost_budget.map(|budget| budget - run.ledger().spend.total()),
+            git_dirs: &git_dirs,
+            is_file: &|path| self.project.root.join(path).is_file(),
+        })
+    }
+
+    /// The agent, its model and what it may do.
+    pub fn describe(&self, run: &Run) -> Vec<String> {
+        let Launch { model, permissions, program, .. } = self.launch(run);
+        let name = self.config.agent.command.as_deref().unwrap_or(&program);
+        let model = model.map_or("its default model".into(), |model| format!("model {model}"));
+        vec![
+            format!("Agent: {}, with {model}", text::one_line(name, 200)),
+            format!("Permissions: {permissions}"),
+        ]
+    }
+
+    /// Runs one agent process to its end.
+    pub fn ask(&self, supervisor: &Supervisor, run: &Run, prompt: &str, log_name: &str) -> FinishedProcess {
+        let launch = self.launch(run);
+        let process = AgentProcess {
+            reader: self.agent.reader(launch.model.as_deref(), &run.rules.prices),
+            launch,
+            folder: &self.project.root,
+            prompt,
+            env: &[(UNDER_LOOP, &run.id)],
+            hang_timeout: self.config.regent.hang_timeout,
+            log: CommandLog::create(&supervisor.store.log_folder(&run.id), log_name),
+        };
+        process.run(&mut RunObserver { supervisor, run, watchdog: &mut supervisor.watchdog(run) })
+    }
+}
+
+impl Observer for RunObserver<'_> {
+    fn show(&mut self, activities: Vec<Activity>) {
+        let events = activities.into_iter().map(|activity| Event::Agent { activity });
+        self.supervisor.record_events(self.run, events.collect());
+    }
+
+    fn flooded(&mut self) {
+        let warning =
+            Event::warning("The agent has printed a great deal; from here on only samples are shown.");
+        self.supervisor.record_events(self.run, vec![warning]);
+    }
+
+    /// The cost is stored at once, so that even a loop that is killed has it on record.
+    fn cost_changed(&mut self, spent: Money) {
+        // If the state cannot be written, the end of the turn finds that out and says so.
+        let _ = self
+            .supervisor
+            .record(self.run, vec![Fact::RunningCost(spent), Fact::OwnerKeptWorking, Fact::CostChanged]);
+    }
+
+    fn limit_is_reached(&self, spent: Money) -> bool {
+        self.supervisor.limit_is_reached(self.run, spent)
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.run.is_out_of_time(Utc::now())
+    }
+
+    fn control(&mut self) -> Control {
+        (self.watchdog)()
+    }
+}
+
+/// An iteration with no known cost is charged the flat rate when it is counted, and any other attempt here.
+pub fn cost_of(finished: &FinishedProcess, is_iteration: bool) -> Fact {
+    let attempt = &finished.attempt;
+    Fact::AttemptEnded(AttemptCost {
+        reported: attempt.reported_cost.unwrap_or_default(),
+        reported_by_model: attempt.reported_by_model.clone(),
+        charges: attempt.charges.clone(),
+        owes_flat_rate: !is_iteration && finished.did_unmetered_work(),
+    })
+}

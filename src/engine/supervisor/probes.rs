@@ -1,0 +1,100 @@
+//! Looks at the project and checks gates for a run. None of this runs under the lock.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use chrono::Utc;
+
+use super::Supervisor;
+use crate::engine::event::Event;
+use crate::engine::run::Run;
+use crate::engine::turn::Turn;
+use crate::gates::result::Gate;
+use crate::gates::{self, Checkout, Effects, GateReport, GateRules, Stopped};
+use crate::git::own_files::OwnFiles;
+use crate::plan::pin;
+use crate::plan::tasks::Task;
+
+/// How long a loop's checks may go on past its time limit, so that a last-minute claim can still pass.
+const OVERTIME: Duration = Duration::from_secs(5);
+
+impl Supervisor {
+    /// Takes the project as it is now for seen, so that only later changes are progress.
+    pub fn mark_seen(&self, run: &Run) -> Result<Option<Run>> {
+        self.restore_documents(run);
+        let checkout = self.checkout(run);
+        let work = checkout.work();
+        self.update(&run.id, |run, _| {
+            run.ledger.see(&work);
+            run.ledger.see_tasks(&checkout.plan().with(&run.transcript.tasks()));
+            run.clone()
+        })
+    }
+
+    /// Puts back the planner's documents that have gone missing, and keeps a copy of the others.
+    pub fn restore_documents(&self, run: &Run) {
+        for file in &run.job.documents {
+            match self.store.backup_or_restore(file) {
+                Ok(false) => {}
+                Ok(true) => self
+                    .warn(format!("{} was missing, so ralph restored it from its own copy.", file.display())),
+                Err(error) => self.warn(format!("{error:#}")),
+            }
+        }
+    }
+
+    pub(super) fn checkout(&self, run: &Run) -> Checkout {
+        let own = OwnFiles::of(&self.project.root, &run.files);
+        Checkout::open(&self.project, own, run.checkout.clone(), &run.pins)
+    }
+
+    /// The plan's items as they stand now.
+    pub(super) fn tasks(&self, run: &Run) -> Vec<Task> {
+        let work_tree = run.checkout.work_tree.as_deref();
+        pin::current(&self.project.root, work_tree, &run.pins.plans, &mut run.checkout.plan.clone())
+            .items()
+            .to_vec()
+    }
+
+    /// A run that comes back shows its plan, which is read before the lock is taken.
+    pub(super) fn tasks_if_ended(&self, run: &Run) -> Vec<Task> {
+        if run.ledger.is_running() { Vec::new() } else { self.tasks(run) }
+    }
+}
+
+pub(super) fn check(
+    supervisor: &Supervisor,
+    run: &Run,
+    turn: Option<&Turn>,
+    gate: Gate,
+    at: &mut Checkout,
+) -> Result<GateReport, Stopped> {
+    let rules = GateRules {
+        settings: &run.rules,
+        tests_must_run: run.contract.tests_must_run,
+        agents_tasks: turn.map_or(&[], |turn| &turn.own_tasks),
+        pulls_excused_since: Some(run.started_at),
+        document: turn.and_then(|turn| turn.document.as_ref()).map(|document| &document.rules),
+    };
+    let mut watchdog = supervisor.watchdog(run);
+    let announce = |gate, command: &str| {
+        supervisor.record_events(run, vec![Event::Checking { gate, command: command.to_owned() }]);
+    };
+    let mut effects = Effects {
+        logs: Some(supervisor.store.log_folder(&run.id)),
+        log_prefix: format!("{:03}-", run.ledger.iteration),
+        hook_limit: supervisor.hook_limit.as_ref(),
+        deadline: deadline(run),
+        ..Effects::unlogged(supervisor.output_chars, &mut watchdog, &announce)
+    };
+    gates::check(gate, at, &run.pins, rules, &mut effects)
+}
+
+/// A live session's checks run to their end, since its user is there to stop them.
+fn deadline(run: &Run) -> Option<Instant> {
+    if !run.owner.is_loop {
+        return None;
+    }
+    let left = run.rules.limits.max_time?.saturating_add(OVERTIME).saturating_sub(run.elapsed_at(Utc::now()));
+    Instant::now().checked_add(left)
+}

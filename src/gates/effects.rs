@@ -1,0 +1,146 @@
+//! What a gate may do besides reading: run the user's commands in the time that is left, and keep logs.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::result::{AbnormalExit, CommandRun, Gate};
+use crate::git::{own_files, without_location};
+use crate::os::command_log::CommandLog;
+use crate::os::process::{Control, Exit, Job, JobEvent};
+use crate::toolchain::excerpt::excerpt;
+use crate::toolchain::fingerprint::fingerprint;
+
+/// The surroundings of a check, which its caller provides.
+pub struct Effects<'a> {
+    /// The folder for logs. With `None`, no log is kept.
+    pub logs: Option<PathBuf>,
+    /// The start of each log's name.
+    pub log_prefix: String,
+    /// How much of a failed command's output is kept.
+    pub output_chars: usize,
+    /// Variables that each command gets besides ralph's own.
+    pub env: BTreeMap<String, String>,
+    pub hook_limit: Option<&'a HookLimit>,
+    /// When the caller's time limit is up.
+    pub deadline: Option<Instant>,
+    /// The watchdog is asked again and again whether a command may go on.
+    pub watchdog: &'a mut dyn FnMut() -> Control,
+    pub on_command: &'a dyn Fn(Gate, &str),
+}
+
+/// The client kills a hook at its timeout and lets the agent stop in silence, so checks end before it.
+pub struct HookLimit {
+    pub started: Instant,
+    pub timeout: Duration,
+    /// The settings file that sets the timeout.
+    pub file: String,
+}
+
+/// The watchdog ended a command, which therefore says nothing about the project.
+pub struct Stopped;
+
+impl<'a> Effects<'a> {
+    /// No logs, and no time limit but each command's own.
+    pub fn unlogged(
+        output_chars: usize,
+        watchdog: &'a mut dyn FnMut() -> Control,
+        on_command: &'a dyn Fn(Gate, &str),
+    ) -> Effects<'a> {
+        Effects {
+            logs: None,
+            log_prefix: String::new(),
+            output_chars,
+            env: BTreeMap::new(),
+            hook_limit: None,
+            deadline: None,
+            watchdog,
+            on_command,
+        }
+    }
+
+    /// Runs a shell line in `folder`. Returns how it ended, and what it printed.
+    pub(super) fn run_command(
+        &mut self,
+        gate: Gate,
+        line: &str,
+        folder: &Path,
+        timeout: Duration,
+        log_name: &str,
+    ) -> Result<(CommandRun, String), Stopped> {
+        (self.on_command)(gate, line);
+        let (time_allowed, when_time_is_up) = self.time_allowed(timeout);
+        // Test runners take CI as the sign to run once and not to watch.
+        let job = Job::shell(line, folder, time_allowed).env("CI", "true");
+        let job = self.env.iter().fold(job, |job, (name, value)| job.env(name, value));
+        let mut log = match &self.logs {
+            Some(logs) => CommandLog::create(logs, &format!("{}{log_name}", self.log_prefix)),
+            None => CommandLog::default(),
+        };
+        let exit = without_location(job).watch(|activity| match activity {
+            JobEvent::Stdout(bytes) | JobEvent::Stderr(bytes) => {
+                log.write(bytes);
+                Control::Continue
+            }
+            JobEvent::Tick => (self.watchdog)(),
+        });
+        let (exit_code, abnormal_exit) = match exit {
+            Ok(Exit::Stopped) => return Err(Stopped),
+            // The signal that ends ralph may have reached the command first.
+            _ if (self.watchdog)() != Control::Continue => return Err(Stopped),
+            Ok(Exit::Code(code)) => (Some(code), None),
+            Ok(Exit::Killed) => (None, Some(AbnormalExit::Killed)),
+            Ok(Exit::TimedOut) => (None, Some(when_time_is_up)),
+            Err(error) => (None, Some(AbnormalExit::NotStarted(error.to_string()))),
+        };
+        let (output, log_file) = log.finish();
+        let failing_output = if exit_code == Some(0) { "" } else { &output };
+        let run = CommandRun {
+            command: line.to_owned(),
+            exit_code,
+            output: excerpt(failing_output, self.output_chars),
+            // How far a command got before its deadline differs from one time to the next.
+            fingerprint: fingerprint(if abnormal_exit.is_some() { "" } else { failing_output }),
+            abnormal_exit,
+            log: log_file.map(|file| shown_from(folder, &file)),
+            hint: None,
+            fail_action: Default::default(),
+        };
+        Ok((run, output))
+    }
+
+    /// Leaves a text among the logs, and returns its path as seen from `root`.
+    pub(super) fn keep(&self, name: &str, text: &str, root: &Path) -> Option<String> {
+        let logs = self.logs.as_ref()?;
+        let file = logs.join(name);
+        fs::create_dir_all(logs).and_then(|()| fs::write(&file, text)).ok()?;
+        Some(shown_from(root, &file))
+    }
+
+    /// How long a command may take, and which limit it meets if it takes longer.
+    fn time_allowed(&self, timeout: Duration) -> (Duration, AbnormalExit) {
+        if let Some(hook) = self.hook_limit.filter(|hook| hook.time_left() < timeout) {
+            return (
+                hook.time_left(),
+                AbnormalExit::HookTimeout { timeout: hook.timeout, file: hook.file.clone() },
+            );
+        }
+        match self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
+            Some(left) if left < timeout => (left, AbnormalExit::OutOfTime),
+            _ => (timeout, AbnormalExit::TimedOut(timeout)),
+        }
+    }
+}
+
+impl HookLimit {
+    /// What is left once enough is set aside to end the command, ask git and answer.
+    pub fn time_left(&self) -> Duration {
+        let margin = (self.timeout / 10).clamp(Duration::from_millis(1500), Duration::from_secs(10));
+        (self.timeout - margin.min(self.timeout / 2)).saturating_sub(self.started.elapsed())
+    }
+}
+
+fn shown_from(root: &Path, file: &Path) -> String {
+    own_files::within(root, file).unwrap_or_else(|| file.display().to_string())
+}

@@ -1,0 +1,57 @@
+//! What a gate found, and on which content.
+
+use super::Checkout;
+use super::integrity::analysis::IntegrityReport;
+use super::result::GateResult;
+use crate::cost::money::Money;
+use crate::git::{CommitId, ContentId};
+
+/// A gate's answer. It counts only for the content that it names.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GateReport {
+    pub content: ContentId,
+    pub head: Option<CommitId>,
+    /// The content or HEAD changed while the gate was checked, so nobody knows what the result is about.
+    pub was_disturbed: bool,
+    /// What the user and the agent are shown.
+    pub result: GateResult,
+    /// Strong evidence that the checks were weakened or dodged.
+    pub findings: Vec<Objection>,
+    /// Things that honest work often does too.
+    pub doubts: Vec<Objection>,
+    /// What the check spent on a model.
+    pub cost: Money,
+    /// The test command exited 0 because it found no test to run.
+    pub ran_no_test: bool,
+    /// How the tests changed, if the gate compared them.
+    pub comparison: Option<IntegrityReport>,
+}
+
+/// A finding or a doubt.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Objection {
+    /// The key is the same for the same cause, whatever the wording and whoever finds it.
+    pub key: String,
+    pub text: String,
+}
+
+impl GateReport {
+    /// A free result with no findings or doubts, for the checkout as it was last seen.
+    pub fn of(at: &Checkout, result: GateResult) -> GateReport {
+        GateReport::new(at.content().clone(), at.head().cloned(), result)
+    }
+
+    pub fn new(content: ContentId, head: Option<CommitId>, result: GateResult) -> GateReport {
+        GateReport {
+            content,
+            head,
+            was_disturbed: false,
+            result,
+            findings: Vec::new(),
+            doubts: Vec::new(),
+            cost: Money::ZERO,
+            ran_no_test: false,
+            comparison: None,
+        }
+    }
+}

@@ -1,0 +1,376 @@
+//! The state file: one run.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::common::{CostSourceV1, DollarsV1, GateResultV1, PhaseV1, SpendV1, StatusV1, TaskV1};
+use super::rules::{GatesV1, RulesV1};
+use super::{FORMAT_VERSION, Versioned, Wire, wire_struct};
+use crate::agents::transcript::Cursor;
+use crate::cost::money::Money;
+use crate::engine::event::Dollars;
+use crate::engine::ledger::{Ledger, Pass};
+use crate::engine::run::{Assignment, Check, Observed, Owner, Run, RunId, Totals};
+use crate::engine::session::Session;
+use crate::gates::integrity::analysis::{Finding, IntegrityReport};
+use crate::gates::integrity::settings::GateSettings;
+use crate::gates::{CheckoutMemory, DocumentPin, Pins, SameContent};
+use crate::git::own_files::RunFiles;
+use crate::git::tree::Committed;
+use crate::git::{CommitId, ContentId};
+use crate::plan::pin::PlanPin;
+use crate::plan::tasks::Criterion;
+
+/// What a state file turned out to hold.
+pub enum Decoded {
+    Ours(Box<Run>),
+    Newer(u64),
+    /// The file is damaged, or is the unversioned one of the shell scripts.
+    Foreign,
+}
+
+/// The file with the keys that are derived for scripts to read, and never read back.
+#[derive(Serialize)]
+struct FileV1 {
+    version: u64,
+    cumulative_cost: DollarsV1,
+    cost_source: CostSourceV1,
+    #[serde(flatten)]
+    run: RunV1,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct RunV1 {
+    id: RunId,
+    session_id: String,
+    #[serde(flatten)]
+    ledger: LedgerV1,
+    last_commit_hash: Option<CommitId>,
+    branch: Option<String>,
+    project: String,
+    phase: Option<PhaseV1>,
+    task: String,
+    instructions: Option<String>,
+    flags: BTreeMap<String, String>,
+    then_build: bool,
+    documents: Vec<PathBuf>,
+    criteria: Vec<CriterionV1>,
+    steering: Vec<String>,
+    notes: Vec<String>,
+    pause_requested: bool,
+    started_at: DateTime<Utc>,
+    updated_at: DateTime<Utc>,
+    root: String,
+    files: RunFilesV1,
+    owner: OwnerV1,
+    rules: RulesV1,
+    pins: PinsV1,
+    observed: ObservedV1,
+    last_check: Option<CheckV1>,
+    last_mark: TotalsV1,
+    next_task: Option<String>,
+    last_words: String,
+    advice: Vec<String>,
+    session: SessionV1,
+    /// The cursor is the transcript reader's own bookmark, whose fields only that reader knows.
+    transcript: Cursor,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct OwnerV1 {
+    is_loop: bool,
+    pid: Option<u32>,
+    process_started: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct ObservedV1 {
+    work_tree: Option<PathBuf>,
+    committed: CommittedV1,
+    content: ContentId,
+    rewritten: BTreeMap<String, Option<String>>,
+    always_rewritten: BTreeSet<String>,
+    same_content: Option<SameContentV1>,
+    vanished: Vec<String>,
+    uncommitted: Vec<String>,
+    plan: Option<PlanPinV1>,
+    test_command: Option<String>,
+    last_green_commit: Option<CommitId>,
+    review: IntegrityReportV1,
+}
+
+wire_struct!(LedgerV1 for Ledger {
+    status: StatusV1,
+    reason: String,
+    iteration: u32,
+    no_progress_count: u32,
+    last_error_hash: Option<String>,
+    error_repeat_count: u32,
+    completed_tasks: usize,
+    total_tasks: usize,
+    spend: SpendV1,
+    elapsed: Duration,
+    seen_content: VecDeque<ContentId>,
+    seen_done: BTreeSet<String>,
+    shown_findings: BTreeSet<String>,
+    asked_about: BTreeSet<String>,
+    waits: u32,
+    before_steering: Option<(StatusV1, String)>,
+    told_to_wrap_up: bool,
+    failures: u32,
+    limit_wait: Duration,
+    passes: Vec<PassV1>,
+    tests_failed_on: Option<ContentId>,
+    // The file has this key under `observed`.
+    #[serde(skip)]
+    last_green_commit: Option<CommitId>,
+});
+
+wire_struct!(required PassV1 for Pass {
+    content: ContentId,
+    result: GateResultV1,
+    ran_no_test: bool,
+});
+
+wire_struct!(PinsV1 for Pins {
+    #[serde(rename = "late")]
+    taken_at_stop: bool,
+    commit: Option<CommitId>,
+    snapshot: Option<CommitId>,
+    dirty: BTreeMap<String, Option<String>>,
+    hidden: Option<BTreeSet<String>>,
+    content: ContentId,
+    plans: Vec<PlanPinV1>,
+    #[serde(rename = "safeguards")]
+    settings: Option<GateSettingsV1>,
+    document: Option<DocumentPinV1>,
+});
+
+wire_struct!(PlanPinV1 for PlanPin {
+    file: String,
+    digest: Option<String>,
+    is_table: bool,
+    items: Vec<TaskV1>,
+    only: Option<String>,
+});
+
+wire_struct!(GateSettingsV1 for GateSettings {
+    gates: GatesV1,
+    guardrails: Vec<String>,
+    registered_in: Vec<String>,
+    hooks_disabled_in: Vec<String>,
+});
+
+wire_struct!(DocumentPinV1 for DocumentPin {
+    file: String,
+    text: String,
+});
+
+wire_struct!(CriterionV1 for Criterion {
+    number: u32,
+    text: String,
+    tasks: Vec<String>,
+});
+
+wire_struct!(RunFilesV1 for RunFiles {
+    state: PathBuf,
+    progress: PathBuf,
+});
+
+wire_struct!(CommittedV1 for Committed {
+    head: Option<CommitId>,
+    digest: String,
+});
+
+wire_struct!(SameContentV1 for SameContent {
+    checked: ContentId,
+    with_output: ContentId,
+});
+
+wire_struct!(IntegrityReportV1 for IntegrityReport {
+    findings: Vec<FindingV1>,
+    worth_a_look: Vec<FindingV1>,
+    tests_added: Vec<String>,
+    tests_changed: Vec<String>,
+});
+
+wire_struct!(FindingV1 for Finding {
+    file: String,
+    test: Option<String>,
+    what: String,
+    key: String,
+});
+
+wire_struct!(CheckV1 for Check {
+    iteration: u32,
+    commit: Option<CommitId>,
+    gates: Vec<GateResultV1>,
+});
+
+wire_struct!(TotalsV1 for Totals {
+    cost: Money,
+    elapsed: Duration,
+});
+
+wire_struct!(SessionV1 for Session {
+    prompt_ids: Vec<String>,
+    released: bool,
+    last_event: String,
+    reached: Vec<String>,
+});
+
+pub fn encode(run: &Run) -> serde_json::Result<Vec<u8>> {
+    let spend = &run.ledger().spend;
+    let file = FileV1 {
+        version: FORMAT_VERSION,
+        cumulative_cost: Wire::store(&Dollars(spend.total())),
+        cost_source: Wire::store(&spend.source()),
+        run: RunV1::store(run),
+    };
+    let mut bytes = serde_json::to_vec_pretty(&file)?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+pub fn decode(bytes: &[u8]) -> Decoded {
+    match serde_json::from_slice(bytes) {
+        Ok(Versioned { version: FORMAT_VERSION }) => match serde_json::from_slice::<RunV1>(bytes) {
+            Ok(run) if is_run_id(&run.id) => Decoded::Ours(Box::new(run.load())),
+            _ => Decoded::Foreign,
+        },
+        Ok(Versioned { version }) if version > FORMAT_VERSION => Decoded::Newer(version),
+        _ => Decoded::Foreign,
+    }
+}
+
+/// Whose run it is, without decoding the rest. `None` unless the format is this ralph's.
+pub fn session_of(bytes: &[u8]) -> Option<String> {
+    #[derive(Deserialize)]
+    struct SessionKey {
+        version: u64,
+        session_id: String,
+    }
+    let key: SessionKey = serde_json::from_slice(bytes).ok()?;
+    if key.version == FORMAT_VERSION { Some(key.session_id) } else { None }
+}
+
+/// An id names a folder and a ref.
+fn is_run_id(id: &str) -> bool {
+    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
+impl RunV1 {
+    fn store(run: &Run) -> RunV1 {
+        let Run { owner, job, checkout, observed, .. } = run;
+        RunV1 {
+            id: run.id.clone(),
+            session_id: owner.session_id.clone(),
+            ledger: Wire::store(run.ledger()),
+            last_commit_hash: observed.head.clone(),
+            branch: observed.branch.clone(),
+            project: run.project.clone(),
+            phase: Wire::store(&job.phase),
+            task: job.task.clone(),
+            instructions: job.instructions.clone(),
+            flags: job.flags.clone(),
+            then_build: job.then_build,
+            documents: job.documents.clone(),
+            criteria: Wire::store(&job.criteria),
+            steering: run.steering.clone(),
+            notes: run.notes.clone(),
+            pause_requested: run.pause_requested,
+            started_at: run.started_at,
+            updated_at: run.updated_at,
+            root: run.root.clone(),
+            files: Wire::store(&run.files),
+            owner: OwnerV1 { is_loop: owner.is_loop, pid: owner.pid, process_started: owner.process_started },
+            rules: RulesV1::store(run.contract, &run.rules),
+            pins: Wire::store(&run.pins),
+            observed: ObservedV1 {
+                work_tree: checkout.work_tree.clone(),
+                committed: Wire::store(&checkout.committed),
+                content: observed.work.clone(),
+                rewritten: checkout.rewritten.clone(),
+                always_rewritten: checkout.always_rewritten.clone(),
+                same_content: Wire::store(&checkout.same_content),
+                vanished: observed.vanished.clone(),
+                uncommitted: observed.uncommitted.clone(),
+                plan: Wire::store(&checkout.plan),
+                test_command: checkout.test_command.clone(),
+                last_green_commit: run.ledger().last_green_commit.clone(),
+                review: Wire::store(&observed.comparison),
+            },
+            last_check: Wire::store(&run.last_check),
+            last_mark: Wire::store(&run.last_totals),
+            next_task: run.next_task.clone(),
+            last_words: run.last_words.clone(),
+            advice: run.advice.clone(),
+            session: Wire::store(&run.session),
+            transcript: run.transcript.clone(),
+        }
+    }
+
+    fn load(self) -> Run {
+        let RunV1 { owner, observed, .. } = self;
+        let mut run =
+            Run::with_ledger(Ledger { last_green_commit: observed.last_green_commit, ..self.ledger.load() });
+        run.id = self.id;
+        run.owner = Owner {
+            session_id: self.session_id,
+            is_loop: owner.is_loop,
+            pid: owner.pid,
+            process_started: owner.process_started,
+        };
+        run.job = Assignment {
+            task: self.task,
+            phase: self.phase.load(),
+            instructions: self.instructions,
+            flags: self.flags,
+            then_build: self.then_build,
+            documents: self.documents,
+            criteria: self.criteria.load(),
+        };
+        (run.contract, run.rules) = self.rules.load();
+        run.pins = self.pins.load();
+        run.project = self.project;
+        run.root = self.root;
+        run.files = self.files.load();
+        run.started_at = self.started_at;
+        run.updated_at = self.updated_at;
+        run.steering = self.steering;
+        run.notes = self.notes;
+        run.pause_requested = self.pause_requested;
+        run.checkout = CheckoutMemory {
+            work_tree: observed.work_tree,
+            committed: observed.committed.load(),
+            rewritten: observed.rewritten,
+            always_rewritten: observed.always_rewritten,
+            same_content: observed.same_content.load(),
+            plan: observed.plan.load(),
+            test_command: observed.test_command,
+        };
+        run.observed = Observed {
+            head: self.last_commit_hash,
+            branch: self.branch,
+            work: observed.content,
+            vanished: observed.vanished,
+            uncommitted: observed.uncommitted,
+            comparison: observed.review.load(),
+        };
+        run.last_check = self.last_check.load();
+        run.last_totals = self.last_mark.load();
+        run.next_task = self.next_task;
+        run.last_words = self.last_words;
+        run.advice = self.advice;
+        run.session = self.session.load();
+        run.transcript = self.transcript;
+        run
+    }
+}
