@@ -231,3 +231,12 @@ fn a_state_that_stops_every_run_fails() {
     project.write(".ralph-v2-state.json", r#"{"version": 99}"#);
     project.ralph(&["doctor"]).code(1).stdout(contains("newer ralph"));
 }
+
+#[test]
+fn the_tests_are_tried_as_a_run_would_try_them() {
+    let mut project = Project::repository();
+    project
+        .set("GIT_DIR", "/nowhere")
+        .set("RALPH_TEST_COMMAND", "git rev-parse HEAD && echo 'Ran 0 tests in 0.000s'");
+    project.ralph(&["doctor"]).stdout(contains("exited 0, but ran no test"));
+}

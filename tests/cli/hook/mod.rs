@@ -4,6 +4,7 @@ mod bad_input;
 mod breakers;
 mod budget;
 mod codex;
+mod content;
 mod dirty_files;
 mod frozen_format;
 mod gates;

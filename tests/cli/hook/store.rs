@@ -126,3 +126,23 @@ fn parallel_stops_lose_no_update() {
     assert_eq!(project.state()["cumulative_cost"], 6.0);
     assert_eq!(project.read(".ralph-v2-progress.log").lines().count(), 12);
 }
+
+/// A stand-in for git that notes each call during which another process cannot change the run.
+#[cfg(unix)]
+#[test]
+fn git_never_runs_under_the_lock() {
+    let mut project = Project::passing();
+    let real = project.output_of("command -v git");
+    let path = project.output_of("echo $PATH");
+    let (real, path) = (real.trim(), path.trim());
+    let script = format!(
+        "#!/bin/sh\necho \"$2\" >> ../calls\nPATH='{path}' ralph note word 2>&1 | grep 'does not let go' >> ../locked\nexec {real} \"$@\"\n"
+    );
+    project.write("../bin/git", script);
+    project.sh("chmod +x ../bin/git");
+    project.request("work");
+    project.set("PATH", &format!("{}/bin:{path}", project.folder.display()));
+    project.ralph(&["cancel"]).success();
+    assert_text(&project.read("../calls"), contains("status"));
+    assert_eq!((project.read("../locked"), project.status()), (String::new(), "cancelled".into()));
+}

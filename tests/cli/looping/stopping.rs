@@ -86,3 +86,19 @@ fn a_reader_that_stalls_holds_up_neither_the_time_limit_nor_a_signal() {
     signal(&looping, "TERM");
     until("ralph to exit", || looping.try_wait().unwrap().is_some());
 }
+
+#[test]
+fn a_loop_does_not_judge_a_turn_of_the_runs_next_owner() {
+    let project = Project::passing();
+    let resume = project
+        .hook_input(serde_json::json!({"hook_event_name": "UserPromptSubmit", "prompt": "/ralph resume"}));
+    project.write("../resume.json", resume);
+    let hand_over = "ralph cancel && env -u RALPH_UNDER_LOOP ralph hook < ../resume.json";
+    project.agent(&[&format!("({hand_over}) > /dev/null; echo RALPH_COMPLETE")], "");
+    project.ralph(&["run", "-p", "Go."]).code(130);
+    let state = project.state();
+    assert_eq!(
+        (&state["status"], &state["session_id"], &state["iteration"]),
+        (&"running".into(), &"a".into(), &0.into())
+    );
+}
