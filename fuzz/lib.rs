@@ -1,4 +1,4 @@
-//! ralph's pure modules, which its library keeps private, and what the targets share.
+//! ralph's modules below the engine, which its library keeps private, and what the targets share.
 
 #[allow(clippy::all, reason = "linted as part of ralph")]
 #[path = "../src/agents/mod.rs"]

@@ -7,14 +7,14 @@
 use std::collections::BTreeMap;
 
 use ralph_fuzz::assert_plain;
-use ralph_fuzz::format::git;
-use ralph_fuzz::policy::integrity::{Tree, compare, files_to_read};
+use ralph_fuzz::gates::integrity::analysis::{FileSet, compare, files_to_read};
+use ralph_fuzz::git::output;
 
 type Files<'a> = BTreeMap<&'a str, &'a str>;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    git::status(bytes);
-    git::blob_changes(bytes);
+    output::status(bytes);
+    output::raw_diff(bytes);
 
     let input = format!("\n{}", String::from_utf8_lossy(bytes));
     let command = input.split("\n--- ").next().map(str::trim).filter(|line| !line.is_empty());
@@ -36,8 +36,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(compare(&after, &after, command, |_| false).findings, []);
 });
 
-fn tree(files: &Files) -> Tree {
-    let mut tree = Tree::default();
+fn tree(files: &Files) -> FileSet {
+    let mut tree = FileSet::default();
     for (path, text) in files.iter().filter(|(_, text)| !text.is_empty()) {
         tree.add(path, Some(text.as_bytes()));
     }

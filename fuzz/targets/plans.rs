@@ -1,13 +1,14 @@
 //! A plan, a spec table or one of the planner's documents, in any encoding.
 #![no_main]
 
-use ralph_fuzz::format::documents::{plan, requirements};
-use ralph_fuzz::format::plan::checklist;
-use ralph_fuzz::format::{spec_table, specs, typed};
-use ralph_fuzz::policy::integrity::lost_plan_items;
+use ralph_fuzz::gates::integrity::analysis::lost_plan_items;
+use ralph_fuzz::os::encoding;
+use ralph_fuzz::plan::checklist::checklist;
+use ralph_fuzz::plan::documents::{plan, requirements};
+use ralph_fuzz::plan::{spec_names, spec_table};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let markdown = typed::decode(bytes);
+    let markdown = encoding::decode(bytes);
     assert!(!markdown.contains('\r'));
 
     let tasks = checklist(&markdown);
@@ -15,13 +16,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (earlier, later) = tasks.split_at(tasks.len() / 2);
     lost_plan_items("plan.md", earlier, later);
 
-    let title = specs::title(&markdown);
-    let name = specs::name_in_path(markdown.lines().next().unwrap_or_default());
-    specs::numbered(&name);
-    specs::state_in_plan(&markdown, &name);
-    specs::row_of(&spec_table::rows(&markdown).unwrap_or_default(), &name, title.as_deref());
+    let title = spec_names::title(&markdown);
+    let name = spec_names::name_in_path(markdown.lines().next().unwrap_or_default());
+    spec_names::numbered(&name);
+    spec_names::state_in_plan(&markdown, &name);
+    spec_names::row_of(&spec_table::rows(&markdown).unwrap_or_default(), &name, title.as_deref());
     if let Some((above, row)) = spec_table::new_row(&markdown, "login") {
-        assert!(typed::insert_line(bytes, above, &row).len() > bytes.len());
+        assert!(encoding::insert_line(bytes, above, &row).len() > bytes.len());
     }
 
     let criteria = requirements::criteria(&markdown);

@@ -2,9 +2,9 @@
 #![no_main]
 
 use chrono::DateTime;
+use ralph_fuzz::agents::choose;
 use ralph_fuzz::assert_plain;
-use ralph_fuzz::format::agent::choose;
-use ralph_fuzz::policy::price::Overrides;
+use ralph_fuzz::cost::price::Overrides;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = String::from_utf8_lossy(bytes);
