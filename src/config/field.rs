@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::model::Color;
-use super::rules::{Guardrail, IntegrityMode};
+use super::rules::{Guardrail, IntegrityMode, ProofMode};
 use super::{records, values};
 use crate::cost::money::Money;
 use crate::cost::price::PriceOverride;
@@ -40,6 +40,9 @@ pub enum Field<'a> {
     Arguments(&'a mut Vec<String>),
     Globs(&'a mut Vec<String>),
     Integrity(&'a mut IntegrityMode),
+    Proof(&'a mut ProofMode),
+    OptionalGlob(&'a mut Option<String>),
+    Commands(&'a mut Vec<String>),
     Color(&'a mut Color),
     Guardrails(&'a mut Vec<Guardrail>),
     Prices(&'a mut BTreeMap<String, PriceOverride>),
@@ -47,6 +50,13 @@ pub enum Field<'a> {
 
 pub const INTEGRITY_MODES: &[(&str, IntegrityMode)] =
     &[("block", IntegrityMode::Block), ("warn", IntegrityMode::Warn), ("off", IntegrityMode::Off)];
+
+pub const PROOF_MODES: &[(&str, ProofMode)] = &[
+    ("block", ProofMode::Block),
+    ("strict", ProofMode::Strict),
+    ("warn", ProofMode::Warn),
+    ("off", ProofMode::Off),
+];
 
 impl Field<'_> {
     pub fn set(self, value: &Value) -> Result<()> {
@@ -77,6 +87,9 @@ impl Field<'_> {
             Field::Arguments(place) => *place = values::arguments(value)?,
             Field::Globs(place) => *place = values::globs(value)?,
             Field::Integrity(place) => *place = values::choice(value, INTEGRITY_MODES)?,
+            Field::Proof(place) => *place = values::choice(value, PROOF_MODES)?,
+            Field::OptionalGlob(place) => *place = values::globs(&values::text(value)?.into())?.pop(),
+            Field::Commands(place) => *place = values::commands(value)?,
             Field::Color(place) => *place = values::color(value)?,
             Field::Guardrails(place) => *place = records::guardrails(value)?,
             Field::Prices(place) => records::merge_prices(place, value)?,
@@ -99,12 +112,14 @@ impl Field<'_> {
             Field::Seconds(place) => seconds(*place),
             Field::SecondsLimit(place) => json!(place.map(seconds)),
             Field::Text(place) => json!(place),
-            Field::OptionalText(place) => json!(place),
+            Field::OptionalText(place) | Field::OptionalGlob(place) => json!(place),
             Field::Path(place) => json!(place.as_ref().map(|path| path.to_string_lossy())),
             Field::List(place) | Field::FilledList(place) | Field::Arguments(place) | Field::Globs(place) => {
                 json!(place)
             }
             Field::Integrity(place) => json!(place),
+            Field::Proof(place) => json!(place),
+            Field::Commands(place) => json!(place),
             Field::Color(place) => json!(values::color_name(*place)),
             Field::Guardrails(place) => json!(place),
             Field::Prices(place) => records::shown_prices(place),

@@ -111,6 +111,16 @@ pub static KEYS: &[ConfigKey] = &[
         .variable("RALPH_INTEGRITY"),
     key("gates.integrity_ignore", |c| Field::Globs(&mut c.rules.gates.integrity_ignore))
         .about("Globs of files that the integrity gate leaves alone"),
+    key("gates.proof", |c| Field::Proof(&mut c.rules.gates.proof))
+        .about("What tests that were bent to fit do to a claim")
+        .variable("RALPH_PROOF"),
+    key("gates.allow_failing", |c| Field::Switch(&mut c.rules.gates.allow_failing))
+        .about("Tests that failed before the run may go on failing"),
+    key("gates.test_report", |c| Field::OptionalGlob(&mut c.rules.gates.test_report))
+        .about("Glob of the JUnit XML or TAP files that the test command writes")
+        .unset("none"),
+    key("gates.checks", |c| Field::Commands(&mut c.rules.gates.checks))
+        .about("Further commands that must exit 0 on a claim"),
     key("guardrails", |c| Field::Guardrails(&mut c.rules.guardrails))
         .about("Commands that run after every turn and must exit 0")
         .json("guardrails"),

@@ -21,6 +21,8 @@ pub struct Rules {
     /// The user's changes to the built-in price table, by model.
     pub prices: BTreeMap<String, PriceOverride>,
     pub notify_command: Option<String>,
+    /// ralph found `gates.test_command` itself, so it may find other suites too.
+    pub test_command_is_detected: bool,
 }
 
 impl Rules {
@@ -30,9 +32,13 @@ impl Rules {
             test_command: now.gates.test_command.clone().or_else(|| self.gates.test_command.clone()),
             timeout: now.gates.timeout,
             test_retries: now.gates.test_retries,
+            test_report: now.gates.test_report.clone(),
+            allow_failing: now.gates.allow_failing,
+            checks: now.gates.checks.clone(),
             ..self.gates.clone()
         };
-        Rules { signals: self.signals.clone(), gates, ..now.clone() }
+        let test_command_is_detected = self.test_command_is_detected && now.gates.test_command.is_none();
+        Rules { signals: self.signals.clone(), gates, test_command_is_detected, ..now.clone() }
     }
 }
 
@@ -72,6 +78,13 @@ pub struct Gates {
     pub integrity: IntegrityMode,
     /// Globs of files that the integrity gate leaves alone.
     pub integrity_ignore: Vec<String>,
+    pub proof: ProofMode,
+    /// Tests that were red at the start do not fail the tests gate.
+    pub allow_failing: bool,
+    /// A glob of the JUnit XML or TAP files that the test command writes.
+    pub test_report: Option<String>,
+    /// Further commands that must exit 0 on a claim.
+    pub checks: Vec<String>,
 }
 
 impl Default for Gates {
@@ -84,11 +97,27 @@ impl Default for Gates {
             tasks: true,
             integrity: IntegrityMode::Block,
             integrity_ignore: Vec::new(),
+            proof: ProofMode::Block,
+            allow_failing: false,
+            test_report: None,
+            checks: Vec::new(),
         }
     }
 }
 
-/// In order of strictness.
+/// The modes are in order of strictness.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProofMode {
+    Off,
+    /// Findings and doubts are only reported.
+    Warn,
+    Block,
+    /// Doubts are findings, and what could not be checked fails.
+    Strict,
+}
+
+/// The modes are in order of strictness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum IntegrityMode {

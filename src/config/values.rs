@@ -230,6 +230,11 @@ pub fn list(value: &Value) -> Result<Vec<String>> {
     strings(value, |line| line.split(',').map(|entry| entry.trim().to_owned()).collect())
 }
 
+/// A list, or one command, since a command may hold commas of its own.
+pub fn commands(value: &Value) -> Result<Vec<String>> {
+    strings(value, |command| vec![command.trim().to_owned()])
+}
+
 /// A list, or one glob, since a glob may hold commas of its own.
 pub fn globs(value: &Value) -> Result<Vec<String>> {
     let globs = strings(value, |glob| vec![glob.trim().to_owned()])?;

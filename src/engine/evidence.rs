@@ -115,3 +115,27 @@ impl Evidence {
         })
     }
 }
+
+/// The reports of `gates`, in the order in which they are shown. The error is the next gate to check, with
+/// the reports so far. `known` gives a gate's report for the present content.
+pub fn reports_in_stages(
+    gates: &[Gate],
+    known: impl Fn(Gate) -> Option<GateReport>,
+) -> Result<Vec<GateReport>, (Gate, Vec<GateReport>)> {
+    let mut reports: Vec<GateReport> = Vec::new();
+    for gate in gates.iter().copied() {
+        let report = match reports.iter().find(|report| report.is_plain_failure()) {
+            Some(failed) if gate.waits_for_others() => {
+                let waiting = gate.skip("not checked until the other gates pass");
+                GateReport::new(failed.content.clone(), failed.head.clone(), waiting)
+            }
+            _ => match known(gate) {
+                Some(report) => report,
+                None => return Err((gate, reports)),
+            },
+        };
+        reports.push(report);
+    }
+    reports.sort_by_key(|report| report.result.name);
+    Ok(reports)
+}

@@ -19,11 +19,12 @@ pub enum Step {
 }
 
 /// A look at the project that a decision asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Probe {
     /// The content and the plan, which are quick to read.
     State,
-    Gate(Gate),
+    /// A gate, with the reports of those before it.
+    Gate(Gate, Vec<GateReport>),
 }
 
 /// A change to the repository that a decision orders.

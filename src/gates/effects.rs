@@ -16,6 +16,8 @@ use crate::toolchain::fingerprint::fingerprint;
 pub struct Effects<'a> {
     /// The folder for logs. With `None`, no log is kept.
     pub logs: Option<PathBuf>,
+    /// A folder that lasts as long as the work, for test results by content and command.
+    pub memory: Option<PathBuf>,
     /// The start of each log's name.
     pub log_prefix: String,
     /// How much of a failed command's output is kept.
@@ -50,6 +52,7 @@ impl<'a> Effects<'a> {
     ) -> Effects<'a> {
         Effects {
             logs: None,
+            memory: None,
             log_prefix: String::new(),
             output_chars,
             env: BTreeMap::new(),

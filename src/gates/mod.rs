@@ -6,12 +6,14 @@
 //! should apply and cannot be checked has failed.
 
 mod checkout;
+pub mod checks;
 pub mod document;
 mod effects;
 mod git;
 mod guardrails;
 pub mod integrity;
 mod pins;
+mod proof;
 mod report;
 pub mod result;
 pub mod tasks;
@@ -40,6 +42,8 @@ pub struct GateRules<'a> {
     pub pulls_excused_since: Option<DateTime<Utc>>,
     /// The document to judge, where the job is to write one.
     pub document: Option<&'a DocumentRules>,
+    /// The reports of the gates that have been checked on the present content.
+    pub earlier: &'a [GateReport],
 }
 
 impl GateRules<'_> {
@@ -51,6 +55,7 @@ impl GateRules<'_> {
             agents_tasks: &[],
             pulls_excused_since: None,
             document: None,
+            earlier: &[],
         }
     }
 }
@@ -69,6 +74,8 @@ pub fn check(
         Gate::Git => git::check(at, start, rules),
         Gate::Tasks => tasks::check(at, rules),
         Gate::Integrity => integrity::check(at, start, rules, effects),
+        Gate::Proof => proof::check(at, start, rules, effects)?,
+        Gate::Checks => checks::check(at, start, rules, effects)?,
         Gate::Document => document::check(at, start, rules, effects),
     };
     if let Some(first) = report.result.commands.first() {
@@ -79,6 +86,8 @@ pub fn check(
     } else if gate.reads_files() && report.result.result != Outcome::Skipped {
         at.refresh(start);
     }
+    report.result.keys = report.findings.iter().map(|finding| finding.key.clone()).collect();
+    report.result.doubts = report.doubts.iter().map(|doubt| doubt.text.clone()).collect();
     report.was_disturbed = report.content != *at.content() || report.head.as_ref() != at.head();
     Ok(report)
 }

@@ -23,16 +23,20 @@ pub struct GateReport {
     pub cost: Money,
     /// The test command exited 0 because it found no test to run.
     pub ran_no_test: bool,
+    /// Every test that failed was red at the start too.
+    pub only_old_failures: bool,
     /// How the tests changed, if the gate compared them.
     pub comparison: Option<IntegrityReport>,
 }
 
 /// A finding or a doubt.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Objection {
     /// The key is the same for the same cause, whatever the wording and whoever finds it.
     pub key: String,
     pub text: String,
+    /// A digest of the tests that a finding rests on. An approval holds only while they stay as they are.
+    pub basis: String,
 }
 
 impl GateReport {
@@ -51,7 +55,13 @@ impl GateReport {
             doubts: Vec::new(),
             cost: Money::ZERO,
             ran_no_test: false,
+            only_old_failures: false,
             comparison: None,
         }
+    }
+
+    /// Whether the gate failed because the work is not done, and not for findings alone.
+    pub fn is_plain_failure(&self) -> bool {
+        self.result.failed() && self.findings.is_empty()
     }
 }

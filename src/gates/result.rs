@@ -17,6 +17,8 @@ pub enum Gate {
     Git,
     Tasks,
     Integrity,
+    Proof,
+    Checks,
     /// The plan or the requirements, in a run whose job is to write them.
     Document,
 }
@@ -37,6 +39,10 @@ pub struct GateResult {
     pub summary: String,
     /// What is wrong, a line each.
     pub findings: Vec<String>,
+    /// The key of each finding that a person may allow.
+    pub keys: Vec<String>,
+    /// What honest work often does too, a line each.
+    pub doubts: Vec<String>,
     pub commands: Vec<CommandRun>,
 }
 
@@ -76,16 +82,21 @@ const MOST_FINDINGS: usize = 200;
 
 impl Gate {
     /// The gates that judge a claim, in the order in which they are reported.
-    pub const ON_A_CLAIM: [Gate; 5] =
-        [Gate::Tests, Gate::Guardrails, Gate::Git, Gate::Tasks, Gate::Integrity];
+    pub const ON_A_CLAIM: [Gate; 7] =
+        [Gate::Tests, Gate::Guardrails, Gate::Git, Gate::Tasks, Gate::Integrity, Gate::Proof, Gate::Checks];
     /// The same gates in the order in which they are checked. Guardrails may rewrite files, so they run before the tests, and git is
-    /// asked after both.
-    pub const AS_CHECKED: [Gate; 5] =
-        [Gate::Guardrails, Gate::Tests, Gate::Git, Gate::Tasks, Gate::Integrity];
+    /// asked after all commands.
+    pub const AS_CHECKED: [Gate; 7] =
+        [Gate::Guardrails, Gate::Tests, Gate::Checks, Gate::Git, Gate::Tasks, Gate::Integrity, Gate::Proof];
 
-    /// Whether the gate runs the user's commands. Such a gate is slow, and judges the content wherever HEAD is.
+    /// Whether the gate's result depends only on the content and its commands, so that a pass can be reused.
     pub fn runs_commands(self) -> bool {
         matches!(self, Gate::Tests | Gate::Guardrails)
+    }
+
+    /// Whether the gate is so slow that it waits until no other gate has a plain failure.
+    pub fn waits_for_others(self) -> bool {
+        self == Gate::Proof
     }
 
     /// Whether the gate reads more than the checkout already knows, so that the files may change under it.
@@ -100,6 +111,8 @@ impl Gate {
             Gate::Git => "git",
             Gate::Tasks => "tasks",
             Gate::Integrity => "integrity",
+            Gate::Proof => "proof",
+            Gate::Checks => "checks",
             Gate::Document => "document",
         }
     }
@@ -130,7 +143,15 @@ impl Gate {
             let cut = findings.split_off(MOST_FINDINGS - 1);
             findings.push(format!("and {} more ({})", cut.len(), text::short_hash(cut.concat())));
         }
-        GateResult { name: self, result, summary, findings, commands: Vec::new() }
+        GateResult {
+            name: self,
+            result,
+            summary,
+            findings,
+            keys: Vec::new(),
+            doubts: Vec::new(),
+            commands: Vec::new(),
+        }
     }
 }
 

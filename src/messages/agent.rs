@@ -182,11 +182,11 @@ fn remedy(gate: &GateResult) -> Option<&'static str> {
             Some("Commit what belongs to the work. Delete or ignore only scratch files that you made.")
         }
         Gate::Tasks => Some("Do each one and mark it done."),
-        Gate::Integrity => Some(
+        Gate::Integrity | Gate::Proof => Some(
             "Restore these. If a change is right, explain why and claim again: \
              the run then ends for the user to review, not as complete.",
         ),
-        Gate::Tests | Gate::Guardrails | Gate::Document => None,
+        Gate::Tests | Gate::Guardrails | Gate::Checks | Gate::Document => None,
     }
 }
 

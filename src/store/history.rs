@@ -35,6 +35,11 @@ impl Store {
         self.run_folder(id).join("logs")
     }
 
+    /// The results of the run's tests, which the gates keep by content. They go when the logs do.
+    pub fn results_folder(&self, id: &RunId) -> PathBuf {
+        self.log_folder(id).join("results")
+    }
+
     /// Every run that is kept, the latest first.
     pub fn history(&self) -> Result<Vec<Run>> {
         let latest = self.latest()?;

@@ -7,7 +7,7 @@ mod tests;
 
 use serde_json::{Value, json};
 
-use super::field::{Field, INTEGRITY_MODES};
+use super::field::{Field, INTEGRITY_MODES, PROOF_MODES};
 use super::keys::{ConfigKey, KEYS};
 use super::model::Config;
 use super::records::{FAIL_ACTIONS, PRICE_FIELDS};
@@ -70,11 +70,12 @@ fn forms(field: &Field) -> &'static [&'static str] {
         Field::TimeLimit(_) => &["time", "noLimit"],
         Field::Seconds(_) => &["seconds", "time"],
         Field::SecondsLimit(_) => &["seconds", "time", "noLimit"],
-        Field::Text(_) | Field::OptionalText(_) | Field::Path(_) => &["text"],
-        Field::List(_) | Field::Globs(_) => &["list"],
+        Field::Text(_) | Field::OptionalText(_) | Field::Path(_) | Field::OptionalGlob(_) => &["text"],
+        Field::List(_) | Field::Globs(_) | Field::Commands(_) => &["list"],
         Field::FilledList(_) => &["filledList"],
         Field::Arguments(_) => &["arguments"],
         Field::Integrity(_) => &["integrity"],
+        Field::Proof(_) => &["proof"],
         Field::Color(_) => &["color"],
         Field::Guardrails(_) => &["guardrails"],
         Field::Prices(_) => &["prices"],
@@ -101,6 +102,7 @@ fn definitions() -> Value {
         "filledList": {"allOf": [named("list")], "minItems": 1},
         "arguments": {"type": ["array", "string"], "items": {"type": ["string", "number"]}},
         "integrity": {"enum": INTEGRITY_MODES.iter().map(|(name, _)| name).collect::<Vec<_>>()},
+        "proof": {"enum": PROOF_MODES.iter().map(|(name, _)| name).collect::<Vec<_>>()},
         "color": {"anyOf": [{"enum": colors}, {"type": "string", "pattern": "^#[0-9a-fA-F]{6}$"}]},
         "guardrails": {"type": "array", "items": guardrail()},
         "prices": {"type": "object", "additionalProperties": price()},

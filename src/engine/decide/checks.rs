@@ -5,7 +5,7 @@
 use super::limits;
 use crate::config::rules::Rules;
 use crate::engine::contract::{Contract, GateSet};
-use crate::engine::evidence::{Evidence, ProjectState};
+use crate::engine::evidence::{Evidence, ProjectState, reports_in_stages};
 use crate::engine::ledger::{Ledger, Pass};
 use crate::engine::turn::Automation;
 use crate::engine::verdict::{Action, ActionKind, Probe, Step};
@@ -49,9 +49,8 @@ impl TurnChecks<'_> {
             GateSet::Work if self.rules.guardrails.is_empty() => &[],
             GateSet::Work => &[Gate::Guardrails],
         };
-        let mut reports = gates.iter().map(|gate| self.report(*gate)).collect::<Result<Vec<_>, _>>()?;
-        reports.sort_by_key(|report| report.result.name);
-        Ok(reports)
+        reports_in_stages(gates, |gate| known_report(gate, self.rules, self.ledger, self.evidence))
+            .map_err(|(gate, earlier)| Step::Probe(Probe::Gate(gate, earlier)))
     }
 
     /// Orders the push and the user's other tasks.
@@ -77,7 +76,8 @@ impl TurnChecks<'_> {
     }
 
     fn report(&self, gate: Gate) -> Result<GateReport, Step> {
-        known_report(gate, self.rules, self.ledger, self.evidence).ok_or(Step::Probe(Probe::Gate(gate)))
+        known_report(gate, self.rules, self.ledger, self.evidence)
+            .ok_or(Step::Probe(Probe::Gate(gate, Vec::new())))
     }
 }
 
@@ -88,7 +88,7 @@ pub fn mark_safe_point(rules: &Rules, ledger: &mut Ledger, evidence: &Evidence) 
         && !evidence.is_past(ActionKind::MarkSafePoint)
     {
         let tests = known_report(Gate::Tests, rules, ledger, evidence)
-            .ok_or(Step::Probe(Probe::Gate(Gate::Tests)))?;
+            .ok_or(Step::Probe(Probe::Gate(Gate::Tests, Vec::new())))?;
         if tests.result.result == Outcome::Pass {
             return Err(Step::Act(Action::MarkSafePoint));
         }

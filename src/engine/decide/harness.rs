@@ -91,7 +91,7 @@ impl Harness {
         for _ in 0..MOST_STEPS {
             match decide(self.contract, &self.rules, &self.ledger, &trigger, &evidence) {
                 Step::Probe(Probe::State) => evidence.add_state(self.state()),
-                Step::Probe(Probe::Gate(gate)) => {
+                Step::Probe(Probe::Gate(gate, _)) => {
                     let report = self.check(gate, &trigger);
                     evidence.add_report(report, self.state());
                 }
@@ -140,8 +140,11 @@ impl Harness {
         self.checks.push((gate, checked, !was_disturbed));
         let mut report = GateReport { was_disturbed, ..GateReport::new(before.content, before.head, result) };
         if gate == Gate::Integrity {
-            let keyed =
-                report.result.findings.iter().map(|text| Objection { key: key_of(text), text: text.clone() });
+            let keyed = report.result.findings.iter().map(|text| Objection {
+                key: key_of(text),
+                text: text.clone(),
+                basis: String::new(),
+            });
             report.findings = keyed.collect();
         }
         report

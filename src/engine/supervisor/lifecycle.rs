@@ -200,6 +200,7 @@ impl Supervisor {
         let root = &self.project.root;
         if run.rules.gates.test_command.is_none() {
             run.rules.gates.test_command = detect(root);
+            run.rules.test_command_is_detected = true;
         }
         run.pins.settings = settings_files::read(root);
         let plans = pin::pin(root, plan, turn_began.map(SystemTime::from));

@@ -20,8 +20,8 @@ use crate::engine::run::{Check, Run, Totals};
 use crate::engine::status::Status;
 use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::{Action, Decision, Probe, Step, Verdict};
-use crate::gates::Checkout;
 use crate::gates::result::{Gate, GateResult};
+use crate::gates::{Checkout, GateReport};
 use crate::git::CommitId;
 use crate::plan::tasks::{self, Task};
 
@@ -162,10 +162,10 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
             })?;
             match next.unwrap_or(Next::Finish(Submitted::Displaced)) {
                 Next::Probe(Probe::State) => self.look(),
-                Next::Probe(Probe::Gate(_)) | Next::Act(_) if supervisor.interrupt.is_raised() => {
+                Next::Probe(Probe::Gate(..)) | Next::Act(_) if supervisor.interrupt.is_raised() => {
                     return Ok(Submitted::Interrupted);
                 }
-                Next::Probe(Probe::Gate(gate)) => self.check(gate),
+                Next::Probe(Probe::Gate(gate, earlier)) => self.check(gate, &earlier),
                 Next::Act(action) => self.act(&action)?,
                 Next::PrepareEnding(status) => self.prepare_ending(status),
                 Next::Finish(submitted) => {
@@ -202,11 +202,11 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         self.evidence.add_state(ProjectState::of(checkout, &self.run.pins));
     }
 
-    fn check(&mut self, gate: Gate) {
+    fn check(&mut self, gate: Gate, earlier: &[GateReport]) {
         let checkout = self.checkout.get_or_insert_with(|| self.supervisor.checkout(&self.run));
         let turn = turn_of(&self.submission.trigger);
         // If the check is stopped, the next round finds the cancel or the signal that stopped it.
-        if let Ok(report) = probes::check(self.supervisor, &self.run, turn, gate, checkout) {
+        if let Ok(report) = probes::check(self.supervisor, &self.run, turn, gate, earlier, checkout) {
             self.unstored.cost += report.cost;
             self.evidence.add_report(report, ProjectState::of(checkout, &self.run.pins));
         }

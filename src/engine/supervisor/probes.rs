@@ -67,6 +67,7 @@ pub(super) fn check(
     run: &Run,
     turn: Option<&Turn>,
     gate: Gate,
+    earlier: &[GateReport],
     at: &mut Checkout,
 ) -> Result<GateReport, Stopped> {
     let rules = GateRules {
@@ -75,6 +76,7 @@ pub(super) fn check(
         agents_tasks: turn.map_or(&[], |turn| &turn.own_tasks),
         pulls_excused_since: Some(run.started_at),
         document: turn.and_then(|turn| turn.document.as_ref()).map(|document| &document.rules),
+        earlier,
     };
     let mut watchdog = supervisor.watchdog(run);
     let announce = |gate, command: &str| {
@@ -82,6 +84,7 @@ pub(super) fn check(
     };
     let mut effects = Effects {
         logs: Some(supervisor.store.log_folder(&run.id)),
+        memory: Some(supervisor.store.results_folder(&run.id)),
         log_prefix: format!("{:03}-", run.ledger.iteration),
         hook_limit: supervisor.hook_limit.as_ref(),
         deadline: deadline(run),

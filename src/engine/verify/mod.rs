@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 pub use self::since::Since;
-use super::evidence::{Evidence, ProjectState};
+use super::evidence::{Evidence, ProjectState, reports_in_stages};
 use super::run::Run;
 use crate::config::rules::{Gates, Rules};
 use crate::config::{self, Config, Sources, files};
@@ -52,22 +52,31 @@ pub fn check(
     on_command: &dyn Fn(Gate, &str),
 ) -> Result<Option<Verified>> {
     let Terms { rules, tests_must_run, pins, memory, files } = Terms::find(project, since)?;
-    let gate_rules = GateRules { tests_must_run, ..GateRules::of(&rules) };
+    let results = tempfile::tempdir().context("cannot make a scratch folder; check TMPDIR")?;
     let mut watchdog = || interrupt.control();
-    let mut effects = Effects::unlogged(OUTPUT_CHARS, &mut watchdog, on_command);
+    let mut effects = Effects {
+        memory: Some(results.path().to_owned()),
+        ..Effects::unlogged(OUTPUT_CHARS, &mut watchdog, on_command)
+    };
     let mut at = Checkout::open(project, OwnFiles::of(&project.root, &files), memory, &pins);
     let mut evidence = Evidence::default();
+    let order: Vec<Gate> = Gate::AS_CHECKED.into_iter().filter(|gate| asked.contains(gate)).collect();
     // As in a run, a gate is checked again if the content changed under it.
-    while let Some(gate) =
-        Gate::AS_CHECKED.into_iter().find(|gate| asked.contains(gate) && evidence.report(*gate).is_none())
-    {
+    let reports = loop {
+        let (gate, earlier) = match reports_in_stages(&order, |gate| evidence.report(gate)) {
+            Ok(reports) => break reports,
+            Err(next) => next,
+        };
+        let gate_rules = GateRules { tests_must_run, earlier: &earlier, ..GateRules::of(&rules) };
         match gates::check(gate, &mut at, &pins, gate_rules, &mut effects) {
             Ok(report) if !interrupt.is_raised() => evidence.add_report(report, ProjectState::of(&at, &pins)),
             _ => return Ok(None),
         }
-    }
-    let gates = Gate::ON_A_CLAIM
-        .map(|gate| evidence.report(gate).map_or_else(|| gate.skip("not asked for"), |report| report.result));
+    };
+    let gates = Gate::ON_A_CLAIM.map(|gate| match reports.iter().find(|report| report.result.name == gate) {
+        Some(report) => report.result.clone(),
+        None => gate.skip("not asked for"),
+    });
     let notes = Vec::from_iter(settings_not_applied(&project.root, &pins));
     Ok(Some(Verified { gates: gates.into(), notes }))
 }
@@ -134,6 +143,7 @@ impl Terms {
     }
 
     fn of_folder(folder: &Path, Config { mut rules, files, .. }: Config) -> Terms {
+        rules.test_command_is_detected = rules.gates.test_command.is_none();
         rules.gates.test_command = rules.gates.test_command.or_else(|| detect(folder));
         let RunFiles { state, progress } = RunFiles::default();
         let plans = pin::pin(folder, files.plan.map_or(Choice::Discover, Choice::File), None);

@@ -102,5 +102,5 @@ fn weakened_settings(root: &Path, start: &Pins) -> Vec<Finding> {
 }
 
 fn objection(finding: &Finding) -> Objection {
-    Objection { key: finding.key.clone(), text: finding.to_string() }
+    Objection { key: finding.key.clone(), text: finding.to_string(), basis: String::new() }
 }

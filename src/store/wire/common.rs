@@ -22,7 +22,7 @@ wire_enum!(StatusV1 for Status {
 wire_enum!(PhaseV1 for Phase { Task, Requirements, Plan, Build, });
 wire_enum!(CostSourceV1 for CostSource { Reported, Metered, Estimated, });
 wire_enum!(TaskStateV1 for TaskState { Open, InProgress, Done, Blocked, });
-wire_enum!(GateV1 for Gate { Tests, Guardrails, Git, Tasks, Integrity, Document, });
+wire_enum!(GateV1 for Gate { Tests, Guardrails, Git, Tasks, Integrity, Proof, Checks, Document, });
 wire_enum!(OutcomeV1 for Outcome { Pass, Fail, Skipped, });
 
 wire_struct!(required TaskV1 for Task {
@@ -45,6 +45,10 @@ wire_struct!(required GateResultV1 for GateResult {
     summary: String,
     #[serde(default)]
     findings: Vec<String>,
+    #[serde(default)]
+    keys: Vec<String>,
+    #[serde(default)]
+    doubts: Vec<String>,
     #[serde(default)]
     commands: Vec<CommandRunV1>,
 });

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Wire, wire_enum, wire_struct};
-use crate::config::rules::{FailAction, Gates, Guardrail, IntegrityMode, Limits, Retry, Rules};
+use crate::config::rules::{FailAction, Gates, Guardrail, IntegrityMode, Limits, ProofMode, Retry, Rules};
 use crate::cost::money::Money;
 use crate::cost::price::PriceOverride;
 use crate::engine::contract::{Claim, Contract, GateSet};
@@ -23,6 +23,7 @@ pub(super) struct RulesV1 {
     retry: RetryV1,
     prices: BTreeMap<String, PriceOverrideV1>,
     notify_command: Option<String>,
+    test_command_is_detected: bool,
 }
 
 /// One word for each contract.
@@ -39,6 +40,7 @@ pub(super) enum GoalV1 {
 }
 
 wire_enum!(IntegrityModeV1 for IntegrityMode { Off, Warn, Block, });
+wire_enum!(ProofModeV1 for ProofMode { Off, Warn, Block, Strict, });
 wire_enum!(FailActionV1 for FailAction { Append, Prepend, Replace, });
 
 wire_struct!(LimitsV1 for Limits {
@@ -64,6 +66,10 @@ wire_struct!(GatesV1 for Gates {
     tasks: bool,
     integrity: IntegrityModeV1,
     integrity_ignore: Vec<String>,
+    proof: ProofModeV1,
+    allow_failing: bool,
+    test_report: Option<String>,
+    checks: Vec<String>,
 });
 
 wire_struct!(required GuardrailV1 for Guardrail {
@@ -97,6 +103,7 @@ impl RulesV1 {
             retry: Wire::store(&rules.retry),
             prices: Wire::store(&rules.prices),
             notify_command: rules.notify_command.clone(),
+            test_command_is_detected: rules.test_command_is_detected,
         }
     }
 
@@ -109,6 +116,7 @@ impl RulesV1 {
             retry: self.retry.load(),
             prices: self.prices.load(),
             notify_command: self.notify_command,
+            test_command_is_detected: self.test_command_is_detected,
         };
         (self.goal.load(), rules)
     }

@@ -12,7 +12,7 @@ use serde_json::{Deserializer, Value};
 
 use super::common::{AbnormalExitV1, CostSourceV1, GateV1, OutcomeV1, PhaseV1, StatusV1, TaskStateV1};
 use super::journal::{LevelV1, SourceActionV1, ToolKindV1};
-use super::rules::{FailActionV1, GoalV1, IntegrityModeV1};
+use super::rules::{FailActionV1, GoalV1, IntegrityModeV1, ProofModeV1};
 use super::state::Decoded;
 use super::{Wire, journal, planner, state};
 use crate::engine::event::Event;
@@ -69,6 +69,7 @@ fn every_value_of_each_enum() {
     assert_all_values::<LevelV1>("Level");
     assert_all_values::<OutcomeV1>("Outcome");
     assert_all_values::<PhaseV1>("Phase");
+    assert_all_values::<ProofModeV1>("ProofMode");
     assert_all_values::<SourceActionV1>("SourceAction");
     assert_all_values::<StatusV1>("Status");
     assert_all_values::<TaskStateV1>("TaskState");
