@@ -65,7 +65,8 @@ pub fn check(at: &Checkout, start: &Pins, rules: GateRules, effects: &Effects) -
     }
 }
 
-fn compare_tests(
+/// Compares the tests and the way they are run, whatever `gates.integrity` says.
+pub fn compare_tests(
     at: &Checkout,
     start: &Pins,
     rules: GateRules,

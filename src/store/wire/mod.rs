@@ -42,8 +42,10 @@ struct Versioned {
 /// Declares a stored struct whose fields are those of a domain struct. A key that is missing gets the domain's
 /// default, and `#[serde(rename)]` keeps a key that the domain calls otherwise.
 macro_rules! wire_struct {
-    ($name:ident for $domain:path { $($(#[$attribute:meta])* $field:ident: $type:ty,)* }) => {
-        wire_struct!(#[serde(default)] required $name for $domain { $($(#[$attribute])* $field: $type,)* });
+    ($name:ident for $domain:path { $($(#[$attribute:meta])* $field:ident: $type:ty,)* } $(without $unstored:ident)?) => {
+        wire_struct!(
+            #[serde(default)] required $name for $domain { $($(#[$attribute])* $field: $type,)* } $(without $unstored)?
+        );
 
         impl Default for $name {
             fn default() -> Self {
@@ -53,7 +55,7 @@ macro_rules! wire_struct {
     };
     ($(#[$outer:meta])* required $name:ident for $domain:path {
         $($(#[$attribute:meta])* $field:ident: $type:ty,)*
-    }) => {
+    } $(without $unstored:ident)?) => {
         #[derive(serde::Serialize, serde::Deserialize)]
         $(#[$outer])*
         pub(super) struct $name {
@@ -68,7 +70,7 @@ macro_rules! wire_struct {
             }
 
             fn load(self) -> $domain {
-                $domain { $($field: self.$field.load(),)* }
+                $domain { $($field: self.$field.load(),)* $($unstored: Default::default(),)? }
             }
         }
     };

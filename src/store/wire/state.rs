@@ -199,7 +199,7 @@ wire_struct!(IntegrityReportV1 for IntegrityReport {
     worth_a_look: Vec<FindingV1>,
     tests_added: Vec<String>,
     tests_changed: Vec<String>,
-});
+} without lineage);
 
 wire_struct!(FindingV1 for Finding {
     file: String,

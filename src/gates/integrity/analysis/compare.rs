@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::finding::{Finding, FindingKind, IntegrityReport};
 use super::language::Language;
+use super::lineage::{EarlierTest, TestInSource};
 use super::matching::TestMatching;
 use super::outline::Role;
 use super::removal_reason::RemovalReasons;
@@ -11,6 +12,7 @@ use super::runner::RunnerComparison;
 use super::skips::{Skip, SkipKind};
 use super::source::{CodeToken, MAX_NESTING, TokenKind};
 use super::suite::{HELPER_DEPTH, Suite, Test, is_test_code, terms};
+use super::test_side::is_test_side;
 use super::tree::FileSet;
 
 /// What happened to one test, and the sentence that says so.
@@ -44,6 +46,8 @@ pub fn compare(
     let old = tests_in(&before, &changed);
     let new = tests_in(&after, &changed);
     let retired = &names_defined(&before, &changed) - &names_defined(&after, &changed);
+    let code: Vec<&str> = changed.iter().copied().filter(|path| !is_test_side(path)).collect();
+    let retired_code = &names_defined(&before, &code) & &retired;
     let matching = TestMatching::trace(&old, &new, &retired);
     let mut removals = RemovalReasons::new(&after, &changed);
     for (test, successors) in matching.pairs() {
@@ -55,6 +59,15 @@ pub fn compare(
                 .or_else(|| weakening(test, &successors))
                 .or_else(|| deselection(test, successor, &runners)),
         };
+        report.lineage.earlier.push(EarlierTest {
+            test: TestInSource::of(test),
+            successors: successors.iter().copied().map(TestInSource::of).collect(),
+            is_edited: successors.first().is_some_and(|successor| successor.content != test.content),
+            went_with_its_code: successors.is_empty() && !test.reach.is_disjoint(&retired_code),
+            has_finding: change.is_some()
+                && count_skips(test, SkipKind::Always) == 0
+                && !is_ignored(&test.file),
+        });
         match change {
             Some((kind, what)) if count_skips(test, SkipKind::Always) > 0 => {
                 report.worth_a_look.push(finding(test, (kind, format!("{what}; it was skipped before"))));
@@ -71,6 +84,7 @@ pub fn compare(
         }
     }
     report.tests_added = matching.added().map(label).collect();
+    report.lineage.added = matching.added().map(TestInSource::of).collect();
     report.findings.extend(new_focus(&old, &new));
     report.findings.extend(changed.iter().flat_map(|path| emptied_helpers(&before, &after, path)));
 

@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use super::lineage::TestLineage;
 use crate::text;
 
 /// How many hex digits of the subject's hash a key has.
@@ -29,6 +30,8 @@ pub struct IntegrityReport {
     /// Each test is written as `file: test`.
     pub tests_added: Vec<String>,
     pub tests_changed: Vec<String>,
+    /// The lineage is not stored, so it is empty in a report that was loaded.
+    pub lineage: TestLineage,
 }
 
 /// What happened to the subject of a finding.

@@ -25,6 +25,7 @@ mod early_exits;
 mod features;
 mod finding;
 mod language;
+mod lineage;
 mod matching;
 mod modules;
 mod needed_files;
@@ -35,12 +36,15 @@ mod runner;
 mod skips;
 mod source;
 mod suite;
+mod test_side;
 #[cfg(test)]
 mod tests;
 mod tree;
 
 pub use self::compare::compare;
 pub use self::finding::{Finding, FindingKind, IntegrityReport};
+pub use self::lineage::{EarlierTest, TestInSource, TestLineage};
 pub use self::needed_files::files_to_read;
 pub use self::plan::lost_plan_items;
+pub use self::test_side::{is_test_side, may_hold_tests};
 pub use self::tree::FileSet;

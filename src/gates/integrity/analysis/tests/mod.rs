@@ -4,6 +4,7 @@ mod comments;
 mod go;
 mod javascript;
 mod jvm;
+mod lineage;
 mod python;
 mod recipes;
 mod rust;
