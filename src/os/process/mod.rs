@@ -39,6 +39,7 @@ pub struct Job {
     command: Command,
     input: Option<Vec<u8>>,
     keeps_stdin_open: bool,
+    merges_output: bool,
     deadline: Duration,
     stop_method: StopMethod,
 }
@@ -103,16 +104,24 @@ pub fn locate(program: impl AsRef<OsStr>, folder: &Path) -> Option<PathBuf> {
 
 impl Job {
     pub fn new(program: impl AsRef<OsStr>, folder: &Path, deadline: Duration) -> Self {
-        let mut command = command(program.as_ref(), folder);
-        command.current_dir(folder);
-        Job { command, input: None, keeps_stdin_open: false, deadline, stop_method: StopMethod::Descendants }
+        Job::of(command(program.as_ref(), folder), folder, deadline)
     }
 
     /// A command line that the user wrote, run by the platform's shell.
     pub fn shell(line: &str, folder: &Path, deadline: Duration) -> Self {
-        let mut command = shell(line);
+        Job::of(shell(line), folder, deadline)
+    }
+
+    fn of(mut command: Command, folder: &Path, deadline: Duration) -> Self {
         command.current_dir(folder);
-        Job { command, input: None, keeps_stdin_open: false, deadline, stop_method: StopMethod::Descendants }
+        Job {
+            command,
+            input: None,
+            keeps_stdin_open: false,
+            merges_output: false,
+            deadline,
+            stop_method: StopMethod::Descendants,
+        }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -139,6 +148,12 @@ impl Job {
     /// For a server that would take the end of its input as the word to quit, and leave it unanswered.
     pub fn keep_stdin_open(mut self) -> Self {
         self.keeps_stdin_open = true;
+        self
+    }
+
+    /// Both streams go into one pipe and arrive as stdout, in the order in which they were written.
+    pub fn merge_output(mut self) -> Self {
+        self.merges_output = true;
         self
     }
 
@@ -173,6 +188,13 @@ impl Job {
     pub fn watch(mut self, mut watcher: impl FnMut(JobEvent) -> Control) -> io::Result<Exit> {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut merged = None;
+        if self.merges_output {
+            let (reader, writer) = io::pipe()?;
+            self.command.stdout(writer.try_clone()?).stderr(writer);
+            merged = Some(reader);
+        }
+        // The command is dropped in here, and with it ralph's own copies of the writing end.
         let (mut tree, pipes) = ProcessTree::spawn(self.command, self.stop_method)?;
 
         // The bound makes a child that floods its pipe wait for the watcher.
@@ -185,6 +207,7 @@ impl Job {
                 if is_written && self.keeps_stdin_open { Some(pipe) } else { None }
             })
         });
+        forward(merged, ChildEvent::Stdout, sender.clone());
         forward(pipes.stdout, ChildEvent::Stdout, sender.clone());
         forward(pipes.stderr, ChildEvent::Stderr, sender.clone());
         tree.on_exit(move || drop(sender.send(ChildEvent::Exited)));
@@ -295,6 +318,12 @@ mod tests {
             (output.exit, &output.stdout[..], &output.stderr[..]),
             (Exit::Code(3), &b"in"[..], &b"err\n"[..])
         );
+    }
+
+    #[test]
+    fn merged_streams_keep_their_order() {
+        let output = sh("echo 1; echo 2 >&2; echo 3; echo 4 >&2", AMPLE).merge_output().capture().unwrap();
+        assert_eq!((&output.stdout[..], &output.stderr[..]), (&b"1\n2\n3\n4\n"[..], &b""[..]));
     }
 
     #[test]
