@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 const ON_DISK: usize = 64 << 20;
 const HEAD: usize = 4 << 20;
 const TAIL: usize = 1 << 20;
-const GAP: &[u8] = b"\n[... output left out ...]\n";
+/// This stands where the middle of a long output was dropped.
+pub const GAP: &str = "\n[... output left out ...]\n";
 
 #[derive(Default)]
 pub struct CommandLog {
@@ -40,7 +41,7 @@ impl CommandLog {
 
     /// The output's start and end, and the path of the log.
     pub fn finish(mut self) -> (String, Option<PathBuf>) {
-        let gap = if self.length > self.head.len() + self.tail.len() { GAP } else { b"" };
+        let gap = if self.length > self.head.len() + self.tail.len() { GAP.as_bytes() } else { b"" };
         let ending = [gap, &self.tail].concat();
         if self.length > ON_DISK {
             self.write_file(&ending);

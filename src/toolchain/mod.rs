@@ -1,8 +1,9 @@
 //! What ralph knows of the tools that run a project's tests.
 //!
 //! `runners` has a file for each test runner, behind the interface in `runner`. `detect` finds a
-//! project's test command, and is the only module here that touches the disk. `test_output`, `excerpt`
-//! and `fingerprint` read what a command printed. `shell` and `make` are the readers of those two
+//! project's test command, and `results` learns how each test ended, with the help of the small programs
+//! in `shims`; only those two modules touch the disk. `test_output`, `excerpt` and `fingerprint` read
+//! what a command printed. `shell` and `make` are the readers of those two
 //! languages, and `exit_status` tells whose failure a script passes on.
 
 pub mod detect;
@@ -11,6 +12,7 @@ pub mod exit_status;
 pub mod fingerprint;
 pub mod make;
 pub mod pattern;
+pub mod results;
 pub mod runner;
 pub mod runners;
 pub mod shell;

@@ -68,6 +68,14 @@ impl Pattern {
         self.hits_in(text, &(0..text.len()))
     }
 
+    /// The text of each group of the first match. A group that took no part is empty.
+    pub fn groups<'a, const N: usize>(&self, text: &'a str) -> Option<[&'a str; N]> {
+        let groups = self.captures_at(text, 0)?;
+        Some(std::array::from_fn(|index| {
+            groups.get(index + 1).map_or("", |group| slice(text, &group.range()))
+        }))
+    }
+
     /// The text of each match's group.
     pub fn found<'a>(&self, text: &'a str) -> Vec<&'a str> {
         self.hits(text).iter().map(|hit| slice(text, &hit.group)).collect()

@@ -7,6 +7,9 @@
 use std::path::PathBuf;
 
 use super::pattern::Pattern;
+use super::results::SuiteResults;
+use super::results::finished_run::FinishedRun;
+use super::results::request::ReportRequest;
 
 pub struct TestRunner {
     /// The name by which findings speak of it.
@@ -28,6 +31,7 @@ pub struct TestRunner {
     /// It has tests of its own, beside those of the project's main runner.
     pub runs_in_browser: bool,
     pub output: OutputFormat,
+    pub results: ResultFormat,
 }
 
 impl TestRunner {
@@ -44,6 +48,7 @@ impl TestRunner {
         watchers: &[],
         runs_in_browser: false,
         output: OutputFormat::BLANK,
+        results: ResultFormat::BLANK,
     };
 }
 
@@ -209,6 +214,8 @@ pub struct OutputFormat {
     /// The lines that count the tests, as the words before and after the number.
     pub counts: &'static [(&'static str, &'static str)],
     pub no_tests: &'static [LineShape],
+    /// Lines that say that an earlier result stands in for running the tests.
+    pub cache_hits: &'static [LineShape],
     /// Lines that report no failure, whatever words a test's name has.
     pub successes: &'static [LineShape],
     pub failed_tests: &'static [LineShape],
@@ -227,6 +234,7 @@ impl OutputFormat {
     pub const BLANK: OutputFormat = OutputFormat {
         counts: &[],
         no_tests: &[],
+        cache_hits: &[],
         successes: &[],
         failed_tests: &[],
         errors: &[],
@@ -234,6 +242,30 @@ impl OutputFormat {
         details: &[],
         progress: &[],
         volatile: &[],
+    };
+}
+
+/// How a runner is brought to name each test, and how its answer is read.
+pub struct ResultFormat {
+    /// Asks for what the runner needs, if the project may use it. That must never fail a passing command.
+    pub request: fn(&mut ReportRequest),
+    /// Gives the results of each run of the runner. It is not asked about a runner that a shim recorded.
+    pub read: fn(&FinishedRun) -> Vec<SuiteResults>,
+    /// Where the runner leaves JUnit reports of its own accord, if the project or the output shows it.
+    pub report_globs: fn(&dyn ProjectFolder, &str) -> &'static [&'static str],
+    /// Takes the lines about passing tests out of an output. `None` if it has none.
+    pub without_added_lines: fn(&str) -> Option<String>,
+    /// TAP beside this runner's results is about the same tests.
+    pub can_print_tap: bool,
+}
+
+impl ResultFormat {
+    pub const BLANK: ResultFormat = ResultFormat {
+        request: |_| {},
+        read: |_| Vec::new(),
+        report_globs: |_, _| &[],
+        without_added_lines: |_| None,
+        can_print_tap: false,
     };
 }
 

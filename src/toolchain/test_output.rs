@@ -10,6 +10,20 @@ pub fn ran_no_test(output: &str) -> bool {
     counts.peek().is_some() && counts.all(|count| count == 0)
 }
 
+/// Whether a build tool says, in plain `output`, that it reused the result of some tests.
+pub fn is_cache_hit(output: &str) -> bool {
+    let shapes: Vec<_> = output_formats().flat_map(|format| format.cache_hits).collect();
+    output.lines().any(|line| shapes.iter().any(|shape| shape.fits(line.trim())))
+}
+
+/// The number before `word` in a summary such as "1 failed, 3 passed", or 0.
+pub fn count_of(word: &str, summary: &str) -> usize {
+    let words: Vec<&str> = summary.split([' ', ',', ';', '.', '(', ')']).collect();
+    let mut counts =
+        words.windows(2).filter(|pair| pair[1] == word || pair[1].strip_suffix('s') == Some(word));
+    counts.find_map(|pair| pair[0].parse::<u32>().ok()).unwrap_or(0) as usize
+}
+
 /// How many tests one line speaks of.
 fn tests_in(line: &str) -> Option<u64> {
     if is_line_of(|format| format.no_tests, line) {

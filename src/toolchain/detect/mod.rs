@@ -24,16 +24,20 @@ const MAX_ENTRIES: usize = 20_000;
 
 /// A shell command line to run in `root`, with `CI=true` and no input.
 pub fn detect(root: &Path) -> Option<String> {
-    FolderOnDisk::new(root, |program| which::which(program).is_ok()).test_command()
+    FolderOnDisk::at(root).test_command()
 }
 
-struct FolderOnDisk<'a> {
+pub(super) struct FolderOnDisk<'a> {
     root: &'a Path,
     is_installed: fn(&str) -> bool,
     source_files: OnceCell<Vec<PathBuf>>,
 }
 
 impl<'a> FolderOnDisk<'a> {
+    pub(super) fn at(root: &'a Path) -> Self {
+        FolderOnDisk::new(root, |program| which::which(program).is_ok())
+    }
+
     fn new(root: &'a Path, is_installed: fn(&str) -> bool) -> Self {
         FolderOnDisk { root, is_installed, source_files: OnceCell::new() }
     }

@@ -1,12 +1,18 @@
 //! pytest. Calls of nose and of Django's `manage.py test` are read as its own, since they take like arguments.
 
+use std::mem::take;
+
 use super::shared::python::{self, Framework};
 use crate::toolchain::pattern::{Pattern, never, re};
+use crate::toolchain::results::finished_run::FinishedRun;
+use crate::toolchain::results::request::ReportRequest;
+use crate::toolchain::results::{SuiteResults, TestCase, TestStatus, junit, merge_steps};
 use crate::toolchain::runner::LineShape::{Contains, Starts, Where};
 use crate::toolchain::runner::{
     ArgumentSyntax, CallSyntax, ConfigFile, ConfigFormat, Ecosystem, Operands, OutputFormat, Precedence,
-    ProjectFolder, TestFileNames, TestRunner, WHOLE_FILE,
+    ProjectFolder, ResultFormat, TestFileNames, TestRunner, WHOLE_FILE,
 };
+use crate::toolchain::test_output::count_of;
 
 pub static RUNNER: TestRunner = TestRunner {
     name: "pytest",
@@ -27,6 +33,7 @@ pub static RUNNER: TestRunner = TestRunner {
         volatile: &[(r"\[gw[0-9]+\]", " ")],
         ..OutputFormat::BLANK
     },
+    results: ResultFormat { request, read, ..ResultFormat::BLANK },
     ..TestRunner::BLANK
 };
 
@@ -125,4 +132,124 @@ fn is_harmless(word: &str) -> bool {
 
 fn opens_details(line: &str) -> bool {
     line.starts_with("==") && (line.contains(" FAILURES ") || line.contains(" ERRORS "))
+}
+
+const REPORT: &str = "pytest.xml";
+
+static SUMMARY: Pattern =
+    re(r"\A=* ?((?:\d+ [a-z ]+, )*\d+ [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)(?: \(.*\))? ?=*\z");
+static VERBOSE_LINE: Pattern = re(r"\A(\S+\.py::.+?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: .*)?\z");
+static SUMMARY_LINE: Pattern = re(
+    r"\A(?:\[gw\d+\] \[.*?\] )?(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS) ([^\s\[]+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - .*| *)\z",
+);
+
+/// A recipe that sets `PYTHONPATH` hides the shim, so pytest is asked for a report too. The shim withdraws
+/// that request. A project with its own word on JUnit is left to it.
+fn request(request: &mut ReportRequest) {
+    let has_own_word = request.variable("PYTEST_ADDOPTS").is_some_and(|own| own.contains("junit"));
+    if python::request_shim(request)
+        && !has_own_word
+        && !request.settings_mention("junit")
+        && let Ok(path) = shlex::try_quote(&format!("{}/{REPORT}", request.scratch))
+    {
+        request.add_options("PYTEST_ADDOPTS", &format!("-o junit_family=xunit1 --junitxml={path}"));
+    }
+}
+
+fn read(run: &FinishedRun) -> Vec<SuiteResults> {
+    let printed = printed_results(run);
+    // Each run of pytest overwrites the report, which also does not tell whether the run was cut short.
+    match (run.scratch_file(REPORT).and_then(|xml| reported_results(run, xml)), &printed[..]) {
+        (Some(reported), [only]) => vec![SuiteResults { ran_to_end: only.ran_to_end, ..reported }],
+        (Some(reported), []) if run.output.contains(REPORT) => {
+            vec![SuiteResults { ran_to_end: !run.output.contains("!!!!! "), ..reported }]
+        }
+        _ => printed,
+    }
+}
+
+fn reported_results(run: &FinishedRun, xml: &str) -> Option<SuiteResults> {
+    let document = junit::parse(xml)?;
+    let mut steps = Vec::new();
+    let mut load_errors = Vec::new();
+    for element in junit::test_elements(&document) {
+        let (Some(name), Some(file)) = (element.attribute("name"), element.attribute("file")) else {
+            continue;
+        };
+        let status = junit::status(element);
+        let class = element.attribute("classname").unwrap_or_default();
+        if class.is_empty() {
+            if status == TestStatus::Failed {
+                load_errors.push(file.to_owned());
+            }
+            continue;
+        }
+        let module = file.trim_end_matches(".py").replace(['/', '\\'], ".");
+        let id = match class.strip_prefix(&module) {
+            Some(classes) => format!("{file}{}::{name}", classes.replace('.', "::")),
+            // The test is inherited from a class in `file`.
+            None => format!("{file}::{class}::{name}"),
+        };
+        steps.push(case(run, &id, status));
+    }
+    Some(SuiteResults { load_errors, ..SuiteResults::of_cases(merge_steps(steps), true) })
+}
+
+fn printed_results(run: &FinishedRun) -> Vec<SuiteResults> {
+    let mut parts = Vec::new();
+    let mut steps = Vec::new();
+    let mut load_errors = Vec::new();
+    let mut was_stopped = false;
+    for line in run.output.lines() {
+        if line.starts_with("!!!!! ") {
+            was_stopped = true;
+        } else if let Some((id, status)) = named_test(line) {
+            if id.contains("::") {
+                steps.push(case(run, id, status));
+            } else if status == TestStatus::Failed {
+                load_errors.push(id.to_owned());
+            }
+        } else if let Some(summary) = summary(line) {
+            let failed = count_of("failed", summary) + count_of("error", summary);
+            let results = SuiteResults::of_counts(
+                merge_steps(take(&mut steps)),
+                count_of("passed", summary) + count_of("xpassed", summary),
+                failed.saturating_sub(load_errors.len()),
+                count_of("skipped", summary) + count_of("xfailed", summary),
+            );
+            let ran_to_end = !take(&mut was_stopped);
+            parts.push(SuiteResults { ran_to_end, load_errors: take(&mut load_errors), ..results });
+        }
+    }
+    parts
+}
+
+fn summary(line: &str) -> Option<&str> {
+    if !line.contains(" in ") {
+        return None;
+    }
+    let [summary] = SUMMARY.groups(line)?;
+    let words =
+        [" passed", " failed", " skipped", " error", " xfailed", " xpassed", " deselected", "no tests"];
+    if words.iter().any(|word| summary.contains(word)) { Some(summary) } else { None }
+}
+
+fn named_test(line: &str) -> Option<(&str, TestStatus)> {
+    if !line.contains("::") && !line.starts_with("ERROR ") {
+        return None;
+    }
+    let [word, id] =
+        SUMMARY_LINE.groups(line).or_else(|| VERBOSE_LINE.groups(line).map(|[id, word]| [word, id]))?;
+    let status = match word {
+        "PASSED" | "XPASS" => TestStatus::Passed,
+        "FAILED" | "ERROR" => TestStatus::Failed,
+        _ => TestStatus::Skipped,
+    };
+    Some((id, status))
+}
+
+fn case(run: &FinishedRun, id: &str, status: TestStatus) -> TestCase {
+    let (file, title) = id.split_once("::").unwrap_or(("", id));
+    let plain = title.split('[').next().unwrap_or(title);
+    TestCase::new(run.relative(file), title, plain.rsplit("::").next().unwrap_or(plain), status)
 }

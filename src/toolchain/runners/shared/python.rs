@@ -1,7 +1,9 @@
-//! Chooses between Python's test frameworks, and finds the project's own interpreter.
+//! Chooses between Python's test frameworks, finds the project's own interpreter, and puts ralph's
+//! shim in its way.
 
 use std::path::Path;
 
+use crate::toolchain::results::request::ReportRequest;
 use crate::toolchain::runner::ProjectFolder;
 
 const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "manage.py"];
@@ -96,4 +98,38 @@ fn suits_unittest(folder: &dyn ProjectFolder, file: &Path) -> bool {
 fn needs_pytest(line: &str) -> bool {
     ["def test", "async def test", "import pytest", "from pytest"].iter().any(|start| line.starts_with(start))
         || (line.starts_with("class Test") && !line.contains('('))
+}
+
+/// Has every Python load the shim that records pytest and unittest. Returns whether the project has any Python.
+pub fn request_shim(request: &mut ReportRequest) -> bool {
+    let separator = if cfg!(windows) { ';' } else { ':' };
+    if request.scratch.contains(separator) || !request.has_file_ending(".py") {
+        return false;
+    }
+    if request.shims.insert("sitecustomize.py", include_str!("../../shims/sitecustomize.py")).is_some() {
+        return true;
+    }
+    let path = match request.variable("PYTHONPATH") {
+        Some(own) => format!("{}{separator}{own}", request.scratch),
+        None => request.scratch.to_owned(),
+    };
+    request.env.insert("PYTHONPATH".to_owned(), path);
+    if cfg!(unix)
+        && let Some(scratch) = request.project.quote(request.scratch)
+    {
+        request.edit_commands(|words| keep_on_path(words, &scratch));
+    }
+    true
+}
+
+/// A line that sets the path for itself would lose the shim.
+fn keep_on_path(words: &[&str], scratch: &str) -> Vec<(usize, String)> {
+    let mut edits = Vec::new();
+    for (index, word) in words.iter().enumerate() {
+        // An empty entry would stand for the current folder.
+        if let Some(own) = word.strip_prefix("PYTHONPATH=").filter(|own| !["", "''", "\"\""].contains(own)) {
+            edits.push((index, format!("PYTHONPATH={scratch}:{own}")));
+        }
+    }
+    edits
 }
