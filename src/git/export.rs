@@ -1,13 +1,14 @@
 //! A commit's files in a scratch folder, so that whatever reads a project can read it as it was.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::Result;
 
 use super::CommitId;
 use super::Git;
 use super::scratch_index::ScratchIndex;
+use crate::os::files;
 
 /// A folder that gets those files of a commit that are asked for, and is deleted on drop.
 /// Files whose names are not UTF-8 are left out.
@@ -32,9 +33,7 @@ impl Export {
 
     pub fn add(&self, wanted: impl Fn(&str) -> bool) -> Result<()> {
         let paths = self.paths.iter().filter(|path| path.to_str().is_some_and(&wanted));
-        let prefix = format!("--prefix={}/", self.root().display());
-        let call = self.index.call(&["checkout-index", "--force", "-z", "--stdin", &prefix]);
-        call.env("GIT_LFS_SKIP_SMUDGE", "1").input_paths(paths).run()
+        self.index.files_below(&self.root()).env("GIT_LFS_SKIP_SMUDGE", "1").input_paths(paths).run()
     }
 
     /// Links in what git ignores in the working tree, such as a `.venv`, which no commit can hold.
@@ -51,20 +50,10 @@ impl Export {
             let link = root.join(path);
             if let Some(folder) = link.parent() {
                 // Where the commit has a file of that name, the commit's stays.
-                let _ = fs::create_dir_all(folder).and_then(|()| symlink(&git.root().join(path), &link));
+                let _ =
+                    fs::create_dir_all(folder).and_then(|()| files::symlink(&git.root().join(path), &link));
             }
         }
         Ok(())
     }
-}
-
-#[cfg(unix)]
-fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, link)
-}
-
-#[cfg(windows)]
-fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if target.is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
 }

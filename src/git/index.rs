@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::output::{self, IndexFlag};
+use super::project::Project;
 use super::{CommitId, Git};
 
 impl Git {
@@ -46,6 +47,14 @@ impl Git {
     pub(super) fn ignored_paths(&self) -> Result<Vec<PathBuf>> {
         let status = ["status", "--porcelain=v2", "-z", "--no-renames", "--ignored=matching", "-unormal"];
         Ok(output::status(&self.call(status).bytes()?).ignored)
+    }
+
+    /// The repositories that the index names by a commit, as far as they are checked out.
+    pub(super) fn submodules(&self) -> Result<Vec<Project>> {
+        let listing = self.call(["ls-files", "--stage", "-z"]).bytes()?;
+        Ok(output::gitlinks(&listing)
+            .filter_map(|path| Project::repository_at(&self.root.join(path)))
+            .collect())
     }
 
     pub fn is_sparse_checkout(&self) -> bool {

@@ -7,6 +7,7 @@
 
 pub mod branch_point;
 mod call;
+mod dependencies;
 pub mod export;
 pub mod gitignore;
 pub mod history;
@@ -20,6 +21,7 @@ pub mod project;
 mod provenance;
 pub mod pulled;
 pub mod scm;
+pub mod scratch;
 mod scratch_index;
 mod setup;
 pub mod tree;

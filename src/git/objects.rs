@@ -1,11 +1,11 @@
 //! Reads trees, blobs and their differences from git's object store, many at a time.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::output::{self, FileEdit, Version};
+use super::output::{self, FileEdit, TreeEntry, Version};
 use super::{BlobId, CommitId, Git, TreeId};
 
 pub type BlobContents = HashMap<BlobId, Vec<u8>>;
@@ -44,7 +44,12 @@ impl Git {
         let listing =
             listing.with_context(|| format!("cannot read commit {commit} to compare the tests with it"))?;
         let files = output::tree_entries(&listing).filter(|(_, entry)| entry.is_file());
-        Ok(files.map(|(path, entry)| (path, entry.id)).collect())
+        Ok(files.map(|(path, entry)| (path.to_string_lossy().into_owned(), entry.id)).collect())
+    }
+
+    /// Every file, link and submodule in `tree`.
+    pub(super) fn entries_of(&self, tree: &TreeId) -> Result<BTreeMap<PathBuf, TreeEntry>> {
+        Ok(output::tree_entries(&self.call(["ls-tree", "-r", "-z", tree]).bytes()?).collect())
     }
 
     pub(super) fn version_in(&self, tree: &TreeId, path: &Path) -> Result<Version> {
@@ -55,6 +60,9 @@ impl Git {
 
     pub fn read_blobs<'a>(&self, ids: impl IntoIterator<Item = &'a BlobId>) -> Result<BlobContents> {
         let ids: BTreeSet<&BlobId> = ids.into_iter().collect();
+        if ids.is_empty() {
+            return Ok(BlobContents::new());
+        }
         let request: String = ids.iter().map(|id| format!("{id}\n")).collect();
         let batch = self.call(["cat-file", "--batch"]).input(request).bytes()?;
         let mut blobs = output::blob_batch(&batch);

@@ -21,7 +21,8 @@ impl Project {
         real_path(folder).ancestors().find_map(Project::repository_at)
     }
 
-    fn repository_at(root: &Path) -> Option<Project> {
+    /// The git working tree whose root is exactly this folder.
+    pub(super) fn repository_at(root: &Path) -> Option<Project> {
         Some(Project { git_dir: Some(git_dir_of(root)?), root: root.to_owned() })
     }
 

@@ -1,5 +1,6 @@
 //! An index of ralph's own, in which trees are built and from which files are written out.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -89,6 +90,10 @@ impl ScratchIndex {
             .run()
     }
 
+    pub fn remove_files<'a>(&self, paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+        self.call(&["update-index", "--force-remove", "-z", "--stdin"]).input_paths(paths).run()
+    }
+
     pub fn write_tree(&self) -> Result<TreeId> {
         self.call(&["write-tree"]).text().map(TreeId::new)
     }
@@ -112,8 +117,7 @@ impl ScratchIndex {
             present.extend(deleted.iter().filter(|file| untracked.contains(&file.path)));
         }
         self.load(base)?;
-        let remove = self.call(&["update-index", "--force-remove", "-z", "--stdin"]);
-        remove.input_paths(deleted.iter().map(|file| &file.path)).run()?;
+        self.remove_files(deleted.iter().map(|file| &file.path))?;
         self.add_files(present.iter().map(|file| &file.path))?;
         self.write_tree()
     }
@@ -129,6 +133,14 @@ impl ScratchIndex {
     pub fn check_out<'a>(&self, tree: &TreeId, paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
         self.load(tree)?;
         self.call(&["checkout-index", "--force", "-z", "--stdin"]).input_paths(paths).run()
+    }
+
+    /// The command that writes the files on its input below `folder`.
+    pub fn files_below(&self, folder: &Path) -> GitCall {
+        let mut prefix = OsString::from("--prefix=");
+        prefix.push(folder.components().as_path());
+        prefix.push("/");
+        self.call(&["checkout-index", "--force", "-z", "--stdin"]).arg(prefix)
     }
 
     fn copy_users_index(&self) -> Result<()> {

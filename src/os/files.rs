@@ -132,6 +132,17 @@ pub fn is_executable(_path: &Path) -> bool {
     false
 }
 
+#[cfg(unix)]
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+#[cfg(windows)]
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    if target.is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -12,7 +12,7 @@ pub use self::log::{
     CommitNode, ReflogEntry, commit_ids, commit_nodes, commits, is_pushed_already, references, reflog_entries,
 };
 pub use self::objects::{FileEdit, TreeEntry, Version, blob_batch, line_counts, raw_diff, tree_entries};
-pub use self::status::{Change, IndexFlag, flagged_paths, hidden_files, status};
+pub use self::status::{Change, IndexFlag, flagged_paths, gitlinks, hidden_files, status};
 
 const EXECUTABLE: &[u8] = b"100755";
 

@@ -33,6 +33,10 @@ impl TreeEntry {
         self.mode == "160000"
     }
 
+    pub fn is_link(&self) -> bool {
+        self.mode == "120000"
+    }
+
     /// Whether this is a plain file, and so neither a link nor a submodule.
     pub fn is_file(&self) -> bool {
         self.mode.starts_with("100")
@@ -71,11 +75,11 @@ pub fn line_counts(output: &[u8]) -> impl Iterator<Item = FileChange> {
 }
 
 /// Parses `git ls-tree -z`, and leaves out the folders.
-pub fn tree_entries(output: &[u8]) -> impl Iterator<Item = (String, TreeEntry)> {
+pub fn tree_entries(output: &[u8]) -> impl Iterator<Item = (PathBuf, TreeEntry)> {
     records(output).filter_map(|record| {
         let [about, path] = fields(record, b'\t')?;
         let [mode, _, id] = fields(about, b' ')?;
-        Some((text_of(path), version(mode, id)?))
+        Some((path_of(path), version(mode, id)?))
     })
 }
 

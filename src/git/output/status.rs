@@ -149,6 +149,14 @@ pub fn hidden_files(output: &[u8]) -> impl Iterator<Item = (String, BlobId)> {
     })
 }
 
+/// The submodules, with or without an entry in `.gitmodules`, that `git ls-files --stage -z` lists.
+pub fn gitlinks(output: &[u8]) -> impl Iterator<Item = PathBuf> {
+    records(output).filter_map(|record| {
+        let [_, path] = fields(record.strip_prefix(b"160000 ")?, b'\t')?;
+        Some(path_of(path))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

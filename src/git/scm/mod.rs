@@ -8,7 +8,7 @@ mod remote;
 mod rollback;
 #[cfg(test)]
 #[cfg(unix)]
-mod tests;
+pub(super) mod tests;
 mod worktree;
 
 use anyhow::{Result, bail, ensure};

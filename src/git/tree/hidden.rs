@@ -30,7 +30,7 @@ pub fn edits(git: &Git, pinned: &BTreeSet<String>) -> Result<Vec<String>> {
 }
 
 /// The hidden files that exist, each with its blob in the index.
-fn on_disk(git: &Git) -> Result<Vec<(String, BlobId)>> {
+pub fn on_disk(git: &Git) -> Result<Vec<(String, BlobId)>> {
     let listing = git.call(["ls-files", "-v", "--stage", "-z"]).bytes()?;
     let mut files = Vec::from_iter(output::hidden_files(&listing));
     files.retain(|(name, _)| git.root().join(name).symlink_metadata().is_ok_and(|file| file.is_file()));

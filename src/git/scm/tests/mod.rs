@@ -28,9 +28,9 @@ configure() {
 "#;
 
 /// A repository in the folder `work`, and a run in it.
-struct Repo {
+pub struct Repo {
     _folder: TempDir,
-    project: Project,
+    pub project: Project,
     users_files: FileHashes,
     snapshot: Option<CommitId>,
 }
@@ -44,7 +44,7 @@ fn sh(folder: &Path, script: &str) -> String {
 }
 
 impl Repo {
-    fn empty() -> Repo {
+    pub fn empty() -> Repo {
         let folder = tempfile::tempdir().unwrap();
         sh(folder.path(), "git init -q -b main work; cd work; configure");
         let project = Project::around(&folder.path().join("work"));
@@ -52,14 +52,14 @@ impl Repo {
     }
 
     /// Has the files `a` and `b`, each with the lines 1 to 9.
-    fn new() -> Repo {
+    pub fn new() -> Repo {
         let repo = Repo::empty();
         repo.sh("printf '%s\\n' 1 2 3 4 5 6 7 8 9 | tee a > b; commit first");
         repo
     }
 
     /// With a bare `origin`, and a teammate's clone in `../mate`.
-    fn shared() -> Repo {
+    pub fn shared() -> Repo {
         let repo = Repo::new();
         repo.sh(
             "git init -q --bare -b main ../origin; git remote add origin ../origin; git push -qu origin main
@@ -69,7 +69,7 @@ impl Repo {
     }
 
     /// Starts the run after the user has done this.
-    fn after(mut self, script: &str) -> Repo {
+    pub fn after(mut self, script: &str) -> Repo {
         self.sh(script);
         let tree = Tree::read(&self.project, &OwnFiles::default()).unwrap();
         self.users_files = tree.contents();
@@ -77,7 +77,7 @@ impl Repo {
         self
     }
 
-    fn sh(&self, script: &str) -> String {
+    pub fn sh(&self, script: &str) -> String {
         sh(&self.project.root, script)
     }
 
@@ -97,7 +97,7 @@ impl Repo {
         })
     }
 
-    fn status(&self) -> String {
+    pub fn status(&self) -> String {
         self.sh("git status --porcelain -uall")
     }
 
@@ -107,11 +107,11 @@ impl Repo {
                  git diff -U0 | grep '^[-+]' || true; git ls-files -oz | xargs -0 cat /dev/null")
     }
 
-    fn subjects(&self) -> String {
+    pub fn subjects(&self) -> String {
         self.sh("git log --topo-order --format=%s").replace('\n', ", ")
     }
 
-    fn read(&self, file: &str) -> String {
+    pub fn read(&self, file: &str) -> String {
         fs::read_to_string(self.project.root.join(file)).unwrap().trim_end().replace('\n', " ")
     }
 }

@@ -1,0 +1,148 @@
+//! Any tree of a repository as a folder in which its tests can run, while the user's tree stays as it is.
+//!
+//! `trees` names and mixes the trees. A [`ScratchCopy`] writes one out among the system's temporary files.
+//! Each filling first draws up a `layout`, which is the tree's files and what `ignored`, `node` and `python`
+//! add from the live tree, and then makes the folder match it.
+
+mod build_folder;
+mod folder;
+mod ignored;
+mod layout;
+mod node;
+mod python;
+mod redirect;
+mod repository;
+mod slot;
+#[cfg(all(test, unix))]
+mod tests;
+mod trees;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use self::build_folder::BuildFolder;
+use self::folder::FilledFolder;
+use self::layout::{Layout, Source};
+use self::redirect::Redirects;
+use self::slot::Slot;
+pub use self::slot::sweep;
+pub use self::trees::{Replacement, diff, read_blob, replace, tree_of, tree_of_checkout};
+use super::TreeId;
+use super::project::Project;
+
+/// Package managers would otherwise install into the dependency folders that the copy shares with the user.
+const NO_INSTALLS: [(&str, &str); 3] = [
+    ("UV_NO_SYNC", "1"),
+    ("npm_config_verify_deps_before_run", "false"),
+    ("pnpm_config_verify_deps_before_run", "false"),
+];
+
+/// A folder outside the project that holds one tree at a time, and is deleted on drop.
+///
+/// Run [`command`](Self::command) in [`root`](Self::root) with [`env`](Self::env), and believe the result only
+/// if [`distrust`](Self::distrust) has no objection. All three are as of the latest [`fill`](Self::fill).
+/// Build output and big ignored files are left out, so a test that needs them fails here on every tree.
+pub struct ScratchCopy {
+    project: Project,
+    folder: FilledFolder,
+    redirects: Redirects,
+    /// What the copy gets from the live tree, whichever tree it holds.
+    borrowed: Layout,
+    build: Option<BuildFolder>,
+    distrust: Option<String>,
+    /// The slot is the last field, so that its lock outlasts the others.
+    slot: Slot,
+}
+
+impl ScratchCopy {
+    /// Makes an empty copy. Its path is the same each time, unless another copy of the project is in use.
+    pub fn open(project: &Project) -> Result<ScratchCopy> {
+        sweep();
+        let slot = Slot::for_project(project)?;
+        ensure!(
+            !slot.path().starts_with(&project.root),
+            "the folder for temporary files lies inside the project; set TMPDIR to one outside it"
+        );
+        let root = slot.path().join("tree").join(project.name());
+        let mut redirects = Redirects::new(&project.root, &root);
+        let mut borrowed = Layout::default();
+        python::prepare(&project.root, slot.path(), &mut redirects, &mut borrowed)?;
+        ignored::borrow(project, &redirects, &mut borrowed)?;
+        let folder = FilledFolder::new(root);
+        Ok(ScratchCopy {
+            project: project.clone(),
+            folder,
+            redirects,
+            borrowed,
+            build: None,
+            distrust: None,
+            slot,
+        })
+    }
+
+    /// Makes the copy hold `tree`. Only what differs is written, and what earlier commands left is removed.
+    pub fn fill(&mut self, tree: &TreeId) -> Result<()> {
+        let mut layout = Layout::of_tree(&self.project, tree, &self.redirects)?;
+        layout.add_below(&self.borrowed);
+        if self.build.is_none() && layout.files.keys().any(|path| path.ends_with("Cargo.toml")) {
+            let build = BuildFolder::for_copy(&self.slot)?;
+            self.folder.keep_times(build.take_file_times());
+            self.build = Some(build);
+        }
+        if let Some(build) = &self.build {
+            // Scripts look for what Cargo built in its usual place.
+            layout.add("target".into(), Source::Link(build.path()));
+        }
+        self.folder.fill(&layout)?;
+        repository::create(&self.project, self.root(), tree)?;
+        self.distrust =
+            ignored::stale_extension(&layout, &self.project.root, self.root()).or(layout.distrust);
+        Ok(())
+    }
+
+    pub fn root(&self) -> &Path {
+        self.folder.root()
+    }
+
+    /// The variables that a command in the copy needs, on top of those that ralph was started with.
+    pub fn env(&self) -> Vec<(String, String)> {
+        let mut variables = self.redirects.variables();
+        variables.extend(NO_INSTALLS.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let search_path = python::search_path(self.slot.path(), &self.redirects);
+        variables.insert("PYTHONPATH".to_owned(), search_path);
+        if let Some(build) = self.build.as_ref().map(BuildFolder::path) {
+            for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+                variables.insert(name.to_owned(), build.display().to_string());
+            }
+        }
+        variables.into_iter().collect()
+    }
+
+    /// A shell line of the user's, with each path into the live tree pointed at the copy.
+    pub fn command(&self, line: &str) -> String {
+        self.redirects.in_text(line)
+    }
+
+    /// Why a command in the copy may run other code than the copy's.
+    pub fn distrust(&self) -> Option<String> {
+        self.distrust.clone()
+    }
+}
+
+impl Drop for ScratchCopy {
+    fn drop(&mut self) {
+        if let Some(build) = &self.build {
+            build.store_file_times(&self.folder.times());
+        }
+    }
+}
+
+/// The entries of a folder, or none if it cannot be read.
+fn entries_of(folder: &Path) -> Vec<PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
