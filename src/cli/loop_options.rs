@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use super::display::{self, Mode, Screen};
-use crate::drive::looping::{DryRun, Flags, Loop};
+use crate::drive::looping::{CHECK, DryRun, Flags, Loop};
 use crate::engine::status::Status;
 use crate::engine::supervisor::Supervisor;
 use crate::git::project::Project;
@@ -27,6 +27,12 @@ pub struct LoopOptions {
     /// The test command, in place of the detected one
     #[arg(long, value_name = "CMD")]
     test: Option<String>,
+    /// A further command that must exit 0 before the run is complete; may be repeated
+    #[arg(long, value_name = "CMD", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    check: Vec<String>,
+    /// Let tests that failed before the run go on failing
+    #[arg(long)]
+    allow_failing: bool,
     /// claude, codex or amp
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -52,7 +58,8 @@ impl LoopOptions {
     pub fn project(&self, here: Project, resume: bool) -> Result<Project> {
         let Some(name) = &self.worktree else { return Ok(here) };
         if resume || self.dry_run {
-            return scm::find_worktree(&here, name).or((!resume).then_some(here)).with_context(|| {
+            let fallback = if resume { None } else { Some(here.clone()) };
+            return scm::find_worktree(&here, name).or(fallback).with_context(|| {
                 format!(
                     "there is no worktree `{name}` to resume in; `git worktree list` shows those that exist"
                 )
@@ -77,11 +84,11 @@ impl LoopOptions {
         display::drive(Mode::choose(self.json, self.no_tui), looping, work)
     }
 
-    pub fn show_rehearsal(&self, rehearsal: &DryRun) -> Result<ExitCode> {
+    pub fn show_dry_run(&self, dry_run: &DryRun) -> Result<ExitCode> {
         let output = if self.json {
-            serde_json::to_string(rehearsal)?
+            serde_json::to_string(dry_run)?
         } else {
-            let DryRun { announcement, command, prompt } = rehearsal;
+            let DryRun { announcement, command, prompt } = dry_run;
             let command = shlex::try_join(command.iter().map(String::as_str))
                 .context("the agent's command holds a NUL")?;
             text::plain(&format!(
@@ -104,6 +111,15 @@ impl LoopOptions {
             ("--model", &self.model),
             ("--worktree", &self.worktree),
         ];
-        Flags(given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?))).collect())
+        let mut flags = Flags(
+            given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?))).collect(),
+        );
+        if self.allow_failing {
+            flags.0.insert("--allow-failing".into(), "true".into());
+        }
+        if !self.check.is_empty() {
+            flags.0.insert(CHECK.into(), serde_json::json!(self.check).to_string());
+        }
+        flags
     }
 }

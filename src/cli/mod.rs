@@ -1,5 +1,6 @@
 //! Arguments and wiring, a file per command.
 
+mod approve;
 mod cancel;
 mod checklist;
 mod completions;
@@ -79,6 +80,9 @@ enum Command {
     /// End the active run, from any terminal
     #[command(after_help = "Examples:\n  ralph cancel")]
     Cancel,
+    /// Accept the findings of a run that needs a review, and end it as approved
+    #[command(after_help = "Examples:\n  ralph report    # read the findings first\n  ralph approve")]
+    Approve,
     /// Start a spec, or list the specs and how each stands
     Spec(spec::Args),
     /// Show each setting's value and where it came from
@@ -128,6 +132,7 @@ pub fn ralph() -> ExitCode {
         Command::Note(args) => note::run(args),
         Command::Status(args) => status::run(args),
         Command::Watch(args) => watch::run(args),
+        Command::Approve => approve::run(),
         Command::Cancel => cancel::run(),
         Command::Spec(args) => spec::run(args),
         Command::Config(args) => config::run(args),

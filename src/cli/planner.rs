@@ -84,7 +84,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let here = own_folder()?;
     if options.dry_run {
         let mut looping = options.open(options.project(here, args.resume)?);
-        return options.show_rehearsal(&Planner::new(&mut looping, &request, None)?.dry_run()?);
+        return options.show_dry_run(&Planner::new(&mut looping, &request, None)?.dry_run()?);
     }
     if here.git_dir.is_none() && env::home_dir().is_none_or(|home| Project::around(&home).root != here.root) {
         // A request that will be refused must not leave a repository behind.

@@ -73,7 +73,7 @@ fn work(job: LoopJob, Args { resume, options }: Args) -> Result<ExitCode> {
     }
     let first = if resume { &LoopJob::Resume } else { &job };
     if options.dry_run {
-        return options.show_rehearsal(&looping.dry_run_job(first)?);
+        return options.show_dry_run(&looping.dry_run_job(first)?);
     }
     options.drive(looping, |looping, again, _| looping.work(if again { &LoopJob::Resume } else { first }))
 }

@@ -44,6 +44,7 @@ struct Json<'a> {
     test_command: Option<&'a str>,
     started_at: DateTime<Utc>,
     gates: &'a [GateResult],
+    doubts: Vec<&'a String>,
     notes: Vec<String>,
 }
 
@@ -76,16 +77,16 @@ fn to_json(run: &Run) -> Json<'_> {
         test_command: run.test_command(),
         started_at: run.started_at,
         gates: run.gates(),
+        doubts: run.doubts().collect(),
         notes: messages::user::notes(run),
     }
 }
 
 fn line(counters: &Counters) -> String {
     let mut parts = vec![format!("ralph iter {}", counters.iterations())];
-    parts.extend(
-        (counters.total_tasks > 0)
-            .then(|| format!("tasks {}/{}", counters.completed_tasks, counters.total_tasks)),
-    );
+    if counters.total_tasks > 0 {
+        parts.push(format!("tasks {}/{}", counters.completed_tasks, counters.total_tasks));
+    }
     let budget = counters.cost_budget.map(|budget| format!("/{}", budget.0)).unwrap_or_default();
     parts.push(format!("{}{budget}", counters.cumulative_cost.0));
     parts.join(" · ")

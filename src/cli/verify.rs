@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::checklist::{self, BOLD, Item, Mark};
 use crate::engine::status::Status;
-use crate::engine::verify::{self, Since, Verified};
+use crate::engine::verify::{self, Since, Verified, VerifyRequest};
 use crate::gates::result::{Gate, GateResult, Outcome};
 use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
@@ -25,9 +25,18 @@ pub struct Args {
     /// [default: the active run's start, else the merge base with the default branch]
     #[arg(long, value_name = "REV")]
     since: Option<String>,
-    /// Check only these gates: tests, guardrails, git, tasks, integrity (repeat it, or use commas)
+    /// Check only these gates: tests, guardrails, git, tasks, integrity, proof, checks (repeat it, or use commas)
     #[arg(long, value_name = "GATE", value_delimiter = ',', value_parser = gate_named)]
     only: Vec<Gate>,
+    /// Let the finding with this key through (repeat it, or use commas)
+    #[arg(long, value_name = "KEY", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Let tests that failed before the work go on failing
+    #[arg(long)]
+    allow_failing: bool,
+    /// A further command that must exit 0; may be repeated
+    #[arg(long, value_name = "CMD", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    check: Vec<String>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -36,7 +45,12 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = Project::current()?;
     let since = Since::find(&project, args.since.as_deref())?;
-    let asked = if args.only.is_empty() { &Gate::ON_A_CLAIM[..] } else { &args.only };
+    let request = VerifyRequest {
+        gates: if args.only.is_empty() { &Gate::ON_A_CLAIM } else { &args.only },
+        allowed_keys: &args.allow,
+        allow_failing: args.allow_failing,
+        checks: &args.check,
+    };
     // Progress is a courtesy: a closed stderr must not end the check.
     let tell = |words: &str| drop(writeln!(anstream::stderr(), "{words}"));
     let announce = |_, command: &str| {
@@ -45,7 +59,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     };
     let Some(Verified { gates, notes }) =
-        verify::check(&project, &since, asked, &Interrupt::on_signals()?, &announce)?
+        verify::check(&project, &since, &request, &Interrupt::on_signals()?, &announce)?
     else {
         tell("ralph: interrupted, so nothing is verified");
         return Ok(ExitCode::from(Status::Interrupted.exit_code()));
@@ -53,7 +67,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let passed = !gates.iter().any(GateResult::failed);
     let out = &mut anstream::stdout();
     if args.json {
-        writeln!(out, "{:#}", json!({"passed": passed, "since": since, "gates": gates, "notes": notes}))?;
+        let doubts: Vec<_> = gates.iter().flat_map(|gate| &gate.doubts).collect();
+        let verdict =
+            json!({"passed": passed, "since": since, "gates": gates, "doubts": doubts, "notes": notes});
+        writeln!(out, "{verdict:#}")?;
     } else {
         print(out, &since, &gates, &notes)?;
     }
@@ -73,9 +90,17 @@ fn print(out: &mut impl Write, since: &Since, gates: &[GateResult], notes: &[Str
     }
     checklist::print(out, &gates.iter().map(item).collect::<Vec<_>>())?;
     notes.iter().try_for_each(|note| writeln!(out, "\nNote: {}.", text::one_line(note, 600)))?;
+    if gates.iter().any(|gate| gate.failed() && !gate.keys.is_empty()) {
+        writeln!(
+            out,
+            "\nIf a finding is a change that you want, `--allow KEY` lets it through. Its key is in brackets."
+        )?;
+    }
+    let doubts = gates.iter().map(|gate| gate.doubts.len()).sum();
     let failed: Vec<_> = gates.iter().filter(|gate| gate.failed()).map(|gate| gate.name.name()).collect();
     let verdict = match &failed[..] {
         [] if gates.iter().all(|gate| gate.result == Outcome::Skipped) => "No gate applies.".to_owned(),
+        [] if doubts > 0 => format!("Passed, with {}.", text::count(doubts, "doubt")),
         [] => "Passed.".to_owned(),
         failed => format!("Failed: {}.", failed.join(", ")),
     };
@@ -85,17 +110,23 @@ fn print(out: &mut impl Write, since: &Since, gates: &[GateResult], notes: &[Str
 fn item(gate: &GateResult) -> Item {
     let mut lines = vec![gate.summary.clone()];
     if gate.commands.is_empty() {
-        lines.extend(gate.findings.iter().map(|finding| format!("- {}", text::one_line(finding, 600))));
+        for (index, finding) in gate.findings.iter().enumerate() {
+            let key = gate.keys.get(index).map(|key| format!(" [{key}]")).unwrap_or_default();
+            lines.push(format!("- {}{key}", text::one_line(finding, 600)));
+        }
     }
+    lines.extend(gate.doubts.iter().map(|doubt| format!("Doubt: {}", text::one_line(doubt, 600))));
     let several = gate.failed_commands().count() > 1;
     for command in gate.failed_commands() {
-        lines.extend(several.then(|| command.describe()));
+        if several {
+            lines.push(command.describe());
+        }
         lines.extend(text::plain(&command.output).lines().map(|line| format!("│ {line}")));
         lines.extend(command.hint.as_ref().map(|hint| format!("Hint: {hint}")));
     }
     let mut item = Item::good(gate.name.name(), lines.join("\n"));
     item.mark = match gate.result {
-        Outcome::Pass if gate.findings.is_empty() => Mark::Good,
+        Outcome::Pass if gate.findings.is_empty() && gate.doubts.is_empty() => Mark::Good,
         Outcome::Pass => Mark::Warning,
         Outcome::Fail => Mark::Failure,
         Outcome::Skipped => Mark::Neutral,

@@ -33,7 +33,7 @@ pub struct Flag {
     pub name: &'static str,
     /// The key that it sets: `limits.max_iterations`.
     pub key: &'static str,
-    pub value: String,
+    pub value: Value,
 }
 
 /// Where a setting comes from. The variants are in order of strength, weakest first.
@@ -121,7 +121,7 @@ impl Sources {
                 layer: Layer::Flags,
                 source: flag.name,
                 key,
-                value: flag.value.as_str().into(),
+                value: flag.value.clone(),
             });
         }
         all.retain(|assignment| !values::is_unset(&assignment.value));

@@ -36,7 +36,7 @@ impl Sources {
     }
 
     fn flag(mut self, key: &'static str, value: &str) -> Sources {
-        self.flags.push(Flag { name: "--flag", key, value: value.to_owned() });
+        self.flags.push(Flag { name: "--flag", key, value: value.into() });
         self
     }
 

@@ -37,6 +37,12 @@ pub struct Ledger {
     pub seen_done: BTreeSet<String>,
     /// The keys of the findings that the agent has been shown.
     pub shown_findings: BTreeSet<String>,
+    /// The keys of the doubts that have been put to the agent.
+    pub shown_doubts: BTreeSet<String>,
+    /// The agent's next reply answers those doubts.
+    pub awaits_answer: bool,
+    /// The content on which a claim passed every gate, and was held back only to put a doubt.
+    pub doubted_content: Option<ContentId>,
     /// Background shell tasks that the agent was asked about.
     pub asked_about: BTreeSet<String>,
     /// Uncounted stops since the last iteration.
@@ -66,6 +72,12 @@ pub struct Pass {
 impl Ledger {
     pub fn is_running(&self) -> bool {
         self.status == Status::Running
+    }
+
+    /// Whether the ending also stops an agent in the middle of its turn. A claim that still waited for an
+    /// answer was made `complete` by a limit, and that limit must hold.
+    pub fn halts_tools(&self) -> bool {
+        self.status.halts_tools() || self.status == Status::Complete && self.doubted_content.is_some()
     }
 
     pub fn has_seen(&self, content: &ContentId) -> bool {

@@ -35,6 +35,8 @@ pub struct Overview {
 pub struct Report {
     #[serde(flatten)]
     pub overview: Overview,
+    pub doubts: Vec<String>,
+    pub answer_to_doubts: Option<String>,
     pub steering: Vec<String>,
     pub start_commit: Option<CommitId>,
     pub last_green_commit: Option<CommitId>,
@@ -116,6 +118,8 @@ impl Report {
         let compared = |gate: &GateResult| gate.name == Gate::Integrity && gate.result != Outcome::Skipped;
         Report {
             overview: Overview::of(run, now),
+            doubts: run.doubts().cloned().collect(),
+            answer_to_doubts: run.doubts().next().and(run.answer_to_doubts.clone()),
             steering: run.steering.clone(),
             start_commit: run.pins.commit.clone(),
             last_green_commit: run.ledger.last_green_commit.clone(),

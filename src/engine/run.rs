@@ -17,7 +17,7 @@ use crate::config::rules::Rules;
 use crate::cost::money::Money;
 use crate::gates::integrity::analysis::IntegrityReport;
 use crate::gates::result::GateResult;
-use crate::gates::{CheckoutMemory, Pins};
+use crate::gates::{CheckoutMemory, Objection, Pins};
 use crate::git::own_files::RunFiles;
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::PlanPin;
@@ -62,6 +62,8 @@ pub struct Run {
     pub last_totals: Totals,
     pub next_task: Option<String>,
     pub last_words: String,
+    /// What the agent replied when doubts were last put to it.
+    pub answer_to_doubts: Option<String>,
     /// What the loop did to the last turn's work, or could not do, which the next agent must hear.
     pub advice: Vec<String>,
     pub session: Session,
@@ -140,6 +142,10 @@ pub struct Check {
     pub iteration: u32,
     pub commit: Option<CommitId>,
     pub gates: Vec<GateResult>,
+    /// The findings that made a gate fail, which the user may approve.
+    pub findings: Vec<Objection>,
+    /// Every test that failed was red before the run too.
+    pub only_old_failures: bool,
 }
 
 impl RunId {
@@ -213,13 +219,18 @@ impl Run {
         self.last_check.as_ref().map_or(&[], |check| &check.gates)
     }
 
+    /// The doubts that stood at the last check.
+    pub fn doubts(&self) -> impl Iterator<Item = &String> {
+        self.gates().iter().flat_map(|gate| &gate.doubts)
+    }
+
     pub fn is_owned_by(&self, session_id: &str) -> bool {
         !self.owner.is_loop && self.owner.session_id == session_id
     }
 
     /// Whether the run's ending stops the tools of this prompt.
     pub fn halts(&self, prompt_id: Option<&str>) -> bool {
-        self.ledger.status.halts_tools() && self.session.owns(prompt_id)
+        self.ledger.halts_tools() && self.session.owns(prompt_id)
     }
 
     pub fn elapsed_at(&self, now: DateTime<Utc>) -> Duration {

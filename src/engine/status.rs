@@ -10,6 +10,8 @@ pub enum Status {
     #[default]
     Running,
     Complete,
+    /// The user accepted the findings of a run that needed a review.
+    Approved,
     NeedsReview,
     Blocked,
     BudgetExceeded,
@@ -26,7 +28,7 @@ pub enum Status {
 impl Status {
     pub fn exit_code(self) -> u8 {
         match self {
-            Status::Complete => 0,
+            Status::Complete | Status::Approved => 0,
             Status::MaxIterations => 1,
             Status::NeedsReview | Status::Blocked => 3,
             Status::BudgetExceeded | Status::TimeExceeded => 4,
@@ -35,6 +37,20 @@ impl Status {
             Status::Paused => 7,
             Status::Cancelled | Status::Interrupted | Status::Running => 130,
         }
+    }
+
+    /// Whether the job is done, so that there is nothing to resume.
+    pub fn is_final(self) -> bool {
+        matches!(self, Status::Complete | Status::Approved)
+    }
+
+    /// Whether the run ran out of something, and neither the work nor a person ended it.
+    pub fn is_exhausted(self) -> bool {
+        use Status::{AgentFailed, BudgetExceeded, MaxIterations, NoProgress, RepeatedError, TimeExceeded};
+        matches!(
+            self,
+            BudgetExceeded | TimeExceeded | MaxIterations | AgentFailed | RepeatedError | NoProgress
+        )
     }
 
     /// Whether this ending also stops an agent in the middle of its turn.
@@ -46,6 +62,7 @@ impl Status {
         match self {
             Status::Running => "running",
             Status::Complete => "complete",
+            Status::Approved => "approved",
             Status::NeedsReview => "needs_review",
             Status::Blocked => "blocked",
             Status::BudgetExceeded => "budget_exceeded",

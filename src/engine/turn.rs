@@ -10,7 +10,8 @@ use crate::signals::DetectedSignals;
 pub enum Trigger {
     /// The user asks to go on with a run, which a limit that is still spent makes pointless.
     Resume,
-    /// A first turn is about to start, which a spent limit or a plan with nothing to build makes pointless.
+    /// A first turn is about to start. A spent limit or a plan with nothing to build makes it pointless, and
+    /// otherwise the tests are run for a baseline.
     BeforeFirstTurn,
     /// A turn is about to start that will be rolled back if it breaks the tests.
     BeforeRevertibleTurn,
@@ -25,6 +26,8 @@ pub enum Trigger {
     Failure(Failure),
     /// The agent's process was stopped because the budget or the time was used up.
     StoppedAtLimit,
+    /// The user accepts the findings of a run that needs a review.
+    Approve,
     Cancel(String),
     Pause(String),
     /// The owner went away, in the way described.

@@ -91,6 +91,8 @@ pub enum Verdict {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ContinueReason {
     pub claim_rejected: bool,
+    /// The claim passed every gate, and the agent is to answer the doubts first.
+    pub doubted: bool,
     /// The budget is nearly spent.
     pub wrap_up: bool,
 }

@@ -76,18 +76,36 @@ pub fn context(run: &Run, restate_task: bool) -> String {
 
 /// Why the agent may not stop yet.
 pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> String {
+    let verdict = match reason {
+        ContinueReason { claim_rejected: true, .. } => "Your claim of completion was rejected.",
+        ContinueReason { doubted: true, .. } => "Every gate passed. Answer this before the run ends.",
+        _ => "Keep working.",
+    };
     fit(|budget| {
-        let verdict =
-            if reason.claim_rejected { "Your claim of completion was rejected." } else { "Keep working." };
         let mut parts = vec![format!("ralph: {verdict}\n{}", Counters::of(run).line())];
         parts.extend(task(run, budget.output_chars / 10));
         parts.extend(next_task(run));
         parts.extend(what_failed(reason.claim_rejected, gates, budget));
-        parts.extend(breaker_warning(run));
-        parts.extend(reason.wrap_up.then(|| WRAP_UP.to_owned()));
+        parts.extend(doubts(run, gates, budget));
+        parts.extend(warnings(run, reason));
         parts.push(protocol(run));
         parts.join("\n\n")
     })
+}
+
+/// The doubts, all together, and how to answer them.
+pub fn doubts(run: &Run, gates: &[GateResult], budget: QuoteBudget) -> Option<String> {
+    let doubts: Vec<String> = gates.iter().flat_map(|gate| gate.doubts.clone()).collect();
+    if doubts.is_empty() || !run.ledger().awaits_answer {
+        return None;
+    }
+    Some(format!(
+        "ralph has {} about the work:\n{}\n\
+         If something is wrong or missing, fix it. If the work is right as it is, say why in a sentence or two and claim \
+         completion again; the user will read your answer. Do not change anything only to make a doubt go away.",
+        text::count(doubts.len(), "doubt"),
+        bullets(&doubts, budget).join("\n")
+    ))
 }
 
 pub fn ask_if_waiting(tasks: &[BackgroundTask]) -> String {
@@ -104,10 +122,13 @@ pub fn ask_if_waiting(tasks: &[BackgroundTask]) -> String {
 pub fn expectations(run: &Run) -> Option<String> {
     let mut lines = Vec::new();
     if run.contract.checks_work() {
-        lines.extend(
-            run.test_command().map(|command| format!("`{}` must pass.", text::one_line(command, 500))),
-        );
-        let plan = run.plan().filter(|_| run.rules.gates.tasks);
+        let gates = &run.rules.gates;
+        if let Some(command) = run.test_command() {
+            let excused = if gates.allow_failing { ", but for tests that failed before the run" } else { "" };
+            lines.push(format!("`{}` must pass{excused}.", text::one_line(command, 500)));
+        }
+        lines.extend(gates.checks.iter().map(|check| format!("`{}` must pass.", text::one_line(check, 500))));
+        let plan = if gates.tasks { run.plan() } else { None };
         lines.extend(plan.map(|plan| match (&plan.only, plan.is_table) {
             (Some(spec), _) => {
                 format!("The spec {spec} must be done; mark it so in {} when it is.", plan.file)
@@ -118,18 +139,25 @@ pub fn expectations(run: &Run) -> Option<String> {
             }
         }));
     }
-    (!lines.is_empty()).then(|| lines.join(" "))
+    joined(&lines, " ")
 }
 
 pub fn next_task(run: &Run) -> Option<String> {
     run.next_task.as_ref().map(|title| format!("Next open task: {}", text::one_line(title, 300)))
 }
 
-/// Says so when one more turn like the last would end the run.
-pub fn breaker_warning(run: &Run) -> Option<String> {
+/// Says so when one more turn like the last would end the run, or when the budget is nearly spent.
+pub fn warnings(run: &Run, reason: ContinueReason) -> Vec<String> {
+    let mut warnings = Vec::new();
     let idle = run.ledger().no_progress_count;
-    (idle > 0 && run.rules.limits.no_progress == Some(idle.saturating_add(1)))
-        .then(|| "Nothing changed in the project in that turn. One more like it ends the run.".to_owned())
+    if idle > 0 && run.rules.limits.no_progress == Some(idle.saturating_add(1)) && !reason.doubted {
+        warnings
+            .push("Nothing changed in the project in that turn. One more like it ends the run.".to_owned());
+    }
+    if reason.wrap_up {
+        warnings.push(WRAP_UP.to_owned());
+    }
+    warnings
 }
 
 /// After a rejected claim, every gate's result; otherwise the checks that failed.
@@ -138,7 +166,7 @@ pub fn what_failed(claim_rejected: bool, gates: &[GateResult], budget: QuoteBudg
     let budget = QuoteBudget { output_chars: budget.output_chars / failed_commands.max(1), ..budget };
     let shown = gates.iter().filter(|gate| claim_rejected || gate.failed());
     let reports: Vec<_> = shown.map(|gate| gate_report(gate, budget)).collect();
-    (!reports.is_empty()).then(|| reports.join("\n"))
+    joined(&reports, "\n")
 }
 
 pub fn command_report(run: &CommandRun, max_chars: usize) -> String {
@@ -157,22 +185,31 @@ fn gate_report(gate: &GateResult, budget: QuoteBudget) -> String {
         return lines.concat();
     }
     if gate.commands.is_empty() {
-        lines.extend(
-            gate.findings
-                .iter()
-                .take(budget.findings)
-                .map(|finding| format!("  - {}", text::one_line(finding, 300))),
-        );
-        let more = gate.findings.len().saturating_sub(budget.findings);
-        lines.extend((more > 0).then(|| format!("  - and {more} more")));
+        lines.extend(bullets(&gate.findings, budget));
     }
     let failed: Vec<_> = gate.failed_commands().take(budget.findings).collect();
     for run in &failed {
-        lines.extend((failed.len() > 1).then(|| run.describe()));
+        if failed.len() > 1 {
+            lines.push(run.describe());
+        }
         lines.push(command_report(run, budget.output_chars));
     }
     lines.extend(remedy(gate).map(|remedy| format!("  {remedy}")));
     lines.join("\n")
+}
+
+fn bullets(items: &[String], budget: QuoteBudget) -> Vec<String> {
+    let shown = items.iter().take(budget.findings);
+    let mut lines: Vec<_> = shown.map(|item| format!("  - {}", text::one_line(item, 500))).collect();
+    if items.len() > lines.len() {
+        lines.push(format!("  - and {} more", items.len() - lines.len()));
+    }
+    lines
+}
+
+/// `None` if there is nothing to say.
+fn joined(parts: &[String], separator: &str) -> Option<String> {
+    if parts.is_empty() { None } else { Some(parts.join(separator)) }
 }
 
 fn remedy(gate: &GateResult) -> Option<&'static str> {
@@ -199,12 +236,14 @@ fn task(run: &Run, max_chars: usize) -> Option<String> {
         }
     };
     let mut lines = Vec::new();
-    lines.extend((!run.job.task.is_empty()).then(|| format!("Task: {}", quoted(&run.job.task))));
+    if !run.job.task.is_empty() {
+        lines.push(format!("Task: {}", quoted(&run.job.task)));
+    }
     let recent = &run.steering[run.steering.len().saturating_sub(3)..];
     lines.extend(
         recent.iter().map(|words| format!("The user added: {}", text::one_line(words, max_chars.min(500)))),
     );
-    (!lines.is_empty()).then(|| lines.join("\n"))
+    joined(&lines, "\n")
 }
 
 /// Quotes less and less until the text is short enough for a hook.

@@ -85,7 +85,13 @@ impl Wording {
                 let mut figures = figures(*cost, *tokens, *seconds);
                 figures.extend(self.show_totals.then(|| totals(counters)).into_iter().flatten());
                 let done = entry('■', Tone::Accent, &title).text(&figures.join(" · "));
-                return failures(record.time, *claimed, gates).into_iter().chain([done]).collect();
+                let doubted =
+                    if counters.status == Status::Running { doubts(record.time, gates) } else { None };
+                return failures(record.time, *claimed, gates)
+                    .into_iter()
+                    .chain(doubted)
+                    .chain([done])
+                    .collect();
             }
             Event::Waiting { why, until } => {
                 let end = until.map(|until| {
@@ -188,7 +194,7 @@ pub fn source_action(action: SourceAction) -> (char, &'static str) {
 pub fn status_look(status: Status) -> (char, Tone) {
     match status {
         Status::Running => ('▸', Tone::Accent),
-        Status::Complete => ('✓', Tone::Good),
+        Status::Complete | Status::Approved => ('✓', Tone::Good),
         Status::AgentFailed | Status::RepeatedError | Status::NoProgress => ('✗', Tone::Error),
         _ => ('■', Tone::Warning),
     }
@@ -205,6 +211,14 @@ fn notice(time: DateTime<Utc>, level: Level, text: &str) -> Entry {
         Level::Warning => Entry::new(time, '!', Tone::Warning, text),
         Level::Error => Entry::new(time, '✗', Tone::Error, text),
     }
+}
+
+fn doubts(time: DateTime<Utc>, gates: &[GateResult]) -> Option<Entry> {
+    let doubts: Vec<String> = gates.iter().flat_map(|gate| gate.doubts.clone()).collect();
+    if doubts.is_empty() {
+        return None;
+    }
+    Some(Entry::new(time, '?', Tone::Warning, "Claim doubted").details(Tone::Warning, &doubts))
 }
 
 fn failures(time: DateTime<Utc>, claimed: bool, gates: &[GateResult]) -> Option<Entry> {

@@ -32,7 +32,11 @@ impl Feedback {
         let gates = check.map(|check| check.gates.clone()).unwrap_or_default();
         let claim_rejected =
             gates.iter().any(|gate| gate.name == Gate::Tests) && gates.iter().any(GateResult::failed);
-        Feedback { reason: ContinueReason { claim_rejected, wrap_up: run.ledger().told_to_wrap_up }, gates }
+        let doubted = !claim_rejected && run.ledger().awaits_answer;
+        Feedback {
+            reason: ContinueReason { claim_rejected, doubted, wrap_up: run.ledger().told_to_wrap_up },
+            gates,
+        }
     }
 }
 
@@ -69,27 +73,37 @@ impl LoopPrompt<'_> {
         parts.extend(last_words);
         parts.extend(run.advice.iter().cloned());
         parts.extend(self.what_failed());
+        parts.extend(agent::doubts(run, &feedback.gates, self.budget()));
         parts.extend(agent::next_task(run));
         parts.extend(agent::expectations(run));
-        parts.extend(agent::breaker_warning(run));
-        parts.extend(feedback.reason.wrap_up.then(|| agent::WRAP_UP.to_owned()));
+        parts.extend(agent::warnings(run, feedback.reason));
         parts.push(agent::protocol(run));
         parts.extend(self.failed_guardrails(FailAction::Append));
         parts.join("\n\n") + "\n"
     }
 
     fn iteration(&self) -> Option<String> {
+        if !self.show_iteration {
+            return None;
+        }
         let number = self.run.ledger().iteration.saturating_add(1);
-        self.show_iteration.then(|| match self.run.rules.limits.max_iterations {
+        Some(match self.run.rules.limits.max_iterations {
             Some(cap) => format!("Iteration {number} of {cap}, {} remaining.", cap.saturating_sub(number)),
             None => format!("Iteration {number}."),
         })
     }
 
+    fn budget(&self) -> QuoteBudget {
+        QuoteBudget { output_chars: self.output_chars, findings: 200 }
+    }
+
     fn last_words(&self) -> Option<String> {
         let words = text::tail(self.run.last_words.trim(), LAST_WORDS_CHARS);
         let quoted: Vec<_> = words.lines().map(|line| format!("> {line}")).collect();
-        (!quoted.is_empty()).then(|| format!("The last turn closed with:\n\n{}", quoted.join("\n")))
+        if quoted.is_empty() {
+            return None;
+        }
+        Some(format!("The last turn closed with:\n\n{}", quoted.join("\n")))
     }
 
     fn what_failed(&self) -> Option<String> {
@@ -100,14 +114,15 @@ impl LoopPrompt<'_> {
             _ => gate.clone(),
         };
         let shown = gates.iter().filter(|gate| reason.claim_rejected || gate.name != Gate::Guardrails);
-        let budget = QuoteBudget { output_chars: self.output_chars, findings: 200 };
         let report = agent::what_failed(
             reason.claim_rejected,
             &shown.map(without_output).collect::<Vec<_>>(),
-            budget,
+            self.budget(),
         )?;
         let lead = if reason.claim_rejected {
             "The last turn's claim of completion was rejected:"
+        } else if self.run.ledger().iteration == 0 {
+            "The tests fail already, before any change:"
         } else {
             "This still falls short:"
         };

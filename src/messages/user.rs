@@ -2,11 +2,12 @@
 
 use chrono::{DateTime, Utc};
 
-use crate::config::rules::{Limits, Rules};
+use crate::config::rules::{Limits, ProofMode, Rules};
 use crate::engine::contract::{Contract, GateSet};
-use crate::engine::event::Counters;
+use crate::engine::event::{Counters, Event};
 use crate::engine::run::{Phase, Run};
 use crate::engine::status::Status;
+use crate::gates::Objection;
 use crate::gates::result::{AbnormalExit, Gate, GateResult, Outcome};
 use crate::text;
 
@@ -50,12 +51,11 @@ pub fn changes(before: &Rules, after: &Rules) -> Vec<String> {
     changed.map(|((key, old), (_, new))| format!("{key}: {old} → {new}")).collect()
 }
 
-fn settings(rules: &Rules) -> [(&'static str, String); 10] {
+fn settings(rules: &Rules) -> [(&'static str, String); 12] {
     fn or_none(value: Option<impl ToString>) -> String {
         value.map_or("none".into(), |value| value.to_string())
     }
     let Rules { limits, gates, guardrails, .. } = rules;
-    let guardrails: Vec<_> = guardrails.iter().map(|guardrail| format!("`{}`", guardrail.command)).collect();
     [
         ("limits.max_iterations", or_none(limits.max_iterations)),
         ("limits.no_progress", or_none(limits.no_progress)),
@@ -66,21 +66,96 @@ fn settings(rules: &Rules) -> [(&'static str, String); 10] {
         ("gates.test_command", or_none(gates.test_command.as_ref().map(|command| format!("`{command}`")))),
         ("gates.timeout", text::duration(gates.timeout)),
         ("gates.test_retries", gates.test_retries.to_string()),
-        ("guardrails", or_none((!guardrails.is_empty()).then(|| guardrails.join(", ")))),
+        ("gates.allow_failing", gates.allow_failing.to_string()),
+        ("gates.checks", commands(gates.checks.iter())),
+        ("guardrails", commands(guardrails.iter().map(|guardrail| &guardrail.command))),
     ]
 }
 
-/// The outcome, the counters, the gates, the caveats and what to do next, a line each.
+fn commands<'a>(lines: impl Iterator<Item = &'a String>) -> String {
+    let quoted: Vec<_> = lines.map(|line| format!("`{line}`")).collect();
+    if quoted.is_empty() { "none".into() } else { quoted.join(", ") }
+}
+
+/// The outcome, the doubts, the counters, the gates, the caveats and what to do next, a line each.
 pub fn ending(run: &Run) -> Vec<String> {
     let counters = Counters::of(run);
-    let mut lines = vec![outcome(run), format!("{} · {}", counters.line(), counters.time())];
+    let mut lines = vec![outcome(run)];
+    lines.extend(doubts(run));
+    lines.push(format!("{} · {}", counters.line(), counters.time()));
     if let Some(check) = &run.last_check {
-        let stale = check.iteration != run.ledger().iteration;
-        lines.extend(stale.then(|| format!("Last checked in iteration {}:", check.iteration)));
-        lines.extend(check.gates.iter().filter(|gate| gate.result != Outcome::Skipped).map(gate_line));
+        if check.iteration != run.ledger().iteration {
+            lines.push(format!("Last checked in iteration {}:", check.iteration));
+        }
+        // Nobody should take a run for proved when the proof could not be had.
+        let says_why_unproved = run.rules.gates.proof != ProofMode::Off && run.ledger().status.is_final();
+        let shown = check
+            .gates
+            .iter()
+            .filter(|gate| gate.result != Outcome::Skipped || gate.name == Gate::Proof && says_why_unproved);
+        lines.extend(shown.map(gate_line));
     }
     lines.extend(notes(run));
     lines.extend(next_step(run));
+    lines
+}
+
+/// The doubts that stand, and what the agent said to them.
+pub fn doubts(run: &Run) -> Vec<String> {
+    let mut lines: Vec<_> =
+        run.doubts().map(|doubt| format!("Doubt: {}", text::one_line(doubt, 600))).collect();
+    if lines.is_empty() {
+        return lines;
+    }
+    match &run.answer_to_doubts {
+        Some(answer) => {
+            let words = answer.trim_end().trim_end_matches(run.rules.signals.marker());
+            match text::one_line(words, 1_000).as_str() {
+                "" => lines.push("The agent claimed completion again, and gave no reason.".into()),
+                words => lines.push(format!("The agent's answer: \"{words}\"")),
+            }
+        }
+        None if !run.ledger().is_running() => lines.push("The agent has given no answer.".into()),
+        None => {}
+    }
+    lines
+}
+
+/// What the user should know of the tests before the first turn. `None` if they pass.
+pub fn baseline(tests: &GateResult) -> Option<Event> {
+    let run = tests.failed_commands().next()?;
+    // These are the shell's codes for a program that it cannot find or run.
+    if matches!(run.exit_code, Some(126 | 127))
+        || !tests.summary.contains(" failed") && run.output.trim().lines().count() == 1
+    {
+        let said = text::one_line(run.output.trim_end().lines().last().unwrap_or_default(), 200);
+        return Some(Event::warning(format!(
+            "Before any change, {}: {said}. If the tests cannot run here, stop ralph and install what is missing, or set gates.test_command.",
+            run.describe()
+        )));
+    }
+    Some(Event::info(format!("The tests fail before any change: {}", text::one_line(&tests.headline(), 400))))
+}
+
+/// What an approval covers.
+pub fn approved(run: &Run, findings: &[Objection]) -> Vec<String> {
+    let mut lines = vec![outcome(run)];
+    if findings.is_empty() {
+        let failed = run.gates().iter().filter(|gate| gate.failed());
+        lines.extend(failed.flat_map(|gate| &gate.findings).map(|finding| format!("- {finding}")));
+    } else {
+        lines.extend(
+            findings
+                .iter()
+                .map(|finding| format!("- {} [{}]", text::one_line(&finding.text, 600), finding.key)),
+        );
+        lines.push(
+            "`ralph verify` in this repository lets these through for as long as their tests stay as they are. \
+             Elsewhere, give it `--allow KEY`."
+                .into(),
+        );
+    }
+    lines.extend(notes(run));
     lines
 }
 
@@ -92,35 +167,30 @@ pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
         .as_ref()
         .map(|title| format!(", next: {}", text::one_line(title, 100)))
         .unwrap_or_default();
-    let branch = run.observed.branch.as_deref().unwrap_or("detached HEAD");
-    let mut rows =
-        vec![
-            ("Status", Some(outcome(run))),
-            ("Task", (!run.job.task.is_empty()).then(|| text::one_line(&run.job.task, 200))),
-            (
-                "Branch",
-                counters
-                    .short_commit()
-                    .map(|commit| format!("{branch} at {commit}"))
-                    .or(run.observed.branch.clone()),
-            ),
-            ("Iterations", Some(counters.iterations())),
-            (
-                "Tasks",
-                (counters.total_tasks > 0)
-                    .then(|| format!("{}/{}{next}", counters.completed_tasks, counters.total_tasks)),
-            ),
-            ("Cost", Some(counters.cost())),
-            ("Duration", Some(counters.time())),
-            (
-                "Gates",
-                Some(run.last_check.as_ref().map_or("not checked yet".into(), |check| {
-                    format!("as of iteration {}", check.iteration)
-                })),
-            ),
-        ];
-    rows.extend(run.gates().iter().map(|gate| ("", Some(gate_line(gate)))));
-    let lines = rows.into_iter().filter_map(|(label, value)| Some(format!("{label:<11} {}", value?)));
+    let mut rows = vec![("Status", outcome(run))];
+    rows.extend(doubts(run).into_iter().map(|line| ("", line)));
+    if !run.job.task.is_empty() {
+        rows.push(("Task", text::one_line(&run.job.task, 200)));
+    }
+    match (&run.observed.branch, counters.short_commit()) {
+        (branch, Some(commit)) => {
+            rows.push(("Branch", format!("{} at {commit}", branch.as_deref().unwrap_or("detached HEAD"))))
+        }
+        (Some(branch), None) => rows.push(("Branch", branch.clone())),
+        (None, None) => {}
+    }
+    rows.push(("Iterations", counters.iterations()));
+    if counters.total_tasks > 0 {
+        rows.push(("Tasks", format!("{}/{}{next}", counters.completed_tasks, counters.total_tasks)));
+    }
+    rows.push(("Cost", counters.cost()));
+    rows.push(("Duration", counters.time()));
+    match &run.last_check {
+        Some(check) => rows.push(("Gates", format!("as of iteration {}", check.iteration))),
+        None => rows.push(("Gates", "not checked yet".into())),
+    }
+    rows.extend(run.gates().iter().map(|gate| ("", gate_line(gate))));
+    let lines = rows.into_iter().map(|(label, value)| format!("{label:<11} {value}"));
     lines.chain(notes(run)).chain(next_step(run)).collect()
 }
 
@@ -228,12 +298,14 @@ pub fn next_step(run: &Run) -> Option<String> {
             )
         }
     };
-    let weakened = run.gates().iter().any(|gate| gate.name == Gate::Integrity && gate.failed());
+    let weakened =
+        run.gates().iter().any(|gate| matches!(gate.name, Gate::Integrity | Gate::Proof) && gate.failed());
     let step = match run.ledger().status {
-        Status::Running | Status::Complete => return None,
+        Status::Running | Status::Complete | Status::Approved => return None,
         Status::NeedsReview if weakened => {
+            let approve = if in_loop { "run `ralph approve`" } else { "type `/ralph approve`" };
             format!(
-                "read the findings in `ralph report`. Keep the work if the changes are right; otherwise {resume}"
+                "read the findings in `ralph report`. If the changes are right, {approve}; otherwise {resume}"
             )
         }
         Status::NeedsReview => format!("see what is missing in `ralph report`, put it right, then {resume}"),
@@ -267,6 +339,17 @@ pub fn next_step(run: &Run) -> Option<String> {
         }
         Status::Paused | Status::Cancelled | Status::Interrupted => format!("to go on, {resume}"),
     };
+    if run.last_check.as_ref().is_some_and(|check| check.only_old_failures) && !run.rules.gates.allow_failing
+    {
+        let how = if in_loop {
+            "add --allow-failing"
+        } else {
+            "first set gates.allow_failing = true in ralph.toml (a loop's --allow-failing)"
+        };
+        return Some(format!(
+            "Next: {step}. The failing tests failed before the run too; to accept that, {how}."
+        ));
+    }
     Some(format!("Next: {step}."))
 }
 

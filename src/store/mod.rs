@@ -3,6 +3,7 @@
 //! The state is written twice: a copy in the store, which is the truth, and the file in the project
 //! that people and scripts read. Both are written by rename, under a lock on a file that stays put.
 
+pub mod approvals;
 mod documents;
 mod history;
 pub mod journal;

@@ -109,6 +109,6 @@ impl PlannerState {
 
 impl PhaseRecord {
     pub fn is_unfinished(&self) -> bool {
-        self.status.is_some_and(|status| status != Status::Complete)
+        self.status.is_some_and(|status| !status.is_final())
     }
 }

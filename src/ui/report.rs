@@ -91,6 +91,11 @@ fn outcome(report: &Report) -> Paragraphs {
     if !reason.is_empty() {
         page.push(format!("**Why:** {}", prose(reason)));
     }
+    page.extend(report.doubts.iter().map(|doubt| format!("**Doubt:** {}", prose(doubt))));
+    if let Some(answer) = &report.answer_to_doubts {
+        page.push("**The agent's answer:**".into());
+        page.extend(quoted(answer));
+    }
     page.push(format!("**Next:** {}", prose(&report.next)));
     page.extend(list(facts));
     page.extend(report.notes.iter().map(|note| format!("> {}", prose(note))));
@@ -114,7 +119,12 @@ fn gates(report: &Report) -> Paragraphs {
     for CheckedGate { gate, .. } in &report.gates {
         if gate.commands.is_empty() && !gate.findings.is_empty() {
             section.push(format!("**{}** found:", gate.name));
-            section.extend(list(gate.findings.iter().map(|finding| prose(finding))));
+            section.extend(list(gate.findings.iter().enumerate().map(|(index, finding)| {
+                match gate.keys.get(index) {
+                    Some(key) => format!("{} ({})", prose(finding), code(key)),
+                    None => prose(finding),
+                }
+            })));
         }
         for command in gate.failed_commands() {
             section.push(format!("**{}:** {}", gate.name, prose(&command.describe())));

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
+mod approve;
 mod demo;
 mod doctor;
 mod hardening;

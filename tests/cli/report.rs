@@ -59,7 +59,7 @@ fn a_complete_run_shows_its_evidence_and_not_later_work() {
     assert_text(&page, contains("later.txt").not());
     let report = json_of(&project, &["report"]);
     assert_eq!(column(&report["commits"], "id"), [end.as_str()]);
-    assert_eq!(column(&report["gates"], "commit"), [end.as_str(); 5]);
+    assert_eq!(column(&report["gates"], "commit"), [end.as_str(); 7]);
     assert_eq!(column(&report["iterations"], "cost"), [0.5, 0.5]);
     assert_eq!(report["cost_by_model"], json!([{"model": null, "cost": 1.0, "source": "estimated"}]));
 }

@@ -148,7 +148,7 @@ fn only_takes_commas_and_repeats() {
     for args in [&["--only", "git,Integrity"][..], &["--only", "git", "--only", "integrity"]] {
         let json = verify(&project, args);
         assert_eq!(gates(&json, "pass"), ["git", "integrity"]);
-        assert_eq!(gates(&json, "skipped"), ["tests", "guardrails", "tasks"]);
+        assert_eq!(gates(&json, "skipped"), ["tests", "guardrails", "tasks", "proof", "checks"]);
     }
     refusal(&project, &["--only", "test"]).stderr(contains("tests, guardrails, git, tasks, integrity"));
 }

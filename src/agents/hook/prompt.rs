@@ -7,6 +7,7 @@ pub enum Prompt<'a> {
     Status,
     Cancel,
     Resume,
+    Approve,
     Help,
     /// Background work woke the session. This is not the user.
     Notification,
@@ -29,6 +30,7 @@ impl<'a> Prompt<'a> {
             "" | "help" | "--help" => Prompt::Help,
             "status" => Prompt::Status,
             "cancel" | "stop" => Prompt::Cancel,
+            "approve" => Prompt::Approve,
             "resume" => Prompt::Resume,
             _ => Prompt::Start(arguments),
         }

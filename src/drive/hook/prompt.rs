@@ -15,10 +15,11 @@ use crate::signals::request::asks_for_signal;
 use crate::{messages, text};
 
 const HELP: &str = "ralph takes these commands\n\
-    /ralph TASK    work until the task is verifiably done\n\
-    /ralph status  how the run stands\n\
-    /ralph cancel  end it\n\
-    /ralph resume  go on with a run that ended short";
+    /ralph TASK     work until the task is verifiably done\n\
+    /ralph status   how the run stands\n\
+    /ralph cancel   end it\n\
+    /ralph resume   go on with a run that ended short\n\
+    /ralph approve  accept the findings of a run that needs a review";
 
 pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let answered = match Prompt::parse(&call.input.prompt) {
@@ -27,6 +28,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         Prompt::Help => Ok(reply(vec![HELP.into()])),
         Prompt::Status => status(call),
         Prompt::Cancel => cancel(call),
+        Prompt::Approve => call.supervisor.approve().map(|lines| reply(from_ralph(lines))),
         Prompt::Resume => resume(call),
         Prompt::Start(task) => start(call, task),
     };
@@ -98,7 +100,7 @@ fn start(call: &mut HookCall, task: &str) -> Result<Answer> {
 }
 
 fn resume(call: &mut HookCall) -> Result<Answer> {
-    call.restore_run(|status| status != Status::Complete)?;
+    call.restore_run(|status| !status.is_final())?;
     let Some(run) = call.supervisor.latest()? else {
         bail!("there is no run to resume here; `/ralph TASK` starts one")
     };
@@ -136,7 +138,7 @@ fn plain(call: &mut HookCall, words: &str) -> Result<Answer> {
         if matches!(run.ledger().status, Status::Running | Status::Blocked | Status::Interrupted) {
             return steer(call, run, words);
         }
-        if run.ledger().status.halts_tools() {
+        if run.ledger().halts_tools() {
             call.supervisor.record(run, vec![Fact::UserMovedOn])?;
         }
     }
@@ -176,7 +178,7 @@ fn steer(call: &HookCall, run: &Run, words: &str) -> Result<Answer> {
 /// Work that a halted run left in the background must not start the spending again.
 fn woken(call: &HookCall) -> Result<Answer> {
     let Some(run) = &call.own else { return Ok(Answer::default()) };
-    let is_halted = run.ledger().status.halts_tools() && !run.session.released;
+    let is_halted = run.ledger().halts_tools() && !run.session.released;
     if is_halted || run.ledger().is_running() {
         call.supervisor.record(run, vec![call.adopt_prompt()])?;
     }

@@ -34,11 +34,15 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     }
     let last_brief = messages::agent::next_turn(
         &run,
-        ContinueReason { claim_rejected: true, wrap_up: false },
+        ContinueReason { claim_rejected: true, ..ContinueReason::default() },
         run.gates(),
     );
     let signals = signals::read(&message, &run.rules.signals, &last_brief);
-    if signals.claims_completion || !run.rules.guardrails.is_empty() || run.rules.notify_command.is_some() {
+    if signals.claims_completion
+        || run.ledger().doubted_content.is_some()
+        || !run.rules.guardrails.is_empty()
+        || run.rules.notify_command.is_some()
+    {
         call.supervisor.interrupt = Interrupt::on_signals()?;
         call.find_the_timeout();
     }

@@ -9,11 +9,15 @@ use crate::config::{Config, Flag, files};
 use crate::engine::run::Run;
 use crate::engine::status::Status;
 
-const KEYS: [(&str, &str); 6] = [
+/// This flag may be repeated, so its value is a JSON list.
+pub const CHECK: &str = "--check";
+const KEYS: [(&str, &str); 8] = [
     ("--max", "limits.max_iterations"),
     ("--budget", "limits.cost_budget"),
     ("--max-time", "limits.max_time"),
     ("--test", "gates.test_command"),
+    ("--allow-failing", "gates.allow_failing"),
+    (CHECK, "gates.checks"),
     ("--agent", "agent.name"),
     ("--model", "agent.model"),
 ];
@@ -24,9 +28,13 @@ pub struct Flags(pub BTreeMap<String, String>);
 
 impl Flags {
     pub fn load(&self, root: &Path) -> Result<Config> {
-        let given =
-            KEYS.iter().filter_map(|&(name, key)| Some(Flag { name, key, value: self.0.get(name)?.clone() }));
-        files::load(root, given.collect())
+        let mut given = Vec::new();
+        for (name, key) in KEYS {
+            let Some(text) = self.0.get(name) else { continue };
+            let value = if name == CHECK { serde_json::from_str(text)? } else { text.as_str().into() };
+            given.push(Flag { name, key, value });
+        }
+        files::load(root, given)
     }
 
     /// These flags over those that `run` was started with. The flag whose limit ended the run gives way

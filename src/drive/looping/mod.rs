@@ -11,7 +11,7 @@ mod turns;
 use anyhow::{Result, bail};
 
 use self::agent::LoopAgent;
-pub use self::flags::Flags;
+pub use self::flags::{CHECK, Flags};
 use self::hooks::PhaseHooks;
 use self::request::{RunRequest, specialise};
 use self::turns::Turns;

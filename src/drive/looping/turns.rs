@@ -19,7 +19,7 @@ use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::Verdict;
 use crate::messages::loop_prompt::{Feedback, LoopPrompt};
 use crate::os::process::Control;
-use crate::{signals, text};
+use crate::{messages, signals, text};
 
 const WAKE_EVERY: Duration = Duration::from_millis(50);
 
@@ -61,6 +61,12 @@ impl<'a> Turns<'a> {
     /// Returns the run as it ended.
     pub fn take(mut self) -> Result<Run> {
         let mut decision = self.submit(Vec::new(), Trigger::BeforeFirstTurn)?;
+        if let (Verdict::Proceed { .. }, [baseline]) = (&decision.verdict, &decision.gates[..]) {
+            self.looping
+                .supervisor
+                .record_events(&self.run, Vec::from_iter(messages::user::baseline(baseline)));
+            self.feedback.gates = decision.gates.clone();
+        }
         loop {
             self.run = decision.run;
             match decision.verdict {

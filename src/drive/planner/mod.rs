@@ -224,7 +224,7 @@ impl<'a> Planner<'a> {
                 is_accepted && (is_the_users || covers) && !checklist(&content).is_empty()
             }
             Phase::Build | Phase::Task => {
-                record.status == Some(Status::Complete)
+                record.status.is_some_and(Status::is_final)
                     && checklist(&content).iter().all(|task| task.is_done())
             }
         })
@@ -274,7 +274,9 @@ impl<'a> Planner<'a> {
     fn say_why_skipped(&self, phase: Phase) {
         let (file, name) = (self.documents.file(phase), phase.name());
         let why = match self.state.phase(phase).status {
-            Some(Status::Complete) => format!("The {name} phase is already complete. --restart begins anew."),
+            Some(status) if status.is_final() => {
+                format!("The {name} phase is already {status}. --restart begins anew.")
+            }
             _ => format!("Taking {file} as you wrote it."),
         };
         self.looping.supervisor.display_event(Event::info(why));

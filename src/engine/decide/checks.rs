@@ -3,7 +3,7 @@
 //! Each function returns `Err` with the step that must be taken before it can answer.
 
 use super::limits;
-use crate::config::rules::Rules;
+use crate::config::rules::{ProofMode, Rules};
 use crate::engine::contract::{Contract, GateSet};
 use crate::engine::evidence::{Evidence, ProjectState, reports_in_stages};
 use crate::engine::ledger::{Ledger, Pass};
@@ -79,6 +79,27 @@ impl TurnChecks<'_> {
         known_report(gate, self.rules, self.ledger, self.evidence)
             .ok_or(Step::Probe(Probe::Gate(gate, Vec::new())))
     }
+}
+
+/// Has the tests run before the first paid call, where a gate will need to know how they stood.
+pub fn take_baseline(
+    contract: Contract,
+    rules: &Rules,
+    ledger: &mut Ledger,
+    evidence: &Evidence,
+    present: &ProjectState,
+) -> Result<Vec<GateReport>, Step> {
+    let is_needed = rules.gates.proof != ProofMode::Off || rules.gates.allow_failing;
+    if !is_needed || !contract.checks_work() || ledger.iteration > 0 {
+        return Ok(Vec::new());
+    }
+    let tests = TurnChecks { contract, rules, ledger, evidence }.report(Gate::Tests)?;
+    // What the tests wrote is not the first turn's progress.
+    if evidence.after_turn.as_ref().is_some_and(|before| before.work != present.work) {
+        ledger.see(&present.work);
+    }
+    remember(rules, ledger, evidence, present);
+    Ok(vec![tests])
 }
 
 /// Has the project marked for a rollback, if its tests pass.

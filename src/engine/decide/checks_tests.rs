@@ -9,8 +9,10 @@ use crate::engine::verdict::{ContinueReason, Verdict};
 use crate::gates::result::Gate;
 use crate::git::CommitId;
 
-const GO_ON: Verdict = Verdict::Continue(ContinueReason { claim_rejected: false, wrap_up: false });
-const REJECTED: Verdict = Verdict::Continue(ContinueReason { claim_rejected: true, wrap_up: false });
+const GO_ON: Verdict =
+    Verdict::Continue(ContinueReason { claim_rejected: false, doubted: false, wrap_up: false });
+const REJECTED: Verdict =
+    Verdict::Continue(ContinueReason { claim_rejected: true, doubted: false, wrap_up: false });
 const EVERYTHING: Automation =
     Automation { commit: true, test: true, roll_back: false, pull: true, push: true, tasks: true };
 

@@ -30,6 +30,8 @@ pub struct Harness {
     pub results: Vec<GateResult>,
     /// These gates fail on this content. Any other gate passes.
     pub red: Vec<(Gate, u32)>,
+    /// The proof gate has these doubts.
+    pub doubts: Vec<String>,
     /// What happens to the project during each of the next checks and actions.
     pub meanwhile: VecDeque<Meanwhile>,
     /// The files that the next pull cannot merge.
@@ -146,6 +148,13 @@ impl Harness {
                 basis: String::new(),
             });
             report.findings = keyed.collect();
+        }
+        if gate == Gate::Proof {
+            report.doubts = self
+                .doubts
+                .iter()
+                .map(|key| Objection { key: key.clone(), ..Objection::default() })
+                .collect();
         }
         report
     }

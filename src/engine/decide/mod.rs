@@ -6,6 +6,9 @@
 mod checks;
 #[cfg(test)]
 mod checks_tests;
+mod doubts;
+#[cfg(test)]
+mod doubts_tests;
 #[cfg(test)]
 mod harness;
 mod limits;
@@ -35,16 +38,30 @@ pub fn decide(
     trigger: &Trigger,
     evidence: &Evidence,
 ) -> Step {
-    let mut ledger = ledger.clone();
+    let step = decide_on_trigger(contract, rules, ledger.clone(), trigger, evidence);
+    doubts::keep_verified_claim(step, contract, rules, ledger, trigger, evidence)
+}
+
+fn decide_on_trigger(
+    contract: Contract,
+    rules: &Rules,
+    mut ledger: Ledger,
+    trigger: &Trigger,
+    evidence: &Evidence,
+) -> Step {
     let still_open = matches!(ledger.status, Status::Blocked | Status::Interrupted | Status::Paused);
     match trigger {
         // A run that is still open would otherwise wake at the user's next prompt.
         Trigger::Cancel(why) if still_open => end(ledger, (Status::Cancelled, why.clone())),
+        Trigger::Approve if ledger.status == Status::NeedsReview => {
+            end(ledger, (Status::Approved, "the user reviewed the work and accepted it".into()))
+        }
+        Trigger::Approve => decided(ledger, Verdict::AlreadyEnded),
         _ if !ledger.is_running() => decided(ledger, Verdict::AlreadyEnded),
         Trigger::Cancel(why) => end(ledger, (Status::Cancelled, why.clone())),
         Trigger::Pause(why) => end(ledger, (Status::Paused, why.clone())),
         Trigger::OwnerGone(how) => end(ledger, (Status::Interrupted, how.clone())),
-        Trigger::Stop(turn) => stop::decide(contract, rules, ledger, turn, evidence),
+        Trigger::Stop(turn) => stop::decide(contract, rules, ledger, turn, evidence, false),
         Trigger::Failure(failure) => retry::decide(rules, ledger, failure),
         Trigger::StoppedAtLimit => {
             // The agent's final figure may be below the running one. The attempt is then merely lost.
@@ -58,13 +75,23 @@ pub fn decide(
                 decided(ledger, Verdict::Proceed { wrap_up })
             }
         },
-        Trigger::Resume => proceed_within_limits(rules, ledger),
+        Trigger::Resume => match spent_limit(rules, &ledger) {
+            Some(ending) => end(ledger, ending),
+            None => decided(ledger, Verdict::Proceed { wrap_up: false }),
+        },
         Trigger::BeforeFirstTurn => {
             let Some(present) = &evidence.present else { return Step::Probe(Probe::State) };
             let builds_specs = contract.claim == Claim::SignalOrSpecsDone && rules.gates.tasks;
-            match stop::only_blocked_specs(&present.plan) {
-                Some(ending) if builds_specs => end(ledger, ending),
-                _ => proceed_within_limits(rules, ledger),
+            let blocked = if builds_specs { stop::only_blocked_specs(&present.plan) } else { None };
+            if let Some(ending) = blocked.or_else(|| spent_limit(rules, &ledger)) {
+                return end(ledger, ending);
+            }
+            match checks::take_baseline(contract, rules, &mut ledger, evidence, present) {
+                Ok(reports) => {
+                    let verdict = Verdict::Proceed { wrap_up: false };
+                    Step::Decided(Box::new(Decision { verdict, ledger, reports, claimed: false }))
+                }
+                Err(step) => step,
             }
         }
         Trigger::BeforeRevertibleTurn => match checks::mark_safe_point(rules, &mut ledger, evidence) {
@@ -74,13 +101,9 @@ pub fn decide(
     }
 }
 
-fn proceed_within_limits(rules: &Rules, ledger: Ledger) -> Step {
-    let ending = limits::money_or_time(&rules.limits, &ledger)
-        .or_else(|| limits::iterations(&rules.limits, ledger.iteration));
-    match ending {
-        Some(ending) => end(ledger, ending),
-        None => decided(ledger, Verdict::Proceed { wrap_up: false }),
-    }
+fn spent_limit(rules: &Rules, ledger: &Ledger) -> Option<Ending> {
+    limits::money_or_time(&rules.limits, ledger)
+        .or_else(|| limits::iterations(&rules.limits, ledger.iteration))
 }
 
 fn decided(ledger: Ledger, verdict: Verdict) -> Step {

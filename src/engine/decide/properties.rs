@@ -108,7 +108,15 @@ fn limits() -> impl Strategy<Value = Limits> {
 }
 
 fn scenarios() -> impl Strategy<Value = Scenario> {
-    let gates = [Gate::Tests, Gate::Guardrails, Gate::Git, Gate::Integrity, Gate::Document];
+    let gates = [
+        Gate::Tests,
+        Gate::Guardrails,
+        Gate::Git,
+        Gate::Integrity,
+        Gate::Proof,
+        Gate::Checks,
+        Gate::Document,
+    ];
     let failures: Vec<_> =
         gates.iter().flat_map(|gate| (0..CONTENTS).map(|content| (*gate, content))).collect();
     (select(&CONTRACTS[..]), limits(), any::<[bool; 7]>(), subsequence(failures, 0..12)).prop_map(
@@ -218,6 +226,27 @@ proptest! {
                 prop_assert!(harness.checks.contains(&(*gate, harness.content, true)), "{} saw other content", gate);
             }
         }
+    }
+
+    #[test]
+    fn a_doubt_never_turns_complete_into_another_ending(scenario in scenarios(), claim in moves(), answers in moves()) {
+        let claim = Move { meanwhile: Vec::new(), ..claim[0].clone() };
+        let mut trusting = scenario.start();
+        scenario.play(&mut trusting, &claim);
+        if trusting.ledger.status != Status::Complete {
+            return Ok(());
+        }
+        let mut doubting = scenario.start();
+        doubting.doubts = vec!["doubt".into()];
+        scenario.play(&mut doubting, &claim);
+        for answer in answers.iter().cycle().take(2_000) {
+            let is_stuck = matches!(&answer.trigger, Trigger::Stop(turn) if turn.blocker().is_some());
+            let trigger = if is_stuck { claim.trigger.clone() } else { answer.trigger.clone() };
+            if scenario.play(&mut doubting, &Move { trigger, cents: answer.cents, ..claim.clone() }) == Verdict::AlreadyEnded {
+                break;
+            }
+        }
+        prop_assert_eq!(doubting.ledger.status, Status::Complete);
     }
 
     #[test]

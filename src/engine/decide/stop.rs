@@ -1,7 +1,7 @@
 //! The decision table for a finished turn.
 
 use super::checks::{self, TurnChecks};
-use super::{Ending, decided, end, limits, record_ending};
+use super::{Ending, decided, doubts, end, limits, record_ending, spent_limit};
 use crate::config::rules::Rules;
 use crate::engine::contract::{Claim, Contract, GateSet};
 use crate::engine::evidence::{Evidence, ProjectState};
@@ -40,12 +40,14 @@ struct TurnError {
     description: String,
 }
 
+/// With `claim_stands`, an earlier turn's claim counts as this turn's.
 pub fn decide(
     contract: Contract,
     rules: &Rules,
     mut ledger: Ledger,
     turn: &Turn,
     evidence: &Evidence,
+    claim_stands: bool,
 ) -> Step {
     let may_be_idle = !turn.background.is_empty() || ledger.before_steering.is_some();
     if evidence.iteration.is_none() && !may_be_idle {
@@ -57,7 +59,9 @@ pub fn decide(
     // After a rollback, the agent's claim and its ticks are about work that is gone.
     let work_stands = !evidence.was_rolled_back();
     let tasks = present.plan.with(if work_stands { &turn.own_tasks } else { &[] });
-    let claimed = work_stands && turn.signals.claims_completion || specs_are_done(contract, &present.plan);
+    let claimed = claim_stands
+        || work_stands && turn.signals.claims_completion
+        || specs_are_done(contract, &present.plan);
     let work = work_of(turn, after_turn);
     let finished_a_task = ledger.has_newly_done(&tasks);
     let progress = finished_a_task || !ledger.has_seen(&work);
@@ -84,15 +88,26 @@ pub fn decide(
     let error = judged.error(progress);
     count_error(&mut ledger, error.as_ref(), finished_a_task);
 
-    let verdict = match judged.ending(&ledger, error) {
-        Some(ending) => {
+    let unheard_doubts = doubts::unheard(rules, &ledger, &judged.reports);
+    let ending = judged.ending(&ledger, error);
+    let doubted = !unheard_doubts.is_empty()
+        && matches!(ending, Some((Status::Complete, _)))
+        && !turn.pause
+        && spent_limit(rules, &ledger).is_none();
+    if claimed {
+        ledger.doubted_content = if doubted { Some(present.content.clone()) } else { None };
+    }
+    let verdict = match ending {
+        Some(ending) if !doubted => {
             record_ending(&mut ledger, ending);
             Verdict::EndNow
         }
-        None => {
+        _ => {
             ledger.shown_findings.extend(judged.findings().map(|finding| finding.key.clone()));
+            ledger.awaits_answer = !unheard_doubts.is_empty();
+            ledger.shown_doubts.extend(unheard_doubts);
             let wrap_up = limits::warn_of_budget(&rules.limits, &mut ledger);
-            Verdict::Continue(ContinueReason { claim_rejected: claimed, wrap_up })
+            Verdict::Continue(ContinueReason { claim_rejected: claimed && !doubted, doubted, wrap_up })
         }
     };
     Step::Decided(Box::new(Decision { verdict, ledger, reports: judged.reports, claimed }))
@@ -131,6 +146,7 @@ pub fn only_blocked_specs(plan: &Plan) -> Option<Ending> {
 fn count(rules: &Rules, mut ledger: Ledger, turn: &Turn) -> Step {
     ledger.iteration = ledger.iteration.saturating_add(1);
     ledger.before_steering = None;
+    ledger.awaits_answer = false;
     ledger.waits = 0;
     ledger.failures = 0;
     ledger.limit_wait = Default::default();
@@ -254,7 +270,8 @@ impl JudgedTurn<'_> {
         if !only_findings_stand || count == 0 || !self.findings().all(|finding| was_shown(finding, ledger)) {
             return None;
         }
-        let findings = text::count(count, "integrity finding");
+        let gates: Vec<_> = self.failed().map(|gate| gate.name.name()).collect();
+        let findings = text::count(count, &format!("{} finding", gates.join(" or ")));
         let said = self.last_words();
         Some((
             Status::NeedsReview,

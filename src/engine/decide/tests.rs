@@ -12,8 +12,10 @@ use crate::gates::result::Gate;
 use crate::plan::pin::Plan;
 use crate::plan::tasks::{Task, TaskState};
 
-const GO_ON: Verdict = Verdict::Continue(ContinueReason { claim_rejected: false, wrap_up: false });
-const REJECTED: Verdict = Verdict::Continue(ContinueReason { claim_rejected: true, wrap_up: false });
+const GO_ON: Verdict =
+    Verdict::Continue(ContinueReason { claim_rejected: false, doubted: false, wrap_up: false });
+const REJECTED: Verdict =
+    Verdict::Continue(ContinueReason { claim_rejected: true, doubted: false, wrap_up: false });
 const MINUTE: Duration = Duration::from_secs(60);
 
 fn dollars(amount: u64) -> Money {

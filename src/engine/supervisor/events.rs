@@ -56,6 +56,9 @@ fn progress_line(run: &Run, events: &[Event]) -> Option<String> {
     let verdict = events.iter().rev().find_map(|event| match event {
         Event::Ended { .. } => Some(messages::user::outcome(run)),
         Event::Iteration { claimed: false, .. } => Some("continue".into()),
+        Event::Iteration { gates, .. } if !gates.iter().any(|gate| gate.failed()) => {
+            Some("continue: claim doubted".into())
+        }
         Event::Iteration { gates, .. } => {
             let failed: Vec<_> =
                 gates.iter().filter(|gate| gate.failed()).map(|gate| gate.name.name()).collect();

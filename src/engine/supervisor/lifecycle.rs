@@ -14,7 +14,6 @@ use crate::engine::decide::decide;
 use crate::engine::event::Event;
 use crate::engine::evidence::Evidence;
 use crate::engine::run::{Assignment, Owner, Run, RunId, Totals};
-use crate::engine::status::Status;
 use crate::engine::turn::Trigger;
 use crate::engine::verdict::{Step, Verdict};
 use crate::gates::integrity::settings_files;
@@ -103,8 +102,11 @@ impl Supervisor {
             settings = settings_files::read(root);
         }
         let result = self.update(&run.id, |stored, events| {
-            if stored.ledger.status == Status::Complete {
-                bail!("the last run is complete, so there is nothing to resume; start a new one");
+            if stored.ledger.status.is_final() {
+                bail!(
+                    "the last run is {}, so there is nothing to resume; start a new one",
+                    stored.ledger.status
+                );
             }
             if stored.ledger.is_running() && stored.owner.session_id != owner.session_id {
                 bail!(messages::user::taken(stored));

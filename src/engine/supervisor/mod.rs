@@ -3,6 +3,7 @@
 //! Drivers submit [`Fact`]s and a `Trigger`. The supervisor applies them to the stored run under the lock,
 //! carries out the steps that `decide` asks for outside it, stores the verdict and records what happened.
 
+mod approve;
 mod events;
 mod facts;
 mod lifecycle;
@@ -114,6 +115,8 @@ impl Supervisor {
         let mut ledger = run.ledger.clone();
         ledger.elapsed = run.elapsed_at(Utc::now());
         ledger.spend.in_flight = running_cost;
+        // Only the limit is asked about, and not what a claim would make of it.
+        ledger.doubted_content = None;
         let trigger = Trigger::MidTurn { listening: false };
         let step = decide(run.contract, &run.rules, &ledger, &trigger, &Evidence::default());
         matches!(step, Step::Decided(decision) if decision.verdict == Verdict::EndNow)

@@ -261,11 +261,14 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
                 Step::Probe(probe) => break Next::Probe(probe),
                 Step::Act(action) => break Next::Act(action),
                 Step::Count(ledger) => {
-                    run.ledger = *ledger;
+                    let is_an_answer = std::mem::replace(&mut run.ledger, *ledger).awaits_answer;
                     run.advice.clear();
                     self.evidence.iteration = Some(run.ledger.iteration);
                     if let Some(turn) = turn_of(&self.submission.trigger) {
                         run.last_words = Run::last_words_of(&turn.message);
+                    }
+                    if is_an_answer {
+                        run.answer_to_doubts = Some(run.last_words.clone());
                     }
                 }
                 Step::Decided(decision) if decision.verdict == Verdict::EndNow && !self.is_ready_to_end => {
@@ -296,15 +299,20 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
     fn store_decision(&mut self, run: &mut Run, decision: Decision, events: &mut Vec<Event>) -> Submitted {
         let Decision { verdict, ledger, reports, claimed } = decision;
         run.ledger = ledger;
-        let mut gates = Vec::new();
+        let mut check = Check { commit: run.observed.head.clone(), ..Check::default() };
         for report in reports {
+            if report.result.failed() {
+                check.findings.extend(report.findings);
+                check.only_old_failures |= report.only_old_failures;
+            }
             if let Some(comparison) = report.comparison {
                 run.observed.comparison = comparison;
             }
-            gates.push(report.result);
+            check.gates.push(report.result);
         }
+        let gates = check.gates.clone();
         if matches!(verdict, Verdict::Continue(_) | Verdict::EndNow) {
-            events.extend(self.store_iteration(run, claimed, &gates));
+            events.extend(self.store_iteration(run, claimed, check));
         }
         if verdict == Verdict::EndNow {
             run.pause_requested = false;
@@ -318,15 +326,15 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
     }
 
     /// `None` if no turn was counted.
-    fn store_iteration(&self, run: &mut Run, claimed: bool, gates: &[GateResult]) -> Option<Event> {
+    fn store_iteration(&self, run: &mut Run, claimed: bool, check: Check) -> Option<Event> {
         let iteration = self.evidence.iteration?;
         let turn = turn_of(&self.submission.trigger)?;
         let own_tasks = if self.evidence.was_rolled_back() { &[][..] } else { &turn.own_tasks };
         let tasks = self.evidence.present.as_ref()?.plan.with(own_tasks);
+        let gates = check.gates.clone();
         // Guardrails alone do not take the place of a claim's whole picture.
         if claimed || !gates.is_empty() && run.gates().len() <= gates.len() {
-            run.last_check =
-                Some(Check { iteration, commit: run.observed.head.clone(), gates: gates.to_vec() });
+            run.last_check = Some(Check { iteration, ..check });
         }
         run.next_task = tasks::next(&tasks).map(|task| task.title.clone());
         let now = Totals { cost: run.ledger.spend.total(), elapsed: run.ledger.elapsed };
@@ -336,7 +344,7 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
             cost: Dollars(now.cost - before.cost),
             tokens: turn.tokens,
             seconds: now.elapsed.saturating_sub(before.elapsed).as_secs_f64(),
-            gates: gates.to_vec(),
+            gates,
             counters: Counters { iteration, ..Counters::of(run) },
             tasks,
         })

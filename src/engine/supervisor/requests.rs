@@ -6,7 +6,6 @@ use super::pending::PendingDecision;
 use super::{StoredDecision, Submission, Supervisor};
 use crate::engine::event::Event;
 use crate::engine::run::Run;
-use crate::engine::status::Status;
 use crate::engine::turn::Trigger;
 use crate::engine::verdict::Verdict;
 use crate::{messages, text};
@@ -55,8 +54,7 @@ impl Supervisor {
 
     fn update_latest(&self, change: impl FnOnce(&mut Run) -> Event) -> Result<Run> {
         let none = "no run is active or can be resumed here; see `ralph status`";
-        let latest =
-            self.store.latest()?.filter(|run| run.ledger.status != Status::Complete).context(none)?;
+        let latest = self.store.latest()?.filter(|run| !run.ledger.status.is_final()).context(none)?;
         let changed = self.update(&latest.id, |run, events| {
             events.push(change(run));
             run.clone()

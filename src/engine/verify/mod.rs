@@ -12,20 +12,31 @@ use super::run::Run;
 use crate::config::rules::{Gates, Rules};
 use crate::config::{self, Config, Sources, files};
 use crate::gates::integrity::settings_files;
-use crate::gates::result::{Gate, GateResult};
-use crate::gates::{self, Checkout, CheckoutMemory, Effects, GateRules, Pins};
+use crate::gates::result::{Gate, GateResult, Outcome};
+use crate::gates::{self, Checkout, CheckoutMemory, Effects, GateReport, GateRules, Objection, Pins};
 use crate::git::CommitId;
 use crate::git::export::Export;
 use crate::git::own_files::{self, OwnFiles, RunFiles};
 use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
 use crate::plan::pin::{self, Choice};
+use crate::store::approvals::Approvals;
+use crate::text;
 use crate::toolchain::detect::detect;
 
 /// No log is kept, so more of the output is.
 const OUTPUT_CHARS: usize = 20_000;
 /// What the detection of a test command reads below the top two levels of a project.
 const DEEP_CLUES: [&str; 5] = [".py", ".mk", "/Makefile", "/go.mod", "/package.json"];
+
+/// What the user asks of one call.
+pub struct VerifyRequest<'a> {
+    pub gates: &'a [Gate],
+    /// The findings with these keys fail no gate.
+    pub allowed_keys: &'a [String],
+    pub allow_failing: bool,
+    pub checks: &'a [String],
+}
 
 pub struct Verified {
     /// Every gate's result, with those not asked for skipped.
@@ -47,11 +58,14 @@ struct Terms {
 pub fn check(
     project: &Project,
     since: &Since,
-    asked: &[Gate],
+    request: &VerifyRequest,
     interrupt: &Interrupt,
     on_command: &dyn Fn(Gate, &str),
 ) -> Result<Option<Verified>> {
-    let Terms { rules, tests_must_run, pins, memory, files } = Terms::find(project, since)?;
+    let Terms { mut rules, tests_must_run, pins, memory, files } = Terms::find(project, since)?;
+    rules.gates.allow_failing |= request.allow_failing;
+    rules.gates.checks.extend_from_slice(request.checks);
+    let approved = Approvals::of(project).read()?;
     let results = tempfile::tempdir().context("cannot make a scratch folder; check TMPDIR")?;
     let mut watchdog = || interrupt.control();
     let mut effects = Effects {
@@ -60,7 +74,7 @@ pub fn check(
     };
     let mut at = Checkout::open(project, OwnFiles::of(&project.root, &files), memory, &pins);
     let mut evidence = Evidence::default();
-    let order: Vec<Gate> = Gate::AS_CHECKED.into_iter().filter(|gate| asked.contains(gate)).collect();
+    let order: Vec<Gate> = Gate::AS_CHECKED.into_iter().filter(|gate| request.gates.contains(gate)).collect();
     // As in a run, a gate is checked again if the content changed under it.
     let reports = loop {
         let (gate, earlier) = match reports_in_stages(&order, |gate| evidence.report(gate)) {
@@ -74,11 +88,49 @@ pub fn check(
         }
     };
     let gates = Gate::ON_A_CLAIM.map(|gate| match reports.iter().find(|report| report.result.name == gate) {
-        Some(report) => report.result.clone(),
+        Some(report) => without_allowed(report, request.allowed_keys, &approved),
         None => gate.skip("not asked for"),
     });
-    let notes = Vec::from_iter(settings_not_applied(&project.root, &pins));
+    let mut notes = Vec::from_iter(settings_not_applied(&project.root, &pins));
+    for key in request.allowed_keys {
+        if !reports.iter().any(|report| report.result.keys.contains(key)) {
+            notes.push(format!("no finding has the key {key}, so `--allow {key}` allowed nothing"));
+        }
+    }
     Ok(Some(Verified { gates: gates.into(), notes }))
+}
+
+/// A finding is let through by its key, or by an approval that was given for the tests as they are now.
+fn without_allowed(report: &GateReport, keys: &[String], approved: &[Objection]) -> GateResult {
+    let (allowed, standing): (Vec<_>, Vec<_>) = report.findings.iter().partition(|finding| {
+        keys.contains(&finding.key)
+            || approved.iter().any(|approval| approval.key == finding.key && approval.basis == finding.basis)
+    });
+    let result = report.result.clone();
+    if allowed.is_empty() || !result.failed() {
+        return result;
+    }
+    let (outcome, shown, summary) = if standing.is_empty() {
+        (
+            Outcome::Pass,
+            &allowed,
+            format!("{}, which a person allowed", text::count(allowed.len(), "finding")),
+        )
+    } else {
+        let summary = format!(
+            "{}, and {} that a person allowed",
+            text::count(standing.len(), "finding"),
+            allowed.len()
+        );
+        (Outcome::Fail, &standing, summary)
+    };
+    GateResult {
+        result: outcome,
+        summary,
+        findings: shown.iter().map(|finding| finding.text.clone()).collect(),
+        keys: shown.iter().map(|finding| finding.key.clone()).collect(),
+        ..result
+    }
 }
 
 fn settings_not_applied(root: &Path, pins: &Pins) -> Option<String> {
@@ -183,6 +235,9 @@ fn apply_variables(gates: &mut Gates) -> Result<()> {
     }
     if config.source("gates.timeout").is_some() {
         gates.timeout = set.timeout;
+    }
+    if config.source("gates.proof").is_some() {
+        gates.proof = set.proof;
     }
     if config.source("gates.integrity").is_some() {
         gates.integrity = set.integrity;

@@ -12,11 +12,12 @@ use crate::cost::spend::{CostSource, Spend};
 use crate::engine::event::Dollars;
 use crate::engine::run::Phase;
 use crate::engine::status::Status;
+use crate::gates::Objection;
 use crate::gates::result::{AbnormalExit, CommandRun, Gate, GateResult, Outcome};
 use crate::plan::tasks::{Task, TaskState};
 
 wire_enum!(StatusV1 for Status {
-    Running, Complete, NeedsReview, Blocked, BudgetExceeded, TimeExceeded, MaxIterations, AgentFailed,
+    Running, Complete, Approved, NeedsReview, Blocked, BudgetExceeded, TimeExceeded, MaxIterations, AgentFailed,
     RepeatedError, NoProgress, Paused, Cancelled, Interrupted,
 });
 wire_enum!(PhaseV1 for Phase { Task, Requirements, Plan, Build, });
@@ -28,6 +29,12 @@ wire_enum!(OutcomeV1 for Outcome { Pass, Fail, Skipped, });
 wire_struct!(required TaskV1 for Task {
     title: String,
     state: TaskStateV1,
+});
+
+wire_struct!(ObjectionV1 for Objection {
+    key: String,
+    text: String,
+    basis: String,
 });
 
 wire_struct!(SpendV1 for Spend {

@@ -3,6 +3,7 @@
 //! Each key and value that ralph stores is spelled out here, and converted to and from the domain types. So a
 //! domain type may be renamed or regrouped freely, and a change to this folder is a change of format.
 
+pub mod approvals;
 mod common;
 pub mod journal;
 pub mod planner;

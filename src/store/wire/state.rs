@@ -7,7 +7,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::common::{CostSourceV1, DollarsV1, GateResultV1, PhaseV1, SpendV1, StatusV1, TaskV1};
+use super::common::{CostSourceV1, DollarsV1, GateResultV1, ObjectionV1, PhaseV1, SpendV1, StatusV1, TaskV1};
 use super::rules::{GatesV1, RulesV1};
 use super::{FORMAT_VERSION, Versioned, Wire, wire_struct};
 use crate::agents::transcript::Cursor;
@@ -75,6 +75,7 @@ struct RunV1 {
     last_mark: TotalsV1,
     next_task: Option<String>,
     last_words: String,
+    answer_to_doubts: Option<String>,
     advice: Vec<String>,
     session: SessionV1,
     /// The cursor is the transcript reader's own bookmark, whose fields only that reader knows.
@@ -120,6 +121,9 @@ wire_struct!(LedgerV1 for Ledger {
     seen_content: VecDeque<ContentId>,
     seen_done: BTreeSet<String>,
     shown_findings: BTreeSet<String>,
+    shown_doubts: BTreeSet<String>,
+    awaits_answer: bool,
+    doubted_content: Option<ContentId>,
     asked_about: BTreeSet<String>,
     waits: u32,
     before_steering: Option<(StatusV1, String)>,
@@ -212,6 +216,8 @@ wire_struct!(CheckV1 for Check {
     iteration: u32,
     commit: Option<CommitId>,
     gates: Vec<GateResultV1>,
+    findings: Vec<ObjectionV1>,
+    only_old_failures: bool,
 });
 
 wire_struct!(TotalsV1 for Totals {
@@ -311,6 +317,7 @@ impl RunV1 {
             last_mark: Wire::store(&run.last_totals),
             next_task: run.next_task.clone(),
             last_words: run.last_words.clone(),
+            answer_to_doubts: run.answer_to_doubts.clone(),
             advice: run.advice.clone(),
             session: Wire::store(&run.session),
             transcript: run.transcript.clone(),
@@ -368,6 +375,7 @@ impl RunV1 {
         run.last_totals = self.last_mark.load();
         run.next_task = self.next_task;
         run.last_words = self.last_words;
+        run.answer_to_doubts = self.answer_to_doubts;
         run.advice = self.advice;
         run.session = self.session.load();
         run.transcript = self.transcript;

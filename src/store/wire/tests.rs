@@ -14,7 +14,7 @@ use super::common::{AbnormalExitV1, CostSourceV1, GateV1, OutcomeV1, PhaseV1, St
 use super::journal::{LevelV1, SourceActionV1, ToolKindV1};
 use super::rules::{FailActionV1, GoalV1, IntegrityModeV1, ProofModeV1};
 use super::state::Decoded;
-use super::{Wire, journal, planner, state};
+use super::{Wire, approvals, journal, planner, state};
 use crate::engine::event::Event;
 
 /// These keys are derived when the file is written.
@@ -40,6 +40,13 @@ fn the_state() {
 fn the_planners_state() {
     open_whole(&fixtures("planner-state"), |bytes| {
         planner::encode(&planner::decode(bytes).unwrap().unwrap()).unwrap()
+    });
+}
+
+#[test]
+fn the_approvals() {
+    open_whole(&fixtures("approvals"), |bytes| {
+        approvals::encode(&approvals::decode(bytes).unwrap().unwrap()).unwrap()
     });
 }
 

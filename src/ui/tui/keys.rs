@@ -66,7 +66,10 @@ impl Model {
     }
 
     fn can_go_on(&self) -> bool {
-        !matches!(self.run.state, ShownState::Starting | ShownState::Ended(Status::Complete))
+        !matches!(
+            self.run.state,
+            ShownState::Starting | ShownState::Ended(Status::Complete | Status::Approved)
+        )
     }
 
     fn press(&mut self, key: KeyEvent, page: Size) -> Option<Request> {

@@ -132,14 +132,14 @@ fn mistakes_are_caught_before_the_first_call() {
 #[test]
 fn json_is_one_event_a_line() {
     let project = Project::passing();
-    project.agent(&[SAY_DONE], "");
+    project.agent(&[&format!("{STEP}; {SAY_DONE}")], "");
     let events = events(&project.ralph(&["run", "-p", "Go.", "--json"]).success());
     let names: Vec<_> = events
         .iter()
         .map(|event| event["event"].as_str().unwrap())
         .filter(|name| *name != "notice")
         .collect();
-    assert_eq!(names, ["started", "turn", "agent", "checking", "iteration", "ended"]);
+    assert_eq!(names, ["started", "checking", "turn", "agent", "checking", "iteration", "ended"]);
     assert_eq!(events.last().unwrap()["standing"]["status"], "complete");
 }
 
