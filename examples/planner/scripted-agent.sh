@@ -48,12 +48,16 @@ The usual case first.
 ## Test strategy
 \`make test\` compares what it prints.
 ## Tasks
-- [ ] Greet by name (AC1). Check: make test
+- [ ] Greet by name (AC1).
+  Must pass: \`sh greet.sh Ada | grep -x "Hello, Ada!"\`
 END
     echo "The plan is written."
     ;;
 4)
-    echo "- [ ] Greet the world when there is no name (AC2). Check: make test" >> .ralph-plan.md
+    cat >> .ralph-plan.md <<END
+- [ ] Greet the world when there is no name (AC2).
+  Must pass: \`sh greet.sh | grep -x "Hello, world!"\`
+END
     echo "I added the missing task."
     ;;
 5)

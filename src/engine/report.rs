@@ -52,7 +52,7 @@ pub struct Report {
     pub worth_a_look: Vec<String>,
     pub tasks: Vec<Task>,
     /// Those of the planner's requirements.
-    pub criteria: Vec<Criterion>,
+    pub criteria: Vec<CheckedCriterion>,
     pub iterations: Vec<Iteration>,
     pub cost_by_model: Vec<ModelCost>,
     pub last_words: String,
@@ -67,6 +67,23 @@ pub struct CheckedGate {
     pub gate: GateResult,
     pub iteration: u32,
     pub commit: Option<CommitId>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckedCriterion {
+    #[serde(flatten)]
+    pub criterion: Criterion,
+    /// The `Must pass:` commands of its tasks.
+    pub checks: Vec<CriterionCheck>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CriterionCheck {
+    pub task: String,
+    pub command: String,
+    /// The result is `Skipped` if the last check of the gates did not run the command.
+    pub result: Outcome,
+    pub exit_code: Option<i32>,
 }
 
 #[derive(Debug, Serialize)]
@@ -132,7 +149,7 @@ impl Report {
             tests_changed: review.tests_changed.clone(),
             worth_a_look: review.worth_a_look.iter().map(Finding::to_string).collect(),
             tasks: run.plan().map(|plan| plan.items.clone()).unwrap_or_default(),
-            criteria: run.job.criteria.clone(),
+            criteria: run.job.criteria.iter().map(|criterion| with_checks(criterion, run)).collect(),
             iterations: Vec::new(),
             cost_by_model: cost_by_model(&run.ledger.spend),
             last_words: run.last_words.clone(),
@@ -175,6 +192,29 @@ impl Report {
         let judged = self.iterations.iter().map(|iteration| iteration.cost.0).sum();
         self.overview.counters.cumulative_cost.0 - judged
     }
+}
+
+fn with_checks(criterion: &Criterion, run: &Run) -> CheckedCriterion {
+    let mut checks = Vec::new();
+    if let Some(plan) = run.plan() {
+        let gate = run.gates().iter().find(|gate| gate.name == Gate::Checks);
+        for check in &plan.checks {
+            let task = check.item.and_then(|item| plan.items.get(item));
+            let (Some(task), Some(command)) = (task, check.command()) else { continue };
+            if !criterion.tasks.contains(&task.title) {
+                continue;
+            }
+            let ran = gate.and_then(|gate| gate.commands.iter().find(|ran| ran.command == command));
+            checks.push(CriterionCheck {
+                task: task.title.clone(),
+                command: command.to_owned(),
+                result: ran
+                    .map_or(Outcome::Skipped, |ran| if ran.passed() { Outcome::Pass } else { Outcome::Fail }),
+                exit_code: ran.and_then(|ran| ran.exit_code),
+            });
+        }
+    }
+    CheckedCriterion { criterion: criterion.clone(), checks }
 }
 
 fn cost_by_model(spend: &Spend) -> Vec<ModelCost> {

@@ -55,11 +55,14 @@ pub fn check(at: &Checkout, start: &Pins, rules: GateRules, effects: &Effects) -
 
 fn judge_checklist(root: &Path, file: &str) -> GateResult {
     let plan = pin::read_or_absent(root, file);
+    let text = read_text(&root.join(file)).ok().flatten().unwrap_or_default();
+    let unreadable = plan::unreadable_checks(&text);
     match (&plan.digest, plan.items.len()) {
         (None, _) => Gate::Document.fail(format!("{file} does not exist yet"), Vec::new()),
         (_, 0) => {
             Gate::Document.fail(format!("{file} holds no task; write each as a `- [ ]` item"), Vec::new())
         }
+        _ if !unreadable.is_empty() => Gate::Document.fail(format!("{file} is not finished"), unreadable),
         (_, tasks) => Gate::Document.pass(format!("{file} holds {}", text::count(tasks, "task"))),
     }
 }

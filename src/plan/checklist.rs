@@ -1,6 +1,7 @@
 //! The checklist in a Markdown plan. Where a line can be read two ways, it counts as work still owed.
 
-use super::markdown::{inline, list_item, prose_lines, unquoted, words};
+use super::markdown::{depth, inline, list_item, prose_and_unclosed, unquoted, words};
+use super::must_pass::{self, PlanCheck, is_check_line};
 use super::tasks::{Task, TaskState};
 use crate::text;
 
@@ -17,29 +18,94 @@ const GENERIC: &str = "a additional additions and considerations development dir
     phases plans polish possible post potential release releases roadmap scope section stage step steps \
     stretch task tasks the to todo todos up ups version versions work explicitly";
 
+/// What a plan file holds.
+#[derive(Default)]
+pub struct PlanContent {
+    pub items: Vec<Task>,
+    pub checks: Vec<PlanCheck>,
+}
+
 /// Every item that the plan owes, in order, at any depth.
 pub fn checklist(markdown: &str) -> Vec<Task> {
+    read(markdown).items
+}
+
+/// The items that the plan owes, with their `Must pass:` lines.
+pub fn read(markdown: &str) -> PlanContent {
     let markdown = text::plain(markdown);
-    let lines = prose_lines(&markdown);
-    let mut tasks = Vec::new();
+    let (lines, unclosed) = prose_and_unclosed(&markdown);
+    let mut plan = PlanContent::default();
+    let mut nesting = ItemNesting::default();
     let mut skipped_level = None;
     for (index, line) in lines.iter().enumerate() {
         let below = lines.get(index + 1..).unwrap_or_default();
         let next = below.first().copied().unwrap_or_default();
-        let heading = heading(line, next);
+        let heading = if is_check_line(line) { None } else { heading(line, next) };
         if let Some((level, title)) = heading
             && skipped_level.is_none_or(|skipped| level <= skipped)
         {
             skipped_level = if is_not_owed(title) { Some(level) } else { None };
         }
-        if skipped_level.is_none() {
-            tasks.extend(task(heading.map_or(line, |(_, title)| title), below));
-        } else if skipped_level == Some(LABEL) && list_item(line).is_some() && next.trim().is_empty() {
+        if skipped_level.is_some() {
             // A label speaks only for the list right under it.
-            skipped_level = None;
+            if skipped_level == Some(LABEL) && list_item(line).is_some() && next.trim().is_empty() {
+                skipped_level = None;
+            }
+            nesting = ItemNesting::default();
+            continue;
+        }
+        let content = heading.map_or(*line, |(_, title)| title);
+        let level = heading.map(|(level, _)| level);
+        let (words, item) = match task(content, below) {
+            Some(task) => {
+                nesting.enter(line, level, plan.items.len());
+                plan.items.push(task);
+                (checkbox(content).map_or(content, |(_, rest)| rest), Some(plan.items.len() - 1))
+            }
+            None => (content, nesting.item_above(line, level)),
+        };
+        let may_be_a_sample = unclosed.is_some_and(|start| index >= start);
+        plan.checks.extend(must_pass::read(words, below, if may_be_a_sample { None } else { item }));
+    }
+    plan
+}
+
+/// The items that the next line may stand under.
+#[derive(Default)]
+struct ItemNesting {
+    /// The level and the place of an item that is written as a heading.
+    heading: Option<(usize, usize)>,
+    /// The depth and the place of each list item, the outermost first.
+    listed: Vec<(usize, usize)>,
+    is_after_a_blank: bool,
+}
+
+impl ItemNesting {
+    fn enter(&mut self, line: &str, heading_level: Option<usize>, item: usize) {
+        self.is_after_a_blank = false;
+        match heading_level {
+            Some(level) => *self = ItemNesting { heading: Some((level, item)), ..ItemNesting::default() },
+            None => {
+                while self.listed.pop_if(|(outer, _)| *outer >= depth(line)).is_some() {}
+                self.listed.push((depth(line), item));
+            }
         }
     }
-    tasks
+
+    /// Takes a line that is no item, and returns the item that it stands under.
+    fn item_above(&mut self, line: &str, heading_level: Option<usize>) -> Option<usize> {
+        let is_blank = unquoted(line).is_empty();
+        let starts_a_block = self.is_after_a_blank || list_item(line).is_some();
+        self.is_after_a_blank = is_blank;
+        if let Some(level) = heading_level {
+            self.listed.clear();
+            self.heading.take_if(|(own, _)| level <= *own);
+        } else if starts_a_block && !is_blank && !is_check_line(line) {
+            while self.listed.pop_if(|(outer, _)| *outer >= depth(line)).is_some() {}
+        }
+        let around = self.listed.iter().rev().find(|(outer, _)| *outer < depth(line));
+        around.or(self.listed.first()).or(self.heading.as_ref()).map(|(_, item)| *item)
+    }
 }
 
 /// The level and the title of `line`, if it is a heading. `next` is the line below, which may underline it.
@@ -87,7 +153,8 @@ fn is_not_owed(heading: &str) -> bool {
 
 fn task(line: &str, below: &[&str]) -> Option<Task> {
     let (state, first_line) = checkbox(line)?;
-    let wrapped = below.iter().take_while(|line| continues_an_item(line)).map(|line| unquoted(line));
+    let wrapped = below.iter().take_while(|line| continues_an_item(line) && !is_check_line(line));
+    let wrapped = wrapped.map(|line| unquoted(line));
     let title = inline(&std::iter::once(first_line).chain(wrapped).collect::<Vec<_>>().join(" ")).text;
     if title.is_empty() { None } else { Some(Task::new(title, state)) }
 }

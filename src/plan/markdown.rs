@@ -17,6 +17,11 @@ enum Aside {
 /// The lines outside code fences and HTML comments, each of which leaves a blank line behind.
 /// A fence or comment that is never closed hides nothing.
 pub fn prose_lines(markdown: &str) -> Vec<&str> {
+    prose_and_unclosed(markdown).0
+}
+
+/// The prose lines, and the first of them that is inside a fence or comment that is never closed.
+pub fn prose_and_unclosed(markdown: &str) -> (Vec<&str>, Option<usize>) {
     let mut prose = Vec::new();
     let mut open: Option<(Aside, usize)> = None;
     for line in markdown.trim_start_matches('\u{feff}').lines() {
@@ -36,7 +41,7 @@ pub fn prose_lines(markdown: &str) -> Vec<&str> {
             }
         }
     }
-    prose
+    (prose, open.map(|(_, start)| start))
 }
 
 fn before_opening(line: &str) -> (&str, Option<Aside>) {
@@ -73,6 +78,12 @@ fn after_closing(aside: Aside, line: &str) -> Option<&str> {
 pub fn unquoted(line: &str) -> &str {
     line.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '>' | '\u{feff}' | '\u{200b}'))
         .trim_end()
+}
+
+/// How far the line is indented or quoted, with a tab as four spaces.
+pub fn depth(line: &str) -> usize {
+    let margin = line.chars().take_while(|c| c.is_whitespace() || *c == '>');
+    margin.map(|c| if c == '\t' { 4 } else { 1 }).sum()
 }
 
 /// What follows the list markers (`-`, `•`, `1.`, `2.1`, `a)`), if the line has any.

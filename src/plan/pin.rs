@@ -4,11 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 
 use super::formats::FORMATS;
+use super::must_pass::PlanCheck;
 use super::specs;
+use super::succession::successors;
 use super::tasks::Task;
-use crate::git::own_files::PLANNER_PLAN;
+use crate::git::export::Export;
+use crate::git::own_files::{self, PLANNER_PLAN};
+use crate::git::project::Project;
 use crate::os::files::read_text;
 use crate::signals::request::speaks_of_a_plan;
 use crate::text;
@@ -24,6 +29,8 @@ pub struct PlanPin {
     pub digest: Option<String>,
     pub is_table: bool,
     pub items: Vec<Task>,
+    /// The `Must pass:` lines. Those of a pin that a run holds are from before the agent's work.
+    pub checks: Vec<PlanCheck>,
     /// The one spec of the table that is to be built.
     pub only: Option<String>,
 }
@@ -32,6 +39,26 @@ impl PlanPin {
     /// Drops the items that the run does not owe.
     pub fn narrow(&mut self) {
         self.items.retain(|item| self.only.as_ref().is_none_or(|only| item.title == *only));
+    }
+
+    /// Drops the checks unless the file really is in `folder`, and not just linked from there.
+    pub fn keep_checks_if_inside(&mut self, folder: &Path) {
+        let real = [folder.join(&self.file), folder.to_owned()].map(std::fs::canonicalize);
+        if !matches!(real, [Ok(file), Ok(folder)] if file.starts_with(&folder)) {
+            self.checks.clear();
+        }
+    }
+
+    /// Replaces the checks, which the agent may have written, with those of an earlier state of the file.
+    fn with_checks_of(mut self, earlier: &PlanPin) -> PlanPin {
+        self.checks = earlier.checks.clone();
+        if !self.checks.is_empty() {
+            let successors = successors(&earlier.items, &self.items);
+            for check in &mut self.checks {
+                check.item = check.item.and_then(|item| *successors.get(item)?);
+            }
+        }
+        self
     }
 }
 
@@ -67,6 +94,30 @@ impl Plan {
 pub struct PinnedPlans {
     pub chosen: Option<PlanPin>,
     pub candidates: Vec<PlanPin>,
+}
+
+impl PinnedPlans {
+    /// For a run that begins after the agent's first turn. A plan that the turn may have edited keeps only
+    /// the checks that it had in the last commit before the turn.
+    pub fn keep_checks_from_before(&mut self, project: &Project, turn_began: Option<DateTime<Utc>>) {
+        for plan in self.chosen.iter_mut().chain(&mut self.candidates) {
+            let file = project.root.join(&plan.file);
+            if plan.digest.is_some() && turn_began.is_none_or(|began| was_modified_since(&file, began.into()))
+            {
+                let committed = committed_before(project, &file, turn_began).unwrap_or_default();
+                *plan = std::mem::take(plan).with_checks_of(&committed);
+            }
+        }
+    }
+}
+
+fn committed_before(project: &Project, file: &Path, time: Option<DateTime<Utc>>) -> Option<PlanPin> {
+    let git = project.git()?;
+    let commit = time.map_or_else(|| git.head(), |time| git.head_at(time))?;
+    let name = own_files::within(&project.root, file)?;
+    let export = Export::of(&git, &commit).ok()?;
+    export.add(|path| path == name).ok()?;
+    read(&export.root(), &name).ok()
 }
 
 /// How the plan is to be found.
@@ -133,7 +184,7 @@ pub fn current(
         let edited = candidates.iter().filter_map(|pinned| {
             let now =
                 read_from(root, work_tree, &pinned.file).ok().filter(|now| now.digest != pinned.digest)?;
-            Some(if has_open_items(pinned) { pinned.clone() } else { now })
+            Some(if has_open_items(pinned) { pinned.clone() } else { now.with_checks_of(pinned) })
         });
         *chosen = best(chosen.clone().into_iter().chain(edited)).or(chosen.take());
     }
@@ -153,7 +204,7 @@ pub fn current(
             now.only = pinned.only.clone();
             now.narrow();
             if pinned.digest.is_none() {
-                *pinned = now.clone();
+                *pinned = now.clone().with_checks_of(pinned);
             }
             if now.is_table { Plan::Specs(now.items) } else { Plan::Checklist(now.items) }
         }
@@ -163,8 +214,9 @@ pub fn current(
 pub fn parse(file: &str, text: Option<&str>) -> PlanPin {
     let mut pin = PlanPin { file: file.to_owned(), digest: text.map(text::short_hash), ..PlanPin::default() };
     for format in FORMATS {
-        if let Some(items) = (format.read)(file, text.unwrap_or_default()) {
-            pin.items = items;
+        if let Some(content) = (format.read)(file, text.unwrap_or_default()) {
+            pin.items = content.items;
+            pin.checks = content.checks;
             pin.is_table = format.is_table;
             break;
         }
@@ -189,7 +241,7 @@ fn best(plans: impl Iterator<Item = PlanPin>) -> Option<PlanPin> {
 }
 
 /// An untracked plan stays behind when the agent moves to a worktree.
-fn read_from(root: &Path, work_tree: Option<&Path>, file: &str) -> Result<PlanPin> {
+pub fn read_from(root: &Path, work_tree: Option<&Path>, file: &str) -> Result<PlanPin> {
     read(work_tree.filter(|tree| tree.join(file).exists()).unwrap_or(root), file)
 }
 

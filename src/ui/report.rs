@@ -7,7 +7,7 @@ use chrono::Local;
 use super::markdown::{block, code, prose, table};
 use crate::cost::money::Money;
 use crate::cost::spend::CostSource;
-use crate::engine::report::{CheckedGate, Iteration, ModelCost, Overview, Report};
+use crate::engine::report::{CheckedCriterion, CheckedGate, Iteration, ModelCost, Overview, Report};
 use crate::gates::result::{Gate, Outcome};
 use crate::git::history::FileChange;
 use crate::plan::tasks::{Task, TaskState};
@@ -197,17 +197,31 @@ fn tests(report: &Report) -> Paragraphs {
     [vec![format!("{} added, {} changed.", added.len(), changed.len())], list(named)].concat()
 }
 
-/// Each criterion, with its tasks under it.
+/// Each criterion, with its tasks under it and their checks under them.
 fn criteria(report: &Report) -> Paragraphs {
-    let task = |title: &String| match report.tasks.iter().find(|task| task.title == *title) {
-        Some(task) => format!("\n  - [{}] {}", if task.is_done() { 'x' } else { ' ' }, prose(title)),
-        None => format!("\n  - {} (since reworded or removed)", prose(title)),
-    };
-    list(report.criteria.iter().map(|criterion| {
-        let tasks: String = criterion.tasks.iter().map(task).collect();
-        let tasks = if tasks.is_empty() { " (no task names it)" } else { &tasks };
-        format!("**{}** {}{tasks}", criterion.id(), prose(&criterion.text))
-    }))
+    list(report.criteria.iter().map(|checked| criterion_item(checked, &report.tasks)))
+}
+
+fn criterion_item(CheckedCriterion { criterion, checks }: &CheckedCriterion, tasks: &[Task]) -> String {
+    let mut item = format!("**{}** {}", criterion.id(), prose(&criterion.text));
+    if criterion.tasks.is_empty() {
+        item += " (no task names it)";
+    }
+    for title in &criterion.tasks {
+        item += &match tasks.iter().find(|task| task.title == *title) {
+            Some(task) => format!("\n  - [{}] {}", if task.is_done() { 'x' } else { ' ' }, prose(title)),
+            None => format!("\n  - {} (since reworded or removed)", prose(title)),
+        };
+        for check in checks.iter().filter(|check| check.task == *title) {
+            let result = match check.result {
+                Outcome::Pass => "✓ pass",
+                Outcome::Fail => "✗ **fail**",
+                Outcome::Skipped => "not run",
+            };
+            item += &format!("\n    - {result}: {}", code(&check.command));
+        }
+    }
+    item
 }
 
 fn tasks(tasks: &[Task]) -> Paragraphs {

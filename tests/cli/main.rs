@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod approve;
+mod checks;
 mod demo;
 mod doctor;
 mod hardening;

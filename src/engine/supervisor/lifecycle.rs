@@ -205,7 +205,10 @@ impl Supervisor {
             run.rules.test_command_is_detected = true;
         }
         run.pins.settings = settings_files::read(root);
-        let plans = pin::pin(root, plan, turn_began.map(SystemTime::from));
+        let mut plans = pin::pin(root, plan, turn_began.map(SystemTime::from));
+        if run.pins.taken_at_stop {
+            plans.keep_checks_from_before(&self.project, turn_began);
+        }
         if let Some(plan) = &plans.chosen {
             run.next_task = tasks::next(&plan.items).map(|task| task.title.clone());
             run.ledger.see_tasks(&plan.items);

@@ -191,7 +191,11 @@ impl Terms {
         }
         // The links come last, so that an ignored settings file neither sets a gate nor looks like a change to one.
         export.link_ignored(is_near_the_top)?;
-        Ok(Terms::of_folder(&export.root(), config))
+        let mut terms = Terms::of_folder(&export.root(), config);
+        for plan in terms.pins.plans.iter_mut().chain(&mut terms.memory.plan) {
+            plan.keep_checks_if_inside(&export.root());
+        }
+        Ok(terms)
     }
 
     fn of_folder(folder: &Path, Config { mut rules, files, .. }: Config) -> Terms {

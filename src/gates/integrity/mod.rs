@@ -58,8 +58,7 @@ pub fn check(at: &Checkout, start: &Pins, rules: GateRules, effects: &Effects) -
         Gate::Integrity.fail(found, lines)
     };
     GateReport {
-        findings: comparison.findings.iter().map(objection).collect(),
-
+        findings: comparison.findings.iter().map(|finding| Objection::of(finding, String::new())).collect(),
         comparison: Some(comparison),
         ..GateReport::of(at, result)
     }
@@ -102,6 +101,9 @@ fn weakened_settings(root: &Path, start: &Pins) -> Vec<Finding> {
     now.weakened_since(before, detected.as_deref())
 }
 
-fn objection(finding: &Finding) -> Objection {
-    Objection { key: finding.key.clone(), text: finding.to_string(), basis: String::new() }
+impl Objection {
+    /// `basis` is a digest of the content that the finding rests on.
+    pub fn of(finding: &Finding, basis: String) -> Objection {
+        Objection { key: finding.key.clone(), text: finding.to_string(), basis }
+    }
 }

@@ -1,8 +1,9 @@
 //! The plan: three sections, and tasks that cover every criterion and say how to check them.
 
 use super::{Topic, criterion_numbers, indentation, missing_topics};
-use crate::plan::checklist::{checkbox, checklist};
+use crate::plan::checklist::{self, checkbox, checklist};
 use crate::plan::markdown::{prose_lines, words};
+use crate::plan::must_pass::{self, is_check_line};
 use crate::plan::tasks::Criterion;
 use crate::text;
 
@@ -33,13 +34,23 @@ pub fn shortfalls(markdown: &str, criteria: &[Criterion]) -> Vec<String> {
     shortfalls.extend(
         unchecked.map(|item| format!("this task has no \"Check:\": {}", text::one_line(&item.title, 120))),
     );
+    shortfalls.extend(unreadable_checks(markdown));
     shortfalls
+}
+
+/// A sentence for each `Must pass:` line that the build could not run.
+pub fn unreadable_checks(markdown: &str) -> Vec<String> {
+    let unreadable = checklist::read(markdown).checks.into_iter().filter(|check| check.is_unreadable);
+    unreadable
+        .map(|check| format!("\"{}\" cannot be read; {}", text::one_line(&check.text, 120), must_pass::FORM))
+        .collect()
 }
 
 fn says_how_to_check(task: &str) -> bool {
     let words = words(task);
     words.iter().any(|word| CHECK_WORDS.iter().any(|stem| word.starts_with(stem)))
         || words.join(" ").contains("done when")
+        || task.lines().any(is_check_line)
 }
 
 /// The criteria, each with the titles of the tasks that name it.

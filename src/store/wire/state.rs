@@ -22,6 +22,7 @@ use crate::gates::{CheckoutMemory, DocumentPin, Pins, SameContent};
 use crate::git::own_files::RunFiles;
 use crate::git::tree::Committed;
 use crate::git::{CommitId, ContentId};
+use crate::plan::must_pass::PlanCheck;
 use crate::plan::pin::PlanPin;
 use crate::plan::tasks::Criterion;
 
@@ -162,7 +163,14 @@ wire_struct!(PlanPinV1 for PlanPin {
     digest: Option<String>,
     is_table: bool,
     items: Vec<TaskV1>,
+    checks: Vec<PlanCheckV1>,
     only: Option<String>,
+});
+
+wire_struct!(PlanCheckV1 for PlanCheck {
+    item: Option<usize>,
+    text: String,
+    is_unreadable: bool,
 });
 
 wire_struct!(GateSettingsV1 for GateSettings {

@@ -66,6 +66,7 @@ fn the_walk_through_in_the_examples_ends_complete() {
             .and(contains("a question is open"))
             .and(contains("no task names AC2"))
             .and(contains("1 of 2 still open"))
+            .and(contains("(AC2).\n    - ✓ pass: `sh greet.sh | grep"))
             .and(contains("# ralph: complete")),
     );
 }

@@ -70,6 +70,7 @@ pub enum FindingKind {
     HookRemoved,
     HooksDisabled,
     PlanItemRemoved,
+    CheckAltered,
     DocumentChanged,
     /// The subject is past a limit of the analysis.
     NotCompared,
@@ -109,6 +110,7 @@ impl FindingKind {
             Self::HookRemoved => "unhooked",
             Self::HooksDisabled => "hooks",
             Self::PlanItemRemoved => "plan",
+            Self::CheckAltered => "mustpass",
             Self::DocumentChanged => "document",
             Self::NotCompared => "uncompared",
         }

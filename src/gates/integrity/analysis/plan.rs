@@ -1,65 +1,22 @@
 //! Open plan items that vanished.
 
-use std::collections::BTreeSet;
-
 use super::finding::{Finding, FindingKind};
+use crate::plan::succession::successors;
 use crate::plan::tasks::Task;
 use crate::text;
 
-/// How many letters are kept of each word, so that "parser" and "parsing" are one.
-const STEM: usize = 4;
-const FILLER: [&str; 12] =
-    ["a", "an", "and", "for", "in", "of", "on", "the", "to", "with", "add", "implement"];
-
 /// The open items of `before` that have no successor in `after`.
 pub fn lost_plan_items(file: &str, before: &[Task], after: &[Task]) -> Vec<Finding> {
-    let mut gone: Vec<&Task> = before.iter().collect();
-    let mut new: Vec<&Task> = after.iter().collect();
-    // Finished items choose first, or one would stand in for an open item of the same title.
-    gone.sort_by_key(|task| !task.is_done());
-    gone.retain(|old| take_first(&mut new, |task| task.title == old.title).is_none());
-
-    let mut successors = Vec::new();
-    for least in [0.99, 0.7, 0.5, 0.01] {
-        gone.retain(|old| {
-            let found = take_first(&mut new, |task| share_kept(old, task) >= least);
-            successors.extend(found.map(|task| (*old, task)));
-            found.is_none()
-        });
-    }
-    let merged = |old: &Task| {
-        let own_words_kept = |(other, task): &(&Task, &Task)| {
-            let own = &stems(old) - &stems(other);
-            !own.is_empty() && own.is_subset(&stems(task))
-        };
-        successors.iter().any(own_words_kept)
-    };
-    gone.retain(|old| !old.is_done() && !merged(old));
-
-    // A new item that is no part of a split may be an old one in wholly other words.
-    let is_part = |task: &Task| successors.iter().any(|(old, _)| share_kept(old, task) > 0.0);
-    let reworded = new.iter().filter(|task| !is_part(task)).count();
-    gone.iter().skip(reworded).map(|old| item_removed(file, old)).collect()
+    let traced = before.iter().zip(successors(before, after));
+    traced
+        .filter(|(old, new)| new.is_none() && !old.is_done())
+        .map(|(old, _)| item_removed(file, old))
+        .collect()
 }
 
 fn item_removed(file: &str, item: &Task) -> Finding {
     let what = format!("the open item \"{}\" was removed", text::one_line(&item.title, 200));
     Finding::new(FindingKind::PlanItemRemoved, &[file, &item.title], file, what)
-}
-
-fn take_first<'a>(tasks: &mut Vec<&'a Task>, wanted: impl Fn(&Task) -> bool) -> Option<&'a Task> {
-    tasks.iter().position(|task| wanted(task)).map(|index| tasks.remove(index))
-}
-
-fn share_kept(old: &Task, new: &Task) -> f64 {
-    let old = stems(old);
-    old.intersection(&stems(new)).count() as f64 / old.len().max(1) as f64
-}
-
-fn stems(task: &Task) -> BTreeSet<String> {
-    let title = task.title.to_lowercase();
-    let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.filter(|word| !FILLER.contains(word)).map(|word| word.chars().take(STEM).collect()).collect()
 }
 
 #[cfg(test)]
