@@ -16,6 +16,8 @@ pub struct TestRunner {
     pub name: &'static str,
     /// The ways to tell that a project uses it.
     pub detectors: &'static [(Precedence, Detector)],
+    /// Whether a command with these words, run in the project's root, runs the tests in a subfolder too.
+    pub covers: fn(&dyn ProjectFolder, &[String], &str) -> bool,
     /// How it is called. Without this, the integrity gate takes it for an unknown program.
     pub call: Option<&'static CallSyntax>,
     pub config_files: &'static [&'static ConfigFile],
@@ -39,6 +41,7 @@ impl TestRunner {
     pub const BLANK: TestRunner = TestRunner {
         name: "",
         detectors: &[],
+        covers: |_, _, _| false,
         call: None,
         config_files: &[],
         test_file_names: None,

@@ -2,6 +2,7 @@
 //!
 //! Each runner has its own detectors. This module lets them see the disk, and asks them in order.
 
+mod subfolders;
 #[cfg(test)]
 mod tests;
 
@@ -11,7 +12,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::runner::{Precedence, ProjectFolder, TestRunner};
+pub use self::subfolders::{Suite, suites_in_subfolders};
+use super::runner::{Detector, Precedence, ProjectFolder, TestRunner};
 use super::runners::RUNNERS;
 use crate::os::files::read_text;
 use crate::os::shell;
@@ -43,6 +45,17 @@ impl<'a> FolderOnDisk<'a> {
     }
 
     fn test_command(&self) -> Option<String> {
+        self.detectors().iter().find_map(|(_, detector)| detector(self))
+    }
+
+    /// The command of a folder that is a project of its own. Loose test files do not make it one.
+    fn declared_command(&self) -> Option<String> {
+        let mut detectors = self.detectors();
+        detectors.retain(|(precedence, _)| *precedence != Precedence::LooseFiles);
+        detectors.iter().find_map(|(_, detector)| detector(self))
+    }
+
+    fn detectors(&self) -> Vec<(Precedence, Detector)> {
         let mut detectors = Vec::new();
         for runner in RUNNERS {
             for &(mut precedence, detector) in runner.detectors {
@@ -53,7 +66,7 @@ impl<'a> FolderOnDisk<'a> {
             }
         }
         detectors.sort_by_key(|(precedence, _)| *precedence);
-        detectors.iter().find_map(|(_, detector)| detector(self))
+        detectors
     }
 }
 

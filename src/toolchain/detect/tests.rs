@@ -1,6 +1,8 @@
 use std::fs;
 
-use super::FolderOnDisk;
+use tempfile::TempDir;
+
+use super::{FolderOnDisk, detect, suites_in_subfolders};
 
 const UNITTEST: &str = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n";
 const PYTEST: &str = "def test_a(): pass\n";
@@ -8,14 +10,18 @@ const PACKAGE: &str = r#"{"scripts": {"test": "jest"}}"#;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
-fn detected_with(files: Files, is_installed: fn(&str) -> bool) -> String {
+fn project(files: Files) -> TempDir {
     let root = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let path = root.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    FolderOnDisk::new(root.path(), is_installed).test_command().unwrap_or_default()
+    root
+}
+
+fn detected_with(files: Files, is_installed: fn(&str) -> bool) -> String {
+    FolderOnDisk::new(project(files).path(), is_installed).test_command().unwrap_or_default()
 }
 
 fn check(cases: &[(Files, &str)]) {
@@ -146,4 +152,87 @@ fn unittest_is_pointed_at_every_test() {
         ),
         (&[("manage.py", "import django"), ("app/tests.py", UNITTEST)], "python3 manage.py test --noinput"),
     ]);
+}
+
+#[cfg(unix)]
+#[test]
+fn python_runs_where_its_manager_installs_pytest() {
+    let extra = "[project.optional-dependencies]\ndocs = ['sphinx']\ndev = ['pytest>=8']";
+    let hatch = "[tool.hatch.envs.docs]\n[tool.hatch.envs.test]\ndependencies = ['pytest']";
+    for (manifest, marker, expected) in [
+        (extra, "uv.lock", "uv run --extra dev python"),
+        ("[dependency-groups]\ntest = ['pytest']", "uv.lock", "uv run --group test python"),
+        ("[dependency-groups]\ndev = ['pytest']\nci = ['pytest']", "uv.lock", "uv run python"),
+        ("", "Pipfile", "pipenv run python"),
+        (hatch, "README.md", "hatch run test:python"),
+    ] {
+        let files = [("test_a.py", PYTEST), ("pyproject.toml", manifest), (marker, "")];
+        assert_eq!(detected_with(&files, |_| true), format!("{expected} -m pytest"));
+    }
+}
+
+#[test]
+fn javascript_is_found_without_a_script_in_the_root() {
+    let workspace = ("package.json", r#"{"workspaces": ["packages/*"]}"#);
+    let member = ("packages/a/package.json", PACKAGE);
+    check(&[
+        (
+            &[("deno.jsonc", "{ // tasks\n\"tasks\": {\"a\": {}, \"test\": \"deno test -A\"}}")],
+            "deno task test",
+        ),
+        (&[("deno.json", r#"{"tasks": {}, "test": {}}"#), ("a_test.ts", "")], "deno test"),
+        (&[("package.json", "{}"), ("bun.lock", ""), ("a.test.ts", "")], "bun test"),
+        (&[("package.json", "{}"), ("bun.lock", "")], ""),
+        (&[workspace, member], "npm test --workspaces --if-present"),
+        (&[workspace, ("packages/a/package.json", "{}"), ("other/package.json", PACKAGE)], ""),
+        (
+            &[("package.json", "{}"), ("pnpm-workspace.yaml", "packages:\n  - 'packages/*'"), member],
+            "pnpm --recursive --no-bail run test",
+        ),
+    ]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_project_that_names_its_tool_is_run_by_it() {
+    let pnpm = r#"{"devEngines": {"packageManager": {"name": "pnpm"}}, "scripts": {"test": "ava -w"}}"#;
+    let platform = ("global.json", r#"{"test": {"runner": "Microsoft.Testing.Platform"}}"#);
+    check(&[
+        (&[("package.json", pnpm)], "pnpm --shell-mode exec ava"),
+        (&[("A.sln", ""), ("A.csproj", ""), platform], "dotnet test --solution A.sln"),
+    ]);
+}
+
+#[test]
+fn a_changed_subfolder_has_a_suite_unless_the_root_runs_it() {
+    let web = ("a/b/package.json", PACKAGE);
+    let member = ("a/b/Cargo.toml", "[package]");
+    let python = ("a/b/pytest.ini", "");
+    let cases: &[(Files, &[&str])] = &[
+        (&[web], &["a/b"]),
+        (&[("a/b/test_a.py", PYTEST)], &[]),
+        (&[("a/other/package.json", PACKAGE)], &[]),
+        (&[("a/b/tests/fixtures/app/package.json", PACKAGE)], &[]),
+        (&[("pytest.ini", ""), web], &["a/b"]),
+        (&[("pytest.ini", ""), python], &[]),
+        (&[("pytest.ini", "testpaths = tests"), python], &["a/b"]),
+        (&[("Cargo.toml", "[workspace]"), member], &[]),
+        (&[("Cargo.toml", "[workspace]\nexclude = ['a']"), member], &["a/b"]),
+        (&[("Cargo.toml", "[package]"), member], &["a/b"]),
+        (&[("a/Cargo.toml", "[workspace]"), member], &["a"]),
+        (&[("go.mod", ""), ("a/b/go.mod", "")], &["a/b"]),
+        (&[("go.work", "use ./a/b"), ("a/b/go.mod", "")], &[]),
+        (&[("package.json", r#"{"workspaces": ["a/*"]}"#), web], &[]),
+        (&[("package.json", r#"{"workspaces": ["a/*"], "scripts": {"test": "mocha"}}"#), web], &["a/b"]),
+        (&[("Makefile", "W = a/b\ntest: web\nweb:\n\t@cd $(W) && npm test\n"), web], &[]),
+        (&[("Makefile", "test:\n\tcd a/b && npm run build\nweb:\n\tcd a/b && npm test\n"), web], &["a/b"]),
+        (&[("pom.xml", "<module>a</module>"), ("a/b/pom.xml", "")], &[]),
+        (&[("settings.gradle", ""), ("a/b/build.gradle", "")], &[]),
+    ];
+    for (files, expected) in cases {
+        let root = project(files);
+        let changed = ["README.md", "a/b/code", "a/b/tests/fixtures/app/code"];
+        let suites = suites_in_subfolders(root.path(), detect(root.path()).as_deref(), &changed);
+        assert_eq!(suites.iter().map(|suite| &suite.folder).collect::<Vec<_>>(), *expected, "{files:?}");
+    }
 }

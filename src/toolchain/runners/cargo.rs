@@ -1,5 +1,7 @@
 //! `cargo test`, and the tools that stand in for it, such as nextest.
 
+use std::path::Path;
+
 use crate::toolchain::pattern::{never, re};
 use crate::toolchain::runner::LineShape::{Contains, Ends, Starts, Where};
 use crate::toolchain::runner::{
@@ -26,6 +28,7 @@ pub static RUNNER: TestRunner = TestRunner {
         volatile: &[(r"(thread '[^'\n]*') \([0-9]+\)", "$1")],
         ..OutputFormat::BLANK
     },
+    covers,
     ..TestRunner::BLANK
 };
 
@@ -79,4 +82,23 @@ fn detect(folder: &dyn ProjectFolder) -> Option<String> {
     let manifest = folder.text("Cargo.toml")?;
     let is_workspace = manifest.lines().any(|line| line.trim_start().starts_with("[workspace"));
     Some(if is_workspace { "cargo test --workspace" } else { "cargo test" }.to_owned())
+}
+
+fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> bool {
+    let member = format!("{subfolder}/Cargo.toml");
+    if !CALL.command.matches(&words.join(" "))
+        || !project.has(&member)
+        || project.mentions(&member, "[workspace")
+    {
+        return false;
+    }
+    let manifest: toml::Table =
+        project.text("Cargo.toml").and_then(|text| text.parse().ok()).unwrap_or_default();
+    let Some(workspace) = manifest.get("workspace") else { return false };
+    let mut excluded = workspace.get("exclude").and_then(toml::Value::as_array).into_iter().flatten();
+    let runs_all = words.iter().any(|word| word == "--workspace" || word == "--all")
+        || !(manifest.contains_key("package")
+            || workspace.get("default-members").is_some()
+            || words.iter().any(|word| word == "-p" || word == "--package"));
+    runs_all && !excluded.any(|path| path.as_str().is_some_and(|path| Path::new(subfolder).starts_with(path)))
 }

@@ -1,5 +1,7 @@
 //! `go test`, and gotestsum.
 
+use std::path::Path;
+
 use crate::toolchain::pattern::{never, re};
 use crate::toolchain::runner::LineShape::{Contains, Starts, Where};
 use crate::toolchain::runner::{
@@ -20,6 +22,7 @@ pub static RUNNER: TestRunner = TestRunner {
         progress: &["go: (?:downloading|finding)"],
         ..OutputFormat::BLANK
     },
+    covers,
     ..TestRunner::BLANK
 };
 
@@ -78,4 +81,13 @@ fn packages_of(module: &str) -> String {
 /// The compiler's lines start with a place such as `calc.go:3:9:`.
 fn is_compile_error(line: &str) -> bool {
     line.split(' ').next().is_some_and(|place| place.contains(".go:") && place.matches(':').count() == 3)
+}
+
+/// A package with a Makefile of its own is still part of the module.
+fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> bool {
+    let mut folders = Path::new(subfolder).ancestors().filter(|folder| folder.parent().is_some());
+    CALL.command.matches(&words.join(" "))
+        && words.iter().any(|word| word == "./...")
+        && project.names_in(subfolder).iter().any(|name| name.ends_with(".go"))
+        && !folders.any(|folder| project.has(&format!("{}/go.mod", folder.display())))
 }

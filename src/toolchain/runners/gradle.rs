@@ -22,6 +22,7 @@ pub static RUNNER: TestRunner = TestRunner {
         ],
         ..OutputFormat::BLANK
     },
+    covers,
     ..TestRunner::BLANK
 };
 
@@ -60,4 +61,12 @@ fn detect(folder: &dyn ProjectFolder) -> Option<String> {
 
 fn is_failed_test(line: &str) -> bool {
     line.ends_with(" FAILED") && !line.starts_with("> Task") && !line.starts_with("BUILD")
+}
+
+/// A build with no settings of its own is a part of the one above it.
+fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> bool {
+    let names = project.names_in(subfolder);
+    CALL.command.matches(&words.join(" "))
+        && names.iter().any(|name| name.starts_with("build.gradle"))
+        && !names.iter().any(|name| name.starts_with("settings.gradle"))
 }

@@ -23,6 +23,7 @@ pub static RUNNER: TestRunner = TestRunner {
         progress: &[r"Progress \(", r"\[INFO\]"],
         ..OutputFormat::BLANK
     },
+    covers,
     ..TestRunner::BLANK
 };
 
@@ -72,4 +73,11 @@ fn detect(folder: &dyn ProjectFolder) -> Option<String> {
 
 fn is_failed_test(line: &str) -> bool {
     (line.ends_with("<<< FAILURE!") || line.ends_with("<<< ERROR!")) && !line.contains("Tests run:")
+}
+
+fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> bool {
+    let top = subfolder.split('/').next().unwrap_or(subfolder);
+    CALL.command.matches(&words.join(" "))
+        && project.has(&format!("{subfolder}/pom.xml"))
+        && [top, subfolder].iter().any(|module| project.mentions("pom.xml", &format!("<module>{module}<")))
 }

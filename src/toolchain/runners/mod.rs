@@ -3,7 +3,9 @@
 //! To add a runner, write a file that fills in a [`TestRunner`], and name it in [`RUNNERS`].
 
 mod ava;
+mod bun;
 mod cargo;
+mod deno;
 mod dotnet;
 mod general;
 mod go;
@@ -40,6 +42,8 @@ pub static RUNNERS: &[&TestRunner] = &[
     &pytest::RUNNER,
     &unittest::RUNNER,
     &npm::RUNNER,
+    &deno::RUNNER,
+    &bun::RUNNER,
     &jest::RUNNER,
     &vitest::RUNNER,
     &mocha::RUNNER,

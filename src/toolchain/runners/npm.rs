@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use globset::{GlobBuilder, GlobSet};
 use serde_json::Value;
 
 use crate::toolchain::pattern::{never, re};
@@ -16,6 +17,7 @@ pub static RUNNER: TestRunner = TestRunner {
     detectors: &[(Precedence::PackageScript, detect)],
     config_files: &[&PACKAGE],
     output: OutputFormat { progress: &["npm notice"], ..OutputFormat::BLANK },
+    covers,
     ..TestRunner::BLANK
 };
 
@@ -25,6 +27,9 @@ const MANAGERS: &[(&str, &[&str])] = &[
     ("bun", &["bun.lock", "bun.lockb"]),
     ("npm", &["package-lock.json"]),
 ];
+
+/// The script that `npm init` writes says this, and fails.
+const PLACEHOLDER: &str = "no test specified";
 
 /// Scripts that call each other in a ring are followed no further than this.
 const MAX_CALLS: usize = 16;
@@ -43,8 +48,10 @@ static PACKAGE_FORMAT: ConfigFormat = ConfigFormat {
 
 fn detect(folder: &dyn ProjectFolder) -> Option<String> {
     let package: Value = serde_json::from_str(&folder.text("package.json")?).ok()?;
-    let own = script(&package, "test").filter(|script| !script.contains("no test specified"))?;
     let manager = manager(folder, &package);
+    let Some(own) = script(&package, "test").filter(|script| !script.contains(PLACEHOLDER)) else {
+        return for_each_member(folder, manager);
+    };
     // `bun test` is bun's own runner, not the script.
     let plain = if manager == "bun" { "bun run test".to_owned() } else { format!("{manager} test") };
     let whole = with_calls_inlined(&package, own);
@@ -65,7 +72,13 @@ fn detect(folder: &dyn ProjectFolder) -> Option<String> {
         }
     }
     let steps = [script(&package, "pretest"), Some(&once), script(&package, "posttest")];
-    let launcher = if folder.has(".pnp.cjs") { "yarn exec" } else { "npm exec -c" };
+    let launcher = match manager {
+        _ if folder.has(".pnp.cjs") => "yarn exec",
+        "pnpm" => "pnpm --shell-mode exec",
+        // npm refuses a project whose `devEngines` names another manager.
+        "yarn" | "bun" if package.get("devEngines").is_some() => "npm exec --force -c",
+        _ => "npm exec -c",
+    };
     Some(format!(
         "{launcher} {}",
         folder.quote(&steps.into_iter().flatten().collect::<Vec<_>>().join(" && "))?
@@ -77,8 +90,8 @@ fn script<'a>(package: &'a Value, name: &str) -> Option<&'a str> {
 }
 
 fn manager(folder: &dyn ProjectFolder, package: &Value) -> &'static str {
-    let declared =
-        package.get("packageManager").and_then(Value::as_str).and_then(|pin| pin.split('@').next());
+    let places = ["/packageManager", "/devEngines/packageManager/name", "/devEngines/packageManager/0/name"];
+    let declared = places.iter().find_map(|place| package.pointer(place)?.as_str()?.split('@').next());
     MANAGERS
         .iter()
         .find(|(name, _)| declared == Some(name))
@@ -156,4 +169,68 @@ fn stop_watching(script: &mut String, command: &[Word], watcher: &Watcher) {
         let start = script[..word.start].trim_end_matches(' ').len();
         script.replace_range(start..word.span().end, "");
     }
+}
+
+/// The command for a workspace whose root has no script, if its members have.
+fn for_each_member(folder: &dyn ProjectFolder, manager: &str) -> Option<String> {
+    let members = members(folder)?;
+    let mut has_tests = false;
+    for file in folder.source_files().iter().filter(|file| file.ends_with("package.json")) {
+        if members.is_match(file.parent()?)
+            && let Ok(package) = serde_json::from_str(&folder.text(file.to_str()?)?)
+            && let Some(script) = script(&package, "test")
+        {
+            if script.contains(PLACEHOLDER) {
+                return None;
+            }
+            has_tests = true;
+        }
+    }
+    let command = match manager {
+        "pnpm" => "pnpm --recursive --no-bail run test",
+        "bun" => "bun run --filter \"*\" test",
+        // Yarn 1 fails at a member that has no such script, so npm stands in for it.
+        "yarn" if folder.has(".yarnrc.yml") => "yarn workspaces foreach --all run test",
+        _ => "npm test --workspaces --if-present",
+    };
+    if has_tests { Some(command.to_owned()) } else { None }
+}
+
+/// The folders of a workspace's members. `None` for a project that is no workspace.
+fn members(folder: &dyn ProjectFolder) -> Option<GlobSet> {
+    let package: Value = serde_json::from_str(&folder.text("package.json")?).ok()?;
+    let listed = package["workspaces"].as_array().or(package["workspaces"]["packages"].as_array());
+    let yaml = folder.text("pnpm-workspace.yaml").unwrap_or_default();
+    let in_yaml = yaml.lines().filter_map(|line| line.trim().strip_prefix("- ")?.split(" #").next());
+    let mut globs = Vec::new();
+    for pattern in listed.into_iter().flatten().filter_map(Value::as_str).chain(in_yaml) {
+        let pattern = pattern.trim_matches(['"', '\'', ' ']).trim_start_matches("./").trim_end_matches('/');
+        globs.extend(GlobBuilder::new(pattern).literal_separator(true).build());
+    }
+    if globs.is_empty() { None } else { GlobSet::new(globs).ok() }
+}
+
+/// These words run a script in each member, or name a runner that searches all of them.
+const WHOLE_WORKSPACE: [&str; 12] = [
+    "--workspaces",
+    "-ws",
+    "workspaces",
+    "--recursive",
+    "-r",
+    "*",
+    "turbo",
+    "nx",
+    "lerna",
+    "wsrun",
+    "jest",
+    "vitest",
+];
+
+fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> bool {
+    // To these programs, `-r` means "require".
+    let only_requires = words.iter().any(|word| word == "node" || word == "mocha");
+    !only_requires
+        && words.iter().any(|word| WHOLE_WORKSPACE.contains(&word.as_str()))
+        && project.has(&format!("{subfolder}/package.json"))
+        && members(project).is_some_and(|members| members.is_match(subfolder))
 }

@@ -34,6 +34,7 @@ pub static RUNNER: TestRunner = TestRunner {
         ..OutputFormat::BLANK
     },
     results: ResultFormat { request, read, ..ResultFormat::BLANK },
+    covers,
     ..TestRunner::BLANK
 };
 
@@ -252,4 +253,23 @@ fn case(run: &FinishedRun, id: &str, status: TestStatus) -> TestCase {
     let (file, title) = id.split_once("::").unwrap_or(("", id));
     let plain = title.split('[').next().unwrap_or(title);
     TestCase::new(run.relative(file), title, plain.rsplit("::").next().unwrap_or(plain), status)
+}
+
+/// pytest searches every folder, unless it is given paths.
+fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> bool {
+    let Some(program) = words.iter().position(|word| word.ends_with("pytest")) else { return false };
+    let is_python =
+        ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "conftest.py", "tests/conftest.py"]
+            .iter()
+            .any(|name| project.has(&format!("{subfolder}/{name}")));
+    let mut texts =
+        ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"].iter().filter_map(|file| project.text(file));
+    let test_paths =
+        texts.find_map(|text| Some(text.split_once("testpaths")?.1.split(']').next()?.to_owned()));
+    let top = subfolder.split('/').next().unwrap_or(subfolder);
+    is_python
+        && !words[program + 1..].iter().any(|word| word != "." && project.has(word))
+        && test_paths.is_none_or(|paths| {
+            paths.split(|c: char| c.is_whitespace() || "\"',/[".contains(c)).any(|word| word == top)
+        })
 }

@@ -5,7 +5,7 @@
 
 use crate::toolchain::pattern::{Pattern, never, re};
 use crate::toolchain::runner::{
-    ArgumentSyntax, ConfigFormat, Ecosystem, Operands, OptionMeaning, WHOLE_FILE,
+    ArgumentSyntax, ConfigFormat, Ecosystem, Operands, OptionMeaning, ProjectFolder, WHOLE_FILE,
 };
 
 pub static ARGUMENTS: ArgumentSyntax = ArgumentSyntax {
@@ -45,3 +45,9 @@ pub static CONFIG_FORMAT: ConfigFormat = ConfigFormat {
 
 /// A config file that counts only where a command line names it.
 pub static NAMED_CONFIG: Pattern = re(r"(?:jest|vitest)[\w.-]*\.(?:json|[cm]?[jt]s)$");
+
+static TEST_FILE: Pattern = re(r"[._](?:test|spec)\.[cm]?[jt]sx?$");
+
+pub fn has_test_files(folder: &dyn ProjectFolder) -> bool {
+    folder.source_files().iter().any(|file| TEST_FILE.matches(&file.to_string_lossy()))
+}

@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use toml::{Table, Value};
+
 use crate::toolchain::results::request::ReportRequest;
 use crate::toolchain::runner::ProjectFolder;
 
@@ -65,7 +67,7 @@ fn lists_dependencies(name: &str) -> bool {
 
 pub fn interpreter(folder: &dyn ProjectFolder) -> String {
     if folder.has("uv.lock") {
-        return "uv run python".to_owned();
+        return format!("uv run {}python", uv_option(folder).unwrap_or_default());
     }
     if folder.has("poetry.lock") {
         return "poetry run python".to_owned();
@@ -74,8 +76,56 @@ pub fn interpreter(folder: &dyn ProjectFolder) -> String {
     match in_venv.into_iter().find(|path| folder.has(path)) {
         Some(path) => path,
         None if folder.mentions("pyproject.toml", "[tool.poetry]") => "poetry run python".to_owned(),
-        None => SYSTEM_PYTHON.to_owned(),
+        None if folder.has("Pipfile") && folder.is_installed("pipenv") => "pipenv run python".to_owned(),
+        None => match hatch_environment(folder) {
+            Some(name) => format!("hatch run {name}:python"),
+            None => SYSTEM_PYTHON.to_owned(),
+        },
     }
+}
+
+fn toml_file(folder: &dyn ProjectFolder, name: &str) -> Option<Table> {
+    folder.text(name)?.parse().ok()
+}
+
+fn lists_pytest(requirements: Option<&Value>) -> bool {
+    let mut names = requirements.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    names.any(|name| name.starts_with("pytest"))
+}
+
+/// uv installs an extra, or a group other than `dev`, only when it is told to.
+fn uv_option(folder: &dyn ProjectFolder) -> Option<String> {
+    let manifest = toml_file(folder, "pyproject.toml")?;
+    let project = manifest.get("project");
+    let groups = manifest.get("dependency-groups");
+    if lists_pytest(project.and_then(|project| project.get("dependencies")))
+        || lists_pytest(groups.and_then(|groups| groups.get("dev")))
+        || folder.mentions("pyproject.toml", "dev-dependencies")
+    {
+        return None;
+    }
+    let extras = project.and_then(|project| project.get("optional-dependencies"));
+    for (option, lists) in [("--group", groups), ("--extra", extras)] {
+        let mut lists = lists.and_then(Value::as_table).into_iter().flatten();
+        if let Some((name, _)) = lists.find(|(_, list)| lists_pytest(Some(list))) {
+            return Some(format!("{option} {} ", folder.quote(name)?));
+        }
+    }
+    None
+}
+
+/// The Hatch environment that has pytest, if Hatch is there to make it.
+fn hatch_environment(folder: &dyn ProjectFolder) -> Option<String> {
+    let settings = match toml_file(folder, "hatch.toml") {
+        Some(settings) => settings,
+        None => toml_file(folder, "pyproject.toml")?.get("tool")?.get("hatch")?.as_table()?.clone(),
+    };
+    let (name, _) = settings.get("envs")?.as_table()?.iter().find(|(name, environment)| {
+        *name == "hatch-test"
+            || lists_pytest(environment.get("dependencies"))
+            || lists_pytest(environment.get("extra-dependencies"))
+    })?;
+    if folder.is_installed("hatch") { folder.quote(name) } else { None }
 }
 
 fn test_files(folder: &dyn ProjectFolder) -> Vec<&Path> {
