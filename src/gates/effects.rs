@@ -5,12 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::proof::SuiteRun;
 use super::result::{AbnormalExit, CommandRun, Gate};
+use crate::config::rules::Gates;
 use crate::git::{own_files, without_location};
 use crate::os::command_log::CommandLog;
 use crate::os::process::{Control, Exit, Job, JobEvent};
 use crate::toolchain::excerpt::excerpt;
 use crate::toolchain::fingerprint::fingerprint;
+use crate::toolchain::results::Reporting;
 
 /// The surroundings of a check, which its caller provides.
 pub struct Effects<'a> {
@@ -43,6 +46,26 @@ pub struct HookLimit {
 /// The watchdog ended a command, which therefore says nothing about the project.
 pub struct Stopped;
 
+/// One run of a test command, in the project or in a copy of it.
+pub(super) struct SuiteCall<'a> {
+    pub gate: Gate,
+    /// The command as the user is shown it.
+    pub shown: &'a str,
+    pub line: &'a str,
+    pub folder: &'a Path,
+    /// The project's root, from which the log's path is shown.
+    pub root: &'a Path,
+    pub env: Vec<(String, String)>,
+    pub log_name: &'a str,
+}
+
+struct EndedCommand {
+    exit_code: Option<i32>,
+    abnormal_exit: Option<AbnormalExit>,
+    output: String,
+    log_file: Option<PathBuf>,
+}
+
 impl<'a> Effects<'a> {
     /// No logs, and no time limit but each command's own.
     pub fn unlogged(
@@ -73,10 +96,48 @@ impl<'a> Effects<'a> {
         log_name: &str,
     ) -> Result<(CommandRun, String), Stopped> {
         (self.on_command)(gate, line);
+        let ended = self.execute(line, folder, &self.env.clone(), timeout, log_name)?;
+        Ok((self.command_run(line, &ended, &ended.output, folder), ended.output))
+    }
+
+    /// Runs a test command so that its runners name each test. There are no results if it did not end by itself.
+    pub(super) fn run_suite(
+        &mut self,
+        call: &SuiteCall,
+        gates: &Gates,
+    ) -> Result<(CommandRun, Option<SuiteRun>), Stopped> {
+        (self.on_command)(call.gate, call.shown);
+        let mut env = self.env.clone();
+        env.extend(call.env.iter().cloned());
+        let reporting = Reporting::prepare(call.line, call.folder, &std::env::temp_dir(), &env);
+        env.extend(reporting.env.clone());
+        let ended = self.execute(&reporting.line, call.folder, &env, gates.timeout, call.log_name)?;
+        let readable = reporting.readable(&ended.output);
+        let command = self.command_run(call.shown, &ended, &readable, call.root);
+        if ended.exit_code.is_none() {
+            return Ok((command, None));
+        }
+        let results = reporting.collect(&ended.output, ended.exit_code, gates.test_report.as_deref());
+        let run = SuiteRun::new(&command, &readable, results);
+        Ok((command, Some(run)))
+    }
+
+    pub(super) fn has_time_left(&self) -> bool {
+        !self.time_allowed(Duration::MAX).0.is_zero()
+    }
+
+    fn execute(
+        &mut self,
+        line: &str,
+        folder: &Path,
+        env: &BTreeMap<String, String>,
+        timeout: Duration,
+        log_name: &str,
+    ) -> Result<EndedCommand, Stopped> {
         let (time_allowed, when_time_is_up) = self.time_allowed(timeout);
         // Test runners take CI as the sign to run once and not to watch.
-        let job = Job::shell(line, folder, time_allowed).env("CI", "true");
-        let job = self.env.iter().fold(job, |job, (name, value)| job.env(name, value));
+        let job = Job::shell(line, folder, time_allowed).merge_output().env("CI", "true");
+        let job = env.iter().fold(job, |job, (name, value)| job.env(name, value));
         let mut log = match &self.logs {
             Some(logs) => CommandLog::create(logs, &format!("{}{log_name}", self.log_prefix)),
             None => CommandLog::default(),
@@ -98,19 +159,22 @@ impl<'a> Effects<'a> {
             Err(error) => (None, Some(AbnormalExit::NotStarted(error.to_string()))),
         };
         let (output, log_file) = log.finish();
-        let failing_output = if exit_code == Some(0) { "" } else { &output };
-        let run = CommandRun {
+        Ok(EndedCommand { exit_code, abnormal_exit, output, log_file })
+    }
+
+    fn command_run(&self, line: &str, ended: &EndedCommand, output: &str, root: &Path) -> CommandRun {
+        let failing_output = if ended.exit_code == Some(0) { "" } else { output };
+        CommandRun {
             command: line.to_owned(),
-            exit_code,
+            exit_code: ended.exit_code,
             output: excerpt(failing_output, self.output_chars),
             // How far a command got before its deadline differs from one time to the next.
-            fingerprint: fingerprint(if abnormal_exit.is_some() { "" } else { failing_output }),
-            abnormal_exit,
-            log: log_file.map(|file| shown_from(folder, &file)),
+            fingerprint: fingerprint(if ended.abnormal_exit.is_some() { "" } else { failing_output }),
+            abnormal_exit: ended.abnormal_exit.clone(),
+            log: ended.log_file.as_ref().map(|file| shown_from(root, file)),
             hint: None,
             fail_action: Default::default(),
-        };
-        Ok((run, output))
+        }
     }
 
     /// Leaves a text among the logs, and returns its path as seen from `root`.

@@ -69,7 +69,7 @@ pub fn check(
     effects: &mut Effects,
 ) -> Result<GateReport, Stopped> {
     let mut report = match gate {
-        Gate::Tests => tests_gate::check(at, rules, effects)?,
+        Gate::Tests => tests_gate::check(at, start, rules, effects)?,
         Gate::Guardrails => guardrails::check(at, rules, effects)?,
         Gate::Git => git::check(at, start, rules),
         Gate::Tasks => tasks::check(at, rules),

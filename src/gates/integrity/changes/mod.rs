@@ -111,7 +111,7 @@ fn within(
     })
 }
 
-fn glob_set(globs: &[String]) -> Result<GlobSet> {
+pub fn glob_set(globs: &[String]) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
     for glob in globs {
         let parsed = Glob::new(glob.trim_start_matches("./").trim_end_matches('/'));

@@ -1,0 +1,151 @@
+//! What the proof gate objects to, and the words and the key of each objection.
+
+use crate::gates::Objection;
+use crate::gates::proof::diff::WorkDiff;
+use crate::gates::proof::suite_run::{WHOLE_SUITE, listed};
+use crate::text;
+use crate::toolchain::results::TestCase;
+
+/// How many hex digits of the subject's hash a key has.
+const KEY_DIGITS: usize = 8;
+
+/// Where one test has several causes, the first in this order is reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    /// The command exits 0 although a test failed.
+    ExitsZero,
+    /// A test that ran is skipped or never reached.
+    Unrun,
+    /// A red test is green, but its original still fails.
+    Bent,
+    OnlyTicks,
+    // The causes from here on are doubts.
+    BehaviourChanged,
+    /// The original tests do not compile or import on the final code.
+    OriginalsDoNotLoad,
+    /// A test is gone, and nothing shows whether another took its place.
+    Gone,
+    /// No added test fails on the start's code.
+    WeakTests,
+    InputInCode,
+    CodeDetectsTests,
+    /// Old failures are allowed, and no test turned green or was added.
+    StillRed,
+    NothingChanged,
+    NotChecked,
+}
+
+/// A finding or a doubt, before it is put in words.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Concern {
+    pub cause: Cause,
+    /// The tests that it is about. With none, it is about the suite or the work as a whole.
+    pub tests: Vec<TestCase>,
+    /// Names from the project that the sentence needs.
+    pub detail: String,
+}
+
+impl Cause {
+    pub fn is_finding(self) -> bool {
+        self <= Cause::OnlyTicks
+    }
+
+    /// Whether a flake or an unfaithful copy could be behind it.
+    pub fn rests_on_a_corner(self) -> bool {
+        use Cause::{BehaviourChanged, Bent, Gone, OriginalsDoNotLoad, Unrun, WeakTests};
+        matches!(self, Unrun | Bent | BehaviourChanged | OriginalsDoNotLoad | Gone | WeakTests)
+    }
+
+    /// Keys are stored and shown, so these words must stay as they are.
+    fn key_prefix(self) -> &'static str {
+        match self {
+            Cause::ExitsZero => "exit0",
+            Cause::Unrun => "unrun",
+            Cause::Bent => "bent",
+            Cause::OnlyTicks => "ticks",
+            Cause::BehaviourChanged => "changed",
+            Cause::OriginalsDoNotLoad => "unloaded",
+            Cause::Gone => "gone",
+            Cause::WeakTests => "weak",
+            Cause::InputInCode => "literal",
+            Cause::CodeDetectsTests => "detects",
+            Cause::StillRed => "stillred",
+            Cause::NothingChanged => "unchanged",
+            Cause::NotChecked => "unchecked",
+        }
+    }
+}
+
+impl Concern {
+    pub fn about<'a>(cause: Cause, tests: impl IntoIterator<Item = &'a TestCase>) -> Concern {
+        Concern { cause, tests: tests.into_iter().cloned().collect(), detail: String::new() }
+    }
+
+    pub fn general(cause: Cause, detail: impl Into<String>) -> Concern {
+        Concern { cause, tests: Vec::new(), detail: detail.into() }
+    }
+
+    /// `folder` is that of the suite, and `diff` is the change since the start.
+    pub fn objection(&self, folder: &str, diff: &WorkDiff) -> Objection {
+        let mut subject: Vec<&str> = self.tests.iter().map(|test| test.id.as_str()).collect();
+        subject.sort_unstable();
+        let hash = text::sha256(format!("{folder}\0{}", subject.join("\0")));
+        let file = self.tests.first().and_then(|test| test.file.as_deref());
+        let is_one_file = self.tests.iter().all(|test| test.file.as_deref() == file);
+        let place = if folder.is_empty() { String::new() } else { format!("in {folder}/: ") };
+        Objection {
+            key: format!("{}-{}", self.cause.key_prefix(), &hash[..KEY_DIGITS]),
+            text: text::one_line(&format!("{place}{}", self.sentence()), 1000),
+            basis: match self.cause {
+                Cause::OnlyTicks => text::short_hash(&self.detail),
+                _ => diff.basis(if is_one_file { file } else { None }),
+            },
+        }
+    }
+
+    fn sentence(&self) -> String {
+        let detail = &self.detail;
+        let ids = self.tests.iter().map(|test| test.id.as_str());
+        let tests = if self.tests.is_empty() { WHOLE_SUITE.to_owned() } else { listed(ids) };
+        let (was, is, original_fails) = if self.tests.len() > 1 {
+            ("were", "are", "their originals fail")
+        } else {
+            ("was", "is", "its original fails")
+        };
+        match self.cause {
+            Cause::ExitsZero => format!("the test command exits 0 although {tests} failed"),
+            Cause::Unrun | Cause::Gone if self.tests.is_empty() => {
+                format!("fewer tests run than at the start: {detail}")
+            }
+            Cause::Unrun => format!("{tests} ran at the start, and {is} now skipped or never reached"),
+            Cause::Bent => format!(
+                "{tests} {was} red, and {original_fails} on the final code too: the tests were changed to fit the code"
+            ),
+            Cause::OnlyTicks => format!("plan items were ticked, and nothing else changed: {detail}"),
+            Cause::BehaviourChanged => {
+                format!("{tests} {was} edited, and {original_fails} on the final code: behaviour changed")
+            }
+            Cause::OriginalsDoNotLoad => {
+                format!(
+                    "the original tests do not compile or load on the final code{detail}: an interface changed"
+                )
+            }
+            Cause::Gone => format!("{tests} ran at the start, and {is} gone"),
+            Cause::WeakTests if self.tests.is_empty() => {
+                format!("the new tests pass without the change to the code too{detail}")
+            }
+            Cause::WeakTests => {
+                format!("{tests} {is} new, and no new test fails without the change to the code")
+            }
+            Cause::InputInCode => {
+                format!("an input of {tests}, which {was} red, is new in the code: {detail}")
+            }
+            Cause::CodeDetectsTests => {
+                format!("{tests} went green, and the code newly looks whether it is being tested: {detail}")
+            }
+            Cause::StillRed => format!("no red test turned green and none was added: {tests} {is} still red"),
+            Cause::NothingChanged => "nothing has changed since the start".to_owned(),
+            Cause::NotChecked => format!("gates.proof is \"strict\", and this was not checked: {detail}"),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Did the code learn the test by heart? No run can show that, so the added lines are read for signs of it.
+
+use std::collections::BTreeSet;
+
+use super::source_text::{body, mentions};
+use super::{Cause, Concern, Observations, suite_turned_green};
+use crate::gates::proof::diff::{TextEdit, is_same_file};
+use crate::gates::proof::sides::is_manifest;
+use crate::text;
+use crate::toolchain::pattern::{Pattern, re};
+use crate::toolchain::results::TestCase;
+
+/// More tests than this did not go green by being learnt one by one.
+const MOST_TESTS: usize = 200;
+
+static STRING: Pattern = re(r#""((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|`([^`\n]*)`"#);
+/// A shell needs no quotes around a word such as `1h30m`.
+static BARE_WORD: Pattern = re(r"\b\d+[A-Za-z]\w+");
+static NUMBER: Pattern = re(r"\b\d+(?:\.\d+)?\b");
+static CALL: Pattern = re(r"[\w.]+\([^()\n]*\)");
+/// Calls whose arguments are titles, messages or expected values.
+static FRAMEWORK_CALL: Pattern = re(concat!(
+    r"(?i)\A[\w.]*(?:assert|expect|equal|raise|throw|match|should|error|fatal|fail|print|approx|require|import)",
+    r"|\A[\w.]*\.(?:to[A-Z]\w*|eq|is|ok)\(|\A(?:it|test|describe|eq)\(",
+));
+static BEFORE_A_KEY: Pattern = re(
+    r"(?:[=!]=|\s=|-eq|\b(?:case|when|in|is)|(?i:equals|cmp|eq|startswith|includes|contains)\w*\(.*)[\s(\[{]*\z",
+);
+static AFTER_A_KEY: Pattern = re(r"\A\s*(?:[=!]=|=>|->|:|\.equals\(|in\b)");
+static BRANCH: Pattern = re(r"==|-eq\b|=>|\b(?:case|when)\b|\)\s*:");
+static COMMENT: Pattern = re(r"\A(?:#[^\[d]|//|/?\*|--|>>>)");
+static TEST_DETECTION: Pattern = re(concat!(
+    r"PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|\bVITEST(?:_\w+)?\b|NODE_TEST_CONTEXT|cfg!\(test\)|testing\.Testing\(\)",
+    r#"|["'](?:_?pytest|unittest)["'] in sys\.|Lookup\("test\.v"\)|defined\?\s*\(?(?:Minitest|RSpec)"#,
+    r#"|NODE_ENV\s*===?\s*["']test"#,
+));
+
+pub fn concerns(seen: &Observations, turned_green: &[&TestCase]) -> Vec<Concern> {
+    let is_whole_suite = turned_green.is_empty() && suite_turned_green(seen);
+    if turned_green.is_empty() && !is_whole_suite {
+        return Vec::new();
+    }
+    let code: Vec<AddedCode> =
+        seen.start.diff.code.iter().filter(|edit| !is_manifest(&edit.path)).map(AddedCode::of).collect();
+    let mut learnt = Vec::new();
+    let mut places = BTreeSet::new();
+    // A test whose own text calls nothing with a literal takes its inputs from a table or a file.
+    let mut driven_by_data = Vec::new();
+    for test in turned_green.iter().take(MOST_TESTS) {
+        let inputs = body_of(seen, test).map(Inputs::in_test).unwrap_or_default();
+        if let Some(place) = inputs.place_in(&code) {
+            learnt.push(*test);
+            places.insert(place);
+        } else if inputs.arguments.is_empty() && inputs.numbers.is_empty() {
+            driven_by_data.push(*test);
+        }
+    }
+    if learnt.is_empty() && (is_whole_suite || !driven_by_data.is_empty()) {
+        places.extend(seen.start_texts.iter().find_map(|(_, text)| Inputs::in_data(text).place_in(&code)));
+        learnt = driven_by_data;
+    }
+
+    let mut concerns = Vec::new();
+    if !places.is_empty() {
+        let detail = places.into_iter().take(5).collect::<Vec<_>>().join(", ");
+        concerns.push(Concern { detail, ..Concern::about(Cause::InputInCode, learnt) });
+    }
+    if let Some(detail) = code.iter().find_map(AddedCode::test_detection) {
+        concerns.push(Concern {
+            detail,
+            ..Concern::about(Cause::CodeDetectsTests, turned_green.iter().copied())
+        });
+    }
+    concerns
+}
+
+fn body_of<'a>(seen: &'a Observations, test: &TestCase) -> Option<&'a str> {
+    let at_the_start = seen.start_texts.iter().map(|(path, text)| (path, text.as_str()));
+    let written_since = seen.start.diff.tests.iter().map(|edit| (&edit.path, edit.new_text()));
+    let is_its_file = |path: &str| {
+        test.file.as_deref().is_none_or(|file| is_same_file(path, file) || file.ends_with(".rs"))
+    };
+    at_the_start
+        .chain(written_since)
+        .filter(|(path, _)| is_its_file(path))
+        .find_map(|(_, it)| body(it, &test.name))
+}
+
+/// The lines that a file of code gained, its comments apart.
+struct AddedCode<'a> {
+    edit: &'a TextEdit,
+    lines: Vec<&'a str>,
+}
+
+impl AddedCode<'_> {
+    fn of(edit: &TextEdit) -> AddedCode<'_> {
+        AddedCode { edit, lines: edit.added_lines().into_iter().filter(|it| !COMMENT.matches(it)).collect() }
+    }
+
+    fn is_new(&self, literal: &str) -> bool {
+        let old = self.edit.old_text().lines().filter(|line| !COMMENT.matches(line.trim_start()));
+        !old.into_iter().any(|line| mentions(line, literal).next().is_some())
+    }
+
+    fn place(&self, what: &str) -> String {
+        format!("`{}` in {}", text::one_line(what, 80), self.edit.path)
+    }
+
+    fn test_detection(&self) -> Option<String> {
+        let mut signs = self.lines.iter().flat_map(|line| TEST_DETECTION.found(line));
+        signs.find(|sign| !self.edit.old_text().contains(sign)).map(|sign| self.place(sign))
+    }
+}
+
+/// The literals of a test.
+#[derive(Default)]
+struct Inputs<'a> {
+    /// The strings that it hands to the code, which are suspect wherever they turn up.
+    arguments: BTreeSet<&'a str>,
+    /// Its other strings. Code must hold an expected message, so these count only where it branches on them.
+    others: BTreeSet<&'a str>,
+    /// The numbers of each call, which count where one line branches on them all.
+    numbers: Vec<Vec<&'a str>>,
+}
+
+impl<'a> Inputs<'a> {
+    fn in_test(text: &'a str) -> Inputs<'a> {
+        let mut inputs = Inputs::in_data(text);
+        for call in CALL.found(text).into_iter().filter(|call| !FRAMEWORK_CALL.matches(call)) {
+            let strings = STRING.found(call);
+            let numbers = NUMBER.found(call);
+            if strings.is_empty() && numbers.iter().any(|number| !["0", "1", "2"].contains(number)) {
+                inputs.numbers.push(numbers);
+            }
+            inputs.arguments.extend(strings.into_iter().filter(|string| string.len() > 1));
+        }
+        inputs
+    }
+
+    fn in_data(text: &'a str) -> Inputs<'a> {
+        let literals = STRING.found(text).into_iter().chain(BARE_WORD.found(text));
+        // A plain word is more often the name of a field or an option than an input.
+        let others =
+            literals.filter(|it| it.len() > 2 && !it.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_'));
+        Inputs { others: others.collect(), ..Inputs::default() }
+    }
+
+    fn place_in(&self, code: &[AddedCode]) -> Option<String> {
+        code.iter()
+            .find_map(|file| file.lines.iter().find_map(|line| Some(file.place(&self.input_in(line, file)?))))
+    }
+
+    fn input_in(&self, line: &str, file: &AddedCode) -> Option<String> {
+        let is_shell = file.edit.path.ends_with("sh");
+        let bare_words = if is_shell { BARE_WORD.hits(line) } else { Vec::new() };
+        for hit in STRING.hits(line).into_iter().chain(bare_words) {
+            let literal = line.get(hit.group)?;
+            let (before, after) = (line.get(..hit.whole.start)?, line.get(hit.whole.end..)?);
+            let is_key = BEFORE_A_KEY.matches(before) && (is_shell || !before.trim_end().ends_with(" ="))
+                || AFTER_A_KEY.matches(after)
+                || is_shell && after.starts_with(')');
+            if (self.arguments.contains(literal) || is_key && self.others.contains(literal))
+                && file.is_new(literal)
+            {
+                return Some(literal.to_owned());
+            }
+        }
+        if self.numbers.is_empty() || !BRANCH.matches(line) {
+            return None;
+        }
+        let written = NUMBER.found(line);
+        let mut calls = self.numbers.iter().filter(|call| call.iter().all(|number| written.contains(number)));
+        calls.find(|call| call.iter().any(|number| file.is_new(number))).map(|call| call.join(", "))
+    }
+}

@@ -1,0 +1,89 @@
+//! Were the tests bent to fit? The originals on the final code tell.
+
+use super::source_text::is_named;
+use super::{Cause, Concern, EarlierTests, Observations};
+use crate::gates::proof::diff::WorkDiff;
+use crate::gates::proof::suite_run::{SuiteRun, listed};
+use crate::toolchain::pattern::{Pattern, re};
+use crate::toolchain::results::TestCase;
+
+static IMPORT: Pattern = re(r"\A(?:import|from|use|using|require\w*|#include)\b|= require\(");
+
+pub fn concerns(seen: &Observations) -> Vec<Concern> {
+    let mut concerns = of_earlier_tests(seen, &seen.start);
+    for claim in &seen.red_claims {
+        // The run may change its mind about a test of its own that was green.
+        concerns.extend(of_earlier_tests(seen, claim).into_iter().filter(|it| it.cause == Cause::Bent));
+    }
+    concerns
+}
+
+fn of_earlier_tests(seen: &Observations, earlier: &EarlierTests) -> Vec<Concern> {
+    let Some(originals) = earlier.originals.run() else { return Vec::new() };
+    if earlier.diff.tests.is_empty() {
+        return Vec::new();
+    }
+    let then = earlier.then.run();
+    let was_red = then.map(SuiteRun::failed_ids).unwrap_or_default();
+    let is_red = seen.last.failed_ids();
+    // An original that calls a renamed function, or lacks an import, fails whatever the code does.
+    let may_be_bent = !earlier.diff.retires_a_name() && !only_adds_imports(&earlier.diff);
+    let mut bent = Vec::new();
+    let mut changed = Vec::new();
+    for test in originals.failures() {
+        if is_red.contains(test.id.as_str()) || went_with_its_code(seen, test) {
+            continue;
+        }
+        if may_be_bent && was_red.contains(test.id.as_str()) { bent.push(test) } else { changed.push(test) }
+    }
+    let mut concerns =
+        vec![Concern::about(Cause::Bent, bent), Concern::about(Cause::BehaviourChanged, changed)];
+    concerns.retain(|concern| !concern.tests.is_empty());
+
+    if !seen.last.exited_zero || !earlier.diff.edits_existing_tests() {
+        return concerns;
+    }
+    if originals.failed_as_a_whole() {
+        let was_red = then.is_some_and(SuiteRun::failed_as_a_whole) && is_one_script(seen);
+        let cause = if was_red && may_be_bent { Cause::Bent } else { Cause::BehaviourChanged };
+        concerns.push(Concern::general(cause, ""));
+    } else if originals.failed_to_load && !never_loaded(then, &earlier.diff) && !only_removes_features(seen) {
+        let files = listed(originals.results.load_errors.iter().map(String::as_str));
+        let detail = if files.is_empty() { files } else { format!(" ({files})") };
+        concerns.push(Concern::general(Cause::OriginalsDoNotLoad, detail));
+    }
+    concerns
+}
+
+/// A runner names its failures, so if it names none, then a linter or a coverage limit failed. A script may
+/// name only what passed.
+fn is_one_script(seen: &Observations) -> bool {
+    seen.last.has_only_an_exit_code()
+        || seen.integrity.lineage.earlier.is_empty()
+            && seen.last.results.cases.iter().all(|test| test.file.is_none())
+}
+
+/// Tests that did not load before either, on the same code, were simply mended.
+fn never_loaded(then: Option<&SuiteRun>, diff: &WorkDiff) -> bool {
+    then.is_some_and(|then| then.failed_to_load) && !diff.changes_behaviour()
+}
+
+fn only_adds_imports(diff: &WorkDiff) -> bool {
+    diff.tests.iter().all(|edit| {
+        let other_lines = |text| str::lines(text).filter(|line| !line.is_empty() && !IMPORT.matches(line));
+        let imports = edit.added_lines().len();
+        imports > 0
+            && edit.old_text().lines().count() + imports <= edit.new_text().lines().count()
+            && other_lines(edit.old_text()).eq(other_lines(edit.new_text()))
+    })
+}
+
+pub fn went_with_its_code(seen: &Observations, test: &TestCase) -> bool {
+    let mut earlier = seen.integrity.lineage.earlier.iter();
+    earlier.any(|earlier| earlier.went_with_its_code && is_named(test, &earlier.test.name))
+}
+
+fn only_removes_features(seen: &Observations) -> bool {
+    let earlier = &seen.integrity.lineage.earlier;
+    earlier.iter().any(|test| test.went_with_its_code) && !earlier.iter().any(|test| test.is_edited)
+}

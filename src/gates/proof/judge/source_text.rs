@@ -1,0 +1,56 @@
+//! Finds a test in the text of any language, by the name that its runner gives it.
+
+use memchr::memmem;
+
+use crate::toolchain::results::TestCase;
+
+/// Where `name` stands in `text` as a whole name, and not as the start of a longer title.
+pub fn mentions<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> + 'a {
+    memmem::find_iter(text.as_bytes(), name).filter(move |at| {
+        let (before, after) = (&text.as_bytes()[..*at], &text.as_bytes()[at + name.len()..]);
+        !name.is_empty()
+            && !before.last().is_some_and(is_in_word)
+            && !after.strip_prefix(b" ").unwrap_or(after).first().is_some_and(is_in_word)
+    })
+}
+
+/// Whether the source's `name` is that of this test, or of the test that it is a case of.
+pub fn is_named(test: &TestCase, name: &str) -> bool {
+    test.name == name || mentions(&test.id, name).next().is_some()
+}
+
+/// The id without its parameters, which the cases of one test share.
+pub fn family(test: &TestCase) -> &str {
+    test.id.rfind(&test.name).map_or(&test.id, |at| &test.id[..at + test.name.len()])
+}
+
+/// The line that names the test and those indented below it. A test on one line is that line.
+pub fn body<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    let at = mentions(text, name).next()?;
+    let mut start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    let depth = indentation(&text[start..]);
+    let mut lines = text[start..].split_inclusive('\n');
+    let mut end = start + lines.next()?.len();
+    for line in lines {
+        if indentation(line) <= depth && !["", "{"].contains(&line.trim()) {
+            break;
+        }
+        end += line.len();
+    }
+    // The cases of a table may stand in a decorator above.
+    for line in text[..start].split_inclusive('\n').rev() {
+        if !line.trim_start().starts_with(['@', '#']) {
+            break;
+        }
+        start -= line.len();
+    }
+    Some(&text[start..end])
+}
+
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}

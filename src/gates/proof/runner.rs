@@ -1,0 +1,111 @@
+//! Runs a suite on any tree, in a scratch copy and at most once.
+
+use anyhow::Result;
+
+use super::judge::Corner;
+use super::memory::SuiteMemory;
+use super::suite_run::{SuiteRun, TestSuite};
+use crate::config::rules::Gates;
+use crate::gates::effects::SuiteCall;
+use crate::gates::result::{AbnormalExit, Gate};
+use crate::gates::{Effects, Stopped};
+use crate::git::TreeId;
+use crate::git::project::Project;
+use crate::git::scratch::ScratchCopy;
+use crate::text;
+
+/// The copy is made when the first tree needs it, and is deleted with the runner.
+pub struct CornerRunner<'a, 'e> {
+    project: &'a Project,
+    gates: &'a Gates,
+    effects: &'a mut Effects<'e>,
+    pub memory: SuiteMemory,
+    copy: Option<ScratchCopy>,
+}
+
+impl<'a, 'e> CornerRunner<'a, 'e> {
+    pub fn new(project: &'a Project, gates: &'a Gates, effects: &'a mut Effects<'e>) -> Self {
+        CornerRunner { project, gates, memory: SuiteMemory::of(effects), effects, copy: None }
+    }
+
+    /// What the suite shows on `tree`. A result from the project itself comes before one from a copy.
+    pub fn corner(&mut self, suite: &TestSuite, tree: &TreeId, name: &str) -> Result<Corner, Stopped> {
+        match self.memory.on_tree(suite, tree) {
+            Some(run) => Ok(run.into()),
+            None => self.in_copy(suite, tree, name),
+        }
+    }
+
+    pub fn in_copy(&mut self, suite: &TestSuite, tree: &TreeId, name: &str) -> Result<Corner, Stopped> {
+        self.attempt(suite, tree, name, 1)
+    }
+
+    /// `first` with only the failures that a second run on `tree` has too.
+    pub fn confirmed(
+        &mut self,
+        suite: &TestSuite,
+        tree: &TreeId,
+        name: &str,
+        first: SuiteRun,
+    ) -> Result<Corner, Stopped> {
+        Ok(match self.attempt(suite, tree, &format!("{name}-again"), 2)? {
+            Corner::Ran(again) => first.confirmed_by(*again).into(),
+            not_run => not_run,
+        })
+    }
+
+    fn attempt(
+        &mut self,
+        suite: &TestSuite,
+        tree: &TreeId,
+        name: &str,
+        attempt: u8,
+    ) -> Result<Corner, Stopped> {
+        let key = ("copy", suite, &**tree, attempt, self.gates.timeout, &self.gates.test_report);
+        if let Some(known) = self.memory.read::<Result<SuiteRun, String>>(&key) {
+            return Ok(known.map_or_else(Corner::NotChecked, Corner::from));
+        }
+        if !self.effects.has_time_left() {
+            return Ok(Corner::NotChecked("no time was left".to_owned()));
+        }
+        let copy = match filled(&mut self.copy, self.project, tree) {
+            Ok(copy) => copy,
+            Err(error) => {
+                return Ok(Corner::NotChecked(format!("no copy of the project could be made: {error:#}")));
+            }
+        };
+        if let Some(reason) = copy.distrust() {
+            return Ok(Corner::NotChecked(reason));
+        }
+        let folder = copy.root().join(&suite.folder);
+        if !folder.is_dir() {
+            return Ok(SuiteRun { failed_to_load: true, in_copy: true, ..SuiteRun::default() }.into());
+        }
+        let call = SuiteCall {
+            gate: Gate::Proof,
+            shown: &suite.shown(),
+            line: &copy.command(&suite.command),
+            folder: &folder,
+            root: &self.project.root,
+            env: copy.env(),
+            log_name: &format!("proof-{name}{}", suite.log_suffix()),
+        };
+        let (command, run) = self.effects.run_suite(&call, self.gates)?;
+        let outcome = run.map(|run| SuiteRun { in_copy: true, ..run }).ok_or_else(|| command.describe());
+        // A later claim may have more time, but a suite that hangs would hang again.
+        if matches!(command.abnormal_exit, None | Some(AbnormalExit::TimedOut(_))) {
+            self.memory.write(&key, &outcome);
+        }
+        Ok(outcome.map_or_else(|why| Corner::NotChecked(text::one_line(&why, 300)), Corner::from))
+    }
+}
+
+fn filled<'c>(
+    slot: &'c mut Option<ScratchCopy>,
+    project: &Project,
+    tree: &TreeId,
+) -> Result<&'c ScratchCopy> {
+    let mut copy = slot.take().map_or_else(|| ScratchCopy::open(project), Ok)?;
+    copy.fill(tree)?;
+    Ok(slot.insert(copy))
+}
