@@ -11,7 +11,15 @@ pub fn prose(words: &str) -> String {
     let is_paired = parts.len() % 2 == 1 && !line.contains("``");
     let safe = if is_paired {
         let part = |(index, part): (usize, &&str)| if index % 2 == 0 { escape(part) } else { code(part) };
-        parts.iter().enumerate().map(part).collect()
+        let mut joined = String::new();
+        for part in parts.iter().enumerate().map(part) {
+            // Two code spans that touch would be read as one with other ticks.
+            if joined.ends_with('`') && part.starts_with('`') {
+                joined.push(' ');
+            }
+            joined += &part;
+        }
+        joined
     } else {
         escape(&line)
     };
@@ -41,7 +49,27 @@ pub fn table<const N: usize>(heads: [&str; N], rows: impl IntoIterator<Item = [S
     top.into_iter().chain(rows).map(line).collect::<Vec<_>>().join("\n")
 }
 
+/// GitHub makes a mention or a link of some words however they are escaped, but never inside a code span.
 fn escape(words: &str) -> String {
+    let mut safe = Vec::new();
+    for word in words.split(' ') {
+        let bare = word.trim_end_matches(['.', ',', ';', ':']);
+        safe.push(if is_live(bare) { code(bare) + &word[bare.len()..] } else { escape_word(word) });
+    }
+    safe.join(" ")
+}
+
+/// A mention, an address, a bare link, or a reference to an issue.
+fn is_live(word: &str) -> bool {
+    let is_followed_by =
+        |sign: char, kind: fn(char) -> bool| word.split(sign).skip(1).any(|rest| rest.starts_with(kind));
+    word.contains("://")
+        || word.to_ascii_lowercase().contains("www.")
+        || is_followed_by('@', char::is_alphanumeric)
+        || is_followed_by('#', |c| c.is_ascii_digit())
+}
+
+fn escape_word(words: &str) -> String {
     let chars: Vec<char> = words.chars().collect();
     let is_in_a_word = |index: usize| {
         let sides = [index.checked_sub(1), Some(index + 1)];
@@ -119,5 +147,11 @@ mod tests {
     fn code_and_names_are_left_as_they_are() {
         let line = "tests/test_calc.py: `test_sub<T>` was removed";
         assert_eq!(prose(line), line);
+    }
+
+    #[test]
+    fn mentions_and_bare_links_are_code() {
+        let line = "Use @property, see https://a.example/x_y and `b`@c for #12. A @ b";
+        assert_eq!(prose(line), "Use `@property`, see `https://a.example/x_y` and `b` `@c` for `#12`. A @ b");
     }
 }
