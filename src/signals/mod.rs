@@ -18,12 +18,12 @@ mod tests;
 
 use std::cell::OnceCell;
 
-use serde::{Deserialize, Serialize};
-
 use self::echo::SentPrompt;
 use self::phrase::Phrase;
 use self::prose::Sentence;
 use self::remaining_work::RemainingWork;
+
+const LONGEST_MESSAGE_READ: usize = 1 << 20;
 
 /// What the agent said of its work. A claim is only its word: the gates decide whether it is true.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,6 +35,7 @@ pub struct DetectedSignals {
 
 /// `prompt` is the last text that ralph sent the agent. An echo of it is no signal.
 pub fn read(message: &str, signals: &Signals, prompt: &str) -> DetectedSignals {
+    let message = readable_part(message);
     let lowered = message.to_lowercase();
     let exits = possible_phrases(&signals.exit, &lowered);
     let blockers = possible_phrases(&signals.blocker, &lowered);
@@ -49,6 +50,11 @@ pub fn read(message: &str, signals: &Signals, prompt: &str) -> DetectedSignals {
             || closing.iter().any(|closing| completion::closes_with(&message, closing)),
         blocker: blocker::reported(&message, &blockers),
     }
+}
+
+/// Parsing takes many times a text's size in memory, and an agent's word on its work comes last.
+fn readable_part(message: &str) -> &str {
+    &message[message.ceil_char_boundary(message.len().saturating_sub(LONGEST_MESSAGE_READ))..]
 }
 
 fn possible_phrases(signals: &[String], lowered_message: &str) -> Vec<Phrase> {
@@ -94,8 +100,7 @@ impl<'a> FinalMessage<'a> {
 
 /// The words that count as signals, which the user may replace. An exit signal claims completion, and a
 /// blocker signal may be a stem such as "escalat".
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Signals {
     pub exit: Vec<String>,
     pub blocker: Vec<String>,

@@ -52,6 +52,7 @@ static ASIDE: PhraseList = PhraseList::new("unrelated, also, separately, other")
 
 /// The error lines that a final message reports as still standing.
 pub fn reported_errors(message: &str) -> Option<String> {
+    let message = super::readable_part(message);
     let mut introduction = Stance::Neutral;
     let mut errors = Vec::new();
     // Errors told in the past tense stand only if the story ends there, or goes on to say so.
