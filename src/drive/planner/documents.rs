@@ -166,11 +166,16 @@ impl Documents {
             .context("no free name for a backup")?;
         let mut moved = false;
         own_files::hide(&supervisor.project, &[Path::new(PLANNER_BACKUPS)])?;
-        for file in files {
+        for (number, file) in (1..).zip(files) {
             // What a clean-up took is still worth a backup.
             supervisor.store.backup_or_restore(file)?;
             if self.root.join(file).exists() {
-                let target = self.root.join(&folder).join(file.file_name().unwrap_or_default());
+                let name = file.file_name().unwrap_or_default().to_string_lossy();
+                let mut target = self.root.join(&folder).join(&*name);
+                if target.exists() {
+                    // Two documents in different folders may have one name.
+                    target.set_file_name(format!("{number}-{name}"));
+                }
                 fs::create_dir_all(self.root.join(&folder))
                     .and_then(|()| fs::copy(self.root.join(file), &target))
                     .and_then(|_| fs::remove_file(self.root.join(file)))

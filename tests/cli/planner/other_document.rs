@@ -85,3 +85,14 @@ fn the_user_may_say_between_runs_that_no_tests_apply() {
     project.sh("ralph status; echo ' No tests apply.' >> .ralph-requirements.md");
     project.ralph(&["planner"]).success();
 }
+
+#[test]
+fn a_restart_keeps_two_documents_of_one_name() {
+    let project = Project::repository();
+    project
+        .agent(&["echo 'BLOCKER: enough.'"], "[files]\nrequirements = 'a/README.md'\nplan = 'b/README.md'");
+    project.write("a/README.md", "first\n");
+    project.write("b/README.md", "second\n");
+    project.ralph(&["planner", "--restart", "--yes", "a new goal"]).code(3);
+    assert_eq!(project.output_of("cat .ralph/backups/*/*README.md | sort"), "first\nsecond\n");
+}
