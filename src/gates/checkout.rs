@@ -34,6 +34,8 @@ pub struct Checkout {
     plan: Plan,
     /// The files that changed during each gate's latest commands.
     changed_during: BTreeMap<Gate, BTreeSet<String>>,
+    /// The tracked files whose only uncommitted change is a check's, with the content that it left.
+    fixed_by_checks: FileHashes,
 }
 
 /// What one look at a working tree hands on to the next.
@@ -81,6 +83,7 @@ impl Checkout {
             content: ContentId::default(),
             plan: Plan::None,
             changed_during: BTreeMap::new(),
+            fixed_by_checks: FileHashes::new(),
         };
         checkout.refresh(start);
         checkout
@@ -216,22 +219,28 @@ impl Checkout {
     /// A file that already held the agent's uncommitted edit is still the agent's to commit, unless it is a
     /// report that the tests write.
     fn excuse_rewritten(&mut self, gate: Gate, before: &Tree, start: &Pins) {
-        let mut rewritten = Vec::new();
         for (name, file) in &self.tree.dirty {
-            let is_byproduct = match before.dirty.get(name) {
-                None => true,
-                Some(earlier) if earlier.content == file.content => false,
+            let earlier = before.dirty.get(name);
+            if earlier.is_some_and(|earlier| earlier.content == file.content) {
+                continue;
+            }
+            let is_byproduct = match earlier {
                 Some(earlier) if self.is_excused(name, earlier, start) => true,
-                Some(earlier) => {
+                Some(earlier) if self.fixed_by_checks.get(name) != Some(&earlier.content) => {
                     gate == Gate::Tests
                         && (earlier.change == Change::Untracked || self.memory.rewritten.contains_key(name))
                 }
+                // A check's fix to a tracked file is part of the work, unless the check never stops changing it.
+                _ if file.committed.is_some() && !self.memory.always_rewritten.contains(name) => {
+                    self.fixed_by_checks.insert(name.clone(), file.content.clone());
+                    false
+                }
+                _ => true,
             };
             if is_byproduct {
-                rewritten.push((name.clone(), file.content.clone()));
+                self.memory.rewritten.insert(name.clone(), file.content.clone());
             }
         }
-        self.memory.rewritten.extend(rewritten);
     }
 
     fn is_excused(&self, name: &str, file: &DirtyFile, start: &Pins) -> bool {

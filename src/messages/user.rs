@@ -245,6 +245,19 @@ pub fn notes(run: &Run) -> Vec<String> {
             "Note: your earlier uncommitted work in {files} is gone from the tree. `git restore --source {saved} -- FILE` brings it back."
         ));
     }
+    let checkout = &run.checkout;
+    let rewritten: Vec<_> = checkout
+        .always_rewritten
+        .iter()
+        .filter(|name| checkout.rewritten.contains_key(*name))
+        .map(String::as_str)
+        .collect();
+    if !rewritten.is_empty() {
+        let files = text::one_line(&rewritten.join(", "), 300);
+        notes.push(format!(
+            "Note: the checks rewrite {files} at every run, so those changes were not committed."
+        ));
+    }
     notes.extend(limits_passed(run));
     for model in &run.ledger().spend.unpriced_models {
         notes.push(format!(

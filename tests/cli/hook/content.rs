@@ -84,3 +84,14 @@ fn a_change_of_mode_alone_is_tested_and_committing_one_is_not() {
     project.sh(&format!("chmod -x check && {COMMIT}"));
     assert_text(project.claim().reason(), contains("[FAIL] tests"));
 }
+
+#[test]
+fn a_checks_fix_must_be_committed_and_a_file_that_always_changes_is_named() {
+    let project =
+        with(Project::passing(), &[("RALPH_TEST_COMMAND", "echo 43 > answer.txt; echo x >> README.md")]);
+    project.request("work");
+    assert_text(project.claim().reason(), contains("1 file not committed\n  - modified: answer.txt"));
+    project.sh("git commit -qm fix answer.txt");
+    assert_text(project.claim().farewell(), contains("the checks rewrite README.md at every run"));
+    project.assert_at("complete", 2);
+}
