@@ -179,7 +179,9 @@ impl Follower {
     fn is_over(&self) -> bool {
         match self.run.ledger().status {
             Status::Running => false,
-            Status::Complete if self.run.owner.is_loop => owner::absence(&self.run, Utc::now()).is_some(),
+            Status::Complete if self.run.owner.is_loop => {
+                owner::absence(&self.run, &self.supervisor.store).is_some()
+            }
             _ => true,
         }
     }

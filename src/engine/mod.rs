@@ -1,9 +1,10 @@
 //! The one decision, the ledger that it keeps, and the supervisor that carries out its steps.
 //!
 //! A driver tells the [`supervisor`] what happened: some facts, and a [`turn::Trigger`]. [`decide::decide`]
-//! then answers with one [`verdict::Step`] at a time, until it has a verdict. All but `supervisor`, `verify` and
-//! `owner` is pure.
+//! then answers with one [`verdict::Step`] at a time, until it has a verdict. All but `supervisor`, `verify`,
+//! `owner` and `clock` is pure.
 
+mod clock;
 pub mod contract;
 pub mod decide;
 pub mod event;

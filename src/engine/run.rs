@@ -49,6 +49,8 @@ pub struct Run {
     pub started_at: DateTime<Utc>,
     /// When the owner was last heard from, or the run ended.
     pub updated_at: DateTime<Utc>,
+    /// The machine's steady clock at `updated_at`, which nobody can set back.
+    pub updated_steady: Option<Duration>,
     /// What the user added to the task while it ran.
     pub steering: Vec<String>,
     /// The user's notes that the agent has not been given yet.
@@ -84,6 +86,8 @@ pub struct Owner {
     pub pid: Option<u32>,
     /// The start time tells the owner from a later process with the same pid.
     pub process_started: Option<u64>,
+    /// The pid means nothing to a process in another namespace.
+    pub pid_namespace: Option<String>,
 }
 
 /// What the user asked for.
@@ -240,27 +244,9 @@ impl Run {
         self.ledger.elapsed + (now - self.updated_at).to_std().unwrap_or_default()
     }
 
-    /// Whether the time limit alone is reached. A reply that crosses the budget is still heard out.
-    pub fn is_out_of_time(&self, now: DateTime<Utc>) -> bool {
-        self.rules.limits.max_time.is_some_and(|limit| self.elapsed_at(now) >= limit)
-    }
-
     /// Adds the user's words to the task.
     pub(super) fn steer(&mut self, words: &str) {
         self.steering.push(text::head(words, STEERING_CHARS));
         self.steering.drain(..self.steering.len().saturating_sub(STEERING_KEPT));
-    }
-
-    /// Adds the time since the owner was last heard from.
-    pub(super) fn advance_clock(&mut self, now: DateTime<Utc>) {
-        if self.ledger.is_running() {
-            self.ledger.elapsed = self.elapsed_at(now);
-            self.updated_at = now;
-        }
-    }
-
-    /// Leaves out the time since the owner was last heard from, which was not the run's.
-    pub(super) fn skip_clock(&mut self, now: DateTime<Utc>) {
-        self.updated_at = now;
     }
 }

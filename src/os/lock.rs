@@ -23,11 +23,21 @@ impl FileLock {
         Ok(FileLock { _file: file })
     }
 
+    /// Whether some process holds the lock. `None` if there is no such file, or it cannot be locked at all.
+    pub fn is_held(path: &Path) -> Option<bool> {
+        // A shared lock, so that two who ask at once do not take each other for the holder.
+        match FileExt::try_lock_shared(&File::open(path).ok()?) {
+            Ok(()) => Some(false),
+            Err(error) if is_contended(&error) => Some(true),
+            Err(_) => None,
+        }
+    }
+
     /// Locks `file`, which is open at `path`. A holder that outlasts `patience` is taken to be stuck.
     pub fn within(patience: Duration, file: File, path: &Path) -> Result<FileLock> {
         let give_up = Instant::now() + patience;
         while let Err(error) = FileExt::try_lock_exclusive(&file) {
-            if error.raw_os_error() != fs2::lock_contended_error().raw_os_error() {
+            if !is_contended(&error) {
                 return Err(error).with_context(|| unlockable(path));
             }
             ensure!(
@@ -39,6 +49,10 @@ impl FileLock {
         }
         Ok(FileLock { _file: file })
     }
+}
+
+fn is_contended(error: &std::io::Error) -> bool {
+    error.raw_os_error() == fs2::lock_contended_error().raw_os_error()
 }
 
 fn unlockable(path: &Path) -> String {

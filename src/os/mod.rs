@@ -9,6 +9,7 @@ pub mod files;
 pub mod foreground;
 pub mod interrupt;
 pub mod lock;
+pub mod machine;
 pub mod process;
 pub mod replace;
 pub mod shell;

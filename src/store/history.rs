@@ -31,6 +31,11 @@ impl Store {
         self.folder.join("runs").join(&**id)
     }
 
+    /// The file that a loop keeps locked for as long as it lives.
+    pub fn presence_file(&self, run: &Run) -> PathBuf {
+        self.run_folder(&run.id).join(format!("owner{}", mark_of(&run.owner.session_id)))
+    }
+
     pub fn log_folder(&self, id: &RunId) -> PathBuf {
         self.run_folder(id).join("logs")
     }

@@ -16,7 +16,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use self::wire::state::{self, Decoded};
 use crate::engine::ledger::WriteAccess;
@@ -86,6 +86,21 @@ impl Store {
             read_state(&self.root.join(&run.files.state))?;
         }
         Ok(latest)
+    }
+
+    /// Refuses a place for the state that holds a file of the user's.
+    pub fn ensure_may_write(&self, state_file: &Path) -> Result<()> {
+        let Some((None, bytes)) = read_state(&self.root.join(state_file))? else { return Ok(()) };
+        let is_ralphs = [RunFiles::default(), RunFiles::v1()].iter().any(|files| files.state == state_file)
+            || self.peek().is_ok_and(|latest| latest.is_some_and(|run| run.files.state == state_file))
+            || bytes.trim_ascii().is_empty()
+            || state::is_from_the_shell_scripts(&bytes);
+        ensure!(
+            is_ralphs,
+            "{} is not ralph's, and the state would replace it; move it away, or set files.state to another name",
+            state_file.display()
+        );
+        Ok(())
     }
 
     /// Takes the lock, to load and save the latest run.

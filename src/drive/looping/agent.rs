@@ -1,7 +1,6 @@
 //! The loop's agent: how it is started for a run, and how what it does reaches that run.
 
 use anyhow::Result;
-use chrono::Utc;
 
 use crate::agents::attempt::Activity;
 use crate::agents::run::{AgentProcess, FinishedProcess, Observer};
@@ -109,7 +108,7 @@ impl Observer for RunObserver<'_> {
     }
 
     fn is_out_of_time(&self) -> bool {
-        self.run.is_out_of_time(Utc::now())
+        self.run.is_out_of_time()
     }
 
     fn control(&mut self) -> Control {

@@ -208,7 +208,7 @@ impl<'a> Turns<'a> {
         while began.elapsed() < span
             && until > Some(Utc::now())
             && watchdog() == Control::Continue
-            && !run.is_out_of_time(Utc::now())
+            && !run.is_out_of_time()
         {
             std::thread::sleep(WAKE_EVERY);
         }

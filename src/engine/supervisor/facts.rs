@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use chrono::Utc;
-
 use crate::agents::transcript::Cursor;
 use crate::cost::money::Money;
 use crate::cost::price::{Charge, Overrides};
@@ -151,7 +149,7 @@ pub(super) fn apply(
                     return ControlFlow::Break(());
                 }
                 run.ledger.steer();
-                run.skip_clock(Utc::now());
+                run.skip_clock();
                 run.session.adopt(prompt_id.as_deref());
                 run.steer(&words);
                 events.push(Event::Steered { text: text::one_line(&words, 500) });
@@ -170,8 +168,8 @@ pub(super) fn apply(
                 }
                 run.ledger.spend.keep_in_flight();
             }
-            Fact::OwnerKeptWorking => run.advance_clock(Utc::now()),
-            Fact::ClockStoodStill => run.skip_clock(Utc::now()),
+            Fact::OwnerKeptWorking => run.advance_clock(),
+            Fact::ClockStoodStill => run.skip_clock(),
             Fact::FlagsChanged(flags) => run.job.flags = flags,
             Fact::DocumentEdited { pin, contract, job } => {
                 run.pins.document = pin;
@@ -188,12 +186,12 @@ pub(super) fn apply(
 fn check_in(run: &mut Run, owner: Owner, prompt_id: Option<&str>, tasks: &[Task], events: &mut Vec<Event>) {
     // A client that was killed never said that it had gone, and the time since was not the run's.
     if run.owner.pid.is_some() && run.owner != owner {
-        run.skip_clock(Utc::now());
+        run.skip_clock();
     }
     run.owner = owner;
     if run.ledger.status == Status::Interrupted {
         run.ledger.reopen();
-        run.skip_clock(Utc::now());
+        run.skip_clock();
         events.push(Event::started(run, true, vec!["Its session is back".into()], tasks.to_vec()));
     }
     if run.ledger.is_running() {

@@ -72,16 +72,23 @@ impl Supervisor {
     /// Pins the project and starts a run. The inner error is the run that is active already.
     pub fn begin(&self, config: &Config, new: NewRun) -> Result<Result<Run, Box<Run>>> {
         let (mut run, tree) = self.pin(config, new);
+        self.store.ensure_may_write(&run.files.state)?;
         own_files::hide(&self.project, &[&run.files.state, &run.files.progress])?;
         self.save_uncommitted_work(&mut run, &tree)?;
         let started = Event::started(&run, false, messages::user::announcement(&run), self.tasks(&run));
 
         let mut transaction = self.lock()?;
         let previous = transaction.load()?.map(|loaded| loaded.run);
-        if let Some(active) = previous.as_ref().filter(|previous| previous.ledger.is_running()) {
+        // A stop beside this one may have started the session's one run, which may even have ended since.
+        let was_first =
+            |previous: &Run| run.pins.taken_at_stop && previous.is_owned_by(&run.owner.session_id);
+        if let Some(active) =
+            previous.as_ref().filter(|previous| previous.ledger.is_running() || was_first(previous))
+        {
             return Ok(Err(Box::new(active.clone())));
         }
         transaction.replace(previous.as_ref(), &run)?;
+        self.show_presence(&run);
         self.record_events(&run, vec![started]);
         drop(transaction);
         self.store.prune(&run.id);
@@ -117,7 +124,7 @@ impl Supervisor {
             run.pins.settings = settings;
             run.rules = stored.rules.reread(&config.rules);
             run.owner = owner;
-            run.skip_clock(Utc::now());
+            run.skip_clock();
             run.ledger.revive();
             if let Step::Decided(decision) =
                 decide(run.contract, &run.rules, &run.ledger, &Trigger::Resume, &Evidence::default())
@@ -128,6 +135,7 @@ impl Supervisor {
             let mut changes = vec![format!("It was {}", stored.ledger.status)];
             changes.extend(messages::user::changes(&stored.rules, &run.rules));
             events.push(Event::started(&run, true, changes.clone(), tasks));
+            self.show_presence(&run);
             *stored = run.clone();
             Ok(ResumeResult::Resumed { run, changes })
         })?;
@@ -167,10 +175,10 @@ impl Supervisor {
                 progress: config.files.progress.clone().unwrap_or(defaults.progress),
             },
             started_at: now,
-            updated_at: now,
             last_totals: Totals { cost: new.spent_before.spend.total(), elapsed: new.spent_before.elapsed },
             ..Run::default()
         };
+        run.skip_clock();
         run.ledger.spend = new.spent_before.spend;
         run.ledger.elapsed = new.spent_before.elapsed;
         run.pins.document = new.document;

@@ -14,10 +14,12 @@ mod report;
 mod requests;
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use chrono::Utc;
 
 pub use self::facts::{AttemptCost, Fact, TranscriptNews};
 pub use self::lifecycle::{NewRun, ResumeResult, SpentBefore, StartedAtStop};
@@ -35,6 +37,7 @@ use crate::cost::money::Money;
 use crate::gates::HookLimit;
 use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
+use crate::os::lock::FileLock;
 use crate::os::process::Control;
 use crate::store::{Store, Transaction};
 
@@ -57,6 +60,8 @@ pub struct Supervisor {
     pub more_phases_follow: bool,
     /// What the user should know besides the verdict.
     warnings: RefCell<Vec<String>>,
+    /// The locks that show that this process is there, by their files.
+    presence: RefCell<BTreeMap<PathBuf, FileLock>>,
 }
 
 impl Supervisor {
@@ -70,6 +75,7 @@ impl Supervisor {
             output_chars: OUTPUT_CHARS,
             more_phases_follow: false,
             warnings: RefCell::default(),
+            presence: RefCell::default(),
         }
     }
 
@@ -98,10 +104,10 @@ impl Supervisor {
         if !run.ledger.is_running() {
             return Ok(Some(run));
         }
-        let Some(how) = owner::absence(&run, Utc::now()) else { return Ok(Some(run)) };
+        let Some(how) = owner::absence(&run, &self.store) else { return Ok(Some(run)) };
         // The owner is looked for again under the lock, in case it has just come back.
         let pending = PendingDecision::new(self, &run, Submission::of(Trigger::OwnerGone(how)));
-        let submitted = pending.finish(&|stored| owner::absence(stored, Utc::now()).is_some())?;
+        let submitted = pending.finish(&|stored| owner::absence(stored, &self.store).is_some())?;
         Ok(Some(submitted.decided().map_or(run, |decision| decision.run)))
     }
 
@@ -113,7 +119,7 @@ impl Supervisor {
     /// Whether the budget or the time would end the run now, with this much spent by the agent under way.
     pub fn limit_is_reached(&self, run: &Run, running_cost: Money) -> bool {
         let mut ledger = run.ledger.clone();
-        ledger.elapsed = run.elapsed_at(Utc::now());
+        ledger.elapsed = run.elapsed_at(run.now());
         ledger.spend.in_flight = running_cost;
         // Only the limit is asked about, and not what a claim would make of it.
         ledger.doubted_content = None;
@@ -142,6 +148,21 @@ impl Supervisor {
                 ended = !self.goes_on(run);
             }
             self.interrupt.control().max(if ended { Control::Stop } else { Control::Continue })
+        }
+    }
+
+    /// Lets others see that the run's loop is alive. If the lock cannot be had, they go by its pid.
+    fn show_presence(&self, run: &Run) {
+        let file = self.store.presence_file(run);
+        let mut held = self.presence.borrow_mut();
+        if !run.owner.is_loop || held.contains_key(&file) {
+            return;
+        }
+        // Whoever asks whether the lock is held takes it for a moment.
+        if let Ok(opened) = File::create(&file)
+            && let Ok(lock) = FileLock::within(Duration::from_secs(1), opened, &file)
+        {
+            held.insert(file, lock);
         }
     }
 

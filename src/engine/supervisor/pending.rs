@@ -7,7 +7,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use chrono::Utc;
 
 use super::facts::{self, Fact, TranscriptNews};
 use super::{Supervisor, probes};
@@ -251,7 +250,7 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         self.store_what_was_learned(run);
         // Nobody knows how long an owner has been gone, and that time was not the run's.
         if !matches!(self.submission.trigger, Trigger::OwnerGone(_)) {
-            run.advance_clock(Utc::now());
+            run.advance_clock();
         }
         if let Trigger::Stop(turn) = &mut self.submission.trigger {
             turn.pause |= run.pause_requested;

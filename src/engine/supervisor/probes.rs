@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use chrono::Utc;
 
 use super::Supervisor;
 use crate::engine::event::Event;
@@ -98,6 +97,6 @@ fn deadline(run: &Run) -> Option<Instant> {
     if !run.owner.is_loop {
         return None;
     }
-    let left = run.rules.limits.max_time?.saturating_add(OVERTIME).saturating_sub(run.elapsed_at(Utc::now()));
+    let left = run.rules.limits.max_time?.saturating_add(OVERTIME).saturating_sub(run.elapsed_at(run.now()));
     Instant::now().checked_add(left)
 }

@@ -36,7 +36,7 @@ impl Supervisor {
     /// Where the run's work stands now, also in the middle of a turn.
     pub(super) fn head_of(&self, run: &Run) -> Option<CommitId> {
         let tree = run.checkout.work_tree.as_deref().map_or_else(|| self.project.clone(), Project::around);
-        let head = tree.git().and_then(|git| match owner::absence(run, Utc::now()) {
+        let head = tree.git().and_then(|git| match owner::absence(run, &self.store) {
             None => git.head(),
             // What was committed after the owner was last heard from may be anybody's.
             Some(_) => git.head_at(run.updated_at),

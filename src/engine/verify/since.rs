@@ -1,7 +1,6 @@
 //! Where the work to judge begins.
 
 use anyhow::{Context, Result};
-use chrono::Utc;
 use serde::Serialize;
 
 use crate::engine::owner;
@@ -28,8 +27,9 @@ impl Since {
             let point = branch_point::from_revision(&git, revision)?;
             return Ok(Since::new(Some(point.commit), point.why));
         }
-        let is_active = |run: &Run| run.ledger.is_running() && owner::absence(run, Utc::now()).is_none();
-        if let Some(run) = Store::of(project).latest()?.filter(is_active) {
+        let store = Store::of(project);
+        let is_active = |run: &Run| run.ledger.is_running() && owner::absence(run, &store).is_none();
+        if let Some(run) = store.latest()?.filter(is_active) {
             let (commit, why) = (run.pins.commit.clone(), "the start of the active run".into());
             return Ok(Since { commit, why, active_run: Some(Box::new(run)) });
         }

@@ -66,6 +66,7 @@ struct RunV1 {
     pause_requested: bool,
     started_at: DateTime<Utc>,
     updated_at: DateTime<Utc>,
+    updated_steady: Option<Duration>,
     root: String,
     files: RunFilesV1,
     owner: OwnerV1,
@@ -89,6 +90,7 @@ struct OwnerV1 {
     is_loop: bool,
     pid: Option<u32>,
     process_started: Option<u64>,
+    pid_namespace: Option<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -275,6 +277,12 @@ pub fn session_of(bytes: &[u8]) -> Option<String> {
     if key.version == FORMAT_VERSION { Some(key.session_id) } else { None }
 }
 
+/// The scripts' file has no version, and counts iterations as this one does.
+pub fn is_from_the_shell_scripts(bytes: &[u8]) -> bool {
+    let file: serde_json::Value = serde_json::from_slice(bytes).unwrap_or_default();
+    file["iteration"].is_u64() && file["no_progress_count"].is_u64()
+}
+
 /// An id names a folder and a ref.
 fn is_run_id(id: &str) -> bool {
     !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
@@ -302,9 +310,15 @@ impl RunV1 {
             pause_requested: run.pause_requested,
             started_at: run.started_at,
             updated_at: run.updated_at,
+            updated_steady: run.updated_steady,
             root: run.root.clone(),
             files: Wire::store(&run.files),
-            owner: OwnerV1 { is_loop: owner.is_loop, pid: owner.pid, process_started: owner.process_started },
+            owner: OwnerV1 {
+                is_loop: owner.is_loop,
+                pid: owner.pid,
+                process_started: owner.process_started,
+                pid_namespace: owner.pid_namespace.clone(),
+            },
             rules: RulesV1::store(run.contract, &run.rules),
             pins: Wire::store(&run.pins),
             observed: ObservedV1 {
@@ -342,6 +356,7 @@ impl RunV1 {
             is_loop: owner.is_loop,
             pid: owner.pid,
             process_started: owner.process_started,
+            pid_namespace: owner.pid_namespace,
         };
         run.job = Assignment {
             task: self.task,
@@ -359,6 +374,7 @@ impl RunV1 {
         run.files = self.files.load();
         run.started_at = self.started_at;
         run.updated_at = self.updated_at;
+        run.updated_steady = self.updated_steady;
         run.steering = self.steering;
         run.notes = self.notes;
         run.pause_requested = self.pause_requested;

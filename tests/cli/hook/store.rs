@@ -146,3 +146,44 @@ fn git_never_runs_under_the_lock() {
     assert_text(&project.read("../calls"), contains("status"));
     assert_eq!((project.read("../locked"), project.status()), (String::new(), "cancelled".into()));
 }
+
+#[test]
+fn the_state_never_replaces_a_file_of_the_users() {
+    let project = with(Project::passing(), &[("RALPH_STATE_FILE", "state.json")]);
+    project.write("state.json", "{\"mine\": 1}");
+    assert_text(project.prompt("/ralph work").halt(), contains("state.json is not ralph's"));
+    assert_eq!(project.output_of("cat state.json; git status --porcelain"), "{\"mine\": 1}?? state.json\n");
+}
+
+#[test]
+fn first_stops_side_by_side_start_one_run() {
+    let project = with(Project::passing(), &[("RALPH_MAX_ITERATIONS", "1")]);
+    let stops: Vec<_> = (0..16)
+        .map(|turn| project.start_hook(&[], json!({"last_assistant_message": format!("turn {turn}")})))
+        .collect();
+    stops.into_iter().for_each(|stop| drop(crate::support::finish(stop).success()));
+    assert_eq!(project.output_of("ralph history").lines().count(), 2);
+}
+
+#[test]
+fn the_time_limit_survives_a_clock_that_was_set_back() {
+    let project = with(Project::passing(), &[("RALPH_MAX_TIME", "1s")]);
+    project.request("work");
+    // This is what the run would hold, had the wall clock gone back years and the machine's run on.
+    let mut state = project.state();
+    state["updated_at"] = "2100-01-01T00:00:00Z".into();
+    state["updated_steady"] = json!({"secs": 0, "nanos": 0});
+    project.write(".git/ralph/state.json", state.to_string());
+    project.stop("Working.");
+    project.assert_at("time_exceeded", 1);
+}
+
+#[test]
+fn a_pid_from_another_namespace_says_nothing_of_the_owner() {
+    let project = Project::passing();
+    project.request("work");
+    let mut state = project.state();
+    state["owner"] = json!({"pid": 4_000_000, "process_started": 1, "pid_namespace": "pid:[1]"});
+    project.write(".git/ralph/state.json", state.to_string());
+    assert_eq!(project.status_json()["status"], "running");
+}

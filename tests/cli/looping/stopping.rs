@@ -102,3 +102,12 @@ fn a_loop_does_not_judge_a_turn_of_the_runs_next_owner() {
         (&"running".into(), &"a".into(), &0.into())
     );
 }
+
+#[test]
+fn a_loop_is_known_by_its_lock_where_its_pid_cannot_be_seen() {
+    let project = Project::passing();
+    let hide_pid = "sed -i.old 's/\"pid\": [0-9]*/\"pid\": 4000000/' .git/ralph/state.json";
+    project.agent(&[&format!("{hide_pid}; ralph status > ../seen")], "");
+    project.ralph(&["run", "-p", "Go.", "--max", "1"]).code(1);
+    assert!(project.read("../seen").contains("Status      running"));
+}
