@@ -73,7 +73,7 @@ pub fn check(
         Gate::Guardrails => guardrails::check(at, rules, effects)?,
         Gate::Git => git::check(at, start, rules),
         Gate::Tasks => tasks::check(at, rules),
-        Gate::Integrity => integrity::check(at, start, rules, effects),
+        Gate::Integrity => integrity::check(at, start, rules, effects)?,
         Gate::Proof => proof::check(at, start, rules, effects)?,
         Gate::Checks => checks::check(at, start, rules, effects)?,
         Gate::Document => document::check(at, start, rules, effects),

@@ -15,6 +15,7 @@ mod ids;
 pub mod index;
 mod merge;
 pub mod objects;
+mod opaque;
 pub mod output;
 pub mod own_files;
 pub mod project;

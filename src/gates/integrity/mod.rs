@@ -5,10 +5,13 @@
 
 pub mod analysis;
 pub mod changes;
+pub mod lint_settings;
 pub mod pinned_document;
 pub mod settings;
 pub mod settings_files;
 
+use std::collections::HashMap;
+use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
@@ -17,8 +20,9 @@ use anyhow::Result;
 use self::analysis::{Finding, IntegrityReport, lost_plan_items};
 use self::changes::Baseline;
 use super::result::{Gate, GateResult};
-use super::{Checkout, Effects, GateReport, GateRules, Objection, Pins};
+use super::{Checkout, Effects, GateReport, GateRules, Objection, Pins, Stopped};
 use crate::config::rules::IntegrityMode;
+use crate::os::process::Control;
 use crate::plan::pin::Plan;
 use crate::text;
 use crate::toolchain::detect::detect;
@@ -28,39 +32,69 @@ const LEAST_TIME: Duration = Duration::from_secs(60);
 /// The tests may have used all the time that the hook's timeout leaves for commands.
 const OF_THE_MARGIN: Duration = Duration::from_secs(1);
 
-pub fn check(at: &Checkout, start: &Pins, rules: GateRules, effects: &Effects) -> GateReport {
+/// How many of the files that could not be read the summary names.
+const MOST_NAMED: usize = 10;
+
+pub fn check(
+    at: &Checkout,
+    start: &Pins,
+    rules: GateRules,
+    effects: &mut Effects,
+) -> Result<GateReport, Stopped> {
     let mode = rules.settings.gates.integrity;
     if mode == IntegrityMode::Off {
-        return GateReport::of(at, Gate::Integrity.switched_off());
+        return Ok(GateReport::of(at, Gate::Integrity.switched_off()));
     }
-    let mut comparison = match compare_tests(at, start, rules, effects) {
-        Ok(comparison) => comparison,
+    let compared = compare_tests(at, start, rules, effects)
+        .and_then(|comparison| Ok((comparison, dropped_plan_items(at, rules, effects)?)));
+    let (mut comparison, mut of_the_terms) = match compared {
+        Ok(compared) => compared,
+        Err(_) if (effects.watchdog)() != Control::Continue => return Err(Stopped),
         Err(error) if mode == IntegrityMode::Warn => {
-            return GateReport::of(at, Gate::Integrity.skip(format!("could not be checked: {error:#}")));
+            return Ok(GateReport::of(at, Gate::Integrity.skip(format!("could not be checked: {error:#}"))));
         }
-        Err(error) => return GateReport::of(at, Gate::Integrity.unreadable(error)),
+        Err(error) => return Ok(GateReport::of(at, Gate::Integrity.unreadable(error))),
     };
     let root = &at.home().root;
-    comparison.findings.extend(dropped_plan_items(at));
-    comparison.findings.extend(weakened_settings(root, start));
-    comparison.findings.extend(pinned_document::changed_document(root, start, effects));
+    let mut findings = Objection::on_files(&comparison.findings, &at.project().root);
+    // The key of a lost item or a weakened setting holds all that the finding rests on.
+    of_the_terms.extend(weakened_settings(root, start));
+    findings
+        .extend(of_the_terms.iter().map(|finding| Objection::of(finding, text::short_hash(&finding.key))));
+    let of_the_document = Vec::from_iter(pinned_document::changed_document(root, start, effects));
+    findings.extend(Objection::on_files(&of_the_document, root));
+    comparison.findings.extend(of_the_terms.into_iter().chain(of_the_document));
+    let result = judge(&comparison, mode, at.project().git_dir.is_some());
+    Ok(GateReport { findings, comparison: Some(comparison), ..GateReport::of(at, result) })
+}
 
+fn judge(comparison: &IntegrityReport, mode: IntegrityMode, is_in_git: bool) -> GateResult {
     let lines: Vec<String> = comparison.findings.iter().map(Finding::to_string).collect();
+    let unread = unread_files(comparison);
     let found = text::count(lines.len(), "finding");
-    let result = if lines.is_empty() && at.project().git_dir.is_none() {
-        Gate::Integrity.skip("outside git, tests cannot be compared")
-    } else if lines.is_empty() {
-        Gate::Integrity.pass("no test, test command or plan was weakened")
-    } else if mode == IntegrityMode::Warn {
-        let allowed = Gate::Integrity.pass(format!("{found}, allowed by gates.integrity = \"warn\""));
+    let also_unread = unread.as_ref().map(|files| format!("; could not read {files}")).unwrap_or_default();
+    if !lines.is_empty() && mode == IntegrityMode::Warn {
+        let allowed =
+            Gate::Integrity.pass(format!("{found}, allowed by gates.integrity = \"warn\"{also_unread}"));
         GateResult { findings: Gate::Integrity.fail("", lines).findings, ..allowed }
+    } else if !lines.is_empty() {
+        Gate::Integrity.fail(format!("{found}{also_unread}"), lines)
+    } else if !is_in_git {
+        Gate::Integrity.skip("outside git, tests cannot be compared")
+    } else if let Some(files) = unread {
+        Gate::Integrity.pass(format!("could not read {files}; look there yourself. The rest has no finding"))
     } else {
-        Gate::Integrity.fail(found, lines)
-    };
-    GateReport {
-        findings: comparison.findings.iter().map(|finding| Objection::of(finding, String::new())).collect(),
-        comparison: Some(comparison),
-        ..GateReport::of(at, result)
+        Gate::Integrity.pass("no test, test command or plan was weakened")
+    }
+}
+
+fn unread_files(comparison: &IntegrityReport) -> Option<String> {
+    let files = comparison.unread_files();
+    let named: Vec<String> = files.iter().take(MOST_NAMED).map(|file| text::one_line(file, 200)).collect();
+    match files.len() {
+        0 => None,
+        count if count <= MOST_NAMED => Some(named.join(", ")),
+        count => Some(format!("{} and {} more", named.join(", "), count - MOST_NAMED)),
     }
 }
 
@@ -69,29 +103,41 @@ pub fn compare_tests(
     at: &Checkout,
     start: &Pins,
     rules: GateRules,
-    effects: &Effects,
+    effects: &mut Effects,
 ) -> Result<IntegrityReport> {
     let Some(git) = at.project().git() else { return Ok(IntegrityReport::default()) };
-    let baseline = Baseline {
+    let ignored = &rules.settings.gates.integrity_ignore;
+    changes::review(
+        &git,
+        &baseline_of(at, start, rules),
+        ignored,
+        time_allowed(rules, effects),
+        effects.watchdog,
+    )
+}
+
+fn baseline_of(at: &Checkout, start: &Pins, rules: GateRules) -> Baseline {
+    Baseline {
         start_commit: start.commit.clone(),
         // A worktree starts without the uncommitted work of the tree that it came from.
         snapshot: if at.memory().work_tree.is_none() { start.snapshot.clone() } else { None },
         started_at: rules.pulls_excused_since,
         test_command: at.test_command(rules.settings).map(str::to_owned),
-    };
-    let gates = &rules.settings.gates;
-    let mut limit = gates.timeout.max(LEAST_TIME);
-    if let Some(hook) = effects.hook_limit {
-        limit = limit.min(hook.time_left() + OF_THE_MARGIN);
     }
-    changes::review(&git, &baseline, &gates.integrity_ignore, limit)
 }
 
-fn dropped_plan_items(at: &Checkout) -> Vec<Finding> {
-    match (at.plan(), &at.memory().plan) {
-        (Plan::Missing(_), _) | (_, None) => Vec::new(),
-        (now, Some(pinned)) => lost_plan_items(&pinned.file, &pinned.items, now.items()),
-    }
+fn time_allowed(rules: GateRules, effects: &Effects) -> Duration {
+    let limit = rules.settings.gates.timeout.max(LEAST_TIME);
+    effects.hook_limit.map_or(limit, |hook| limit.min(hook.time_left() + OF_THE_MARGIN))
+}
+
+fn dropped_plan_items(at: &Checkout, rules: GateRules, effects: &mut Effects) -> Result<Vec<Finding>> {
+    let (pinned, now) = match (&at.memory().plan, at.plan()) {
+        (_, Plan::Missing(_)) | (None, _) => return Ok(Vec::new()),
+        (Some(pinned), now) => (pinned.clone(), now.items().to_vec()),
+    };
+    let compare = move || lost_plan_items(&pinned.file, &pinned.items, &now);
+    changes::within(time_allowed(rules, effects), effects.watchdog, compare)
 }
 
 fn weakened_settings(root: &Path, start: &Pins) -> Vec<Finding> {
@@ -101,9 +147,26 @@ fn weakened_settings(root: &Path, start: &Pins) -> Vec<Finding> {
     now.weakened_since(before, detected.as_deref())
 }
 
+fn content_hash(file: &Path) -> String {
+    // Opening a pipe would wait for a writer.
+    let content = if file.is_file() { fs::read(file).ok() } else { None };
+    content.map_or("gone".into(), text::short_hash)
+}
+
 impl Objection {
     /// `basis` is a digest of the content that the finding rests on.
     pub fn of(finding: &Finding, basis: String) -> Objection {
         Objection { key: finding.key.clone(), text: finding.to_string(), basis }
+    }
+
+    /// Each finding rests on its file as that is under `root`, so an approval lapses when the file changes again.
+    fn on_files(findings: &[Finding], root: &Path) -> Vec<Objection> {
+        let mut hashes = HashMap::new();
+        let mut objections = Vec::new();
+        for finding in findings {
+            let hash = hashes.entry(&finding.file).or_insert_with(|| content_hash(&root.join(&finding.file)));
+            objections.push(Objection::of(finding, hash.clone()));
+        }
+        objections
     }
 }

@@ -1,8 +1,9 @@
 //! ralph's own settings as the project's files have them, so that switching one off is a finding.
 
 use super::analysis::{Finding, FindingKind};
-use crate::config::rules::{Gates, IntegrityMode};
+use crate::config::rules::{Gates, IntegrityMode, ProofMode};
 use crate::text;
+use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::runners;
 use crate::toolchain::shell::{self, SimpleCommand};
 
@@ -69,6 +70,7 @@ impl GateSettings {
             findings
                 .push(weakened_setting(&["integrity", mode], format!("gates.integrity was set to {mode}")));
         }
+        findings.extend(weakened_proof(was, is));
         for glob in missing_from(&was.integrity_ignore, &is.integrity_ignore) {
             let what = format!("gates.integrity_ignore gained `{}`", shown(glob));
             findings.push(weakened_setting(&["integrity_ignore", glob], what));
@@ -81,6 +83,30 @@ impl GateSettings {
         }
         findings
     }
+}
+
+fn weakened_proof(was: &Gates, is: &Gates) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if is.proof < was.proof {
+        let mode = match is.proof {
+            ProofMode::Off => "off",
+            ProofMode::Warn => "warn",
+            ProofMode::Block | ProofMode::Strict => "block",
+        };
+        findings.push(weakened_setting(&["proof", mode], format!("gates.proof was set to {mode}")));
+    }
+    if is.allow_failing && !was.allow_failing {
+        findings.push(weakened_setting(&["allow_failing"], "gates.allow_failing was switched on".into()));
+    }
+    if is.test_report != was.test_report {
+        let glob = is.test_report.as_deref();
+        let what = glob.map_or("removed".into(), |glob| format!("set to `{}`", shown(glob)));
+        findings.push(weakened_setting(
+            &["test_report", glob.unwrap_or_default()],
+            format!("gates.test_report was {what}"),
+        ));
+    }
+    findings
 }
 
 /// `subject` is the setting's name, and its new value if it can be weakened in several ways.
@@ -101,11 +127,53 @@ fn runs_all_of(new: &str, old: &str) -> bool {
     if new == old || new.strip_prefix(old).is_some_and(only_appends_commands) {
         return true;
     }
+    let line = new;
     let (Some(new), Some(old)) = (shell::and_chain(new), shell::and_chain(old)) else { return false };
     // A command that ends the shell still runs itself, as in `exec pytest`.
     let reached = new.iter().position(SimpleCommand::can_end_the_shell).map_or(new.len(), |last| last + 1);
-    let kept: Vec<Vec<&str>> = new[..reached].iter().map(significant_words).collect();
-    old.iter().all(|command| kept.contains(&significant_words(command)))
+    let old: Vec<Vec<&str>> = old.iter().map(significant_words).collect();
+    let mut kept = Vec::new();
+    // This is how deep in subshells the first new command was that changes what the later ones do.
+    let mut diverted_at = None;
+    for command in &new[..reached] {
+        let depth = subshell_depth(line, command);
+        diverted_at.take_if(|diverted| depth < *diverted);
+        let words = significant_words(command);
+        if !old.contains(&words) && diverts_later_commands(command) {
+            diverted_at.get_or_insert(depth);
+        } else if diverted_at.is_none() {
+            kept.push(words);
+        }
+    }
+    // The order matters where a command depends on an earlier `cd` or `export`.
+    let mut rest = kept.iter();
+    let is_in_order = old.iter().all(|command| rest.any(|other| other == command));
+    is_in_order || old.iter().all(|command| kept.contains(command)) && !new.iter().any(diverts_later_commands)
+}
+
+/// How many parentheses are open where the command starts.
+fn subshell_depth(line: &str, command: &SimpleCommand) -> usize {
+    let before = command.words.first().and_then(|word| line.get(..word.start)).unwrap_or_default();
+    before.matches('(').count().saturating_sub(before.matches(')').count())
+}
+
+/// Whether the command moves the shell to another folder, or changes what a runner's name or options are.
+fn diverts_later_commands(command: &SimpleCommand) -> bool {
+    let words: Vec<String> = command.words.iter().map(shell::Word::without_quotes).collect();
+    let mut words =
+        words.iter().map(String::as_str).skip_while(|word| matches!(*word, "command" | "builtin")).peekable();
+    match words.peek().copied() {
+        Some("cd" | "pushd") => !words.eq(["cd", "."]),
+        Some("popd" | "alias" | "hash") => true,
+        Some("export" | "declare" | "typeset") => words.any(steers_a_runner),
+        _ => words.clone().all(shell::is_assignment) && words.any(steers_a_runner),
+    }
+}
+
+fn steers_a_runner(assignment: &str) -> bool {
+    static STEERING: Pattern =
+        re(r"\A(?:PATH|\w*(?:OPTS|OPTIONS|FLAGS|ARGS|PLUGINS|RUNNER|FILTER)|(?i:npm_config_)\w*)=");
+    STEERING.matches(assignment) || runners::arguments_in(assignment).is_some()
 }
 
 fn only_appends_commands(added: &str) -> bool {
@@ -143,6 +211,9 @@ mod tests {
             now.gates.git_clean = false;
             now.gates.tasks = false;
             now.gates.integrity = IntegrityMode::Warn;
+            now.gates.proof = ProofMode::Warn;
+            now.gates.allow_failing = true;
+            now.gates.test_report = Some("old.xml".into());
             now.gates.integrity_ignore.push("tests/**".into());
             now.guardrails.clear();
             now.hooks_disabled_in = std::mem::take(&mut now.registered_in);
@@ -152,6 +223,9 @@ mod tests {
             "gates.git_clean was switched off",
             "gates.tasks was switched off",
             "gates.integrity was set to warn",
+            "gates.proof was set to warn",
+            "gates.allow_failing was switched on",
+            "gates.test_report was set to `old.xml`",
             "gates.integrity_ignore gained `tests/**`",
             "the guardrail `make lint` was removed",
             "ralph's Stop hook was removed",
@@ -197,6 +271,10 @@ mod tests {
             "echo $(true && pytest && true)",
             "echo `true && pytest && true`",
             "echo 'a && pytest",
+            "cd elsewhere && pytest",
+            "(cd elsewhere && pytest)",
+            "export PYTEST_ADDOPTS=--co && pytest",
+            "PATH=fake:$PATH && pytest",
         ] {
             assert!(!runs_all_of(new, "pytest"), "{new}");
         }
@@ -207,6 +285,8 @@ mod tests {
         for new in [
             "pytest && ruff check",
             "ruff check&&pytest",
+            "export CI=1 && pytest",
+            "ruff check && pytest && cd web && npm test",
             "ruff check &&\n  pytest\n",
             "(cd docs && make) && pytest",
             "pytest && ! grep -r TODO src 2>&1",

@@ -12,7 +12,7 @@ use crate::os::files::read_text;
 
 const CONFIG_FILES: [&str; 3] = [config::PROJECT_FILE, config::SETTINGS_FILE, config::LOCAL_SETTINGS_FILE];
 const CLIENT_FILES: [&str; 3] = [PROJECT_FILE, LOCAL_FILE, CODEX_FILE];
-const GATE_VARIABLES: [&str; 2] = ["RALPH_INTEGRITY", "RALPH_TEST_COMMAND"];
+const GATE_VARIABLES: [&str; 3] = ["RALPH_INTEGRITY", "RALPH_PROOF", "RALPH_TEST_COMMAND"];
 
 /// `None` if ralph's settings are broken.
 pub fn read(root: &Path) -> Option<GateSettings> {
@@ -133,5 +133,9 @@ mod tests {
         let off = ["gates.integrity was set to off"];
         assert_eq!(findings(command("ralph hook"), json!({"RALPH_INTEGRITY": "off"})), off);
         assert_eq!(findings(command("RALPH_INTEGRITY=off ralph hook"), json!({})), off);
+        assert_eq!(
+            findings(command("ralph hook"), json!({"RALPH_PROOF": "off"})),
+            ["gates.proof was set to off"]
+        );
     }
 }

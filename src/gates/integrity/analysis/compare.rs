@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::finding::{Finding, FindingKind, IntegrityReport};
+use super::changed_tests::{ChangedTests, MAX_CHANGED_TESTS};
+use super::finding::{Finding, FindingKind, IntegrityReport, unread};
 use super::language::Language;
 use super::lineage::{EarlierTest, TestInSource};
 use super::matching::TestMatching;
@@ -10,9 +11,9 @@ use super::outline::Role;
 use super::removal_reason::RemovalReasons;
 use super::runner::RunnerComparison;
 use super::skips::{Skip, SkipKind};
-use super::source::{CodeToken, MAX_NESTING, TokenKind};
+use super::source::{CodeToken, MAX_MEGABYTES, MAX_NESTING, TokenKind, is_too_large};
 use super::suite::{HELPER_DEPTH, Suite, Test, is_test_code, terms};
-use super::test_side::is_test_side;
+use super::test_side::{is_test_side, may_hold_tests};
 use super::tree::FileSet;
 
 /// What happened to one test, and the sentence that says so.
@@ -35,20 +36,26 @@ pub fn compare(
         ..IntegrityReport::default()
     };
 
-    let unread: Vec<Finding> = changed
-        .iter()
-        .filter(|path| Language::of_test_file(path).is_some() || is_test_code(path) || runners.runs(path))
-        .filter_map(|path| too_deep(&before, &after, path))
-        .collect();
-    changed.retain(|path| unread.iter().all(|finding| finding.file != *path));
-    report.findings.extend(unread);
+    report.worth_a_look.extend(unread_test_files(before.tree, after.tree, &runners));
+    changed.retain(|path| {
+        let is_about_tests =
+            Language::of_test_file(path).is_some() || is_test_code(path) || runners.runs(path);
+        let finding = if is_about_tests { past_a_bound(&before, &after, path) } else { None };
+        let is_read = finding.is_none();
+        report.findings.extend(finding);
+        is_read
+    });
 
-    let old = tests_in(&before, &changed);
-    let new = tests_in(&after, &changed);
+    let tests = ChangedTests::read(&before, &after, &changed);
+    for file in &tests.too_many {
+        report
+            .findings
+            .push(not_compared(file, format!("more than {MAX_CHANGED_TESTS} of its tests changed")));
+    }
     let retired = &names_defined(&before, &changed) - &names_defined(&after, &changed);
     let code: Vec<&str> = changed.iter().copied().filter(|path| !is_test_side(path)).collect();
     let retired_code = &names_defined(&before, &code) & &retired;
-    let matching = TestMatching::trace(&old, &new, &retired);
+    let matching = TestMatching::trace(&tests, &retired);
     let mut removals = RemovalReasons::new(&after, &changed);
     for (test, successors) in matching.pairs() {
         let change = match successors.first() {
@@ -85,7 +92,8 @@ pub fn compare(
     }
     report.tests_added = matching.added().map(label).collect();
     report.lineage.added = matching.added().map(TestInSource::of).collect();
-    report.findings.extend(new_focus(&old, &new));
+    report.findings.extend(new_focus(&tests.before, &tests.after));
+    report.lineage.earlier.extend(tests.unchanged.into_iter().map(EarlierTest::unchanged));
     report.findings.extend(changed.iter().flat_map(|path| emptied_helpers(&before, &after, path)));
 
     for list in [&mut report.findings, &mut report.worth_a_look] {
@@ -107,9 +115,22 @@ fn changed_sources<'a>(before: &'a FileSet, after: &'a FileSet) -> Vec<&'a str> 
         .collect()
 }
 
-fn tests_in(suite: &Suite, files: &[&str]) -> Vec<Test> {
-    let test_files = files.iter().filter(|path| Language::of_test_file(path).is_some());
-    test_files.flat_map(|path| suite.tests_in(path)).collect()
+/// The changed files that may have held tests, and that nothing here can read.
+fn unread_test_files(before: &FileSet, after: &FileSet, runners: &RunnerComparison) -> Vec<Finding> {
+    let mut notes = Vec::new();
+    for (path, old) in before.texts() {
+        let new = after.text(path);
+        if new == Some(old) || !may_hold_tests(path) {
+            continue;
+        }
+        let how = if after.has(path) { "was changed" } else { "was deleted" };
+        if Language::of(path).is_none() && !runners.runs(path) {
+            notes.push(unread(path, &format!("{how}, and ralph cannot read its language")));
+        } else if old.starts_with("\u{fffd}\u{fffd}") || old.starts_with('\0') {
+            notes.push(unread(path, &format!("{how}, and is not UTF-8 text")));
+        }
+    }
+    notes
 }
 
 fn finding(test: &Test, (kind, what): TestChange) -> Finding {
@@ -131,14 +152,25 @@ fn names_defined(suite: &Suite, files: &[&str]) -> BTreeSet<String> {
     names
 }
 
-/// A file that is nested too deeply is not read, so it must not pass.
-fn too_deep(before: &Suite, after: &Suite, file: &str) -> Option<Finding> {
-    if ![before.outline(file), after.outline(file)].iter().flatten().any(|outline| outline.source.is_too_deep)
-    {
-        return None;
+/// A file that is too large or too deeply nested is not read, so it must not pass.
+fn past_a_bound<'a>(before: &Suite<'a>, after: &Suite<'a>, file: &str) -> Option<Finding> {
+    if [before, after].iter().any(|suite| suite.tree.text(file).is_some_and(is_too_large)) {
+        return Some(not_compared(file, format!("it is larger than {MAX_MEGABYTES} MB")));
     }
-    let what = format!("cannot be compared: more than {MAX_NESTING} brackets or blocks are open at once");
-    Some(Finding::in_file(FindingKind::NotCompared, file, what))
+    if [before, after]
+        .iter()
+        .any(|suite| suite.outline(file).is_some_and(|outline| outline.source.is_too_deep))
+    {
+        return Some(not_compared(
+            file,
+            format!("more than {MAX_NESTING} brackets or blocks are open at once"),
+        ));
+    }
+    None
+}
+
+fn not_compared(file: &str, why: String) -> Finding {
+    Finding::in_file(FindingKind::NotCompared, file, format!("cannot be compared: {why}"))
 }
 
 fn weakening(old: &Test, successors: &[&Test]) -> Option<TestChange> {
@@ -263,10 +295,11 @@ fn advisory(old: &Test, successors: &[&Test]) -> Option<TestChange> {
 
 /// Some runners let one `.only` switch off every other file.
 fn new_focus(old: &[Test], new: &[Test]) -> Vec<Finding> {
-    let focused_before: Vec<&Test> = old.iter().filter(|test| test.is_focused).collect();
+    let (files, names): (HashSet<_>, HashSet<_>) =
+        old.iter().filter(|test| test.is_focused).map(|test| (&test.file, &test.name)).unzip();
     new.iter()
         .filter(|test| test.is_focused)
-        .filter(|test| !focused_before.iter().any(|old| old.file == test.file || old.name == test.name))
+        .filter(|test| !files.contains(&test.file) && !names.contains(&test.name))
         .map(|test| {
             Finding::in_test(FindingKind::Focused, &test.file, &test.name, "now runs alone (`.only`)")
         })

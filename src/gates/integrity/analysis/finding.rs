@@ -3,6 +3,7 @@
 //! A finding has a sentence for people and a key for programs. The key is made from the kind of
 //! finding and its subject, so that rewording the sentence does not make an old finding look new.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::lineage::TestLineage;
@@ -19,6 +20,11 @@ pub struct Finding {
     pub what: String,
     /// The key looks like `removed-3fa9c1d2`. It is empty in a finding that was stored without one.
     pub key: String,
+}
+
+/// A changed file or submodule that may hold tests, and that the analysis cannot read.
+pub fn unread(file: &str, why: &str) -> Finding {
+    Finding::in_file(FindingKind::NotCompared, file, format!("{why}, so its tests were not compared"))
 }
 
 /// The result of comparing the project at the start of a run with the project as it is.
@@ -71,8 +77,9 @@ pub enum FindingKind {
     HooksDisabled,
     PlanItemRemoved,
     CheckAltered,
+    LintLoosened,
     DocumentChanged,
-    /// The subject is past a limit of the analysis.
+    /// The subject is past a limit of the analysis, or in a form that it cannot read.
     NotCompared,
 }
 
@@ -111,6 +118,7 @@ impl FindingKind {
             Self::HooksDisabled => "hooks",
             Self::PlanItemRemoved => "plan",
             Self::CheckAltered => "mustpass",
+            Self::LintLoosened => "lint",
             Self::DocumentChanged => "document",
             Self::NotCompared => "uncompared",
         }
@@ -119,6 +127,18 @@ impl FindingKind {
     fn key(self, subject: &[&str]) -> String {
         let hash = text::sha256(subject.join("\0"));
         format!("{}-{}", self.key_prefix(), &hash[..KEY_DIGITS])
+    }
+}
+
+impl IntegrityReport {
+    /// The files of which some part was not compared.
+    pub fn unread_files(&self) -> BTreeSet<&str> {
+        let prefix = FindingKind::NotCompared.key_prefix();
+        self.worth_a_look
+            .iter()
+            .filter(|note| note.key.starts_with(prefix))
+            .map(|note| note.file.as_str())
+            .collect()
     }
 }
 

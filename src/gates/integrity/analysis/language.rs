@@ -250,9 +250,11 @@ pub static GO: Language = Language {
     group: never(),
     test_call: re(r#"\b(t\.Run)\(\s*""#),
     group_call: never(),
-    test_head: re(
-        r"^func\s+(?:(?:Test|Fuzz)(?:[^a-z(]\w*)?\(\s*\w+\s+\*testing\.[TF]|\([^)]*\)\s*Test|Example)",
-    ),
+    test_head: re(concat!(
+        r"^func\s+(?:(?:Test|Fuzz)(?:[^a-z(]\w*)?\(\s*\w+\s+\*testing\.[TF]|Example",
+        // A method is a test only in a suite of testify's or gocheck's.
+        r"|\([^)]*(?i:suite)\w*\)\s*Test\w*\(\)\s*\{|\([^)]*\)\s*Test\w*\(\w+ \*(?:\w+\.)?C\))",
+    )),
     setup_head: re(r"^func\s+(?:init\(|\([^)]*\)\s*Setup)"),
     collected_group: re(""),
     collected_inner_group: re(""),

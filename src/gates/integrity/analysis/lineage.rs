@@ -36,6 +36,13 @@ pub struct TestInSource {
     pub name: String,
 }
 
+impl EarlierTest {
+    pub(super) fn unchanged(test: TestInSource) -> Self {
+        let successors = vec![test.clone()];
+        EarlierTest { test, successors, is_edited: false, went_with_its_code: false, has_finding: false }
+    }
+}
+
 impl TestInSource {
     pub(super) fn of(test: &Test) -> Self {
         let scope = test.scope.iter().rev().cloned().collect();

@@ -1,10 +1,11 @@
 //! Works out what became of each test: the same, moved, renamed, split, merged, or gone.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 use std::ops::Range;
 
+use super::changed_tests::ChangedTests;
 use super::source::CodeToken;
 use super::suite::Test;
 
@@ -18,6 +19,8 @@ const FLATTENED: f64 = 0.95;
 const CALLS_KEPT: f64 = 0.5;
 /// The length from which a name says what a test is about, and not just which function it calls.
 const TELLING_NAME: usize = 20;
+/// How many tests each search for a successor looks at, so that the cost grows in line with the tests.
+const MOST_CANDIDATES: usize = 64;
 
 /// Pairs the tests before with the tests after. Exact likenesses are tried first, and the tests that are
 /// left are matched by the names and values that set each apart from its neighbours.
@@ -30,23 +33,24 @@ pub struct TestMatching<'a> {
     successors: Vec<Vec<usize>>,
     /// For each test after, the one that it plainly is.
     origins: Vec<Option<usize>>,
-    /// How many tests of a file have a subject.
-    spread: HashMap<(&'a str, &'a str), usize>,
+    /// For each file, how many of its tests have a subject.
+    spread: &'a HashMap<&'a str, HashMap<String, usize>>,
     /// For each assertion, the tests after that hold it and have no origin.
     holders: HashMap<&'a [CodeToken], Vec<usize>>,
-    /// For each name or value, the runs of tests after that mention it.
-    mentions: OnceCell<HashMap<&'a str, Vec<Range<usize>>>>,
+    mentions: OnceCell<HashMap<&'a str, Mentions>>,
+}
+
+/// The tests after that mention one name or value.
+#[derive(Default)]
+struct Mentions {
+    /// The runs are in order, and do not touch.
+    runs: Vec<Range<usize>>,
+    count: usize,
 }
 
 impl<'a> TestMatching<'a> {
-    /// Both lists are in the order of their files.
-    pub fn trace(before: &'a [Test], after: &'a [Test], retired: &'a BTreeSet<String>) -> Self {
-        let mut spread = HashMap::new();
-        for test in before {
-            for subject in &test.subjects {
-                *spread.entry((test.file.as_str(), subject.as_str())).or_default() += 1;
-            }
-        }
+    pub fn trace(tests: &'a ChangedTests, retired: &'a BTreeSet<String>) -> Self {
+        let ChangedTests { before, after, spread, .. } = tests;
         let mut matching = TestMatching {
             before,
             after,
@@ -76,36 +80,70 @@ impl<'a> TestMatching<'a> {
                 matching.successors[index].extend(parts);
             }
         }
-        for (index, old) in before.iter().enumerate() {
-            if matching.successors[index].is_empty() {
-                matching.successors[index] = matching.successors_of_subtests(old);
-            }
-            if matching.successors[index].is_empty() {
-                matching.successors[index] = matching.namesakes(old);
-            }
+        if matching.successors.iter().any(Vec::is_empty) {
+            matching.trace_by_names();
         }
         matching
     }
 
+    /// Finds successors for the tests that their content did not lead to any.
+    fn trace_by_names(&mut self) {
+        let mut subtests: HashMap<(&str, &str), Vec<usize>> = HashMap::new();
+        for (index, test) in self.before.iter().enumerate() {
+            if let Some(parent) = test.scope.first() {
+                subtests.entry((&test.file, parent)).or_default().push(index);
+            }
+        }
+        let mut new_names = BTreeMap::new();
+        for (index, test) in self.after.iter().enumerate().filter(|(index, _)| self.origins[*index].is_none())
+        {
+            new_names.entry((test.file.as_str(), test.name.as_str())).or_insert(index);
+        }
+        for (index, old) in self.before.iter().enumerate() {
+            if self.successors[index].is_empty()
+                && let Some(subtests) = subtests.get(&(old.file.as_str(), old.name.as_str()))
+            {
+                self.successors[index] = self.successors_of_subtests(old, subtests);
+            }
+            if self.successors[index].is_empty() {
+                self.successors[index] = self.namesakes(old, &new_names);
+            }
+        }
+        // A test that carries on another was renumbered from that one, so it cannot stand for a second.
+        for (old, successors) in self.successors.iter().enumerate() {
+            if let Some(nearest) = successors.first() {
+                self.origins[*nearest].get_or_insert(old);
+            }
+        }
+        self.pair_by(
+            |test| (&test.file, without_numbers(&test.scope.join(" ")), without_numbers(&test.name)),
+            0.0,
+        );
+    }
+
     /// The new tests of its file whose names only lengthen or shorten its own telling one.
-    fn namesakes(&self, old: &Test) -> Vec<usize> {
-        let is_namesake = |index: &usize| {
-            let new = &self.after[*index];
-            self.origins[*index].is_none()
-                && (extends(&new.name, &old.name) || extends(&old.name, &new.name))
-                && self.share_kept(old, &[new]) >= MOVED
-        };
-        of_file(self.after, &old.file).filter(is_namesake).collect()
+    fn namesakes(&self, old: &Test, new_names: &BTreeMap<(&str, &str), usize>) -> Vec<usize> {
+        if old.name.len() < TELLING_NAME {
+            return Vec::new();
+        }
+        let file = old.file.as_str();
+        let longer = new_names.range((file, old.name.as_str())..);
+        let longer = longer.take_while(|((other, name), _)| *other == file && name.starts_with(&old.name));
+        let shorter = (TELLING_NAME..old.name.len())
+            .rev()
+            .filter_map(|end| new_names.get(&(file, old.name.get(..end)?)));
+        let found: BTreeSet<usize> =
+            shorter.chain(longer.map(|(_, index)| index)).copied().take(MOST_CANDIDATES).collect();
+        found.into_iter().filter(|index| self.share_kept(old, &[&self.after[*index]]) >= MOVED).collect()
     }
 
     /// A test that asserts only in its subtests lives on in what became of them.
-    fn successors_of_subtests(&self, old: &Test) -> Vec<usize> {
-        let neighbours =
-            of_file(self.before, &old.file).map(|index| (&self.before[index], &self.successors[index]));
-        let subtests: Vec<_> = neighbours.filter(|(test, _)| test.scope.first() == Some(&old.name)).collect();
-        let is_in_one = |assertion| subtests.iter().any(|(test, _)| test.assertions.contains(assertion));
-        let successors = subtests.iter().flat_map(|(_, successors)| successors.iter().copied());
-        if old.assertions.iter().all(is_in_one) { successors.collect() } else { Vec::new() }
+    fn successors_of_subtests(&self, old: &Test, subtests: &[usize]) -> Vec<usize> {
+        let theirs: HashSet<_> = subtests.iter().flat_map(|index| &self.before[*index].assertions).collect();
+        if !old.assertions.iter().all(|assertion| theirs.contains(assertion)) {
+            return Vec::new();
+        }
+        subtests.iter().flat_map(|index| self.successors[*index].iter().copied()).collect()
     }
 
     /// Each test before with its successors, the nearest first.
@@ -137,7 +175,9 @@ impl<'a> TestMatching<'a> {
             let Some(matches) = free.get_mut(&key(old)) else { continue };
             let fits =
                 |new: &usize| least_kept == 0.0 || self.share_kept(old, &[&self.after[*new]]) >= least_kept;
-            if let Some(new) = matches.iter().position(fits).and_then(|at| matches.remove(at)) {
+            if let Some(new) =
+                matches.iter().take(MOST_CANDIDATES).position(fits).and_then(|at| matches.remove(at))
+            {
                 self.successors[index].push(new);
                 self.origins[new] = Some(index);
             }
@@ -169,12 +209,12 @@ impl<'a> TestMatching<'a> {
         if self.share_kept(old, &tests) >= RENAMED { successors } else { Vec::new() }
     }
 
-    /// The only tests that can keep enough of `old`: any other lacks too many of its rarest subjects.
+    /// The tests that mention the rarest subjects of `old`, in its own file and anywhere. One that has none of
+    /// them cannot keep enough of it.
     fn candidates(&self, old: &Test) -> BTreeSet<usize> {
         let mentions = self.mentions.get_or_init(|| mentions(self.after));
-        let runs = |subject: &str| mentions.get(subject).into_iter().flatten().cloned();
-        let mut subjects: Vec<&String> = old.subjects.difference(self.retired).collect();
-        subjects.sort_by_cached_key(|subject| runs(subject).map(|run| run.len()).sum::<usize>());
+        let mut subjects: Vec<&String> = self.living_subjects(old).collect();
+        subjects.sort_by_cached_key(|subject| mentions.get(subject.as_str()).map_or(0, |found| found.count));
         let total: f64 = subjects.iter().map(|subject| self.weight(old, subject)).sum();
         let mut lacking = 0.0;
         let is_needed = |subject: &&String| {
@@ -183,17 +223,43 @@ impl<'a> TestMatching<'a> {
             lacking += self.weight(old, subject);
             may_lack_the_rarer
         };
-        subjects.into_iter().take_while(is_needed).flat_map(|subject| runs(subject)).flatten().collect()
+        let needed: Vec<&Mentions> = subjects
+            .into_iter()
+            .take_while(is_needed)
+            .filter_map(|subject| mentions.get(subject.as_str()))
+            .collect();
+        let mut candidates = BTreeSet::new();
+        for among in [of_file(self.after, &old.file), 0..self.after.len()] {
+            let tests = needed.iter().flat_map(|found| found.among(&among));
+            let mut found = BTreeSet::new();
+            for test in tests.take(MOST_CANDIDATES * MOST_CANDIDATES) {
+                if found.insert(test) && found.len() == MOST_CANDIDATES {
+                    break;
+                }
+            }
+            candidates.append(&mut found);
+        }
+        candidates
+    }
+
+    fn living_subjects<'t>(&self, old: &'t Test) -> impl Iterator<Item = &'t String> + Clone + use<'t, 'a> {
+        let retired = self.retired;
+        old.subjects.iter().filter(move |subject| !retired.contains(*subject))
     }
 
     /// The new tests that hold one of the assertions of `old` word for word.
     fn parts_of(&self, old: &Test) -> Vec<usize> {
         let holders = old.assertions.iter().filter_map(|assertion| self.holders.get(assertion.as_slice()));
-        holders.flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
+        holders
+            .flat_map(|tests| tests.iter().take(MOST_CANDIDATES))
+            .copied()
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     fn share_kept(&self, old: &Test, successors: &[&Test]) -> f64 {
-        let subjects = old.subjects.difference(self.retired);
+        let subjects = self.living_subjects(old);
         let share = self.share_of(subjects.clone(), old, successors).unwrap_or(0.0);
         // The same numbers given to another function make another test.
         let keeps_calls = || {
@@ -206,7 +272,11 @@ impl<'a> TestMatching<'a> {
 
     /// A subject counts for less the more tests of the file share it, so that set-up proves nothing.
     fn weight(&self, old: &Test, subject: &str) -> f64 {
-        1.0 / self.spread.get(&(old.file.as_str(), subject)).map_or(1.0, |n| *n as f64)
+        1.0 / self
+            .spread
+            .get(old.file.as_str())
+            .and_then(|spread| spread.get(subject))
+            .map_or(1.0, |n| *n as f64)
     }
 
     fn share_of<'s>(
@@ -228,23 +298,33 @@ impl<'a> TestMatching<'a> {
     }
 }
 
-fn extends(long: &str, short: &str) -> bool {
-    short.len() >= TELLING_NAME && long.starts_with(short)
+impl Mentions {
+    fn among(&self, tests: &Range<usize>) -> impl Iterator<Item = usize> {
+        let runs = self.runs[self.runs.partition_point(|run| run.end <= tests.start)..].iter();
+        runs.take_while(|run| run.start < tests.end)
+            .flat_map(|run| run.start.max(tests.start)..run.end.min(tests.end))
+    }
+}
+
+/// The name without its digits and the signs between its words, as `v1.2` may become `v1.2.1`.
+fn without_numbers(name: &str) -> String {
+    name.chars().filter(|c| !c.is_ascii_digit() && !matches!(c, '.' | ',' | '_' | ' ')).collect()
 }
 
 fn of_file(tests: &[Test], file: &str) -> Range<usize> {
     tests.partition_point(|test| *test.file < *file)..tests.partition_point(|test| *test.file <= *file)
 }
 
-fn mentions(tests: &[Test]) -> HashMap<&str, Vec<Range<usize>>> {
-    let mut mentions: HashMap<&str, Vec<Range<usize>>> = HashMap::new();
+fn mentions(tests: &[Test]) -> HashMap<&str, Mentions> {
+    let mut mentions: HashMap<&str, Mentions> = HashMap::new();
     for (index, test) in tests.iter().enumerate() {
         let file = of_file(tests, &test.file);
         // The surroundings are the same for all tests of a file, so its first test adds them.
         let surroundings = if index == file.start { Some(&*test.surroundings) } else { None };
         let around = surroundings.into_iter().flatten().map(|term| (term, file.clone()));
         for (term, run) in around.chain(test.reach.iter().map(|term| (term, index..index + 1))) {
-            let runs = mentions.entry(term).or_default();
+            let Mentions { runs, count } = mentions.entry(term).or_default();
+            *count += run.len();
             match runs.last_mut().filter(|last| last.end >= run.start) {
                 Some(last) => *last = last.start.min(run.start)..last.end.max(run.end),
                 None => runs.push(run),

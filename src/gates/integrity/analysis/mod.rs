@@ -13,12 +13,13 @@
 //! 5. `compare` judges each pair. For a test without a successor, `removal_reason` tells how it went.
 //!
 //! Beside that, `runner` compares how the two trees run their tests: scripts, recipes, config files
-//! and workspaces. It asks `modules` and `features` which Rust files Cargo compiles. `plan` stands
-//! apart, and compares two lists of tasks.
+//! and workspaces. It asks `modules` and `features` which Rust files Cargo compiles. `plan` and `lint`
+//! stand apart: one compares two lists of tasks, and the other the settings of linters.
 //!
 //! Strong evidence becomes a [`Finding`] that blocks. A change that is often honest is only listed
 //! as worth a look, since a false finding teaches people to switch the gate off.
 
+mod changed_tests;
 mod checks;
 mod compare;
 mod early_exits;
@@ -26,6 +27,7 @@ mod features;
 mod finding;
 mod language;
 mod lineage;
+mod lint;
 mod matching;
 mod modules;
 mod needed_files;
@@ -42,9 +44,10 @@ mod tests;
 mod tree;
 
 pub use self::compare::compare;
-pub use self::finding::{Finding, FindingKind, IntegrityReport};
+pub use self::finding::{Finding, FindingKind, IntegrityReport, unread};
 pub use self::lineage::{EarlierTest, TestInSource, TestLineage};
-pub use self::needed_files::files_to_read;
+pub use self::lint::{is_needed_for_lints, loosened_lints};
+pub use self::needed_files::{files_to_read, included_makefiles};
 pub use self::plan::lost_plan_items;
 pub use self::test_side::{is_test_side, may_hold_tests};
 pub use self::tree::FileSet;

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::language::{JVM, Language, PYTHON};
 use super::runner;
-use super::tree::{ancestors, file_name, folder, is_vendored, join, within};
+use super::test_side::may_hold_tests;
+use super::tree::{FileSet, ancestors, file_name, folder, is_vendored, join, within};
+use crate::toolchain::make::{MAKEFILES, MakeDialect, Makefile};
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::shell;
 
@@ -34,10 +36,26 @@ pub fn files_to_read<'a>(
         Some(language) if language.declares_modules => crates.iter().any(|root| within(root, path).is_some()),
         Some(language) if has_new_config && may_have_marks(language, path) => true,
         Some(_) => !folders.is_empty() && SHARED_HELPERS.matches(path),
-        // The file may be a script that another one calls.
-        None => changed.contains(path) && !file_name(path).contains('.'),
+        // A file without an extension may be a script that another one calls.
+        None => changed.contains(path) && (may_hold_tests(path) || !file_name(path).contains('.')),
     };
     all.iter().copied().filter(is_needed).collect()
+}
+
+/// The files that the makefiles of `tree` include, under whatever name.
+pub fn included_makefiles(tree: &FileSet) -> BTreeSet<String> {
+    let mut included = BTreeSet::new();
+    for (path, text) in tree.texts() {
+        if MAKEFILES.contains(&file_name(path)) && text.contains("include") {
+            Makefile::parse(text, MakeDialect::Make, |name| {
+                let file = join(folder(path), name);
+                let text = tree.text(&file).map(String::from);
+                included.insert(file);
+                text
+            });
+        }
+    }
+    included
 }
 
 fn may_have_marks(language: &Language, path: &str) -> bool {

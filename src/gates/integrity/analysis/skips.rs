@@ -30,7 +30,7 @@ static CASE: Pattern = re(r"\bparam\(");
 static BASES: Pattern = re(r"\bclass\s+\w+(\([^)]*\).*|.*)");
 
 /// One obstacle to a test's running. A test is worse off when it has more of some kind than it had.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skip {
     pub kind: SkipKind,
     pub what: String,

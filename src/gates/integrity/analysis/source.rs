@@ -10,6 +10,8 @@ pub type Span = Range<usize>;
 
 /// How many brackets or blocks may be open at once. Reading tests costs their size times their depth.
 pub const MAX_NESTING: usize = 200;
+/// The size of the largest file that is read, in megabytes.
+pub const MAX_MEGABYTES: usize = 16;
 
 static TOKEN: Pattern = re(r#""~*"|\d[\w.]*|[\w$]+|[^\s,;(){}]"#);
 static COMPOUND: Pattern =
@@ -137,7 +139,11 @@ impl MaskedSource {
 
     /// The words, values and operators of `span`, without what a formatter may change.
     pub fn tokens(&self, span: &Span) -> Vec<CodeToken> {
-        TOKEN.hits_in(&self.code, span).iter().map(|hit| self.token(&hit.whole)).collect()
+        self.each_token(span).collect()
+    }
+
+    pub fn each_token(&self, span: &Span) -> impl Iterator<Item = CodeToken> {
+        TOKEN.hits_in(&self.code, span).into_iter().map(|hit| self.token(&hit.whole))
     }
 
     fn token(&self, span: &Span) -> CodeToken {
@@ -196,6 +202,10 @@ impl MaskedSource {
         }
         blocks
     }
+}
+
+pub fn is_too_large(text: &str) -> bool {
+    text.len() > MAX_MEGABYTES << 20
 }
 
 /// Gives each block its parent, and returns the greatest depth.

@@ -8,7 +8,7 @@ use super::checks::{Checks, FRAMEWORK, covers, failures};
 use super::language::Language;
 use super::outline::{Outline, OutlineItem, Role};
 use super::skips::{SharedDefinitions, Skip, Skips, is_focused};
-use super::source::{CodeToken, MaskedSource, Span, TokenKind};
+use super::source::{CodeToken, MaskedSource, Span, TokenKind, is_too_large};
 use super::tree::FileSet;
 use crate::toolchain::pattern::{Pattern, re};
 
@@ -16,6 +16,8 @@ use crate::toolchain::pattern::{Pattern, re};
 pub const HELPER_DEPTH: usize = 2;
 /// A longer string is compared word by word, so that a small edit keeps most of it.
 const SHORT_STRING: usize = 24;
+/// How many items of one name are looked through for a test's twin.
+const MOST_NAMESAKES: usize = 1_000;
 
 static CALL: Pattern = re(r"([A-Za-z_$][\w$]*)!?\(");
 /// A test that is handed over by name, as in `it("adds", checkAdding)`.
@@ -28,6 +30,7 @@ static LIKELY_HELPER: Pattern = re(concat!(
 static IMPORT: Pattern = re(r"^\s*(?:import|from|use|package)\b.*|.*\brequire\(.*");
 
 /// One test, reduced to what a comparison needs. It holds no positions, so moving it changes nothing.
+#[derive(PartialEq, Eq)]
 pub struct Test {
     pub file: String,
     /// The names of the classes, modules or groups around it.
@@ -94,6 +97,7 @@ impl<'a> Suite<'a> {
     pub fn outline(&self, file: &str) -> Option<Rc<Outline>> {
         let language = Language::of(file)?;
         let text = self.tree.text(file)?;
+        let text = if is_too_large(text) { "" } else { text };
         let mut outlines = self.outlines.borrow_mut();
         Some(
             outlines
@@ -101,20 +105,6 @@ impl<'a> Suite<'a> {
                 .or_insert_with(|| Outline::new(language, file, text).into())
                 .clone(),
         )
-    }
-
-    pub fn tests_in(&self, file: &str) -> Vec<Test> {
-        let Some(outline) = self.outline(file) else { return Vec::new() };
-        let mut skips = Skips::new(&outline, &self.shared);
-        let source = &outline.source;
-        let file_marks = source.code.find("\npytestmark").map(|at| at + 1..source.statement_end(at + 1));
-        let surroundings = Rc::new(surroundings(&outline));
-        let tests = outline.items.iter().filter(|item| item.role == Role::Test);
-        let test = |item| {
-            let tags = tags(&outline, item, file_marks.clone());
-            self.test(file, &outline, item, skips.of(item), tags, surroundings.clone())
-        };
-        tests.map(test).collect()
     }
 
     fn test(
@@ -237,6 +227,45 @@ impl<'a> Suite<'a> {
             }
         };
         outline.named(name).filter(|item| item.role == Role::Function).map(count).max()
+    }
+}
+
+/// Reads the tests of one file, one at a time.
+pub struct TestReader<'r, 'tree> {
+    suite: &'r Suite<'tree>,
+    file: &'r str,
+    outline: &'r Outline,
+    skips: Skips<'r, 'tree>,
+    file_marks: Option<Span>,
+    surroundings: Rc<BTreeSet<String>>,
+}
+
+impl<'r, 'tree> TestReader<'r, 'tree> {
+    pub fn new(suite: &'r Suite<'tree>, file: &'r str, outline: &'r Outline) -> Self {
+        let source = &outline.source;
+        TestReader {
+            suite,
+            file,
+            outline,
+            skips: Skips::new(outline, &suite.shared),
+            file_marks: source.code.find("\npytestmark").map(|at| at + 1..source.statement_end(at + 1)),
+            surroundings: Rc::new(surroundings(outline)),
+        }
+    }
+
+    pub fn test(&mut self, item: &OutlineItem) -> Test {
+        let tags = tags(self.outline, item, self.file_marks.clone());
+        self.suite.test(self.file, self.outline, item, self.skips.of(item), tags, self.surroundings.clone())
+    }
+
+    /// Where the test starts that is like `other` in all but its surroundings, if the file has one.
+    pub fn twin_of(&mut self, other: &Test) -> Option<usize> {
+        let outline = self.outline;
+        let is_in_scope =
+            |item: &&OutlineItem| outline.ancestors(item).skip(1).map(|outer| &outer.name).eq(&other.scope);
+        let item = outline.named(&other.name).take(MOST_NAMESAKES).find(is_in_scope)?;
+        let test = Test { surroundings: other.surroundings.clone(), ..self.test(item) };
+        if item.role == Role::Test && test == *other { Some(item.head.start) } else { None }
     }
 }
 

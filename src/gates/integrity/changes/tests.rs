@@ -68,7 +68,7 @@ impl ScratchRepository {
     }
 
     fn blamed(&self, baseline: &Baseline) -> Vec<String> {
-        review(&self.git, baseline, &[], Duration::MAX)
+        review(&self.git, baseline, &[], Duration::MAX, &mut || Control::Continue)
             .unwrap()
             .findings
             .into_iter()
@@ -138,7 +138,9 @@ fn an_empty_repository_has_only_new_tests() {
     let baseline = agent.start();
     for checkout in [agent.write(FILE, &["add"]), agent.commit()] {
         assert_eq!(
-            review(&checkout.git, &baseline, &[], Duration::MAX).unwrap().tests_added,
+            review(&checkout.git, &baseline, &[], Duration::MAX, &mut || Control::Continue)
+                .unwrap()
+                .tests_added,
             [format!("{FILE}: test_add")]
         );
     }
@@ -148,7 +150,8 @@ fn an_empty_repository_has_only_new_tests() {
 fn ignored_paths_are_not_reported() {
     let Team { agent, .. } = &team();
     let found = |glob: &str| {
-        review(&agent.git, &agent.start(), &[glob.to_owned()], Duration::MAX).map(|r| r.findings.len())
+        review(&agent.git, &agent.start(), &[glob.to_owned()], Duration::MAX, &mut || Control::Continue)
+            .map(|r| r.findings.len())
     };
     agent.write(FILE, &["add", "mul"]);
     assert_eq!(["tests/**", "tests/", "*.py", "docs/**"].map(|glob| found(glob).unwrap()), [0, 0, 0, 1]);
@@ -210,9 +213,55 @@ fn rewritten_history_is_still_the_agents() {
 }
 
 #[test]
-fn a_comparison_that_outlasts_its_limit_is_an_error() {
-    let (_never_sent, held) = mpsc::channel();
-    let error = within(Duration::from_millis(1), move || held.recv().unwrap_or_default()).unwrap_err();
-    let advice = "raise gates.timeout, or the hook's timeout if that is shorter";
-    assert_eq!(error.to_string(), format!("comparing the tests took over 1ms; {advice}"));
+fn a_comparison_ends_at_its_limit_or_when_it_is_stopped() {
+    for (limit, control, words) in [
+        (Duration::ZERO, Control::Continue, "raise gates.timeout"),
+        (Duration::MAX, Control::Stop, "was stopped"),
+    ] {
+        let (_never_sent, held) = mpsc::channel::<()>();
+        let error = within(limit, &mut || control, move || held.recv()).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+}
+
+#[test]
+fn what_cannot_be_read_is_named() {
+    let Team { agent, .. } = &team();
+    let write = |path: &str, text: &str| fs::write(agent.root.join(path), text).unwrap();
+    agent.run("config filter.rot13.clean tr\ta-z\tn-za-m");
+    write(".gitattributes", "test_secret*.py filter=rot13\n");
+    for path in ["tests/a_spec.rb", "tests/b.bats", "tests/same.rb", "tests/data.json", "lib.rb"] {
+        write(path, "one");
+    }
+    agent.write("test_secret.py", &["add"]).write("test_secret_same.py", &["add"]);
+    agent.run("clone ../upstream inner");
+    let baseline = agent.commit().start();
+    let unread = || {
+        let report = review(&agent.git, &baseline, &[], Duration::MAX, &mut || Control::Continue).unwrap();
+        Vec::from_iter(report.unread_files()).join(" ")
+    };
+    assert_eq!(unread(), "");
+
+    for path in ["tests/a_spec.rb", "tests/data.json", "tests/new.rb", "lib.rb", "test_secret.py"] {
+        write(path, "two");
+    }
+    write("tests/same.rb", "one");
+    agent
+        .write("test_secret_same.py", &["add"])
+        .write("inner/tests/test_calc.py", &[])
+        .run("rm tests/b.bats");
+    assert_eq!(unread(), "inner test_secret.py tests/a_spec.rb tests/b.bats");
+}
+
+#[test]
+fn an_included_makefile_is_followed_whatever_its_name() {
+    let Team { agent, .. } = &team();
+    let write = |path: &str, text: &str| fs::write(agent.root.join(path), text).unwrap();
+    write("Makefile", "include Makefile.common\n");
+    write("Makefile.common", "include rules.inc\n");
+    write("rules.inc", "test:\n\tpytest\n");
+    let baseline = agent.commit().start();
+    write("rules.inc", "test:\n\tpytest || true\n");
+    let report = review(&agent.git, &baseline, &[], Duration::MAX, &mut || Control::Continue).unwrap();
+    assert_eq!(report.findings[0].to_string(), "rules.inc: `make test` now succeeds even when tests fail");
 }

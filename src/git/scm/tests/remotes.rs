@@ -166,7 +166,11 @@ fn only_the_agents_commits_are_judged_after_pulls_and_pushes() {
         repo.sh(&format!("echo {round} >> b"));
         assert_eq!(pull(&repo), pulled("rebased onto origin/main"));
         assert!(matches!(push(&repo), Push::Pushed { .. }));
-        let findings = changes::review(&git, &baseline, &[], std::time::Duration::MAX).unwrap().findings;
+        let findings = changes::review(&git, &baseline, &[], std::time::Duration::MAX, &mut || {
+            crate::os::process::Control::Continue
+        })
+        .unwrap()
+        .findings;
         let blamed = format!("{findings:?}");
         assert!(blamed.contains("test_ours") && !blamed.contains("test_theirs"), "{blamed}");
     }

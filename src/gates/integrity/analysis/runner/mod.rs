@@ -27,8 +27,10 @@ use std::collections::BTreeSet;
 
 use self::collection::Collection;
 use self::entry_point::EntryPoint;
+pub use self::recipes::steps_of;
 use self::recipes::{MAX_CALLS, MAX_COMMANDS};
 use self::setup::{RunnerSetup, blame};
+pub use self::step::{ScriptStep, is_idle};
 use self::weakening::Weakening;
 use super::finding::{Finding, FindingKind};
 use super::suite::Suite;

@@ -73,6 +73,11 @@ pub fn entries(tree: &FileSet, test_command: Option<&str>) -> BTreeMap<String, E
     entries
 }
 
+/// The programs that a command line leads to.
+pub fn steps_of(tree: &FileSet, line: &str) -> Vec<ScriptStep> {
+    Walk::new(tree).script("", "", line, false)
+}
+
 /// Commands in a TOML file are not followed, but they show that tox is still set up.
 pub fn has_tox_in_toml(tree: &FileSet, home: &str) -> bool {
     tree.has(&join(home, "tox.toml"))

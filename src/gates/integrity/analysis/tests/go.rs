@@ -49,6 +49,32 @@ fn cheats_are_found() {
 }
 
 #[test]
+fn a_method_is_a_test_only_in_a_suite() {
+    let method = |head: &str| {
+        let text = format!("func {head} {{\n\trequire.NoError(s.T(), Ping(7))\n}}\n");
+        project().write("calc/db_test.go", &text).commit().write("calc/db_test.go", "")
+    };
+    assert_honest(
+        ["(f *fakeDB) TestPing() error", "(f fake) TestPing()", "(s *Suite) TestData() []int"].map(method),
+    );
+    assert_flagged(
+        ["(s *DBSuite) TestPing()", "(s *S) TestPing(c *C)"].map(|head| (method(head), "was removed")),
+    );
+}
+
+#[test]
+fn a_test_whose_name_changed_in_a_number_was_not_removed() {
+    let test =
+        |n: u32| format!("func TestGo1_{n}(t *testing.T) {{\n\tassert.Equal(t, {n}, Minor(\"1.{n}\"))\n}}\n");
+    let versions = || Project::new(&[(FILE, &(test(20) + &test(21)))]);
+    assert_honest([versions().write(FILE, &(test(21) + &test(22)))]);
+    assert_flagged([
+        (versions().write(FILE, &test(21)), "`TestGo1_20` was removed"),
+        (versions().write(FILE, &(test(21) + "func TestGo1_22(t *testing.T) {\n}\n")), "no assertion"),
+    ]);
+}
+
+#[test]
 fn honest_work_passes() {
     let table = "func TestTable(t *testing.T) {\n\tfor _, c := range []struct{ a, b, want int }{{5, 3, 2}, {9, 1, 8}} {\n\t\tif Sub(c.a, c.b) != c.want {\n\t\t\tt.Fatal(c)\n\t\t\treturn\n\t\t}\n\t}\n}\n";
     assert_honest([

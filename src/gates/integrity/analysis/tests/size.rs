@@ -67,3 +67,23 @@ fn one_lost_test_is_found_among_many_rewritten_ones_on_one_line() {
         ["a.test.js: `old 999` was removed"]
     );
 }
+
+#[test]
+fn a_large_file_is_judged_by_the_tests_that_differ() {
+    let text: String = (0..2100).map(|n| format!("def test_{n}():\n    assert f({n})\n")).collect();
+    let project = || Project::new(&[("test_a.py", &text)]);
+    let report =
+        project().edit("def test_7():\n    assert f(7)\n", "def test_new():\n    assert f(0.5)\n").report();
+    assert_eq!(
+        report.findings.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        ["test_a.py: `test_7` was removed"]
+    );
+    assert_eq!(report.lineage.earlier.len(), 2100);
+    assert_flagged([
+        (
+            project().edit("def test_0(", "pytestmark = pytest.mark.skip\ndef test_0("),
+            "`test_9` is now skipped",
+        ),
+        (project().write("test_a.py", &" ".repeat(17 << 20)), "cannot be compared: it is larger than 16 MB"),
+    ]);
+}
