@@ -34,7 +34,7 @@ use self::trees::CornerTrees;
 use super::integrity::analysis::IntegrityReport;
 use super::result::{Gate, GateResult};
 use super::{Checkout, Effects, GateReport, GateRules, Objection, Pins, Stopped, checks, integrity};
-use crate::config::rules::{IntegrityMode, ProofMode};
+use crate::config::rules::ProofMode;
 use crate::git::{TreeId, scratch};
 use crate::text;
 
@@ -59,7 +59,8 @@ pub fn check(
     if mode == ProofMode::Off {
         return Ok(GateReport::of(at, Gate::Proof.switched_off()));
     }
-    let mut proof = Proof { findings: checks::altered(at), ..Proof::default() };
+    let doubts = integrity::lint_settings::loosened(at, start, rules);
+    let mut proof = Proof { findings: checks::altered(at), doubts, ..Proof::default() };
     let outcome = match CornerTrees::new(at, start, rules) {
         Ok(trees) => proof.examine(at, start, rules, &trees, effects),
         Err(error) => {
@@ -231,14 +232,12 @@ impl Proof {
 
 /// The integrity gate's comparison. If that gate was not checked, renames are traced all the same, and it has
 /// no findings under which a cause could stay.
-fn integrity_view(at: &Checkout, start: &Pins, rules: GateRules, effects: &Effects) -> IntegrityReport {
+fn integrity_view(at: &Checkout, start: &Pins, rules: GateRules, effects: &mut Effects) -> IntegrityReport {
     if let Some(comparison) = rules.earlier.iter().find_map(|report| report.comparison.as_ref()) {
         return comparison.clone();
     }
-    let mut settings = rules.settings.clone();
-    settings.gates.integrity = IntegrityMode::Warn;
-    let report = integrity::check(at, start, GateRules { settings: &settings, ..rules }, effects);
-    IntegrityReport { findings: Vec::new(), ..report.comparison.unwrap_or_default() }
+    let comparison = integrity::compare_tests(at, start, rules, effects).unwrap_or_default();
+    IntegrityReport { findings: Vec::new(), ..comparison }
 }
 
 /// Tests belong to the suite in the deepest folder that holds them. Any code may be under test in any suite.
