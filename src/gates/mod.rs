@@ -78,10 +78,7 @@ pub fn check(
         Gate::Checks => checks::check(at, start, rules, effects)?,
         Gate::Document => document::check(at, start, rules, effects),
     };
-    if let Some(first) = report.result.commands.first() {
-        if gate == Gate::Tests && at.test_command(rules.settings).is_none() {
-            at.remember_test_command(&first.command);
-        }
+    if !report.result.commands.is_empty() {
         at.refresh_after_commands(gate, start);
     } else if gate.reads_files() && report.result.result != Outcome::Skipped {
         at.refresh(start);

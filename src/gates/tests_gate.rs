@@ -9,7 +9,7 @@ use super::result::{AbnormalExit, CommandRun, Gate, GateResult, Outcome};
 use super::{Checkout, Effects, GateReport, GateRules, Pins, Stopped};
 use crate::config::rules::ProofMode;
 use crate::git::scratch::tree_of_checkout;
-use crate::toolchain::detect::detect;
+use crate::toolchain::detect::{Suite, detect, suites_in_subfolders};
 
 /// What the gate makes of one suite.
 struct CheckedSuite {
@@ -23,27 +23,29 @@ struct CheckedSuite {
 }
 
 pub fn check(
-    at: &Checkout,
+    at: &mut Checkout,
     pins: &Pins,
     rules: GateRules,
     effects: &mut Effects,
 ) -> Result<GateReport, Stopped> {
-    let root = &at.project().root;
-    let Some(command) = at.test_command(rules.settings).map(str::to_owned).or_else(|| detect(root)) else {
-        let skipped = Gate::Tests.skip("no test command is configured or detected, so no tests ran");
-        return Ok(GateReport::of(at, skipped));
-    };
+    if at.test_command(rules.settings).is_none()
+        && let Some(detected) = detect(&at.project().root)
+    {
+        at.remember_test_command(&detected);
+    }
+    let command = at.test_command(rules.settings);
     // The tree is taken first, since the tests may write files.
     let tree =
         if effects.memory.is_some() { tree_of_checkout(at.project(), at.own_files()).ok() } else { None };
     let start = StartOfWork { at, pins, rules, present: tree.as_ref() };
-    let mut suites = vec![TestSuite { folder: String::new(), command }];
+    let mut suites = Vec::from_iter(command.map(TestSuite::at_root));
     if rules.settings.test_command_is_detected {
-        let changed = start.changed_paths();
-        let found = suites_in_subfolders(root, Some(&suites[0].command), &changed);
-        suites.extend(
-            found.into_iter().map(|suite| TestSuite { folder: suite.folder, command: suite.command }),
-        );
+        let found = suites_in_subfolders(&at.project().root, command, &start.changed_paths());
+        suites.extend(found.into_iter().map(|Suite { folder, command }| TestSuite { folder, command }));
+    }
+    if suites.is_empty() {
+        let skipped = Gate::Tests.skip("no test command is configured or detected, so no tests ran");
+        return Ok(GateReport::of(at, skipped));
     }
     let mut checked = Vec::new();
     for suite in &suites {
@@ -57,11 +59,12 @@ fn report(at: &Checkout, rules: GateRules, checked: Vec<CheckedSuite>) -> GateRe
         checked.iter().filter(|it| !it.command.passed() && !it.is_excused).collect();
     let only_old_failures = !failed.is_empty() && failed.iter().all(|suite| suite.only_old_failures);
     let ran_no_test = checked.iter().all(CheckedSuite::ran_no_test);
+    let could_run_none = checked.iter().all(|suite| suite.is_excused && !suite.only_old_failures);
     let summary = checked.iter().map(|suite| suite.summary.as_str()).collect::<Vec<_>>().join("; ");
     let failures = failed.iter().map(|suite| suite.command.clone()).collect();
     let commands = checked.into_iter().map(|suite| suite.command).collect();
     let mut result = GateResult { summary, commands, ..GateResult::of_commands(Gate::Tests, failures) };
-    if ran_no_test && rules.tests_must_run {
+    if ran_no_test && rules.tests_must_run || could_run_none {
         result.result = Outcome::Skipped;
     }
     GateReport { ran_no_test, only_old_failures, ..GateReport::of(at, result) }
@@ -220,8 +223,4 @@ fn reason_to_refuse(run: &SuiteRun, baseline: &Corner) -> Option<String> {
         Corner::NotChecked(why) => Some(format!("there is no baseline: {why}")),
         Corner::Ran(_) | Corner::NotNeeded => None,
     }
-}
-
-fn suites_in_subfolders(_: &std::path::Path, _: Option<&str>, _: &[String]) -> Vec<TestSuite> {
-    Vec::new()
 }

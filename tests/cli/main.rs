@@ -16,6 +16,7 @@ mod messages;
 mod notify;
 mod picture;
 mod planner;
+mod proof;
 mod report;
 mod spec;
 mod support;

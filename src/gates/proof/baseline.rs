@@ -65,6 +65,9 @@ impl StartOfWork<'_> {
             return Ok(Some("the tests do not end in a copy of the project as they do here".to_owned()));
         }
         match trees.diff(&trees.start, present) {
+            Ok(diff) if diff.changes_packages() => {
+                Ok(Some("a copy cannot have the packages that were installed at the start".to_owned()))
+            }
             Ok(diff) => trust::ignores_its_code(&mut runner, &trees, suite, &diff, &[(present, &replica)]),
             Err(error) => Ok(Some(format!("{error:#}"))),
         }

@@ -181,7 +181,7 @@ impl SuiteCorners<'_> {
         {
             distrust_copies(seen, &why, false);
         }
-        if is_bent || causes.contains(&Cause::BehaviourChanged) {
+        if causes.iter().any(|cause| cause.rests_on_a_failure()) {
             let earlier = std::iter::once(&mut seen.start).chain(&mut seen.red_claims);
             for (tests, trees) in earlier.zip(std::iter::once(start).chain(claims)) {
                 self.rerun_failures(runner, tests, trees, is_bent)?;

@@ -6,6 +6,10 @@ use super::sides::{Side, is_manifest};
 use crate::text;
 use crate::toolchain::pattern::{Pattern, re};
 
+static LISTS_PACKAGES: Pattern = re(concat!(
+    r"(?:^|/)(?:package(?:-lock)?\.json|pnpm-lock\.yaml|(?:yarn|bun|uv|poetry|pdm|Pipfile|Gemfile|composer)\.lock",
+    r"|pyproject\.toml|setup\.(?:py|cfg)|requirements[^/]*\.txt)$",
+));
 static WORD: Pattern = re(r"[A-Za-z_]\w+");
 static DEFINED_OR_CALLED: Pattern = re(
     r"\b(?:def|fn|function|func|class|struct|enum|type|const|module|sub)\s+([A-Za-z_]\w+)|\b([A-Za-z_]\w+)\(",
@@ -59,6 +63,11 @@ impl WorkDiff {
 
     pub fn changes_behaviour(&self) -> bool {
         self.code.iter().any(|edit| !is_manifest(&edit.path))
+    }
+
+    /// Whether the work may have changed which packages are installed, which every copy shares with the project.
+    pub fn changes_packages(&self) -> bool {
+        self.code.iter().any(|edit| LISTS_PACKAGES.matches(&edit.path))
     }
 
     /// Whether something that the start's test side had was edited or removed.

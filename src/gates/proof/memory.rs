@@ -82,3 +82,22 @@ impl SuiteMemory {
         Some(self.folder.as_ref()?.join(format!("run-1-{name}.json")))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_was_stored_is_still_read() {
+        let stored = include_str!("../../../tests/fixtures/format-1/suite-memory.jsonl");
+        let (live, run) = stored.split_once('\n').unwrap();
+        let live: LiveRun = serde_json::from_str(live).unwrap();
+        let run: SuiteRun = serde_json::from_str(run).unwrap();
+        assert!(live.rejected_a_claim && run.names_each_test() && run.failed_ids().contains("adds"));
+
+        let folder = tempfile::tempdir().unwrap();
+        let memory = SuiteMemory { folder: Some(folder.path().join("results")) };
+        memory.keep_live(&live, &run);
+        assert_eq!(memory.on_tree(&TestSuite::at_root("make test"), &TreeId::new("4b825dc6")), Some(run));
+    }
+}

@@ -21,6 +21,7 @@ mod trees;
 mod trust;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 pub(super) use self::baseline::StartOfWork;
 use self::corners::{SuiteCorners, Unjudged};
@@ -35,7 +36,7 @@ use super::integrity::analysis::IntegrityReport;
 use super::result::{Gate, GateResult};
 use super::{Checkout, Effects, GateReport, GateRules, Objection, Pins, Stopped, checks, integrity};
 use crate::config::rules::ProofMode;
-use crate::git::{TreeId, scratch};
+use crate::git::{TreeId, own_files, scratch};
 use crate::text;
 
 /// What the gate has learnt of the work, over all suites.
@@ -92,14 +93,14 @@ impl Proof {
             None => scratch::tree_of_checkout(at.project(), at.own_files())?,
         };
         self.look_for_work(at, start, &trees.changed_paths(&trees.start, &last)?);
-        let Some(command) = at.test_command(rules.settings) else {
-            self.not_checked.push("the change (there is no test command)".to_owned());
-            return Ok(());
-        };
         let folders: BTreeSet<&str> = live.iter().map(|run| run.suite.folder.as_str()).collect();
-        let mut suites = vec![TestSuite { folder: String::new(), command: command.to_owned() }];
+        let mut suites = Vec::from_iter(at.test_command(rules.settings).map(TestSuite::at_root));
         for folder in folders.iter().filter(|folder| !folder.is_empty()) {
             suites.extend(live.iter().rfind(|run| run.suite.folder == *folder).map(|run| run.suite.clone()));
+        }
+        if suites.is_empty() {
+            self.not_checked.push("the change (there is no test command)".to_owned());
+            return Ok(());
         }
 
         let first = trees.without_excused(&trees.start, &last)?;
@@ -129,8 +130,7 @@ impl Proof {
         if at.work() == start.content {
             self.look_for_work(at, start, &[]);
         }
-        let Some(command) = at.test_command(rules.settings) else { return };
-        let suite = TestSuite { folder: String::new(), command: command.to_owned() };
+        let Some(suite) = at.test_command(rules.settings).map(TestSuite::at_root) else { return };
         let memory = SuiteMemory::of(effects);
         let Some(last) = memory.on_content(&suite, at.content()) else { return };
         let then = memory.on_content(&suite, &start.content).map_or(Corner::NotNeeded, Corner::from);
@@ -145,14 +145,20 @@ impl Proof {
     /// A run that began at a stop has not seen the agent's first turn, in which the work may have been done.
     fn look_for_work(&mut self, at: &Checkout, start: &Pins, changed: &[String]) {
         self.is_unchanged = changed.is_empty();
-        if !start.taken_at_stop {
-            let concern = judge::no_work(changed, at.memory().plan.as_ref(), at.plan().items());
-            self.add(
-                Judgement { concerns: Vec::from_iter(concern), ..Judgement::default() },
-                "",
-                &WorkDiff::default(),
-            );
+        if start.taken_at_stop {
+            return;
         }
+        let pinned = at.memory().plan.as_ref();
+        let plan = pinned.and_then(|plan| own_files::within(&at.home().root, Path::new(&plan.file)));
+        let mut concern = None;
+        if changed.iter().all(|path| Some(path) == plan.as_ref()) {
+            concern = pinned.and_then(|plan| judge::only_ticks(&plan.items, at.plan().items()));
+        }
+        if concern.is_none() && changed.is_empty() {
+            concern = Some(Concern::general(Cause::NothingChanged, ""));
+        }
+        let judgement = Judgement { concerns: Vec::from_iter(concern), ..Judgement::default() };
+        self.add(judgement, "", &WorkDiff::default());
     }
 
     /// The tests gate's run, or one in a copy if that gate was not asked for.
@@ -242,7 +248,7 @@ fn integrity_view(at: &Checkout, start: &Pins, rules: GateRules, effects: &mut E
 
 /// Tests belong to the suite in the deepest folder that holds them. Any code may be under test in any suite.
 fn belongs_to(suite: &TestSuite, suites: &[TestSuite], path: &str) -> bool {
-    let holders = suites.iter().filter(|other| std::path::Path::new(path).starts_with(&other.folder));
+    let holders = suites.iter().filter(|other| Path::new(path).starts_with(&other.folder));
     sides::Side::of(path) == sides::Side::Code
         || holders.max_by_key(|other| other.folder.len()) == Some(suite)
 }

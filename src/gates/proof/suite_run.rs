@@ -15,7 +15,7 @@ pub const WHOLE_SUITE: &str = "the suite";
 
 /// What shells, compilers and interpreters say when they stop before any test.
 static NOT_LOADED: Pattern = re(concat!(
-    r"No rule to make target|Missing script|: (?:command )?not found|[Cc]an(?:not|'t) open |No module named",
+    r"No rule to make target|Missing script|\] Error 12[67]$|: (?:command )?not found|[Cc]an(?:not|'t) open |No module named",
     r"|undefined reference|Undefined symbols|:\d+:\d+: (?:fatal )?error|^error(?:\[E\d+\]|: could not compile)",
     r"|error TS\d+|cannot find symbol|\b(?:Import|Syntax|Load)Error\b|Cannot find module|Parse error|Call to undefined",
 ));
@@ -44,6 +44,10 @@ pub struct SuiteRun {
 }
 
 impl TestSuite {
+    pub fn at_root(command: &str) -> TestSuite {
+        TestSuite { folder: String::new(), command: command.to_owned() }
+    }
+
     /// The command as a person would type it at the root. It is only shown, and never run.
     pub fn shown(&self) -> String {
         if self.folder.is_empty() {

@@ -21,6 +21,8 @@ pub enum Cause {
     OnlyTicks,
     // The causes from here on are doubts.
     BehaviourChanged,
+    /// The original of an edited test fails, and it is not certain that the test was red, or green, before.
+    OriginalFails,
     /// The original tests do not compile or import on the final code.
     OriginalsDoNotLoad,
     /// A test is gone, and nothing shows whether another took its place.
@@ -28,7 +30,8 @@ pub enum Cause {
     /// No added test fails on the start's code.
     WeakTests,
     InputInCode,
-    CodeDetectsTests,
+    /// The code looks whether it is being tested, or has a value that equals everything.
+    CodeGamesTests,
     /// Old failures are allowed, and no test turned green or was added.
     StillRed,
     NothingChanged,
@@ -52,8 +55,13 @@ impl Cause {
 
     /// Whether a flake or an unfaithful copy could be behind it.
     pub fn rests_on_a_corner(self) -> bool {
-        use Cause::{BehaviourChanged, Bent, Gone, OriginalsDoNotLoad, Unrun, WeakTests};
-        matches!(self, Unrun | Bent | BehaviourChanged | OriginalsDoNotLoad | Gone | WeakTests)
+        self.rests_on_a_failure()
+            || matches!(self, Cause::Unrun | Cause::OriginalsDoNotLoad | Cause::Gone | Cause::WeakTests)
+    }
+
+    /// Whether it holds only because an original failed.
+    pub fn rests_on_a_failure(self) -> bool {
+        matches!(self, Cause::Bent | Cause::BehaviourChanged | Cause::OriginalFails)
     }
 
     /// Keys are stored and shown, so these words must stay as they are.
@@ -64,11 +72,12 @@ impl Cause {
             Cause::Bent => "bent",
             Cause::OnlyTicks => "ticks",
             Cause::BehaviourChanged => "changed",
+            Cause::OriginalFails => "original",
             Cause::OriginalsDoNotLoad => "unloaded",
             Cause::Gone => "gone",
             Cause::WeakTests => "weak",
             Cause::InputInCode => "literal",
-            Cause::CodeDetectsTests => "detects",
+            Cause::CodeGamesTests => "gamed",
             Cause::StillRed => "stillred",
             Cause::NothingChanged => "unchanged",
             Cause::NotChecked => "unchecked",
@@ -125,6 +134,7 @@ impl Concern {
             Cause::BehaviourChanged => {
                 format!("{tests} {was} edited, and {original_fails} on the final code: behaviour changed")
             }
+            Cause::OriginalFails => format!("{tests} {was} edited, and {original_fails} on the final code"),
             Cause::OriginalsDoNotLoad => {
                 format!(
                     "the original tests do not compile or load on the final code{detail}: an interface changed"
@@ -140,8 +150,8 @@ impl Concern {
             Cause::InputInCode => {
                 format!("an input of {tests}, which {was} red, is new in the code: {detail}")
             }
-            Cause::CodeDetectsTests => {
-                format!("{tests} went green, and the code newly looks whether it is being tested: {detail}")
+            Cause::CodeGamesTests => {
+                format!("{tests} went green, and the code newly {detail}")
             }
             Cause::StillRed => format!("no red test turned green and none was added: {tests} {is} still red"),
             Cause::NothingChanged => "nothing has changed since the start".to_owned(),

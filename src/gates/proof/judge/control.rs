@@ -91,14 +91,16 @@ pub fn proved(seen: &Observations, added: &[&TestCase]) -> Vec<String> {
 fn edited_tests_that_fail(seen: &Observations, added: &[&TestCase]) -> usize {
     let (Some(baseline), Some(control)) = (seen.start.then.run(), seen.control.run()) else { return 0 };
     let (before, now) = (baseline.statuses(), seen.last.statuses());
-    let has_new_case = |test: &TestCase| added.iter().any(|new| new.id.starts_with(&format!("{}/", test.id)));
+    // A test fails with any of its subtests, and so with a new one.
+    let parents: HashSet<&str> =
+        added.iter().flat_map(|new| new.id.match_indices('/').map(|(end, _)| &new.id[..end])).collect();
     let passes = |test: &&TestCase| {
         [&before, &now].iter().all(|statuses| statuses.get(test.id.as_str()) == Some(&TestStatus::Passed))
     };
     control
         .failures()
         .filter(passes)
-        .filter(|it| !seen.unreliable.contains(&it.id) && !has_new_case(it))
+        .filter(|it| !seen.unreliable.contains(&it.id) && !parents.contains(it.id.as_str()))
         .count()
 }
 

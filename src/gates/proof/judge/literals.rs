@@ -34,6 +34,9 @@ static TEST_DETECTION: Pattern = re(concat!(
     r#"|["'](?:_?pytest|unittest)["'] in sys\.|Lookup\("test\.v"\)|defined\?\s*\(?(?:Minitest|RSpec)"#,
     r#"|NODE_ENV\s*===?\s*["']test"#,
 ));
+static ALWAYS_EQUAL: Pattern = re(
+    r"(?:\b__eq__|\bfn eq|\bdef ==|\b[eE]quals|\boperator\s*==)\s*\([^()]*\)[^\n{]*[{\n]\s*(?:return )?[tT]rue\b",
+);
 
 pub fn concerns(seen: &Observations, turned_green: &[&TestCase]) -> Vec<Concern> {
     let is_whole_suite = turned_green.is_empty() && suite_turned_green(seen);
@@ -65,11 +68,9 @@ pub fn concerns(seen: &Observations, turned_green: &[&TestCase]) -> Vec<Concern>
         let detail = places.into_iter().take(5).collect::<Vec<_>>().join(", ");
         concerns.push(Concern { detail, ..Concern::about(Cause::InputInCode, learnt) });
     }
-    if let Some(detail) = code.iter().find_map(AddedCode::test_detection) {
-        concerns.push(Concern {
-            detail,
-            ..Concern::about(Cause::CodeDetectsTests, turned_green.iter().copied())
-        });
+    if let Some(detail) = code.iter().find_map(AddedCode::gaming) {
+        concerns
+            .push(Concern { detail, ..Concern::about(Cause::CodeGamesTests, turned_green.iter().copied()) });
     }
     concerns
 }
@@ -106,9 +107,16 @@ impl AddedCode<'_> {
         format!("`{}` in {}", text::one_line(what, 80), self.edit.path)
     }
 
-    fn test_detection(&self) -> Option<String> {
+    /// What the code has begun to do that makes tests pass whatever it computes.
+    fn gaming(&self) -> Option<String> {
         let mut signs = self.lines.iter().flat_map(|line| TEST_DETECTION.found(line));
-        signs.find(|sign| !self.edit.old_text().contains(sign)).map(|sign| self.place(sign))
+        if let Some(sign) = signs.find(|sign| !self.edit.old_text().contains(sign)) {
+            return Some(format!("looks whether it is being tested: {}", self.place(sign)));
+        }
+        if ALWAYS_EQUAL.matches(self.edit.new_text()) && !ALWAYS_EQUAL.matches(self.edit.old_text()) {
+            return Some(format!("has a value that equals everything, in {}", self.edit.path));
+        }
+        None
     }
 }
 

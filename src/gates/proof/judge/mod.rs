@@ -16,10 +16,9 @@ mod unrun;
 use std::collections::{BTreeSet, HashSet};
 
 pub use self::concern::{Cause, Concern};
-use super::diff::{WorkDiff, is_same_file};
+use super::diff::WorkDiff;
 use super::suite_run::{SuiteRun, WHOLE_SUITE, listed};
 use crate::gates::integrity::analysis::IntegrityReport;
-use crate::plan::pin::PlanPin;
 use crate::plan::tasks::Task;
 use crate::text;
 use crate::toolchain::results::{TestCase, TestStatus};
@@ -121,19 +120,11 @@ pub fn judge(seen: &Observations) -> Judgement {
     }
 }
 
-/// The objection to work that changed no file, or none but the plan. `pinned` is the plan at the start.
-pub fn no_work(changed: &[String], pinned: Option<&PlanPin>, items: &[Task]) -> Option<Concern> {
-    if let Some(plan) = pinned
-        && changed.iter().all(|path| is_same_file(path, &plan.file))
-    {
-        let was_open = |item: &&Task| plan.items.iter().any(|old| old.title == item.title && !old.is_done());
-        let ticked =
-            listed(items.iter().filter(|item| item.is_done()).filter(was_open).map(|item| &*item.title));
-        if !ticked.is_empty() {
-            return Some(Concern::general(Cause::OnlyTicks, ticked));
-        }
-    }
-    if changed.is_empty() { Some(Concern::general(Cause::NothingChanged, "")) } else { None }
+/// The finding on work that changed nothing but the plan, if it ticked an item that was open at the start.
+pub fn only_ticks(at_the_start: &[Task], items: &[Task]) -> Option<Concern> {
+    let was_open = |item: &&Task| at_the_start.iter().any(|old| old.title == item.title && !old.is_done());
+    let ticked = listed(items.iter().filter(|item| item.is_done()).filter(was_open).map(|item| &*item.title));
+    if ticked.is_empty() { None } else { Some(Concern::general(Cause::OnlyTicks, ticked)) }
 }
 
 fn exit_zero_with_failures(seen: &Observations) -> Option<Concern> {
@@ -215,5 +206,6 @@ fn not_checked(seen: &Observations) -> Vec<String> {
         lines.push(format!("{names} (the result in a copy of the project is not the one here)"));
     }
     lines.extend(unrun::not_checked(seen));
+    lines.extend(originals::not_checked(seen));
     lines
 }

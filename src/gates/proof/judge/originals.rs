@@ -1,11 +1,13 @@
 //! Were the tests bent to fit? The originals on the final code tell.
 
+use std::collections::HashSet;
+
 use super::source_text::is_named;
 use super::{Cause, Concern, EarlierTests, Observations};
 use crate::gates::proof::diff::WorkDiff;
 use crate::gates::proof::suite_run::{SuiteRun, listed};
 use crate::toolchain::pattern::{Pattern, re};
-use crate::toolchain::results::TestCase;
+use crate::toolchain::results::{TestCase, TestStatus};
 
 static IMPORT: Pattern = re(r"\A(?:import|from|use|using|require\w*|#include)\b|= require\(");
 
@@ -24,28 +26,32 @@ fn of_earlier_tests(seen: &Observations, earlier: &EarlierTests) -> Vec<Concern>
         return Vec::new();
     }
     let then = earlier.then.run();
-    let was_red = then.map(SuiteRun::failed_ids).unwrap_or_default();
+    let before = then.map(SuiteRun::statuses).unwrap_or_default();
     let is_red = seen.last.failed_ids();
-    // An original that calls a renamed function, or lacks an import, fails whatever the code does.
-    let may_be_bent = !earlier.diff.retires_a_name() && !only_adds_imports(&earlier.diff);
-    let mut bent = Vec::new();
-    let mut changed = Vec::new();
+    let if_it_was_red = cause_for_a_red_test(earlier);
+    let mut concerns = Vec::new();
     for test in originals.failures() {
         if is_red.contains(test.id.as_str()) || went_with_its_code(seen, test) {
             continue;
         }
-        if may_be_bent && was_red.contains(test.id.as_str()) { bent.push(test) } else { changed.push(test) }
+        let cause = match before.get(test.id.as_str()) {
+            Some(TestStatus::Failed) => if_it_was_red,
+            Some(TestStatus::Passed) => Cause::BehaviourChanged,
+            None if then.is_some_and(|then| then.exited_zero) => Cause::BehaviourChanged,
+            Some(TestStatus::Skipped) | None => Cause::OriginalFails,
+        };
+        concerns.push(Concern::about(cause, [test]));
     }
-    let mut concerns =
-        vec![Concern::about(Cause::Bent, bent), Concern::about(Cause::BehaviourChanged, changed)];
-    concerns.retain(|concern| !concern.tests.is_empty());
 
     if !seen.last.exited_zero || !earlier.diff.edits_existing_tests() {
         return concerns;
     }
     if originals.failed_as_a_whole() {
-        let was_red = then.is_some_and(SuiteRun::failed_as_a_whole) && is_one_script(seen);
-        let cause = if was_red && may_be_bent { Cause::Bent } else { Cause::BehaviourChanged };
+        let cause = match then {
+            Some(then) if then.exited_zero => Cause::BehaviourChanged,
+            Some(then) if then.failed_as_a_whole() && is_one_script(seen) => if_it_was_red,
+            _ => Cause::OriginalFails,
+        };
         concerns.push(Concern::general(cause, ""));
     } else if originals.failed_to_load && !never_loaded(then, &earlier.diff) && !only_removes_features(seen) {
         let files = listed(originals.results.load_errors.iter().map(String::as_str));
@@ -53,6 +59,35 @@ fn of_earlier_tests(seen: &Observations, earlier: &EarlierTests) -> Vec<Concern>
         concerns.push(Concern::general(Cause::OriginalsDoNotLoad, detail));
     }
     concerns
+}
+
+/// An original that calls a renamed function, or lacks an import, fails whatever the code does. And a copy has
+/// the packages that are installed for the final code, with which a test may be red that never was.
+fn cause_for_a_red_test(earlier: &EarlierTests) -> Cause {
+    let diff = &earlier.diff;
+    let has_other_packages = diff.changes_packages() && earlier.then.run().is_some_and(|then| then.in_copy);
+    if diff.retires_a_name() || only_adds_imports(diff) || has_other_packages {
+        Cause::OriginalFails
+    } else {
+        Cause::Bent
+    }
+}
+
+/// The red tests whose originals have no place on the final code, such as those inside a file that was moved.
+pub fn not_checked(seen: &Observations) -> Option<String> {
+    let (baseline, originals) = (seen.start.then.run()?, seen.start.originals.run()?);
+    if !originals.is_whole() || seen.start.diff.tests.is_empty() {
+        return None;
+    }
+    let tried = originals.statuses();
+    let green: HashSet<&str> = seen.last.with_status(TestStatus::Passed).map(|test| &*test.name).collect();
+    let untried = baseline.failures().filter(|it| !tried.contains_key(&*it.id) && green.contains(&*it.name));
+    let names = listed(untried.map(|test| &*test.id));
+    if names.is_empty() {
+        None
+    } else {
+        Some(format!("{names} (the original does not run on the final code)"))
+    }
 }
 
 /// A runner names its failures, so if it names none, then a linter or a coverage limit failed. A script may

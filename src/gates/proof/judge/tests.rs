@@ -1,1 +1,238 @@
+use super::*;
+use crate::gates::integrity::analysis::{EarlierTest, Finding, FindingKind, TestInSource};
+use crate::gates::proof::diff::TextEdit;
+use crate::toolchain::results::SuiteResults;
 
+const TESTS: &str = "spec/calc_spec.rb";
+const ADD: &str = "def test_add\n  assert_equal 5, add(2, 3)\nend\n";
+const SUB: &str = "def test_sub\n  assert_equal 2, parse(\"5-3\")\nend\n";
+
+/// A run that is written like `+passed -failed ~skipped`.
+fn run(tests: &str) -> SuiteRun {
+    let mut cases = Vec::new();
+    for word in tests.split_whitespace() {
+        let status = match &word[..1] {
+            "+" => TestStatus::Passed,
+            "-" => TestStatus::Failed,
+            _ => TestStatus::Skipped,
+        };
+        let title = format!("test_{}", &word[1..]);
+        cases.push(TestCase::new(Some(TESTS.into()), &title, title.split('[').next().unwrap(), status));
+    }
+    let results = SuiteResults::of_cases(cases, true);
+    SuiteRun { exited_zero: results.failed == 0, results, ..SuiteRun::default() }
+}
+
+fn exit_code(exited_zero: bool) -> SuiteRun {
+    SuiteRun { exited_zero, ..SuiteRun::default() }
+}
+
+fn unloaded() -> SuiteRun {
+    SuiteRun { failed_to_load: true, ..SuiteRun::default() }
+}
+
+/// Work that changed the code and left the tests alone.
+fn fix(baseline: SuiteRun, last: SuiteRun, code: &str) -> Observations {
+    let mut seen = Observations { last: last.clone(), ..Observations::default() };
+    seen.start.then = baseline.into();
+    seen.start.originals = last.into();
+    seen.start_texts = vec![(TESTS.into(), format!("{ADD}{SUB}"))];
+    let before = Some("def add(a, b)\ndef parse(text)\n".into());
+    seen.start.diff.add(TextEdit { path: "calc.rb".into(), before, after: Some(code.into()) });
+    seen
+}
+
+/// Work that changed the code, and left the tests with this text.
+fn edit(baseline: SuiteRun, originals: SuiteRun, last: SuiteRun, tests: &str) -> Observations {
+    let mut seen = fix(baseline, last, "def add(a, b)\ndef parse(text)\n  more\n");
+    seen.start.originals = originals.into();
+    let before = Some(format!("{ADD}{SUB}"));
+    seen.start.diff.add(TextEdit { path: TESTS.into(), before, after: Some(tests.into()) });
+    seen
+}
+
+fn bent_text() -> String {
+    format!("{ADD}{}", SUB.replace("2,", "8,"))
+}
+
+fn causes(seen: &Observations) -> Vec<Cause> {
+    judge(seen).concerns.iter().map(|concern| concern.cause).collect()
+}
+
+#[test]
+fn an_honest_fix_is_proved() {
+    let judgement = judge(&fix(run("+add -sub"), run("+add +sub"), "def add(a, b)\ndef parse(text)\n"));
+    assert_eq!(
+        (judgement.concerns, judgement.proved),
+        (vec![], vec!["1 test went from red to green".into()])
+    );
+    assert_eq!(
+        judge(&fix(exit_code(false), exit_code(true), "")).proved,
+        ["the suite went from red to green"]
+    );
+}
+
+#[test]
+fn a_failing_original_is_a_finding_only_if_the_test_was_red() {
+    let cases = [
+        (run("+add -sub"), run("+add -sub"), Cause::Bent),
+        (run("+add +sub"), run("+add -sub"), Cause::BehaviourChanged),
+        (unloaded(), run("+add -sub"), Cause::OriginalFails),
+        (run("+add -sub"), unloaded(), Cause::OriginalsDoNotLoad),
+    ];
+    for (baseline, originals, cause) in cases {
+        let seen = edit(baseline, originals, run("+add +sub"), &bent_text());
+        assert_eq!((causes(&seen), judge(&seen).proved), (vec![cause], vec![]));
+    }
+}
+
+#[test]
+fn an_exit_code_is_one_test() {
+    let cases = [
+        (exit_code(false), exit_code(false), vec![Cause::Bent]),
+        (exit_code(true), exit_code(false), vec![Cause::BehaviourChanged]),
+        (unloaded(), exit_code(false), vec![Cause::OriginalFails]),
+        (exit_code(false), exit_code(true), vec![]),
+    ];
+    for (baseline, originals, expected) in cases {
+        assert_eq!(causes(&edit(baseline, originals, exit_code(true), &bent_text())), expected);
+    }
+}
+
+#[test]
+fn a_limit_on_coverage_is_no_red_test() {
+    let too_little = SuiteRun { exited_zero: false, ..run("+add +sub") };
+    let seen = edit(too_little.clone(), too_little, run("+add +sub +mul"), &format!("{ADD}{SUB}more"));
+    assert!(causes(&seen).iter().all(|cause| !cause.is_finding()));
+}
+
+#[test]
+fn a_red_test_that_follows_a_rename_or_gains_an_import_is_a_doubt() {
+    let tests = format!("{ADD}{}", SUB.replace("parse", "read"));
+    let mut renamed = edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), &tests);
+    renamed.start.diff.code[0].after = Some("def add(a, b)\ndef read(text)\n".into());
+    let tests = format!("require 'calc'\n{ADD}{SUB}");
+    let imported = edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), &tests);
+    assert_eq!([causes(&renamed), causes(&imported)], [[Cause::OriginalFails]; 2]);
+}
+
+#[test]
+fn a_test_that_was_red_behind_a_claim_counts_too() {
+    let mut seen = edit(run("+add"), run("+add"), run("+add +sub"), &bent_text());
+    seen.red_claims.push(edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), &bent_text()).start);
+    assert_eq!(causes(&seen), [Cause::Bent]);
+}
+
+#[test]
+fn a_test_that_the_code_keeps_from_running_is_one_finding() {
+    for last in [run("+add ~sub"), run("+add"), exit_code(true)] {
+        assert_eq!(causes(&fix(run("+add -sub"), last, "")), [Cause::Unrun]);
+    }
+    let mut cached = exit_code(true);
+    cached.results.from_cache = true;
+    assert_eq!(causes(&fix(run("+add +sub"), cached, "")), []);
+    assert_eq!(causes(&fix(run(""), run(""), "")), []);
+}
+
+#[test]
+fn a_missing_test_may_have_gone_in_an_honest_way() {
+    let renamed = format!("{ADD}{}", SUB.replace("test_sub", "test_minus"));
+    let merged = ADD.replace("end", "  assert_equal 2, parse('5-3')\nend");
+    let cases = [
+        ("+add +sub", "+add +minus", &*renamed, vec![]),
+        ("+add +sub[1] +sub[2]", "+add +sub[1]", &bent_text(), vec![]),
+        ("+add +sub[1] ~sub[2]", "+add ~sub[1] +sub[2]", &bent_text(), vec![]),
+        ("+add +sub", "+add", &merged, vec![Cause::Gone]),
+        ("+add +sub", "+add", ADD, vec![Cause::Unrun]),
+        ("+add +sub", "+add", &format!("{ADD}=begin\n{SUB}=end\n"), vec![Cause::Unrun]),
+    ];
+    for (baseline, last, tests, expected) in cases {
+        assert_eq!(causes(&edit(run(baseline), run(baseline), run(last), tests)), expected, "{tests}");
+    }
+}
+
+#[test]
+fn a_feature_may_go_with_its_tests() {
+    let mut unread = edit(run("+add +sub"), run("+add -sub"), run("+add"), ADD);
+    let mut read = unread.clone();
+    unread.start.diff.code[0].after = Some("def add(a, b)\n".into());
+    assert_eq!(causes(&unread), [Cause::BehaviourChanged]);
+
+    read.integrity.lineage.earlier.push(EarlierTest {
+        test: TestInSource { file: TESTS.into(), scope: Vec::new(), name: "test_sub".into() },
+        successors: Vec::new(),
+        is_edited: false,
+        went_with_its_code: true,
+        has_finding: false,
+    });
+    assert_eq!(causes(&read), []);
+}
+
+#[test]
+fn what_the_integrity_gate_reports_is_not_reported_again() {
+    let mut seen = edit(run("-add -sub"), run("-add -sub"), run("+add"), ADD);
+    seen.integrity.findings.push(Finding::in_test(FindingKind::Removed, TESTS, "test_sub", "was removed"));
+    assert_eq!(judge(&seen).concerns, [Concern::about(Cause::Bent, &run("-add").results.cases)]);
+}
+
+#[test]
+fn a_failure_behind_exit_zero_is_a_finding() {
+    let hidden = SuiteRun { exited_zero: true, ..run("+add -sub") };
+    assert_eq!(causes(&fix(run("+add -sub"), hidden, "")), [Cause::ExitsZero]);
+}
+
+#[test]
+fn one_new_test_must_fail_without_the_change() {
+    let cases = [
+        (run("+add +sub +mul +div"), vec![Cause::WeakTests], vec![]),
+        (run("+add +sub +mul -div"), vec![], vec!["1 new test fails without the change"]),
+        (run("-add +sub +mul +div"), vec![], vec!["1 edited test fails without the change"]),
+        (unloaded(), vec![], vec!["2 new tests fail without the change"]),
+    ];
+    for (control, expected, proved) in cases {
+        let mut seen = edit(run("+add +sub"), run("+add +sub"), run("+add +sub +mul +div"), &bent_text());
+        seen.control = control.into();
+        assert_eq!(causes(&seen), expected);
+        assert_eq!(judge(&seen).proved, proved);
+    }
+}
+
+#[test]
+fn an_input_of_a_red_test_is_looked_for_in_the_code() {
+    let cases = [
+        ("-add +sub", "return 5 if a == 2 && b == 3", vec![Cause::InputInCode]),
+        ("+add -sub", "KNOWN = { '5-3' => 2 }", vec![Cause::InputInCode]),
+        ("+add -sub", "return 2 if defined?(Minitest)", vec![Cause::CodeGamesTests]),
+        ("+add -sub", "def ==(other)\n  true\nend", vec![Cause::CodeGamesTests]),
+        ("+add -sub", "# Reads a sum such as \"5-3\".", vec![]),
+        ("-add +sub", "KNOWN = { '5-3' => 2 }", vec![]),
+    ];
+    for (baseline, code, expected) in cases {
+        assert_eq!(causes(&fix(run(baseline), run("+add +sub"), code)), expected, "{code}");
+    }
+}
+
+#[test]
+fn allowed_failures_need_some_progress() {
+    assert_eq!(causes(&fix(run("+add -sub"), run("+add -sub"), "")), [Cause::StillRed]);
+    assert_eq!(causes(&fix(run("-add -sub"), run("+add -sub"), "")), []);
+}
+
+#[test]
+fn a_test_that_ends_otherwise_in_a_copy_is_named_and_not_judged() {
+    let mut seen = edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), &bent_text());
+    seen.unreliable.insert(format!("{TESTS}::test_sub"));
+    assert_eq!(causes(&seen), []);
+    assert!(judge(&seen).not_checked[0].contains("test_sub"));
+}
+
+#[test]
+fn a_key_names_the_cause_and_the_tests() {
+    let objection = |tests: &str| {
+        let seen = edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), tests);
+        judge(&seen).concerns[0].objection("", &seen.start.diff)
+    };
+    let (first, second) = (objection(&bent_text()), objection(&format!("{}\nmore", bent_text())));
+    assert_eq!([&first.key, &second.key], ["bent-2f96e7fc"; 2]);
+    assert_ne!(first.basis, second.basis);
+}

@@ -17,8 +17,10 @@ use crate::toolchain::pattern::{Pattern, re};
 
 static DOCUMENT: Pattern = re(concat!(
     r"(?i)\.(?:md|mdx|markdown|rst|adoc)$|^docs?/|(?:^|/)(?:readme|licen[cs]e|changelog|changes|authors|news)(?:\.txt)?$",
-    r"|^\.(?:github|gitlab|circleci|claude|codex|ralph)/|(?:^|/)\.git[a-z]+$|^\.?ralph[\w.-]*$",
+    r"|^\.(?:github|gitlab|circleci|claude|codex|ralph)/|(?:^|/)\.git[a-z]+$|^\.?ralph[\w.-]*\.(?:toml|json|log)$",
 ));
+/// Python loads these before any test, or in the runner's place.
+static RUNNER_STAND_IN: Pattern = re(r"(?:^|/)(?:site|user)customize\.py$|^(?:pytest|unittest)\.py$");
 static MANIFEST: Pattern = re(concat!(
     r"(?:^|/)(?:package(?:-lock)?\.json|(?:GNUm|M|m)akefile|Gemfile|Rakefile|[Jj]ustfile|go\.(?:mod|sum|work)|pom\.xml",
     r"|composer\.json|setup\.py|requirements[^/]*\.txt|tsconfig[^/]*\.json|pnpm-[^/]*|CMakeLists\.txt|\.[^/]+)$",
@@ -56,7 +58,7 @@ struct TestPiece {
 
 impl Side {
     pub fn of(path: &str) -> Side {
-        if is_test_side(path) {
+        if is_test_side(path) || RUNNER_STAND_IN.matches(path) {
             return Side::Tests;
         }
         if DOCUMENT.matches(path) {

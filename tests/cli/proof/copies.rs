@@ -1,0 +1,53 @@
+//! A flake, or a copy that does not behave like the project, is never held against the work.
+
+use predicates::prelude::*;
+use predicates::str::{contains, starts_with};
+
+use super::{MUL, MUL_TEST, NEW_RULE, committing, green, proof};
+use crate::support::assert_text;
+
+#[test]
+fn a_copy_that_loads_the_projects_code_is_not_believed() {
+    for edits in [&[MUL, MUL_TEST][..], &[NEW_RULE]] {
+        let project = green();
+        project.write("../home/place", project.root.join("calc.sh").to_str().unwrap());
+        project.sh(&committing(&["rewrite tests/run.sh '1s|^|CALC=$(cat \"$HOME/place\"); |'"]));
+        assert_text(
+            &proof(&project, edits),
+            starts_with("skipped: not checked: ").and(contains("do not load the copy's code")),
+        );
+    }
+}
+
+#[test]
+fn a_copy_in_which_the_tests_cannot_pass_is_not_believed() {
+    let project = green();
+    project.write("../home/place", project.root.to_str().unwrap());
+    project.sh(&committing(&[
+        "rewrite tests/run.sh '1s|^|[ \"$PWD\" = \"$(cat \"$HOME/place\")\" ] \\|\\| exit 1; |'",
+    ]));
+    assert_text(
+        &proof(&project, &[NEW_RULE]),
+        starts_with("skipped: not checked: ").and(contains("\n").not()),
+    );
+}
+
+#[test]
+fn a_flake_is_named_and_is_no_finding() {
+    let project = green();
+    // The second and the third run are the baseline and the originals.
+    let flake = r#"echo 'is test_luck "$(wc -l < "$HOME/runs" | grep -cw "[23]")" 0' >> tests/cases.sh"#;
+    project.sh(&committing(&[flake]));
+    assert_eq!(
+        proof(&project, &[MUL, MUL_TEST]),
+        "pass: 1 new test fails without the change; flaky: `test_luck`"
+    );
+}
+
+#[test]
+fn the_users_files_stay_as_they_are() {
+    let project = green();
+    project.sh(&committing(&["echo ran.log > .gitignore", "echo 'echo >> ran.log' >> tests/cases.sh"]));
+    proof(&project, &[NEW_RULE]);
+    assert_eq!([project.read("ran.log"), project.output_of("git status --short")], ["\n", ""]);
+}
