@@ -12,6 +12,12 @@ use tempfile::TempDir;
 
 const RALPH: &str = env!("CARGO_BIN_EXE_ralph");
 const MEGABYTE: u64 = 1_000_000;
+/// A suite that takes a second.
+const SLOW_SUITE: &str = "sleep 1; echo 1..1; echo ok 1 - works";
+/// A suite that takes no time, and fails where the dependencies are missing.
+const INSTANT_SUITE: &str = "test -f node_modules/package-0/file-0.js && echo 1..1 && echo ok 1 - works";
+const CLAIMING_AGENT: &str =
+    "echo more >> folder-0/file-0; git commit -qam more; echo RALPH_COMPLETE | tee ~/claimed";
 
 struct Repository {
     root: PathBuf,
@@ -43,10 +49,37 @@ impl Repository {
         // git reads a file again for as long as it is no older than the index.
         std::thread::sleep(Duration::from_millis(1100));
         let repository = Repository { root, transcript, folder, replies: 0 };
-        for args in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "start"]] {
-            repository.time("git", args, "");
-        }
+        repository.time("git", &["init", "-q"], "");
+        repository.commit();
         repository
+    }
+
+    /// Each run of the suite adds a line to `suite-runs` in the home folder, and a run in a copy does so too.
+    fn with_a_suite(self, script: &str) -> Repository {
+        fs::write(self.root.join("suite.sh"), format!("echo >> ~/suite-runs\n{script}\n")).unwrap();
+        fs::write(self.root.join("agent.sh"), CLAIMING_AGENT).unwrap();
+        let settings = "gates.test_command = \"sh suite.sh\"\nagent.command = \"sh agent.sh\"\n";
+        fs::write(self.root.join("ralph.toml"), settings).unwrap();
+        fs::write(self.root.join(".gitignore"), "node_modules\n").unwrap();
+        self.commit();
+        self
+    }
+
+    fn with_node_modules(self, packages: usize, files_in_each: usize) -> Repository {
+        for package in 0..packages {
+            let parent = self.root.join(format!("node_modules/package-{package}"));
+            fs::create_dir_all(&parent).unwrap();
+            fs::write(parent.join("package.json"), "{}").unwrap();
+            for number in 0..files_in_each {
+                fs::write(parent.join(format!("file-{number}.js")), number.to_string()).unwrap();
+            }
+        }
+        self
+    }
+
+    fn commit(&self) {
+        self.time("git", &["add", "-A"], "");
+        self.time("git", &["commit", "-qm", "work"], "");
     }
 
     fn with_a_run(mut self, transcript_bytes: u64) -> Repository {
@@ -117,6 +150,40 @@ impl Repository {
         took
     }
 
+    /// The claim that ends a new run in the hook, which has no baseline and takes it in a scratch copy.
+    fn claim_in_the_hook(&mut self) -> Duration {
+        self.hook("UserPromptSubmit", json!({"prompt": "/ralph work"}));
+        self.grow_transcript(1);
+        fs::write(self.root.join("folder-0/file-0"), format!("reply {}", self.replies)).unwrap();
+        self.commit();
+        let (took, answer) = self.hook("Stop", json!({"last_assistant_message": "RALPH_COMPLETE"}));
+        self.assert_complete(&answer);
+        took
+    }
+
+    /// From the agent's claim to the end of a loop, which took the baseline before it started the agent.
+    fn claim_in_the_loop(&self) -> Duration {
+        let (_, output) = self.time(RALPH, &["run", "-p", "Work.", "--max", "1"], "");
+        let written = self.folder.path().join("claimed").metadata().unwrap().modified().unwrap();
+        let took = written.elapsed().unwrap();
+        self.assert_complete(&output);
+        took
+    }
+
+    /// One run is the baseline and one is the claim. A rejected claim would be quick for the wrong reason.
+    fn assert_complete(&self, output: &str) {
+        assert!(output.contains("no test shows the change") && !output.contains("rejected"), "{output}");
+        let runs = fs::read_to_string(self.folder.path().join("suite-runs")).unwrap();
+        assert_eq!(runs.lines().count(), 2, "{output}");
+        fs::remove_file(self.folder.path().join("suite-runs")).unwrap();
+    }
+
+    fn suite(&self) -> Duration {
+        let took = self.time("sh", &["suite.sh"], "").0;
+        fs::remove_file(self.folder.path().join("suite-runs")).unwrap();
+        took
+    }
+
     fn git_status(&self) -> Duration {
         self.time("git", &["status"], "").0
     }
@@ -170,6 +237,16 @@ fn peak_megabytes_of_children() -> Option<f64> {
     None
 }
 
+/// The suite takes no time, so all of the claim is ralph's: the trees, the copy and its removal.
+fn scratch_copy() {
+    let mut large = Repository::with_files(20_000).with_a_suite(INSTANT_SUITE).with_node_modules(1000, 50);
+    let took = median(std::iter::repeat_with(|| large.claim_in_the_hook()).take(3).collect());
+    println!(
+        "\nA claim with a scratch copy of 20,000 files, beside 50,000 in node_modules: {:.1} s (target 10 s)",
+        took.as_secs_f64()
+    );
+}
+
 fn main() {
     first_read();
     println!("| Case | ralph | Yardstick | Ratio | Target |\n|---|---|---|---|---|");
@@ -201,4 +278,10 @@ fn main() {
         assert!(output.contains("max_iterations"), "{output}");
         ((took / 50).saturating_sub(idle.nothing()), idle.git_status())
     });
+    let mut tested = Repository::with_files(50).with_a_suite(SLOW_SUITE);
+    compare("a claim, no test changed", "the suite", 2.2, 5, || (tested.claim_in_the_hook(), tested.suite()));
+    compare("a claim, the baseline known", "the suite", 1.2, 5, || {
+        (tested.claim_in_the_loop(), tested.suite())
+    });
+    scratch_copy();
 }
