@@ -58,6 +58,9 @@ impl FinishedRun {
             && !results.from_cache
             && (test_output::ran_no_test(&self.output)
                 || (results.detail == Detail::EachTest && results.ran_to_end));
+        if results.detail == Detail::FailuresAndCounts && results.total() == 0 {
+            results.detail = Detail::ExitCodeOnly;
+        }
         for case in &mut results.cases {
             case.id = self.same_in_any_copy(&case.id);
             case.name = self.same_in_any_copy(&case.name);
@@ -73,10 +76,13 @@ impl FinishedRun {
     /// The results of each runner that took part.
     fn parts(&self) -> Vec<SuiteResults> {
         let reported: Vec<SuiteResults> = self.reports.iter().filter_map(|text| self.report(text)).collect();
-        if self.reports_are_named && !reported.is_empty() {
-            return vec![SuiteResults::combined(reported)];
-        }
         let mut parts = Vec::new();
+        if !reported.is_empty() {
+            parts.push(SuiteResults::combined(reported));
+            if self.reports_are_named {
+                return parts;
+            }
+        }
         let mut is_tap_taken = false;
         for runner in RUNNERS {
             let mut own = records::read(self, runner.name);

@@ -46,7 +46,7 @@ pub enum Detail {
     /// There are no cases, and the counts are 0.
     #[default]
     ExitCodeOnly,
-    /// The counts hold, but a test that is not among the cases may have run.
+    /// Each failure that the runner named is a case. A test that is not among the cases may have run.
     FailuresAndCounts,
     EachTest,
 }

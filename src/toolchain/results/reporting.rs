@@ -14,6 +14,7 @@ use super::finished_run::FinishedRun;
 use super::request::ReportRequest;
 use crate::text;
 use crate::toolchain::detect::FolderOnDisk;
+use crate::toolchain::runner::ProjectFolder;
 use crate::toolchain::runners::RUNNERS;
 use crate::toolchain::test_output;
 
@@ -81,7 +82,14 @@ impl Reporting {
 
     /// Reads the results. `report_glob` names JUnit or TAP files from the command's folder.
     pub fn collect(&self, output: &str, exit_code: Option<i32>, report_glob: Option<&str>) -> SuiteResults {
-        self.finished_run(output, exit_code, report_glob).results()
+        let mut results = self.finished_run(output, exit_code, report_glob).results();
+        let project = FolderOnDisk::at(&self.folder);
+        let mut found = BTreeMap::new();
+        for case in &mut results.cases {
+            let Some(file) = case.file.take() else { continue };
+            case.file = found.entry(file).or_insert_with_key(|file| locate(&project, file)).clone();
+        }
+        results
     }
 
     /// The output without the lines that only `prepare` made the runners print, for the agent to read.
@@ -155,6 +163,18 @@ impl Reporting {
             }
         }
         reports.into_values().collect()
+    }
+}
+
+/// A runner may give a path from a package of a workspace, without saying which.
+fn locate(project: &dyn ProjectFolder, file: &str) -> Option<String> {
+    if project.has(file) {
+        return Some(file.to_owned());
+    }
+    let mut paths = project.source_files().iter().filter(|path| path.ends_with(file));
+    match (paths.next(), paths.next()) {
+        (Some(only), None) => Some(only.to_str()?.replace('\\', "/")),
+        _ => None,
     }
 }
 

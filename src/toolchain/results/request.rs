@@ -59,6 +59,12 @@ impl ReportRequest<'_> {
             || self.project.source_files().iter().any(|file| file.to_string_lossy().ends_with(ending))
     }
 
+    /// Whether no pipe or redirection in the line may depend on how the output looks.
+    pub fn is_output_unread(&self) -> bool {
+        shell::and_chain(&self.line)
+            .is_some_and(|chain| !chain.iter().any(|command| command.redirects_output()))
+    }
+
     /// Lets `edit` change each command of the line. It gets the words, and gives replacements for some.
     pub fn edit_commands(&mut self, edit: impl Fn(&[&str]) -> Vec<(usize, String)>) {
         let mut replacements = Vec::new();

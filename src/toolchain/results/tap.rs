@@ -80,7 +80,10 @@ fn script_file(run: &FinishedRun, name: &str) -> Option<String> {
     if !["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"].contains(&extension) {
         return None;
     }
-    run.relative(name).filter(|path| !path.contains(' '))
+    let path = run.relative(name)?;
+    // A test may well be called "reads config.js" or "index.js".
+    let is_path = path != name || (!path.contains(' ') && (path.contains('/') || path.contains("test")));
+    if is_path { Some(path) } else { None }
 }
 
 pub fn has_plan(output: &str) -> bool {

@@ -2,11 +2,16 @@
 
 use std::path::Path;
 
+use super::nextest;
+use super::shared::libtest;
 use crate::toolchain::pattern::{never, re};
+use crate::toolchain::results::SuiteResults;
+use crate::toolchain::results::finished_run::FinishedRun;
+use crate::toolchain::results::request::ReportRequest;
 use crate::toolchain::runner::LineShape::{Contains, Ends, Starts, Where};
 use crate::toolchain::runner::{
     ArgumentSyntax, CallSyntax, ConfigFile, ConfigFormat, Ecosystem, Extent, Operands, OptionMeaning,
-    OutputFormat, Precedence, ProjectFolder, TestRunner, WHOLE_FILE,
+    OutputFormat, Precedence, ProjectFolder, ResultFormat, TestRunner, WHOLE_FILE,
 };
 
 pub static RUNNER: TestRunner = TestRunner {
@@ -29,6 +34,7 @@ pub static RUNNER: TestRunner = TestRunner {
         ..OutputFormat::BLANK
     },
     covers,
+    results: ResultFormat { request, read, ..ResultFormat::BLANK },
     ..TestRunner::BLANK
 };
 
@@ -101,4 +107,53 @@ fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> boo
             || workspace.get("default-members").is_some()
             || words.iter().any(|word| word == "-p" || word == "--package"));
     runs_all && !excluded.any(|path| path.as_str().is_some_and(|path| Path::new(subfolder).starts_with(path)))
+}
+
+/// No variable keeps cargo from stopping at the first binary that fails, or undoes `--quiet`.
+fn request(request: &mut ReportRequest) {
+    let may_be_louder = request.is_output_unread();
+    request.edit_commands(|words| {
+        let Some(cargo) = words.iter().position(|word| *word == "cargo") else { return Vec::new() };
+        let mut rest = words.iter().enumerate().skip(cargo + 1);
+        let Some((test, &"test")) = rest.find(|(_, word)| !word.starts_with(['+', '-'])) else {
+            return Vec::new();
+        };
+        let mut edits = Vec::new();
+        if !words.contains(&"--no-fail-fast") {
+            edits.push((test, "test --no-fail-fast".to_owned()));
+        }
+        for (place, word) in words.iter().enumerate().skip(cargo) {
+            if may_be_louder && (*word == "-q" || *word == "--quiet") {
+                edits.push((place, String::new()));
+            }
+        }
+        edits
+    });
+}
+
+fn read(run: &FinishedRun) -> Vec<SuiteResults> {
+    let mut lines = Vec::new();
+    let mut is_nextest = false;
+    for line in run.output.lines() {
+        is_nextest = nextest::starts_run(line) || (is_nextest && !nextest::ends_run(line));
+        if !is_nextest {
+            lines.push(line);
+        }
+    }
+    let mut parts = libtest::read(lines.iter().copied());
+    let failed_crates =
+        lines.iter().filter_map(|line| line.strip_prefix("error: could not compile `")?.split('`').next());
+    let load_errors: Vec<String> = failed_crates.map(str::to_owned).collect();
+    // After a binary has run, such a line is what some test printed.
+    if parts.is_empty() && !load_errors.is_empty() {
+        return vec![SuiteResults { load_errors, ..SuiteResults::of_cases(Vec::new(), false) }];
+    }
+    let has_gone_on =
+        lines.iter().any(|line| line.ends_with(" target failed:") || line.ends_with(" targets failed:"));
+    if !has_gone_on && lines.iter().any(|line| line.starts_with("error: test failed")) {
+        for part in &mut parts {
+            part.ran_to_end &= part.failed == 0;
+        }
+    }
+    if parts.is_empty() { parts } else { vec![SuiteResults::combined(parts)] }
 }

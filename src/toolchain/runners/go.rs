@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
+use super::shared::go_output;
 use crate::toolchain::pattern::{never, re};
+use crate::toolchain::results::SuiteResults;
+use crate::toolchain::results::finished_run::FinishedRun;
+use crate::toolchain::results::request::ReportRequest;
 use crate::toolchain::runner::LineShape::{Contains, Starts, Where};
 use crate::toolchain::runner::{
     ArgumentSyntax, CallSyntax, ConfigFile, ConfigFormat, Ecosystem, Operands, OptionMeaning, OutputFormat,
-    Precedence, ProjectFolder, TestRunner,
+    Precedence, ProjectFolder, ResultFormat, TestRunner,
 };
 
 pub static RUNNER: TestRunner = TestRunner {
@@ -23,6 +27,12 @@ pub static RUNNER: TestRunner = TestRunner {
         ..OutputFormat::BLANK
     },
     covers,
+    results: ResultFormat {
+        request,
+        read,
+        without_added_lines: go_output::without_passing_tests,
+        ..ResultFormat::BLANK
+    },
     ..TestRunner::BLANK
 };
 
@@ -90,4 +100,45 @@ fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> boo
         && words.iter().any(|word| word == "./...")
         && project.names_in(subfolder).iter().any(|name| name.ends_with(".go"))
         && !folders.any(|folder| project.has(&format!("{}/go.mod", folder.display())))
+}
+
+fn request(request: &mut ReportRequest) {
+    if !request.has_file_ending("go.mod") {
+        return;
+    }
+    if request.variable("GOFLAGS").is_none()
+        && let Some(saved) = saved_flags(request)
+    {
+        request.add_options("GOFLAGS", &saved);
+    }
+    // Only `go test` takes `-test.v`. That spares the other commands, unless a script hands it to them.
+    let is_handed_on = request.settings_mention("GOFLAGS") || !request.settings_mention("go test");
+    request.add_options("GOFLAGS", if is_handed_on { "-v" } else { "-test.v" });
+}
+
+/// The flags from `go env -w`, which the variable would hide.
+fn saved_flags(request: &ReportRequest) -> Option<String> {
+    let file = request.variable("GOENV").or_else(|| {
+        let folder = if cfg!(windows) {
+            request.variable("APPDATA")?
+        } else if cfg!(target_os = "macos") {
+            request.variable("HOME")? + "/Library/Application Support"
+        } else {
+            request.variable("XDG_CONFIG_HOME").or_else(|| Some(request.variable("HOME")? + "/.config"))?
+        };
+        Some(folder + "/go/env")
+    })?;
+    request.project.text(&file)?.lines().find_map(|line| line.strip_prefix("GOFLAGS=")).map(str::to_owned)
+}
+
+fn read(run: &FinishedRun) -> Vec<SuiteResults> {
+    let is_verbose = run.line.starts_with("go test") && !run.line.contains(['|', '>']);
+    let parts = go_output::read(&run.output, is_verbose);
+    if parts.is_empty() {
+        return parts;
+    }
+    let mut results = SuiteResults::combined(parts);
+    results.ran_to_end &=
+        results.failed == 0 || !(run.line.contains("-failfast") || run.output.contains("-failfast"));
+    vec![results]
 }

@@ -1,11 +1,16 @@
 //! Jest, and the tools that wrap it.
 
-use super::shared::javascript;
+use std::mem::take;
+
+use super::shared::{javascript, jest_report};
 use crate::toolchain::pattern::re;
+use crate::toolchain::results::finished_run::FinishedRun;
+use crate::toolchain::results::{SuiteResults, TestCase, TestStatus, merge_steps};
 use crate::toolchain::runner::LineShape::{Contains, Starts, Where};
 use crate::toolchain::runner::{
-    CallSyntax, ConfigFile, Ecosystem, OutputFormat, TestFileNames, TestRunner, Watcher,
+    CallSyntax, ConfigFile, Ecosystem, OutputFormat, ResultFormat, TestFileNames, TestRunner, Watcher,
 };
+use crate::toolchain::test_output::count_of;
 
 pub static RUNNER: TestRunner = TestRunner {
     name: "jest",
@@ -26,6 +31,11 @@ pub static RUNNER: TestRunner = TestRunner {
         details: &[Where(opens_details)],
         ..OutputFormat::BLANK
     },
+    results: ResultFormat {
+        request: |request| javascript::request_shim(request, "jest"),
+        read,
+        ..ResultFormat::BLANK
+    },
     ..TestRunner::BLANK
 };
 
@@ -45,4 +55,45 @@ static TEST_FILE_NAMES: TestFileNames = TestFileNames {
 
 fn opens_details(line: &str) -> bool {
     line.starts_with("● ") && !line.contains("● Console") && !line.contains("Failed to ")
+}
+
+fn read(run: &FinishedRun) -> Vec<SuiteResults> {
+    jest_report::read(run, "jest", printed_results(run))
+}
+
+fn printed_results(run: &FinishedRun) -> Vec<SuiteResults> {
+    let mut parts = Vec::new();
+    let mut failures = Vec::new();
+    let mut load_errors = Vec::new();
+    let mut file = None;
+    let mut has_run_all_files = true;
+    for line in run.output.lines() {
+        if let Some(rest) = line.trim_start().strip_prefix("FAIL ") {
+            file = rest.split(" (").next().and_then(|path| run.relative(path.trim()));
+        } else if line == "  ● Test suite failed to run" {
+            load_errors.extend(file.clone());
+        } else if let Some(title) = line.strip_prefix("  ● ").filter(|title| *title != "Console") {
+            let name = title.rsplit(" › ").next().unwrap_or(title);
+            failures.push(TestCase::new(
+                file.clone(),
+                &title.replace(" › ", " > "),
+                name,
+                TestStatus::Failed,
+            ));
+        } else if line.starts_with("Test Suites: ") {
+            has_run_all_files = !line.contains(" of ") || line.contains("skipped");
+        } else if line.starts_with("Tests:  ") && line.ends_with(" total") {
+            // A long run repeats its failures at the end.
+            let cases = merge_steps(take(&mut failures));
+            let skipped = count_of("skipped", line) + count_of("todo", line);
+            let results =
+                SuiteResults::of_counts(cases, count_of("passed", line), count_of("failed", line), skipped);
+            parts.push(SuiteResults {
+                ran_to_end: has_run_all_files,
+                load_errors: take(&mut load_errors),
+                ..results
+            });
+        }
+    }
+    parts
 }

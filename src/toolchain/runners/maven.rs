@@ -2,10 +2,12 @@
 
 use super::shared::jvm;
 use crate::toolchain::pattern::{Pattern, never, re};
+use crate::toolchain::results::SuiteResults;
+use crate::toolchain::results::finished_run::FinishedRun;
 use crate::toolchain::runner::LineShape::{Contains, Starts, Where};
 use crate::toolchain::runner::{
-    CallSyntax, ConfigFile, ConfigFormat, Ecosystem, OutputFormat, Precedence, ProjectFolder, TestFileNames,
-    TestRunner, WHOLE_FILE,
+    CallSyntax, ConfigFile, ConfigFormat, Ecosystem, OutputFormat, Precedence, ProjectFolder, ResultFormat,
+    TestFileNames, TestRunner, WHOLE_FILE,
 };
 
 pub static RUNNER: TestRunner = TestRunner {
@@ -24,6 +26,7 @@ pub static RUNNER: TestRunner = TestRunner {
         ..OutputFormat::BLANK
     },
     covers,
+    results: ResultFormat { read, report_globs, ..ResultFormat::BLANK },
     ..TestRunner::BLANK
 };
 
@@ -80,4 +83,31 @@ fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> boo
     CALL.command.matches(&words.join(" "))
         && project.has(&format!("{subfolder}/pom.xml"))
         && [top, subfolder].iter().any(|module| project.mentions("pom.xml", &format!("<module>{module}<")))
+}
+
+static COMPILE_ERROR: Pattern = re(r"^\[ERROR\] (.+?\.(?:java|kt|scala)): ?[\[(]\d+");
+
+fn report_globs(project: &dyn ProjectFolder, output: &str) -> &'static [&'static str] {
+    if project.has("pom.xml") || output.contains("Tests run: ") {
+        &["**/{surefire,failsafe}-reports/TEST-*.xml"]
+    } else {
+        &[]
+    }
+}
+
+/// The reports hold the tests. The output tells whether the build got to all of them.
+fn read(run: &FinishedRun) -> Vec<SuiteResults> {
+    if !run.output.contains("[ERROR] Failed to execute goal") {
+        return Vec::new();
+    }
+    let files = COMPILE_ERROR.found(&run.output).into_iter();
+    let load_errors: Vec<String> = files.filter_map(|file| run.relative(file)).collect();
+    // Maven says how to resume only in a build of several modules.
+    let has_left_modules = run.output.contains(" -rf :")
+        && (!run.output.contains("Reactor Summary")
+            || run.output.lines().any(|line| line.ends_with(". SKIPPED")));
+    if load_errors.is_empty() && !has_left_modules && !run.output.contains("forked VM terminated") {
+        return Vec::new();
+    }
+    vec![SuiteResults { load_errors, ..SuiteResults::of_cases(Vec::new(), false) }]
 }

@@ -16,8 +16,10 @@ mod just;
 mod karma;
 mod make;
 mod maven;
+mod minitest;
 mod mix;
 mod mocha;
+mod nextest;
 mod node_test;
 mod npm;
 mod playwright;
@@ -55,12 +57,14 @@ pub static RUNNERS: &[&TestRunner] = &[
     &uvu::RUNNER,
     &node_test::RUNNER,
     &cargo::RUNNER,
+    &nextest::RUNNER,
     &go::RUNNER,
     &gradle::RUNNER,
     &maven::RUNNER,
     &dotnet::RUNNER,
     &mix::RUNNER,
     &rspec::RUNNER,
+    &minitest::RUNNER,
 ];
 
 /// A runner that a command line calls.

@@ -1,9 +1,16 @@
 //! The runners that are built into Node, Bun and Deno.
 
+use std::mem::take;
+
 use super::shared::javascript;
-use crate::toolchain::pattern::re;
+use crate::toolchain::pattern::{Pattern, re};
+use crate::toolchain::results::finished_run::FinishedRun;
+use crate::toolchain::results::tap::NestedCases;
+use crate::toolchain::results::{SuiteResults, TestStatus};
 use crate::toolchain::runner::LineShape::{Contains, Starts};
-use crate::toolchain::runner::{CallSyntax, Ecosystem, OutputFormat, TestFileNames, TestRunner, Watcher};
+use crate::toolchain::runner::{
+    CallSyntax, Ecosystem, OutputFormat, ResultFormat, TestFileNames, TestRunner, Watcher,
+};
 
 pub static RUNNER: TestRunner = TestRunner {
     name: "node --test",
@@ -19,6 +26,7 @@ pub static RUNNER: TestRunner = TestRunner {
         volatile: &[(r"\(node:[0-9]+\)", " ")],
         ..OutputFormat::BLANK
     },
+    results: ResultFormat { read, ..ResultFormat::BLANK },
     ..TestRunner::BLANK
 };
 
@@ -32,3 +40,35 @@ static TEST_FILE_NAMES: TestFileNames = TestFileNames {
     evidence: Some(("package.json", " --test")),
     path: re(r"(?:^|/)test(?:/|-[^/]*$)|(?:^|[/._-])test\.\w+$"),
 };
+
+static TEST_LINE: Pattern = re(r"\A( *)(✔|✖|﹣|▶|⚠) (.*?)(?: \(\d+\.\d+ms\)( # .*)?|( # (?:SKIP|TODO)))\z");
+
+/// Reads the `spec` reporter. The other one that Node picks by itself prints TAP. Both name every test.
+fn read(run: &FinishedRun) -> Vec<SuiteResults> {
+    if !run.output.contains("ℹ tests ") {
+        return Vec::new();
+    }
+    let mut parts = Vec::new();
+    let mut cases = NestedCases::default();
+    // The failures are repeated after the counts.
+    let mut is_repeat = false;
+    for line in run.output.lines() {
+        if line.starts_with("ℹ tests ") {
+            parts.push(take(&mut cases).into_results(run, true));
+        } else if line == "✖ failing tests:" {
+            is_repeat = true;
+        } else if let Some([indent, mark, name, reason, directive]) = TEST_LINE.groups(line) {
+            is_repeat &= mark == "✖" && indent.is_empty();
+            let status = match mark {
+                _ if !reason.is_empty() || !directive.is_empty() => TestStatus::Skipped,
+                "✖" => TestStatus::Failed,
+                "﹣" => TestStatus::Skipped,
+                _ => TestStatus::Passed,
+            };
+            if !is_repeat {
+                cases.add(indent.len(), name, status);
+            }
+        }
+    }
+    parts
+}

@@ -7,6 +7,7 @@ use globset::{GlobBuilder, GlobSet};
 use serde_json::Value;
 
 use crate::toolchain::pattern::{never, re};
+use crate::toolchain::runner::LineShape::Where;
 use crate::toolchain::runner::{
     ConfigFile, ConfigFormat, Ecosystem, OutputFormat, Precedence, ProjectFolder, TestRunner, Watcher,
 };
@@ -16,7 +17,11 @@ pub static RUNNER: TestRunner = TestRunner {
     name: "npm",
     detectors: &[(Precedence::PackageScript, detect)],
     config_files: &[&PACKAGE],
-    output: OutputFormat { progress: &["npm notice"], ..OutputFormat::BLANK },
+    output: OutputFormat {
+        cache_hits: &[Where(is_reused_test_task)],
+        progress: &["npm notice"],
+        ..OutputFormat::BLANK
+    },
     covers,
     ..TestRunner::BLANK
 };
@@ -233,4 +238,12 @@ fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> boo
         && words.iter().any(|word| WHOLE_WORKSPACE.contains(&word.as_str()))
         && project.has(&format!("{subfolder}/package.json"))
         && members(project).is_some_and(|members| members.is_match(subfolder))
+}
+
+/// Turborepo and Nx replay a task's output without starting its runner.
+fn is_reused_test_task(line: &str) -> bool {
+    let is_hit = line.contains("cache hit, ")
+        || line.ends_with(" cache]")
+        || line.ends_with("match the cache, left as is]");
+    is_hit && line.contains(":test")
 }

@@ -8,7 +8,7 @@ use super::shared::python::{self, Framework};
 use crate::toolchain::pattern::{Pattern, never, re};
 use crate::toolchain::results::finished_run::FinishedRun;
 use crate::toolchain::results::request::ReportRequest;
-use crate::toolchain::results::{SuiteResults, TestCase, TestStatus, merge_steps};
+use crate::toolchain::results::{SuiteResults, TestCase, TestStatus, merge_steps, records};
 use crate::toolchain::runner::LineShape::{Contains, Ends, Starts, Where};
 use crate::toolchain::runner::{
     ArgumentSyntax, CallSyntax, Ecosystem, Operands, OptionMeaning, OutputFormat, Precedence, ProjectFolder,
@@ -99,7 +99,8 @@ fn request(request: &mut ReportRequest) {
 
 /// Reads the output of a Python that the shim did not reach.
 fn read(run: &FinishedRun) -> Vec<SuiteResults> {
-    if !run.output.contains("Ran ") {
+    // Where the shim recorded pytest, this output is from a run that one of the tests started.
+    if !run.output.contains("Ran ") || !records::read(run, "pytest").is_empty() {
         return Vec::new();
     }
     let mut parts = Vec::new();

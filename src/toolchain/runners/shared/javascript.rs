@@ -4,6 +4,7 @@
 //! starts, so all are read by one syntax.
 
 use crate::toolchain::pattern::{Pattern, never, re};
+use crate::toolchain::results::request::ReportRequest;
 use crate::toolchain::runner::{
     ArgumentSyntax, ConfigFormat, Ecosystem, Operands, OptionMeaning, ProjectFolder, WHOLE_FILE,
 };
@@ -50,4 +51,26 @@ static TEST_FILE: Pattern = re(r"[._](?:test|spec)\.[cm]?[jt]sx?$");
 
 pub fn has_test_files(folder: &dyn ProjectFolder) -> bool {
     folder.source_files().iter().any(|file| TEST_FILE.matches(&file.to_string_lossy()))
+}
+
+/// Has every Node load the shim that instructs Jest, Vitest and Mocha, if the project may use `runner`.
+pub fn request_shim(request: &mut ReportRequest, runner: &str) {
+    const SHIM: &str = "preload.cjs";
+    // Node's permission model would refuse to read the shim.
+    if request.shims.contains_key(SHIM)
+        || request.scratch.contains('"')
+        || !(request.settings_mention(runner) || has_package_with(request.project, runner))
+        || request.settings_mention("-permission")
+    {
+        return;
+    }
+    request.shims.insert(SHIM, include_str!("../../shims/preload.cjs"));
+    let option = format!("--require \"{}/{SHIM}\"", request.scratch.replace('\\', "/"));
+    request.add_options("NODE_OPTIONS", &option);
+}
+
+fn has_package_with(project: &dyn ProjectFolder, runner: &str) -> bool {
+    let mut packages = project.source_files().iter().filter(|file| file.ends_with("package.json"));
+    project.has(&format!("node_modules/{runner}"))
+        || packages.any(|file| project.mentions(&file.to_string_lossy(), runner))
 }
