@@ -1,13 +1,12 @@
 //! Turns the bytes of a file that a person saved into text, whatever their editor saved it as.
 //!
-//! encoding_rs reads byte order marks and decodes, and chardetng guesses the encoding of anything that is
-//! not Unicode. This module adds only the refusal of files that they would garble.
+//! encoding_rs reads byte order marks and decodes, and chardetng names the encoding of a file without one.
 
 use std::fmt::Display;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 /// A short file gives chardetng little to go on. Any Western domain makes it lean to Windows-1252.
 const WESTERN_DOMAIN: &[u8] = b"fr";
@@ -18,13 +17,10 @@ pub fn decode(bytes: &[u8]) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
 }
 
-/// As `decode`, but a file that would be misread is an error, which calls it `name`.
+/// As `decode`, but a file that is not text is an error, which calls it `name`.
 pub fn decode_or_refuse(bytes: &[u8], name: impl Display) -> Result<String> {
     let text = decode(bytes);
     ensure!(!text.contains('\0'), "{name} is not text; save it as UTF-8");
-    if let Some(line) = stray_line(bytes) {
-        bail!("{name} mixes UTF-8 with another encoding, first on line {line}; save it as UTF-8");
-    }
     Ok(text)
 }
 
@@ -32,38 +28,9 @@ fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     if let Some((encoding, _)) = Encoding::for_bom(bytes) {
         return encoding;
     }
-    // chardetng would say the same, but only after scoring every other encoding.
-    if str::from_utf8(bytes).is_ok() {
-        return UTF_8;
-    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Deny)
-}
-
-/// The number of the first line that is not UTF-8, in a file that otherwise is. No one encoding fits such
-/// a file, and a garbled bullet or tick would hide a task.
-fn stray_line(bytes: &[u8]) -> Option<usize> {
-    let valid_length = str::from_utf8(bytes).err()?.valid_up_to();
-    let is_meant_as_utf8 = match Encoding::for_bom(bytes) {
-        Some((encoding, _)) => encoding == UTF_8,
-        None => holds_utf8(bytes),
-    };
-    if !is_meant_as_utf8 {
-        return None;
-    }
-    Some(decode(&bytes[..valid_length]).matches('\n').count() + 1)
-}
-
-/// Other encodings spell the odd UTF-8 character by chance, as `ß“` does, but seldom an accent or a symbol.
-fn holds_utf8(bytes: &[u8]) -> bool {
-    let stray_bytes: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
-    let characters = bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|c| !c.is_ascii());
-    characters.clone().any(is_accent_or_symbol) || characters.count() > stray_bytes
-}
-
-fn is_accent_or_symbol(character: char) -> bool {
-    matches!(character, '\u{a0}'..='\u{ff}' | '\u{2000}'..='\u{2bff}' | '\u{1f000}'..='\u{1ffff}')
+    detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Allow)
 }
 
 /// The file with `line` below its line number `above`, in the file's own encoding and line endings.
@@ -190,17 +157,6 @@ mod tests {
             }
         }
         assert!(misread.is_empty(), "{misread:?}");
-    }
-
-    #[test]
-    fn a_file_in_two_encodings_is_refused_with_the_line() {
-        for utf8 in ["• [ ] a", "-\u{a0}[ ] a", "✅", "déjà", "задача", "\u{feff}a"] {
-            let bytes = [utf8.as_bytes(), b"\r\ncaf\xe9\n"].concat();
-            assert_eq!(
-                decode_or_refuse(&bytes, "plan.md").unwrap_err().to_string(),
-                "plan.md mixes UTF-8 with another encoding, first on line 2; save it as UTF-8"
-            );
-        }
     }
 
     #[test]
