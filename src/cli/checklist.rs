@@ -54,7 +54,8 @@ impl Item {
         };
         let indent = " ".repeat(subject_width + 6);
         let aligned = |words: &str| text::plain(words).trim_end().replace('\n', &format!("\n{indent}"));
-        let (subject, text) = (&self.subject, aligned(&self.text));
+        let subject = &self.subject;
+        let text = aligned(&self.text);
         writeln!(out, "  {style}{sign}{style:#} {BOLD}{subject:subject_width$}{BOLD:#}  {text}")?;
         match &self.fix {
             Some(fix) => writeln!(out, "{indent}{style}→{style:#} {}", aligned(fix)),

@@ -29,7 +29,8 @@ impl User for Dialogue<'_> {
     fn answer(&self, questions: &[Question], is_over: &mut dyn FnMut() -> bool) -> Vec<String> {
         let ask = |(number, question): (usize, &Question)| {
             let default = question.default.as_deref().unwrap_or("Decide this yourself.");
-            let (asked, offered) = (text::plain(&question.text), text::plain(default));
+            let asked = text::plain(&question.text);
+            let offered = text::plain(default);
             let prompt = format!(
                 "\n{DIM}Question {number} of {}{DIM:#}\n{BOLD}{asked}{BOLD:#}\n{DIM}Enter takes the default:{DIM:#} {offered}\n> ",
                 questions.len()

@@ -65,7 +65,8 @@ pub fn drive(
     let status = if mode == Mode::Tui {
         in_the_tui(&config, looping, work)?
     } else {
-        let plain = (mode == Mode::Plain).then(|| Plain::new(config.output.stream_agent_output));
+        let plain =
+            if mode == Mode::Plain { Some(Plain::new(config.output.stream_agent_output)) } else { None };
         let printer = Rc::new(Printer::start(plain, looping.supervisor.interrupt.clone()));
         let listening = Rc::clone(&printer);
         looping.supervisor.listener = Some(Box::new(move |record| listening.show(record)));
@@ -97,7 +98,8 @@ fn in_the_tui(
     if let Ok(mut view) = view.lock() {
         *view = Some(Box::new(tui.sender()));
     }
-    let (show, ending) = (tui.sender(), Rc::new(RefCell::new(None::<Record>)));
+    let show = tui.sender();
+    let ending = Rc::new(RefCell::new(None::<Record>));
     let last_ending = Rc::clone(&ending);
     looping.supervisor.listener = Some(Box::new(move |record| {
         if matches!(record.event, Event::Ended { .. }) {
@@ -126,9 +128,11 @@ fn in_the_tui(
 /// What the keys do, on the view's thread. A wish to start comes back through the channel.
 fn keys(looping: &Loop, view: ViewSlot) -> (impl Fn(Request) + Send + 'static, Receiver<()>) {
     let (start, starts) = mpsc::channel();
-    let (project, interrupt) = (looping.supervisor.project.clone(), looping.supervisor.interrupt.clone());
+    let project = looping.supervisor.project.clone();
+    let interrupt = looping.supervisor.interrupt.clone();
     let ask = move |request: &dyn Fn(&Supervisor) -> Result<Run>| {
-        let (mut supervisor, view) = (Supervisor::new(project.clone()), Arc::clone(&view));
+        let mut supervisor = Supervisor::new(project.clone());
+        let view = Arc::clone(&view);
         supervisor.listener = Some(Box::new(move |record| {
             view.lock().iter().flat_map(|show| &**show).for_each(|show| show(record))
         }));

@@ -91,7 +91,8 @@ fn read_stdin() -> Result<Vec<u8>> {
         !io::stdin().is_terminal(),
         "the hook reads the client's JSON on stdin; `ralph init` registers it"
     );
-    let (mut bytes, largest) = (Vec::new(), LARGEST_INPUT_MEGABYTES << 20);
+    let mut bytes = Vec::new();
+    let largest = LARGEST_INPUT_MEGABYTES << 20;
     io::stdin().take(largest + 1).read_to_end(&mut bytes).context("cannot read the hook's stdin")?;
     ensure!(bytes.len() as u64 <= largest, "the hook's input is over {LARGEST_INPUT_MEGABYTES} MB");
     Ok(bytes)

@@ -59,7 +59,7 @@ enum PhaseChoice {
 }
 
 pub fn run(mut args: Args) -> Result<ExitCode> {
-    let typed = (!args.goal.is_empty()).then(|| args.goal.join(" "));
+    let typed = if args.goal.is_empty() { None } else { Some(args.goal.join(" ")) };
     let goal = args.file.as_deref().map(read_task).transpose()?.or(typed);
     let phases = if args.phase == PhaseChoice::All {
         &ALL_PHASES[..]
@@ -79,7 +79,8 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     );
     // The live session draws its own screen.
     args.options.no_tui |= args.interactive;
-    let (options, can_ask) = (&args.options, on_a_terminal && !args.yes && !args.options.json);
+    let options = &args.options;
+    let can_ask = on_a_terminal && !args.yes && !args.options.json;
 
     let here = own_folder()?;
     if options.dry_run {
@@ -101,7 +102,8 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let code = options.drive(options.open(project.clone()), |looping, again, screen| {
         let dialogue = Dialogue { screen, interrupt: looping.supervisor.interrupt.clone() };
         let request = PlannerRequest { restart: request.restart && !again, ..request };
-        let status = Planner::new(looping, &request, can_ask.then_some(&dialogue as &dyn User))?.work()?;
+        let user = if can_ask { Some(&dialogue as &dyn User) } else { None };
+        let status = Planner::new(looping, &request, user)?.work()?;
         build = Planner::build_run(looping)?.filter(|_| phases.last() == ALL_PHASES.last());
         Ok(status)
     })?;

@@ -143,7 +143,8 @@ fn latest(supervisor: &Supervisor) -> Result<Run> {
 impl Follower {
     fn of(supervisor: Supervisor) -> Result<Follower> {
         let run = latest(&supervisor)?;
-        let (journal, is_replay) = (supervisor.store.journal(&run.id), !run.ledger().is_running());
+        let journal = supervisor.store.journal(&run.id);
+        let is_replay = !run.ledger().is_running();
         Ok(Follower { supervisor, run, journal, state_read: Instant::now(), is_replay })
     }
 
@@ -167,7 +168,8 @@ impl Follower {
             self.journal.read(|record| visit(&record));
         }
         self.is_replay &= run.id == self.run.id && run.ledger().status == self.run.ledger().status;
-        (self.run, self.state_read) = (run, Instant::now());
+        self.run = run;
+        self.state_read = Instant::now();
         Ok(())
     }
 

@@ -3,15 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::money::Money;
 use super::price::Charge;
 
 /// A run's cost, kept apart by how each part is known. The budget is held against `total`, and the user is
 /// told the `source`, so that an estimate never reads as a bill.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spend {
     /// The cost that the agent reported itself.
     pub reported: Money,
@@ -28,7 +27,7 @@ pub struct Spend {
 }
 
 /// How a cost is known, from the most certain way to the least.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CostSource {
     Reported,

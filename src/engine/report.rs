@@ -115,7 +115,7 @@ impl Overview {
             counters: Counters::at(run, now),
             reason: run.ledger.reason.clone(),
             started_at: run.started_at,
-            ended_at: (!run.ledger.is_running()).then_some(run.updated_at),
+            ended_at: if run.ledger.is_running() { None } else { Some(run.updated_at) },
         }
     }
 }
@@ -125,7 +125,8 @@ impl Report {
     pub fn of(run: &Run, is_latest: bool, now: DateTime<Utc>) -> Report {
         let review = &run.observed.comparison;
         let gates = run.last_check.iter().flat_map(|check| {
-            let (iteration, commit) = (check.iteration, &check.commit);
+            let iteration = check.iteration;
+            let commit = &check.commit;
             check.gates.iter().cloned().map(move |gate| CheckedGate {
                 gate,
                 iteration,

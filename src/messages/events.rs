@@ -83,7 +83,9 @@ impl Wording {
             Event::Iteration { claimed, cost, tokens, seconds, gates, counters, .. } => {
                 let title = format!("Iteration {} done", counters.iterations());
                 let mut figures = figures(*cost, *tokens, *seconds);
-                figures.extend(self.show_totals.then(|| totals(counters)).into_iter().flatten());
+                if self.show_totals {
+                    figures.extend(totals(counters));
+                }
                 let done = entry('■', Tone::Accent, &title).text(&figures.join(" · "));
                 let doubted =
                     if counters.status == Status::Running { doubts(record.time, gates) } else { None };
@@ -228,7 +230,7 @@ fn failures(time: DateTime<Utc>, claimed: bool, gates: &[GateResult]) -> Option<
     } else {
         Entry::new(time, '!', Tone::Warning, "Checks failed")
     };
-    (!failed.is_empty()).then(|| entry.details(Tone::Error, &failed))
+    if failed.is_empty() { None } else { Some(entry.details(Tone::Error, &failed)) }
 }
 
 fn figures(cost: Dollars, tokens: Option<Tokens>, seconds: f64) -> Vec<String> {
@@ -242,7 +244,10 @@ fn totals(counters: &Counters) -> impl Iterator<Item = String> {
 
 /// "tasks 2/5", if there are any.
 pub fn tasks(counters: &Counters) -> Option<String> {
-    (counters.total_tasks > 0).then(|| format!("tasks {}/{}", counters.completed_tasks, counters.total_tasks))
+    if counters.total_tasks == 0 {
+        return None;
+    }
+    Some(format!("tasks {}/{}", counters.completed_tasks, counters.total_tasks))
 }
 
 /// "950", "12.3k", "1.2M".

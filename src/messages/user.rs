@@ -240,7 +240,8 @@ pub fn notes(run: &Run) -> Vec<String> {
         notes.push(format!("Note: the work is in {}. `git merge {branch}` brings it in.", run.root));
     }
     if !run.observed.vanished.is_empty() {
-        let (files, saved) = (text::one_line(&run.observed.vanished.join(", "), 300), run.id.snapshot_ref());
+        let files = text::one_line(&run.observed.vanished.join(", "), 300);
+        let saved = run.id.snapshot_ref();
         notes.push(format!(
             "Note: your earlier uncommitted work in {files} is gone from the tree. `git restore --source {saved} -- FILE` brings it back."
         ));
@@ -270,7 +271,8 @@ pub fn notes(run: &Run) -> Vec<String> {
 
 /// A run that ends for a weightier reason may have passed a limit in its last turn.
 fn limits_passed(run: &Run) -> impl Iterator<Item = String> {
-    let (limits, ledger) = (&run.rules.limits, &run.ledger());
+    let limits = &run.rules.limits;
+    let ledger = &run.ledger();
     let is_unsaid = |ending| !ledger.is_running() && ledger.status != ending;
     let spent = ledger.spend.total();
     let budget = (limits.cost_budget.filter(|budget| spent > *budget && is_unsaid(Status::BudgetExceeded)))

@@ -11,7 +11,8 @@ use crate::text;
 impl Store {
     /// Copies a file that is there and puts back one that is not. Returns whether it put it back.
     pub fn backup_or_restore(&self, file: &Path) -> Result<bool> {
-        let (path, copy) = (self.root.join(file), self.copy_path(file));
+        let path = self.root.join(file);
+        let copy = self.copy_path(file);
         match (read_file(&path), read_file(&copy)) {
             (Some(content), kept) if kept.as_ref() != Some(&content) => {
                 self.keep_copy(file, &content).map(|()| false)

@@ -179,8 +179,7 @@ fn is_number(text: &str) -> bool {
 }
 
 /// The user's prices for a million tokens of one model. A price of `None` keeps the built-in one.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PriceOverride {
     pub input: Option<Money>,
     pub output: Option<Money>,

@@ -159,7 +159,8 @@ fn after_the_end(call: &HookCall) -> Result<Answer> {
 
 /// The work is checked where the agent does it, if that is a worktree of the run's repository.
 fn work_tree(call: &HookCall, run: &Run) -> Option<PathBuf> {
-    let (here, home) = (&call.here, &call.supervisor.project);
+    let here = &call.here;
+    let home = &call.supervisor.project;
     if here == home {
         None
     } else if here.git_dir.is_some() && here.common_dir() == home.common_dir() {

@@ -108,8 +108,8 @@ impl Documents {
 
     pub fn prompt(&self, phase: Phase, state: &PlannerState, can_ask: bool) -> Result<String> {
         let index = [Phase::Requirements, Phase::Plan].iter().position(|known| *known == phase).unwrap_or(2);
-        let (goal, text) =
-            (state.goal.as_deref().unwrap_or_default(), self.read(Phase::Requirements)?.unwrap_or_default());
+        let goal = state.goal.as_deref().unwrap_or_default();
+        let text = self.read(Phase::Requirements)?.unwrap_or_default();
         let variables = Variables {
             goal,
             answers: state
@@ -184,6 +184,6 @@ impl Documents {
             }
             supervisor.store.forget(file);
         }
-        Ok(moved.then_some(folder))
+        Ok(if moved { Some(folder) } else { None })
     }
 }

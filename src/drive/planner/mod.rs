@@ -141,7 +141,8 @@ impl<'a> Planner<'a> {
     }
 
     fn take_goal(&mut self) -> Result<()> {
-        let (asked, known) = (self.request.goal, self.state.goal.clone());
+        let asked = self.request.goal;
+        let known = self.state.goal.clone();
         ensure!(
             asked.is_none_or(|goal| !goal.trim().is_empty()),
             "the goal is empty; say what is to be built"
@@ -272,7 +273,8 @@ impl<'a> Planner<'a> {
     }
 
     fn say_why_skipped(&self, phase: Phase) {
-        let (file, name) = (self.documents.file(phase), phase.name());
+        let file = self.documents.file(phase);
+        let name = phase.name();
         let why = match self.state.phase(phase).status {
             Some(status) if status.is_final() => {
                 format!("The {name} phase is already {status}. --restart begins anew.")

@@ -81,14 +81,16 @@ impl Planner<'_> {
 
     pub(super) fn dry_run_phase(&mut self, phase: Phase) -> Result<DryRun> {
         self.share_flags();
-        let (config, request) = (self.looping.config()?, self.run_request(phase)?);
+        let config = self.looping.config()?;
+        let request = self.run_request(phase)?;
         let (looping, mut hooks) = self.phase_hooks(phase);
         looping.dry_run(&config, request, &mut hooks)
     }
 
     /// Leaving between phases is a pause of the next one, on record like any other.
     pub(super) fn pause_before(&mut self, next: Phase) -> Result<Status> {
-        let (config, request) = (self.looping.config()?, self.run_request(next)?);
+        let config = self.looping.config()?;
+        let request = self.run_request(next)?;
         let trigger = if self.looping.supervisor.interrupt.is_raised() {
             self.looping.interruption()
         } else {
@@ -103,7 +105,9 @@ impl Planner<'_> {
 
     fn phase_hooks(&mut self, phase: Phase) -> (&mut Loop, DocumentPhase<'_>) {
         let supervisor = Supervisor::new(self.looping.supervisor.project.clone());
-        let (documents, state, user) = (&self.documents, &mut self.state, self.user);
+        let documents = &self.documents;
+        let state = &mut self.state;
+        let user = self.user;
         (self.looping, DocumentPhase { phase, supervisor, documents, state, user, users_changes: None })
     }
 

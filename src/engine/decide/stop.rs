@@ -74,7 +74,8 @@ pub fn decide(
             Ok(reports) => reports,
             Err(step) => return step,
         };
-    let (plan, conflicts) = (&present.plan, evidence.conflicts());
+    let plan = &present.plan;
+    let conflicts = evidence.conflicts();
     let judged = JudgedTurn { contract, rules, turn, iteration, plan, conflicts, claimed, reports };
 
     checks::remember(rules, &mut ledger, evidence, present);

@@ -30,7 +30,8 @@ impl Since {
         let store = Store::of(project);
         let is_active = |run: &Run| run.ledger.is_running() && owner::absence(run, &store).is_none();
         if let Some(run) = store.latest()?.filter(is_active) {
-            let (commit, why) = (run.pins.commit.clone(), "the start of the active run".into());
+            let commit = run.pins.commit.clone();
+            let why = "the start of the active run".into();
             return Ok(Since { commit, why, active_run: Some(Box::new(run)) });
         }
         let Some(git) = git else { return Ok(Since::new(None, "this is no git repository")) };
