@@ -73,6 +73,12 @@ impl Project {
         project
     }
 
+    /// For a test of something else, whose agent claims completion or ticks items and does no work.
+    pub fn without_proof(mut self) -> Project {
+        self.set("RALPH_PROOF", "off");
+        self
+    }
+
     /// Sets a variable for every later command.
     pub fn set(&mut self, name: &str, value: &str) -> &mut Project {
         self.env.insert(name.to_owned(), value.to_owned());

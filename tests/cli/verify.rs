@@ -46,7 +46,7 @@ fn a_test_deleted_anywhere_on_the_branch_fails_whoever_did_it() {
     project.sh("git -c user.email=other@example.com commit -qam tidy --date=2001-01-01T00:00:00");
     project.commit("later.txt", "later\n");
     let json = verify(&project, &[]);
-    assert_eq!(gates(&json, "pass"), ["tests", "git"]);
+    assert_eq!(gates(&json, "pass"), ["tests", "git", "proof"]);
     assert_eq!(gates(&json, "fail"), ["integrity"]);
     assert_text(
         json["gates"][4]["findings"][0].as_str().unwrap(),
@@ -126,7 +126,7 @@ fn a_branch_owes_the_projects_plan() {
     project.commit(PLAN, "- [x] parse dates\n- [ ] print totals\n");
     assert_eq!(verify(&project, &[])["gates"][3]["findings"], json!(["print totals"]));
     project.commit(PLAN, "- [x] parse dates\n");
-    assert_eq!(failed(&project, &[]), ["integrity"]);
+    assert_eq!(failed(&project, &[]), ["integrity", "proof"]);
     project.sh(&format!("rm {PLAN} && {COMMIT}"));
     assert_eq!(failed(&project, &[]), ["tasks", "integrity"]);
 }
@@ -172,9 +172,11 @@ fn an_active_run_lends_its_pins_and_is_left_alone() {
 #[test]
 fn on_the_default_branch_it_says_how_little_it_sees() {
     let project = Project::passing();
-    project
-        .ralph(&["verify"])
-        .stdout(contains("no commit is ahead of main").and(contains("--since")).and(contains("Passed.")));
+    project.ralph(&["verify"]).stdout(
+        contains("no commit is ahead of main")
+            .and(contains("--since"))
+            .and(contains("Passed, with 1 doubt.")),
+    );
     project.sh("git branch -m work");
     assert_eq!(verify(&project, &[])["passed"], true);
     project.sh("git branch other");
@@ -251,7 +253,10 @@ fn a_first_test_command_is_run() {
 fn a_test_command_in_the_clients_settings_applies_as_it_does_to_the_hook() {
     let mut project = Project::passing();
     project.commit(".claude/settings.json", r#"{"env": {"RALPH_TEST_COMMAND": "exit 5"}}"#);
-    assert_eq!(verify(&project, &[])["gates"][0]["summary"], "`exit 5` exited 5");
+    assert_eq!(
+        verify(&project, &[])["gates"][0]["summary"],
+        "`exit 5` exited 5; it failed in the same way at the start"
+    );
     project.set("RALPH_TEST_COMMAND", "true");
     assert_eq!(verify(&project, &[])["passed"], true);
 }

@@ -215,7 +215,7 @@ fn json_and_no_tui_replay_on_a_terminal_too() {
     let json = stdout_of(&project.ralph(&["watch", "--json"]));
     assert_eq!(
         json.lines().map(event).collect::<Vec<_>>(),
-        ["started", "iteration", "checking", "iteration", "ended"]
+        ["started", "iteration", "checking", "checking", "iteration", "ended"]
     );
     let mut terminal = project.terminal("ralph watch --no-tui");
     assert_eq!(terminal.exit_code(), Some(0));

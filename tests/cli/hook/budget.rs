@@ -20,7 +20,7 @@ fn assert_cost(project: &Project, dollars: f64, source: &str) {
 
 #[test]
 fn each_reply_is_counted_once_from_the_runs_start() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     let mut transcript = Transcript::of(&project);
     transcript.say("An earlier chat.", 900);
     transcript.prompt("/ralph work");
@@ -52,7 +52,7 @@ fn a_run_that_starts_at_a_stop_counts_from_the_last_prompt() {
 
 #[test]
 fn an_unknown_model_is_estimated_until_it_has_a_price() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     let mut transcript = Transcript::of(&project);
     transcript.model = "my-model";
     transcript.prompt("/ralph work");

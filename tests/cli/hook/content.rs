@@ -10,7 +10,7 @@ fn project_where(meanwhile: &str) -> Project {
     let command = format!(
         "echo run >> ../runs; grep -qx 42 answer.txt || exit 1; [ -e ../once ] || {{ touch ../once; {meanwhile}; }}"
     );
-    let project = with(Project::passing(), &[("RALPH_TEST_COMMAND", &command)]);
+    let project = with(Project::passing(), &[("RALPH_TEST_COMMAND", &command)]).without_proof();
     project.request("work");
     project
 }

@@ -15,7 +15,7 @@ fn saved(project: &Project) -> String {
 
 #[test]
 fn the_users_work_is_saved_untouched_and_excused() {
-    let project = with(Project::passing(), &[("RALPH_TEST_COMMAND", "true")]);
+    let project = with(Project::passing(), &[("RALPH_TEST_COMMAND", "true")]).without_proof();
     project.sh(OWN_WORK);
     project.write("../home/.gitconfig", "[user]\nuseConfigOnly = true\n");
     let picture = "git status --porcelain; git diff; git diff --cached; git stash list; git log --oneline";

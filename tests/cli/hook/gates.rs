@@ -130,9 +130,13 @@ fn a_flood_of_output_and_files_fits_the_reason() {
 fn a_summary_says_when_no_tests_ran_or_nothing_changed() {
     let project = Project::repository();
     project.request("look around");
+    assert_text(project.claim().reason(), contains("nothing has changed"));
     assert_text(
-        project.claim().farewell(),
-        contains("complete").and(contains("no tests ran")).and(contains("changed nothing")),
+        project.stop("There was nothing to do.\n\nRALPH_COMPLETE").farewell(),
+        contains("complete")
+            .and(contains("Doubt: nothing has changed since the start\nThe agent's answer: \"There was nothing to do.\""))
+            .and(contains("no tests ran"))
+            .and(contains("changed nothing")),
     );
 }
 

@@ -127,7 +127,7 @@ fn an_interrupted_run_comes_back_after_another_took_its_place() {
     for (event, fields) in
         [("SessionStart", json!({"source": "resume"})), ("UserPromptSubmit", json!({"prompt": "Go on."}))]
     {
-        let project = Project::repository();
+        let project = Project::repository().without_proof();
         project.request("the long job");
         project.work("Working.");
         project.event("SessionEnd", json!({}));
@@ -142,7 +142,7 @@ fn an_interrupted_run_comes_back_after_another_took_its_place() {
 
 #[test]
 fn a_run_that_changed_hands_does_not_come_back_as_it_once_was() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     project.request("the long job");
     project.event("SessionEnd", json!({}));
     project.stop_from("b", CLAIM);

@@ -26,7 +26,7 @@ fn a_spent_limit_must_be_raised_and_the_change_is_logged() {
 
 #[test]
 fn the_breakers_start_again_and_the_commands_are_read_again() {
-    let mut project = with(Project::repository(), &[("RALPH_TEST_COMMAND", "false")]);
+    let mut project = with(Project::repository(), &[("RALPH_TEST_COMMAND", "false")]).without_proof();
     project.request("work");
     project.claim();
     project.claim();
@@ -53,7 +53,7 @@ fn a_resume_launders_neither_a_weakened_test_nor_a_dirty_file() {
 
 #[test]
 fn no_run_a_complete_one_and_anothers_active_one_cannot_be_resumed() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     assert_text(project.prompt("/ralph resume").halt(), contains("no run"));
     project.request("work");
     assert_text(project.prompt_from("b", "/ralph resume").halt(), contains("another session"));
@@ -63,7 +63,7 @@ fn no_run_a_complete_one_and_anothers_active_one_cannot_be_resumed() {
 
 #[test]
 fn a_session_resumes_its_own_run_after_anothers_has_completed() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     project.request("the long job");
     project.work("Working.");
     project.sh("ralph cancel");

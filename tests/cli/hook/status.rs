@@ -63,7 +63,7 @@ fn a_cancel_beats_tests_that_pass_just_after_it() {
 
 #[test]
 fn cancel_closes_a_blocked_run_and_leaves_a_complete_one() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     project.stop("BLOCKER: no key.");
     project.sh("ralph cancel");
     assert!(project.prompt("Here is the key.").is_silent());

@@ -81,7 +81,7 @@ fn a_prompt_revives_no_other_ending() {
 
 #[test]
 fn a_blocked_run_waits_for_its_answer_while_another_session_has_a_run() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     project.request("deploy");
     project.stop("BLOCKER: I need the password.");
     project.prompt_from("b", "/ralph fix a typo");

@@ -25,7 +25,7 @@ fn counts(project: &Project) -> [u64; 2] {
 fn nested_items_count_and_samples_and_extras_do_not() {
     let plan = "\u{feff}# Plan\r\n* [X] parse\r\n\t1. [ ] quote\r\n\r\n```\r\n- [ ] sample\r\n```\r\n\
         ## Optional\r\n- [ ] a\r\n## Future\r\n- [ ] b\r\n## Out of scope\r\n- [ ] c\r\n";
-    let project = planned(PLAN, plan);
+    let project = planned(PLAN, plan).without_proof();
     assert_text(&project.request("work through the plan"), contains(PLAN).and(contains("1 of 2 open")));
     assert_text(
         project.stop("Working.").reason(),
@@ -123,7 +123,7 @@ fn a_table_with_only_blocked_specs_left_blocks_the_run() {
 
 #[test]
 fn the_agents_todos_join_the_plan() {
-    let project = planned(PLAN, "- [x] first\n");
+    let project = planned(PLAN, "- [x] first\n").without_proof();
     let mut transcript = Transcript::of(&project);
     transcript.prompt("/ralph finish the plan");
     for (status, ending) in [("in_progress", "running"), ("completed", "complete")] {
@@ -166,7 +166,7 @@ fn numbered_tasks_are_followed_across_stops_and_a_lost_transcript() {
 
 #[test]
 fn todos_from_before_the_request_are_not_owed() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     let mut transcript = Transcript::of(&project);
     let todos = json!([{"content": "Old", "status": "pending"}]);
     transcript.tool("TodoWrite", json!({"todos": todos}), json!({"newTodos": todos}));

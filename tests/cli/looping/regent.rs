@@ -19,7 +19,8 @@ fn replay(capture: &str) -> String {
 #[test]
 fn a_failed_attempt_is_retried_and_is_no_iteration_but_costs() {
     let failed = r#"echo '{"type":"result","subtype":"error_during_execution","is_error":true,"total_cost_usd":0.25}'; exit 1"#;
-    let project = as_claude(&[failed, &replay("http-529"), &claude_result("RALPH_COMPLETE", 1.0)], AT_ONCE);
+    let project = as_claude(&[failed, &replay("http-529"), &claude_result("RALPH_COMPLETE", 1.0)], AT_ONCE)
+        .without_proof();
     project.ralph(&["run", "-p", "Go.", "--budget", "5"]).success();
     let state = project.state();
     assert_eq!(
@@ -62,7 +63,8 @@ fn a_usage_limit_is_waited_out_and_the_iteration_is_done_again() {
     let limit = r#"echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$(($(date +%s) + 1))'}}'
         echo '{"type":"assistant","error":"rate_limit","is_api_error_message":true,"message":{"content":[]}}'
         echo '{"type":"result","subtype":"success","is_error":true,"terminal_reason":"api_error","result":"limit"}'; exit 1"#;
-    let project = as_claude(&[limit, &claude_result("RALPH_COMPLETE", 1.0)], "regent.max_retries = 0");
+    let project =
+        as_claude(&[limit, &claude_result("RALPH_COMPLETE", 1.0)], "regent.max_retries = 0").without_proof();
     let events = events(&project.ralph(&["run", "-p", "Go.", "--json"]).success());
     assert!(events.iter().any(|event| event["event"] == "waiting" && event["until"].is_string()));
     assert_eq!(project.state()["iteration"], 1);
@@ -116,7 +118,7 @@ fn an_answer_that_arrives_along_with_the_spent_budget_is_judged() {
 
 #[test]
 fn a_reported_cost_is_put_down_to_its_models() {
-    let project = Project::passing();
+    let project = Project::passing().without_proof();
     let result = r#"echo '{"type":"result","is_error":false,"result":"RALPH_COMPLETE","total_cost_usd":3,
         "modelUsage":{"large":{"costUSD":2.5},"small":{"costUSD":0.5}}}' | tr -d '\n'"#;
     project.agent(&[result], "agent.name = 'claude'");

@@ -39,7 +39,7 @@ fn only_blocked_specs_left_block_the_run() {
 
 #[test]
 fn no_turn_is_paid_for_until_a_spec_is_ready() {
-    let project = with_specs(Project::passing());
+    let project = with_specs(Project::passing()).without_proof();
     project.agent(&[&mark("login", "Done")], "");
     project.sh(&format!("{}; {}", mark("login", "Blocked"), mark("search", "Done")));
     project.ralph(&["build"]).code(3).stdout(contains("only blocked specs are left: Signing in"));
@@ -66,7 +66,7 @@ fn a_lost_table_needs_review() {
 
 #[test]
 fn without_auto_continue_it_pauses_after_each_iteration() {
-    let project = with_specs(Project::passing());
+    let project = with_specs(Project::passing()).without_proof();
     let turns = [&*mark("login", "Done"), &mark("search", "Done")];
     project.agent(&turns, "[behavior]\nauto_continue = false\n");
     project.ralph(&["build"]).code(7);
@@ -75,14 +75,14 @@ fn without_auto_continue_it_pauses_after_each_iteration() {
 
 #[test]
 fn one_spec_is_built_alone() {
-    let project = with_specs(Project::passing());
+    let project = with_specs(Project::passing()).without_proof();
     project.agent(&[&mark("search", "Done")], "");
     project.ralph(&["build", "--spec", "search"]).success();
 }
 
 #[test]
 fn a_spec_outside_the_table_owes_its_own_tasks() {
-    let project = with_specs(Project::passing());
+    let project = with_specs(Project::passing()).without_proof();
     project.write("specs/003-pay/spec.md", "# Pay\n");
     project.write("specs/003-pay/tasks.md", "- [ ] Take cards\n");
     let tick = format!("echo '- [x] Take cards' > specs/003-pay/tasks.md; {COMMIT}; {SAY_DONE}");

@@ -146,7 +146,7 @@ fn a_clean_up_in_the_build_loses_neither_the_plan_nor_the_state() {
 #[test]
 fn a_build_without_tests_needs_review_unless_none_apply() {
     for (requirements, code) in [("Write a poem.", 3), ("Write a poem. No tests apply.", 0)] {
-        let project = Project::repository();
+        let project = Project::repository().without_proof();
         project.agent(&[&format!("{TICK}; {SAY_DONE}")], "");
         project.write(".ralph-requirements.md", requirements);
         project.write(".ralph-plan.md", "- [ ] rhyme\n");
@@ -156,7 +156,7 @@ fn a_build_without_tests_needs_review_unless_none_apply() {
 
 #[test]
 fn a_test_command_that_finds_no_test_has_run_none() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     project.agent(&[&format!("{TICK}; {SAY_DONE}")], "gates.test_command = 'echo running 0 tests'");
     project.write(".ralph-plan.md", "- [ ] rhyme\n");
     project.ralph(&["planner", "--phase", "build"]).code(3).stdout(contains("no test ever ran"));

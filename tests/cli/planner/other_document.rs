@@ -77,7 +77,7 @@ fn a_criterion_that_the_user_adds_sends_the_plan_back() {
 
 #[test]
 fn the_user_may_say_between_runs_that_no_tests_apply() {
-    let project = Project::repository();
+    let project = Project::repository().without_proof();
     project.agent(&[&format!("{TICK}; {SAY_DONE}")], "");
     project.write(".ralph-requirements.md", "Write a poem.");
     project.write(".ralph-plan.md", "- [ ] rhyme\n");
