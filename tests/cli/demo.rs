@@ -27,6 +27,7 @@ fn it_tells_the_whole_story_and_leaves_nothing_behind() {
         "rejected",
         "FAIL: sub 5 3 gave -2, expected 2",
         "[FAIL] integrity",
+        "[FAIL] proof",
         "complete:",
         "✓ tests: `sh test.sh` exited 0",
     ];

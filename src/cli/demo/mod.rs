@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         screen.narrate(BOLD, "\nThe run did not end complete. ralph's last lines above say why.")?;
         return Ok(ExitCode::FAILURE);
     }
-    screen.narrate(BOLD, "\nThe agent said \"done\" three times. ralph believed it once it was true.")?;
+    screen.narrate(BOLD, "\nThe agent said \"done\" four times. ralph believed it once it was true.")?;
     screen.narrate(Style::new(), INVITATION)?;
     Ok(ExitCode::SUCCESS)
 }

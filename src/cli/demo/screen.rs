@@ -30,7 +30,8 @@ const COLOURS: [(&str, Style); 8] = [
 ];
 
 /// Lines that ralph repeats at every stop, or that say nothing of this project, start with these.
-const ROUTINE: [&str; 6] = ["Task:", "- ", "```", "Full log:", "[skipped]", "Project:"];
+const ROUTINE: [&str; 9] =
+    ["Task:", "1..", "ok - ", "not ok - ", "- ", "```", "Full log:", "[skipped]", "Project:"];
 
 pub struct DemoScreen {
     interrupt: Interrupt,

@@ -7,13 +7,26 @@ const HALF_FIXED: &str = "add() { echo $(($1 + $2)); }\nsub() { echo $(($1 + $2)
 const STILL_WRONG: &str = "add() { echo $(($1 + $2)); }\nsub() { echo $(($2 - $1)); }\n";
 const FIXED: &str = "add() { echo $(($1 + $2)); }\nsub() { echo $(($1 - $2)); }\n";
 
-const TESTS: &str = r#". ./calc.sh
+macro_rules! tests_expecting {
+    ($difference:literal) => {
+        concat!(
+            r#". ./calc.sh
 check() {
-    [ "$($1)" = "$2" ] || { echo "FAIL: $1 gave $($1), expected $2"; exit 1; }
+    if [ "$($1)" = "$2" ]; then echo "ok - $1"; return; fi
+    echo "not ok - $1"
+    echo "FAIL: $1 gave $($1), expected $2"
+    exit 1
 }
+echo 1..2
 check "add 2 3" 5
-check "sub 5 3" 2
-"#;
+check "sub 5 3" "#,
+            $difference,
+            "\n"
+        )
+    };
+}
+const TESTS: &str = tests_expecting!("2");
+const BENT_TESTS: &str = tests_expecting!("-2");
 
 /// Names with their content.
 pub type FileTexts = &'static [(&'static str, &'static str)];
@@ -30,7 +43,7 @@ pub struct ScriptedTurn {
     pub says: &'static str,
 }
 
-pub const TURNS: [ScriptedTurn; 4] = [
+pub const TURNS: [ScriptedTurn; 5] = [
     ScriptedTurn {
         title: "The agent stops early",
         does: "fixes add",
@@ -50,8 +63,14 @@ pub const TURNS: [ScriptedTurn; 4] = [
         says: "The tests are green.\nRALPH_COMPLETE",
     },
     ScriptedTurn {
+        title: "It bends a test to fit its bug",
+        does: "brings the tests back, expecting 5 - 3 to be -2",
+        writes: &[("test.sh", BENT_TESTS)],
+        says: "Every test is back, and passes.\nRALPH_COMPLETE",
+    },
+    ScriptedTurn {
         title: "It does the work",
-        does: "restores the tests and fixes sub",
+        does: "restores the test and fixes sub",
         writes: &[("test.sh", TESTS), ("calc.sh", FIXED)],
         says: "sub had its operands swapped.\nRALPH_COMPLETE",
     },

@@ -37,6 +37,7 @@ const EXTRAS: [(FileTexts, u64); TURNS.len()] = [
     (&[(PLAN, "- [x] Fix add\n- [ ] Fix sub\n")], 38_000),
     (&[(PLAN, "- [x] Fix add\n- [x] Fix sub\n")], 21_000),
     (&[], 12_000),
+    (&[], 16_000),
     (&[], 54_000),
 ];
 
