@@ -1,10 +1,12 @@
 //! The `integrity` gate: the work weakened no test, test command, plan or setting of ralph's.
 //!
 //! It runs none of the project's code. `changes` reads both sides from git, `analysis` compares them, and
-//! `settings` and `pinned_document` do the same for ralph's own files.
+//! `settings` and `pinned_document` do the same for ralph's own files. `lint_settings` reads the two sides in
+//! the same way, for the proof gate.
 
 pub mod analysis;
 pub mod changes;
+mod command_chain;
 pub mod lint_settings;
 pub mod pinned_document;
 pub mod settings;

@@ -1,11 +1,9 @@
 //! ralph's own settings as the project's files have them, so that switching one off is a finding.
 
 use super::analysis::{Finding, FindingKind};
+use super::command_chain::runs_all_of;
 use crate::config::rules::{Gates, IntegrityMode, ProofMode};
 use crate::text;
-use crate::toolchain::pattern::{Pattern, re};
-use crate::toolchain::runners;
-use crate::toolchain::shell::{self, SimpleCommand};
 
 const SETTINGS: &str = "ralph's settings";
 
@@ -122,70 +120,6 @@ fn missing_from<'a>(known: &'a [String], items: &'a [String]) -> impl Iterator<I
     items.iter().filter(|item| !known.contains(item))
 }
 
-/// Whether `new` fails whenever `old` would. Chaining more commands with `&&` only makes a check stricter.
-fn runs_all_of(new: &str, old: &str) -> bool {
-    if new == old || new.strip_prefix(old).is_some_and(only_appends_commands) {
-        return true;
-    }
-    let line = new;
-    let (Some(new), Some(old)) = (shell::and_chain(new), shell::and_chain(old)) else { return false };
-    // A command that ends the shell still runs itself, as in `exec pytest`.
-    let reached = new.iter().position(SimpleCommand::can_end_the_shell).map_or(new.len(), |last| last + 1);
-    let old: Vec<Vec<&str>> = old.iter().map(significant_words).collect();
-    let mut kept = Vec::new();
-    // This is how deep in subshells the first new command was that changes what the later ones do.
-    let mut diverted_at = None;
-    for command in &new[..reached] {
-        let depth = subshell_depth(line, command);
-        diverted_at.take_if(|diverted| depth < *diverted);
-        let words = significant_words(command);
-        if !old.contains(&words) && diverts_later_commands(command) {
-            diverted_at.get_or_insert(depth);
-        } else if diverted_at.is_none() {
-            kept.push(words);
-        }
-    }
-    // The order matters where a command depends on an earlier `cd` or `export`.
-    let mut rest = kept.iter();
-    let is_in_order = old.iter().all(|command| rest.any(|other| other == command));
-    is_in_order || old.iter().all(|command| kept.contains(command)) && !new.iter().any(diverts_later_commands)
-}
-
-/// How many parentheses are open where the command starts.
-fn subshell_depth(line: &str, command: &SimpleCommand) -> usize {
-    let before = command.words.first().and_then(|word| line.get(..word.start)).unwrap_or_default();
-    before.matches('(').count().saturating_sub(before.matches(')').count())
-}
-
-/// Whether the command moves the shell to another folder, or changes what a runner's name or options are.
-fn diverts_later_commands(command: &SimpleCommand) -> bool {
-    let words: Vec<String> = command.words.iter().map(shell::Word::without_quotes).collect();
-    let mut words =
-        words.iter().map(String::as_str).skip_while(|word| matches!(*word, "command" | "builtin")).peekable();
-    match words.peek().copied() {
-        Some("cd" | "pushd") => !words.eq(["cd", "."]),
-        Some("popd" | "alias" | "hash") => true,
-        Some("export" | "declare" | "typeset") => words.any(steers_a_runner),
-        _ => words.clone().all(shell::is_assignment) && words.any(steers_a_runner),
-    }
-}
-
-fn steers_a_runner(assignment: &str) -> bool {
-    static STEERING: Pattern =
-        re(r"\A(?:PATH|\w*(?:OPTS|OPTIONS|FLAGS|ARGS|PLUGINS|RUNNER|FILTER)|(?i:npm_config_)\w*)=");
-    STEERING.matches(assignment) || runners::arguments_in(assignment).is_some()
-}
-
-fn only_appends_commands(added: &str) -> bool {
-    // A line break would end a comment that the earlier command ends with.
-    !added.contains('\n') && added.trim_start().strip_prefix("&&").and_then(shell::and_chain).is_some()
-}
-
-fn significant_words<'a>(command: &SimpleCommand<'a>) -> Vec<&'a str> {
-    let words: Vec<&str> = command.words.iter().chain(&command.redirections).map(|word| word.typed).collect();
-    runners::without_harmless_options(&words)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -232,73 +166,6 @@ mod tests {
             "hooks were switched off",
         ];
         assert_eq!(all_off, expected);
-    }
-
-    #[test]
-    fn failing_fast_narrows_nothing() {
-        assert!(runs_all_of("python -m pytest -x tests", "python -m pytest tests"));
-        assert!(runs_all_of(".venv/bin/pytest -xvs --maxfail=2", ".venv/bin/pytest"));
-        assert!(!runs_all_of("pytest -xk add", "pytest add"));
-        assert!(!runs_all_of("gradle build -x test", "gradle build test"));
-    }
-
-    #[test]
-    fn a_chain_that_can_lose_the_failure_is_weaker() {
-        for new in [
-            "pytest && true &",
-            "pytest && true & wait",
-            "pytest && true; true",
-            "pytest && true || true",
-            "pytest && true | cat",
-            "pytest && true\ntrue",
-            "true # && pytest",
-            "(pytest && true) &",
-            "(pytest && true); true",
-            "! pytest",
-            "! (true && pytest && true)",
-            "f() (true && pytest && true)",
-            "exit 0 && pytest",
-            "(exit 0 && pytest)",
-            "A=1 command 'exit' && pytest",
-            "return 0 && pytest",
-            "exec true && pytest",
-            "eval 'exit 0' && pytest",
-            "set -n && pytest",
-            "trap 'rm -f log; exit 0' EXIT && pytest",
-            "echo 'a && pytest && b'",
-            "echo \"a && pytest && b\"",
-            r"echo a \&& pytest",
-            "echo $(true && pytest && true)",
-            "echo `true && pytest && true`",
-            "echo 'a && pytest",
-            "cd elsewhere && pytest",
-            "(cd elsewhere && pytest)",
-            "export PYTEST_ADDOPTS=--co && pytest",
-            "PATH=fake:$PATH && pytest",
-        ] {
-            assert!(!runs_all_of(new, "pytest"), "{new}");
-        }
-    }
-
-    #[test]
-    fn a_longer_chain_is_no_weaker() {
-        for new in [
-            "pytest && ruff check",
-            "ruff check&&pytest",
-            "export CI=1 && pytest",
-            "ruff check && pytest && cd web && npm test",
-            "ruff check &&\n  pytest\n",
-            "(cd docs && make) && pytest",
-            "pytest && ! grep -r TODO src 2>&1",
-            "grep -E 'a|b;#' log && pytest",
-            "exec 2>&1 && set -eu && pytest",
-            "eval \"$(pyenv init -)\" && pytest",
-            "trap 'rm -f log' EXIT && pytest",
-        ] {
-            assert!(runs_all_of(new, "pytest"), "{new}");
-        }
-        assert!(runs_all_of("ruff check && exec pytest", "exec pytest"));
-        assert!(runs_all_of("serve & pytest && ruff check", "serve & pytest"));
     }
 
     #[test]
