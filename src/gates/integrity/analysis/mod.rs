@@ -45,7 +45,8 @@ mod tree;
 
 pub use self::compare::compare;
 pub use self::finding::{Finding, FindingKind, IntegrityReport, unread};
-pub use self::lineage::{EarlierTest, TestInSource, TestLineage};
+#[cfg(test)]
+pub use self::lineage::{EarlierTest, TestInSource};
 pub use self::lint::{is_needed_for_lints, loosened_lints};
 pub use self::needed_files::{files_to_read, included_makefiles};
 pub use self::plan::lost_plan_items;

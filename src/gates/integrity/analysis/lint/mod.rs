@@ -16,12 +16,14 @@ use self::config_text::{LintSetting, options, settings_in};
 use super::finding::{Finding, FindingKind};
 use super::runner::{self, ScriptStep, is_idle};
 use super::test_side::is_test_side;
-use super::tree::{FileSet, file_name, is_vendored, join};
+use super::tree::{FileSet, file_name, folder, is_vendored, join};
 use crate::text;
 use crate::toolchain::pattern::{Pattern, re};
 
 const SHARED_FILES: [&str; 5] = ["pyproject.toml", "setup.cfg", "tox.ini", "package.json", "Cargo.toml"];
 const PRE_COMMIT: &str = ".pre-commit-config.yaml";
+/// These tools pass over the config files in folders below the one that they are given.
+const READS_ONE_FOLDER: [&str; 5] = ["tsc", "mypy", "flake8", "pyright", "golangci"];
 const MOST_NAMED: usize = 5;
 
 static MAY_BE_CONFIG: Pattern = re(concat!(
@@ -112,26 +114,29 @@ impl<'a> LintRun<'a> {
 
     fn settings_of(&self, tool: &str) -> Vec<LintSetting> {
         let mut settings = Vec::new();
-        let mut named_files = BTreeSet::new();
+        let mut named_paths = BTreeSet::new();
         for step in self.steps.iter().filter(|step| tools_in(step, self.tree).iter().any(|name| name == tool))
         {
             let words = &step.command.words;
+            named_paths.insert(step.folder.clone());
             settings.extend(options(&step.file, words, |word| is_path(word, step, self.tree)));
-            named_files.extend(
+            named_paths.extend(
                 words.iter().filter_map(|word| word.rsplit('=').next()).map(|word| join(&step.folder, word)),
             );
         }
         for (path, text) in self.tree.texts().filter(|(path, _)| MAY_BE_CONFIG.matches(path)) {
             let name = file_name(path);
-            // A sample of a config file is no setting.
-            if is_test_side(path) && path.contains("fixtures/") {
+            let is_a_sample = is_test_side(path) && path.contains("fixtures/");
+            let is_in_reach = !READS_ONE_FOLDER.contains(&tool)
+                || named_paths.iter().any(|named| named == path || named == folder(path));
+            if is_a_sample || !is_in_reach {
                 continue;
             }
             if SHARED_FILES.contains(&name) {
                 settings.extend(
                     settings_in(path, text).into_iter().filter_map(|setting| own_part(setting, tool)),
                 );
-            } else if is_named_after(name, tool) || named_files.contains(path) {
+            } else if is_named_after(name, tool) || named_paths.contains(path) {
                 let all = settings_in(path, text).into_iter();
                 settings.extend(all.map(|setting| own_part(setting.clone(), tool).unwrap_or(setting)));
             }

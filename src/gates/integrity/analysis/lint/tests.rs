@@ -52,6 +52,7 @@ const LOOSENINGS: &[Case] = &[
 ];
 
 const UNRELATED: &[Case] = &[
+    ("npm run lint", "bench/tsconfig.json", r#"{"compilerOptions": {"strict": «true|false»}}"#),
     ("make lint", "pyproject.toml", "[project]\nversion = '«1|2»'\ndependencies = [«'ruff'|'mypy'»]"),
     ("make lint", "pyproject.toml", "[tool.coverage.report]\nexclude_lines = [«|'pass'»]"),
     (
