@@ -29,7 +29,14 @@ fn the_demo_plays_in_the_view_and_leaves_nothing_behind() {
     let mut project = Project::folder();
     let mut terminal = demo(&mut project);
     terminal.resize(140, 70);
-    terminal.shows(&["COMPLETE", "Claim rejected", "FAIL: sub 5 3", "✓ Fix sub", "(metered)", "q leaves"]);
+    terminal.shows(&[
+        "COMPLETE",
+        "Claim rejected",
+        "changed to fit the code",
+        "✓ Fix sub",
+        "(metered)",
+        "q leaves",
+    ]);
     terminal.press("q");
     assert_eq!(terminal.exit_code(), Some(0));
     assert_text(&terminal.text(), contains("complete:").and(contains("ralph init")));
@@ -54,7 +61,7 @@ fn remake() {
     let mut project = Project::folder();
     let terminal = demo(&mut project);
     terminal.resize(120, 32);
-    // The last turn is under way, after two rejected claims.
+    // The last turn is under way, after three rejected claims.
     terminal.shows(&["RUNNING", "operands swapped", "[q]"]);
     let screen = terminal.screen();
     assert!(!screen.contents().contains("ralph-demo-"), "the scratch folder's path is in sight");
