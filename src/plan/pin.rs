@@ -43,7 +43,7 @@ impl PlanPin {
 
     /// Drops the checks unless the file really is in `folder`, and not just linked from there.
     pub fn keep_checks_if_inside(&mut self, folder: &Path) {
-        let real = [folder.join(&self.file), folder.to_owned()].map(std::fs::canonicalize);
+        let real = [folder.join(&self.file), folder.to_owned()].map(dunce::canonicalize);
         if !matches!(real, [Ok(file), Ok(folder)] if file.starts_with(&folder)) {
             self.checks.clear();
         }
