@@ -8,6 +8,7 @@ use super::result::Gate;
 use crate::config::rules::Rules;
 use crate::git::output::Change;
 use crate::git::own_files::OwnFiles;
+use crate::git::ownership::{Owners, Whose};
 use crate::git::project::Project;
 use crate::git::tree::{Committed, DirtyFile, FileHashes, Tree};
 use crate::git::{CommitId, ContentId};
@@ -183,12 +184,14 @@ impl Checkout {
 
     /// The dirty files that are neither from before the work nor written by the checks.
     pub fn uncommitted<'a>(&'a self, start: &'a Pins) -> impl Iterator<Item = (&'a String, &'a DirtyFile)> {
-        self.tree.dirty.iter().filter(|(name, file)| !self.is_excused(name, file, start))
+        let owners = start.ownership.in_tree(&self.project.root);
+        self.tree.dirty.iter().filter(move |(name, file)| !self.is_excused(name, file, &owners))
     }
 
     /// The user's uncommitted files that are back to what the start commit had.
     pub fn vanished(&self, start: &Pins) -> Vec<String> {
-        let had_content = start.dirty.iter().filter(|(_, content)| content.is_some()).map(|(name, _)| name);
+        let had_content =
+            start.ownership.dirty.iter().filter(|(_, content)| content.is_some()).map(|(name, _)| name);
         let settled: Vec<&String> = had_content.filter(|name| !self.tree.dirty.contains_key(*name)).collect();
         if settled.is_empty() || self.memory.work_tree.is_some() {
             return Vec::new();
@@ -219,13 +222,14 @@ impl Checkout {
     /// A file that already held the agent's uncommitted edit is still the agent's to commit, unless it is a
     /// report that the tests write.
     fn excuse_rewritten(&mut self, gate: Gate, before: &Tree, start: &Pins) {
+        let owners = start.ownership.in_tree(&self.project.root);
         for (name, file) in &self.tree.dirty {
             let earlier = before.dirty.get(name);
             if earlier.is_some_and(|earlier| earlier.content == file.content) {
                 continue;
             }
             let is_byproduct = match earlier {
-                Some(earlier) if self.is_excused(name, earlier, start) => true,
+                Some(earlier) if self.is_excused(name, earlier, &owners) => true,
                 Some(earlier) if self.fixed_by_checks.get(name) != Some(&earlier.content) => {
                     gate == Gate::Tests
                         && (earlier.change == Change::Untracked || self.memory.rewritten.contains_key(name))
@@ -243,8 +247,8 @@ impl Checkout {
         }
     }
 
-    fn is_excused(&self, name: &str, file: &DirtyFile, start: &Pins) -> bool {
-        [&start.dirty, &self.memory.rewritten].iter().any(|known| known.get(name) == Some(&file.content))
+    fn is_excused(&self, name: &str, file: &DirtyFile, owners: &Owners) -> bool {
+        self.memory.rewritten.get(name) == Some(&file.content) || owners.of_change(name, file) == Whose::User
     }
 }
 

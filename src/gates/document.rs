@@ -71,7 +71,7 @@ impl PlannerDocument {
     /// The files that are not as they were pinned, but for the two documents and the user's own changes.
     pub fn stray_changes(&self, project: &Project, own: &OwnFiles, start: &Pins) -> Result<FileHashes> {
         let tree = Tree::read(project, own)?;
-        let mut changes = tree.changes_since(project, own, start.commit.as_ref(), &start.dirty)?;
+        let mut changes = tree.changes_since(project, own, start.commit.as_ref(), &start.ownership.dirty)?;
         for document in [&self.requirements_file, &self.plan_file] {
             if let Some(name) = own_files::within(&project.root, Path::new(document)) {
                 changes.remove(&name);

@@ -21,10 +21,11 @@ fn judge(at: &Checkout, start: &Pins) -> GateResult {
         Ok(tree) => tree,
         Err(error) => return Gate::Git.unreadable(error),
     };
-    let hidden = match start.hidden.as_ref().map(|pinned| tree::hidden::edits(&git, pinned)).transpose() {
-        Ok(hidden) => hidden.unwrap_or_default(),
-        Err(error) => return Gate::Git.unreadable(error),
-    };
+    let hidden =
+        match start.ownership.hidden.as_ref().map(|pinned| tree::hidden::edits(&git, pinned)).transpose() {
+            Ok(hidden) => hidden.unwrap_or_default(),
+            Err(error) => return Gate::Git.unreadable(error),
+        };
     let mut files: Vec<_> =
         at.uncommitted(start).map(|(name, file)| format!("{}: {name}", file.change.name())).collect();
     let excused = tree.dirty.len() - files.len();

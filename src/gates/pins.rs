@@ -1,9 +1,7 @@
 //! The project as it stood when the work began.
 
-use std::collections::BTreeSet;
-
 use super::integrity::settings::GateSettings;
-use crate::git::tree::FileHashes;
+use crate::git::ownership::Ownership;
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::PlanPin;
 
@@ -16,10 +14,8 @@ pub struct Pins {
     pub commit: Option<CommitId>,
     /// A commit that holds the uncommitted work, if there was any.
     pub snapshot: Option<CommitId>,
-    /// The content of each file that was dirty. A deleted one has none.
-    pub dirty: FileHashes,
-    /// The files that git had been told to pass over. `None` if that is not known.
-    pub hidden: Option<BTreeSet<String>>,
+    /// What is the user's and not the work's.
+    pub ownership: Ownership,
     pub content: ContentId,
     /// The plans that become the run's if the agent edits them.
     pub plans: Vec<PlanPin>,

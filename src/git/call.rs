@@ -7,15 +7,11 @@ use std::{env, io};
 
 use anyhow::{Context, Result, bail};
 
-use super::Git;
+use super::{Git, without_location};
 use crate::os::process::{Control, Exit, Job, JobEvent, Output};
 use crate::text;
 
 const DEADLINE: Duration = Duration::from_secs(300);
-
-/// git sets these inside its hooks, and they would point every command at another repository.
-pub const LOCATION_VARIABLES: [&str; 5] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
 
 /// These make git, ssh and credential helpers fail where they would ask a person.
 const NO_PROMPTS: [(&str, &str); 5] = [
@@ -25,11 +21,6 @@ const NO_PROMPTS: [(&str, &str); 5] = [
     ("SSH_ASKPASS_REQUIRE", "force"),
     ("GCM_INTERACTIVE", "never"),
 ];
-
-/// Lets `job` find its repository from its folder, even when ralph runs inside one of git's hooks.
-pub fn without_location(job: Job) -> Job {
-    LOCATION_VARIABLES.iter().fold(job, Job::env_remove)
-}
 
 /// Makes any git that `job` runs fail where it would ask a person.
 pub fn without_prompts(job: Job) -> Job {
@@ -69,11 +60,12 @@ impl Git {
         let mut words = args.iter().map(|arg| arg.to_string_lossy());
         let subcommand = words.find(|word| word != "-c" && !word.contains('='));
         let name = format!("git {}", subcommand.unwrap_or_default());
-        let mut job = Job::new("git", &self.root, DEADLINE).args(["--no-optional-locks"]).args(args);
+        let job = Job::new("git", &self.root, DEADLINE).args(["--no-optional-locks"]).args(args);
+        let mut job = without_location(job);
         if let Some(home) = &self.home {
             job = with_home(job, home);
         }
-        GitCall { job: without_prompts(without_location(job)), name }
+        GitCall { job: without_prompts(job), name }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Tells the folders that a package manager fills, which are nobody's work and can be made again.
+//! Tells the folders that a package manager or a build fills, which are nobody's work and can be made again.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,10 @@ const KNOWN_BY_NAME: [&str; 9] = [
     ".pnpm-store",
     ".terraform/providers",
 ];
+
+const OUTPUT_FOLDERS: &str = "target dist build out obj _build .build coverage htmlcov __pycache__ .pytest_cache \
+    .mypy_cache .ruff_cache .hypothesis .tox .nox .gradle .cache .next .nuxt .svelte-kit .turbo .nx .parcel-cache \
+    .nyc_output .zig-cache zig-out .git";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DependencyKind {
@@ -37,6 +41,12 @@ pub fn kind_of(folder: &Path) -> Option<DependencyKind> {
     } else {
         None
     }
+}
+
+/// Whether an ignored folder holds what a build or a test run wrote.
+pub fn is_output_folder(folder: &Path) -> bool {
+    OUTPUT_FOLDERS.split_whitespace().any(|name| folder.ends_with(name))
+        || folder.join("CMakeCache.txt").exists()
 }
 
 /// Finds the dependency folders above many paths, and looks at each folder once.

@@ -24,7 +24,23 @@ pub struct FileChange {
     pub removed: Option<u64>,
 }
 
+/// An entry of the stash list, which all worktrees share.
+pub struct Stash {
+    pub id: CommitId,
+    /// When it was made, in seconds since 1970.
+    pub time: i64,
+    /// As git writes it, such as "WIP on main: 1a2b3c4 Subject".
+    pub subject: String,
+}
+
 impl Git {
+    /// The stash list, the newest entry first.
+    pub fn stashes(&self) -> Vec<Stash> {
+        let log =
+            ["log", "--walk-reflogs", "--no-show-signature", "--format=%H%x09%ct%x09%s", "refs/stash", "--"];
+        output::stashes(&self.call(log).bytes().unwrap_or_default()).collect()
+    }
+
     /// The commit that `revision` names, if there is one.
     pub fn commit_id(&self, revision: &str) -> Option<CommitId> {
         let commit = format!("{revision}^{{commit}}");

@@ -3,6 +3,7 @@
 //! ralph runs the `git` program, so that the user's configuration, hooks, signing and credentials apply.
 //! `call` starts it, and `output` parses what it prints. `tree` reads a working tree, `history` and
 //! `objects` read what is committed, and `scm` commits, rolls back, pulls and pushes for the loop.
+//! `ownership` says what those must leave alone, and `scratch` makes copies in which tests can run.
 //! Trees are built in a `scratch_index`, so that what the user has staged stays as it is.
 
 pub mod branch_point;
@@ -13,11 +14,13 @@ pub mod gitignore;
 pub mod history;
 mod ids;
 pub mod index;
+mod location;
 mod merge;
 pub mod objects;
 mod opaque;
 pub mod output;
 pub mod own_files;
+pub mod ownership;
 pub mod project;
 mod provenance;
 pub mod pulled;
@@ -29,8 +32,10 @@ pub mod tree;
 
 use std::path::{Path, PathBuf};
 
-pub use self::call::{LOCATION_VARIABLES, with_home, without_location, without_prompts};
+pub use self::call::{with_home, without_prompts};
 pub use self::ids::{BlobId, CommitId, ContentId, TreeId};
+pub use self::location::{LOCATION_VARIABLES, without_location};
+pub use self::setup::OLDEST_GIT;
 
 /// The way to ask git about one working tree. It caches nothing, so each answer is as of its call.
 #[derive(Clone)]

@@ -76,6 +76,24 @@ impl Git {
         Ok(contents)
     }
 
+    /// The blob that `git add` would make of each of these files, in turn. Nothing is stored.
+    pub(super) fn blob_ids_on_disk(
+        &self,
+        paths: impl Iterator<Item = impl AsRef<Path>>,
+    ) -> Result<Vec<BlobId>> {
+        let mut request = String::new();
+        for path in paths {
+            // In quotes, with every byte as an octal number, any name fits on one line.
+            let bytes = path.as_ref().as_os_str().as_encoded_bytes().iter();
+            request += &format!("\"{}\"\n", String::from_iter(bytes.map(|byte| format!("\\{byte:03o}"))));
+        }
+        if request.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ids = self.call(["hash-object", "--stdin-paths"]).input(request).text()?;
+        Ok(ids.lines().map(BlobId::new).collect())
+    }
+
     pub(super) fn write_blob(&self, content: Vec<u8>) -> Result<BlobId> {
         self.call(["hash-object", "-w", "--stdin"]).input(content).text().map(BlobId::new)
     }
@@ -98,6 +116,17 @@ impl Git {
         let request: String = commits.map(|commit| format!("{commit}\n")).collect();
         let diff = self.call(RAW_DIFF.into_iter().chain(["--stdin", "--root", "--no-commit-id"]));
         Ok(output::raw_diff(&diff.input(request).bytes()?))
+    }
+
+    /// The paths that these commits touch. A merge counts with what none of its parents has.
+    pub(super) fn paths_of_commits<'a>(
+        &self,
+        commits: impl Iterator<Item = &'a CommitId>,
+    ) -> Result<BTreeSet<PathBuf>> {
+        let request: String = commits.map(|commit| format!("{commit}\n")).collect();
+        let options = ["--name-only", "--no-renames", "--no-commit-id", "--root", "--stdin"];
+        let diff = self.call(["diff-tree", "-r", "-c", "-z"].into_iter().chain(options));
+        Ok(output::paths(&diff.input(request).bytes()?).collect())
     }
 
     fn raw_diff(&self, from: &str, to: &str) -> Result<Vec<FileEdit>> {

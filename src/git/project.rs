@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Git;
+use super::own_files::WORKTREES;
+use super::{Git, location};
 
 /// The folder that a run works in: a git working tree, or a plain folder outside git.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +24,8 @@ impl Project {
 
     /// The git working tree whose root is exactly this folder.
     pub(super) fn repository_at(root: &Path) -> Option<Project> {
-        Some(Project { git_dir: Some(git_dir_of(root)?), root: root.to_owned() })
+        let git_dir = git_dir_of(root).or_else(|| location::git_dir_from_variables(root))?;
+        Some(Project { git_dir: Some(git_dir), root: root.to_owned() })
     }
 
     /// The git working tree that holds `folder`, else the folder itself.
@@ -50,13 +52,35 @@ impl Project {
     /// Every working tree of this repository, this one included. The main one comes first.
     pub fn worktrees(&self) -> Vec<Project> {
         let Some(common) = self.common_dir() else { return Vec::new() };
-        let mut worktrees = Vec::from_iter(worktree_of(&common));
+        let main = self.main_tree();
+        let mut worktrees = vec![main.clone()];
         for linked in fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten() {
             if let Ok(dot_git) = fs::read_to_string(linked.path().join("gitdir")) {
-                worktrees.extend(worktree_of(&linked.path().join(dot_git.trim_end())));
+                let found = worktree_of(&linked.path().join(dot_git.trim_end()));
+                worktrees.extend(found.filter(|found| *found != main));
             }
         }
         worktrees
+    }
+
+    /// The working tree that holds ralph's worktrees. A submodule, a bare repository and one with a separate git
+    /// directory have none above their git directory, so there it is the tree that the user works in.
+    pub fn main_tree(&self) -> Project {
+        let common = self.common_dir();
+        let holder = self.root.parent().filter(|folder| folder.ends_with(WORKTREES));
+        let holder = holder.and_then(|folder| folder.parent()?.parent());
+        let candidates = [common.as_deref().and_then(worktree_of), holder.and_then(Project::repository_at)];
+        candidates
+            .into_iter()
+            .flatten()
+            .find(|tree| tree.common_dir() == common)
+            .unwrap_or_else(|| self.clone())
+    }
+
+    /// Whether objects are named by SHA-256, as the repository's own settings say.
+    pub(super) fn uses_sha256(&self) -> bool {
+        let settings = self.common_dir().and_then(|dir| fs::read_to_string(dir.join("config")).ok());
+        settings.is_some_and(|settings| settings.to_lowercase().contains("objectformat = sha256"))
     }
 
     pub fn name(&self) -> String {

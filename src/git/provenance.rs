@@ -64,7 +64,7 @@ pub fn commits_between<'a>(
     Ok(output::commit_nodes(&list.input(request).bytes()?).collect())
 }
 
-fn remote_tips(git: &Git) -> Result<Vec<CommitId>> {
+pub fn remote_tips(git: &Git) -> Result<Vec<CommitId>> {
     Ok(output::commit_ids(&git.call(["rev-parse", "--remotes"]).text()?))
 }
 

@@ -30,7 +30,7 @@ pub fn announcement(run: &Run) -> Vec<String> {
         });
     }
     if run.pins.snapshot.is_some() {
-        let files = text::count(run.pins.dirty.len(), "uncommitted file");
+        let files = text::count(run.pins.ownership.saved_files().count(), "uncommitted file");
         lines.push(format!("Saved first: your {files}, in {}", run.id.snapshot_ref()));
     }
     lines

@@ -16,7 +16,7 @@ use crate::engine::verdict::Action;
 use crate::gates::result::GateResult;
 use crate::git::own_files::OwnFiles;
 use crate::git::scm::{Pull, Push, Rollback, RollbackPoint, Scm};
-use crate::git::without_prompts;
+use crate::git::{without_location, without_prompts};
 use crate::messages::loop_prompt;
 use crate::os::files::{self, Staged};
 use crate::os::process::{Control, Exit, Job, JobEvent};
@@ -213,6 +213,12 @@ impl<'a> GitAutomation<'a> {
             if self.is_stopped(run) {
                 return ActionOutcome::NotDone;
             }
+            if task.split_whitespace().any(|word| word == "push")
+                && let Err(error) = self.scm(run, |scm| scm.ensure_nothing_of_the_users_is_pushed())
+            {
+                self.report(run, SourceAction::Task, false, format!("{error:#}"));
+                continue;
+            }
             let line = format!("{} {task}", self.config.scm.command);
             let job = Job::shell(&line, &self.supervisor.project.root, run.rules.gates.timeout);
             self.run_task(run, SourceAction::Task, &line, job);
@@ -223,7 +229,7 @@ impl<'a> GitAutomation<'a> {
     fn run_task(&self, run: &Run, action: SourceAction, line: &str, job: Job) -> ActionOutcome {
         let mut watchdog = self.supervisor.watchdog(run);
         let mut output = String::new();
-        let job = without_prompts(job);
+        let job = without_prompts(without_location(job));
         let exit = job.watch(|activity| match activity {
             JobEvent::Stdout(bytes) | JobEvent::Stderr(bytes) => {
                 output = text::tail(&format!("{output}{}", String::from_utf8_lossy(bytes)), 400);
@@ -251,7 +257,8 @@ impl<'a> GitAutomation<'a> {
         act(&mut Scm {
             project,
             own: &OwnFiles::of(&project.root, &run.files),
-            users_files: &run.pins.dirty,
+            ownership: &run.pins.ownership,
+            start: run.pins.commit.as_ref(),
             snapshot: run.pins.snapshot.as_ref(),
             watchdog: &mut self.supervisor.watchdog(run),
         })

@@ -20,7 +20,8 @@ use crate::gates::integrity::settings_files;
 use crate::gates::{DocumentPin, Pins};
 use crate::git::ContentId;
 use crate::git::own_files::{self, OwnFiles, RunFiles};
-use crate::git::tree::{Committed, Tree, hidden, snapshot};
+use crate::git::ownership::{LeftBehind, Ownership};
+use crate::git::tree::{Committed, Tree, snapshot};
 use crate::messages;
 use crate::plan::{pin, tasks};
 use crate::toolchain::detect::detect;
@@ -108,6 +109,7 @@ impl Supervisor {
         if settings_files::edited_since(root, run.updated_at) {
             settings = settings_files::read(root);
         }
+        let ownership = self.ownership_after_stop(run)?;
         let result = self.update(&run.id, |stored, events| {
             if stored.ledger.status.is_final() {
                 bail!(
@@ -122,6 +124,7 @@ impl Supervisor {
             // No fact of a resume can be dropped.
             let _ = facts::apply(facts, &mut run, &tasks, events);
             run.pins.settings = settings;
+            run.pins.ownership = ownership;
             run.rules = stored.rules.reread(&config.rules);
             run.owner = owner;
             run.skip_clock();
@@ -140,6 +143,30 @@ impl Supervisor {
             Ok(ResumeResult::Resumed { run, changes })
         })?;
         result.context("another run has just taken its place; see `ralph status`")?
+    }
+
+    /// What is the user's, with whatever changed while the run was stopped.
+    fn ownership_after_stop(&self, run: &Run) -> Result<Ownership> {
+        let mut ownership = run.pins.ownership.clone();
+        if run.ledger.is_running() || run.ledger.status.is_final() || run.checkout.work_tree.is_some() {
+            return Ok(ownership);
+        }
+        // If git cannot be asked now, the git gate says why when it matters.
+        let Ok(tree) = Tree::read(&self.project, &OwnFiles::of(&self.project.root, &run.files)) else {
+            return Ok(ownership);
+        };
+        let left = LeftBehind {
+            at: run.updated_at,
+            head: run.observed.head.as_ref(),
+            branch: run.observed.branch.as_deref(),
+            uncommitted: &run.observed.uncommitted,
+            written_by_checks: &run.checkout.rewritten,
+        };
+        let save_as = format!("refs/ralph/{}/resume-{}", run.id, Utc::now().timestamp_millis());
+        ownership
+            .add_changes_since(&self.project, &tree, &left, &save_as)
+            .context("cannot save your uncommitted work before the run goes on; commit or stash it")?;
+        Ok(ownership)
     }
 
     /// Makes an earlier run the latest again, with what other phases have spent since. `None` if a run is active.
@@ -187,7 +214,7 @@ impl Supervisor {
         if run.contract.checks_work() {
             self.pin_gates(&mut run, new.plan, turn_began);
         }
-        let tree = self.pin_tree(&mut run);
+        let tree = self.pin_tree(&mut run, turn_began);
         if !turn_began.is_some_and(|began| self.changed_since(&tree, began)) {
             run.ledger.see(&run.pins.content);
         }
@@ -196,8 +223,8 @@ impl Supervisor {
             run.ledger.elapsed += (now - began).to_std().unwrap_or_default();
         }
         if let Some(earlier) = new.pinned_by {
-            let Pins { commit, snapshot, dirty, hidden, settings, .. } = earlier.pins.clone();
-            run.pins = Pins { commit, snapshot, dirty, hidden, settings, ..run.pins };
+            let Pins { commit, snapshot, ownership, settings, .. } = earlier.pins.clone();
+            run.pins = Pins { commit, snapshot, ownership, settings, ..run.pins };
             run.started_at = earlier.started_at;
         }
         // A run that has just been made has seen no event, so none is a duplicate.
@@ -225,17 +252,21 @@ impl Supervisor {
         run.checkout.plan = plans.chosen;
     }
 
-    fn pin_tree(&self, run: &mut Run) -> Tree {
-        // If git cannot be asked now, the git gate says why when it matters.
-        let tree =
-            Tree::read(&self.project, &OwnFiles::of(&self.project.root, &run.files)).unwrap_or_default();
+    fn pin_tree(&self, run: &mut Run, turn_began: Option<DateTime<Utc>>) -> Tree {
+        let tree = Tree::read(&self.project, &OwnFiles::of(&self.project.root, &run.files)).unwrap_or_else(
+            |error| {
+                self.warn(format!("No claim can pass until git works here: {error:#}"));
+                Tree::default()
+            },
+        );
         run.checkout.committed = Committed { head: tree.head.clone(), ..Committed::default() };
         run.pins.commit = tree.head.clone();
         run.pins.content = ContentId::new(tree.digest(&run.checkout.committed, |_| false));
-        run.pins.hidden = self.project.git().and_then(|git| hidden::pin(&git));
-        if !run.pins.taken_at_stop && self.project.git_dir.is_some() {
-            run.pins.dirty = tree.contents();
-        }
+        run.pins.ownership = if run.pins.taken_at_stop {
+            Ownership::take_after_turn(&self.project, &tree, turn_began)
+        } else {
+            Ownership::take(&self.project, &tree)
+        };
         run.observed.head = tree.head.clone();
         run.observed.branch = tree.branch.clone();
         run.observed.work = run.pins.content.clone();
@@ -247,7 +278,7 @@ impl Supervisor {
         let name = run.id.snapshot_ref();
         if let Some(inherited) = &run.pins.snapshot {
             git.set_ref(&name, inherited)?;
-        } else if !run.pins.dirty.is_empty() {
+        } else if !run.pins.ownership.dirty.is_empty() {
             let saved = snapshot::save(&self.project, tree, &name, "Uncommitted work at the start of a run").context(
                 "cannot save your uncommitted work before the run (check the free space and the permissions, or commit or stash it)",
             )?;

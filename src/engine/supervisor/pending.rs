@@ -22,9 +22,8 @@ use crate::engine::verdict::{Action, Decision, Probe, Step, Verdict};
 use crate::gates::result::{Gate, GateResult};
 use crate::gates::{Checkout, GateReport};
 use crate::git::CommitId;
+use crate::git::ownership::MOST_LEFT_BEHIND;
 use crate::plan::tasks::{self, Task};
-
-const MOST_UNCOMMITTED: usize = 1_000;
 
 /// What a driver hands in for one decision.
 pub struct Submission<'a> {
@@ -362,5 +361,5 @@ fn uncommitted(checkout: &Checkout, run: &Run, ending: Status) -> Vec<String> {
     if ending == Status::Complete || checkout.project().git_dir.is_none() || checkout.tree().is_err() {
         return Vec::new();
     }
-    checkout.uncommitted(&run.pins).map(|(name, _)| name.clone()).take(MOST_UNCOMMITTED).collect()
+    checkout.uncommitted(&run.pins).map(|(name, _)| name.clone()).take(MOST_LEFT_BEHIND).collect()
 }

@@ -162,7 +162,7 @@ impl Terms {
         terms.memory.test_command =
             load(&project.root).ok().and_then(|config| config.rules.gates.test_command);
         if let Some(active) = active {
-            terms.pins.dirty = active.pins.dirty.clone();
+            terms.pins.ownership = active.pins.ownership.clone();
             terms.pins.snapshot = active.pins.snapshot.clone();
         }
         Ok(terms)

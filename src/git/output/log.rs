@@ -2,7 +2,7 @@
 
 use super::{fields, records, text_of};
 use crate::git::CommitId;
-use crate::git::history::CommitSummary;
+use crate::git::history::{CommitSummary, Stash};
 
 /// A commit with its place in the graph.
 pub struct CommitNode {
@@ -64,6 +64,14 @@ pub fn reflog_entries(output: &[u8]) -> impl Iterator<Item = ReflogEntry> {
         let (reference, time) = selector.trim_end_matches('}').rsplit_once("@{")?;
         let time = time.parse().ok()?;
         Some(ReflogEntry { commit: CommitId::new(commit), reference: reference.to_owned(), time, message })
+    })
+}
+
+/// Parses `git log --format=%H%x09%ct%x09%s`.
+pub fn stashes(output: &[u8]) -> impl Iterator<Item = Stash> {
+    lines(output).filter_map(|line| {
+        let [id, time, subject] = fields(line, b'\t')?.map(text_of);
+        Some(Stash { id: CommitId::new(id), time: time.parse().ok()?, subject })
     })
 }
 

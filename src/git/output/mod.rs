@@ -9,7 +9,8 @@ mod status;
 use std::path::PathBuf;
 
 pub use self::log::{
-    CommitNode, ReflogEntry, commit_ids, commit_nodes, commits, is_pushed_already, references, reflog_entries,
+    CommitNode, ReflogEntry, commit_ids, commit_nodes, commits, is_pushed_already, references,
+    reflog_entries, stashes,
 };
 pub use self::objects::{FileEdit, TreeEntry, Version, blob_batch, line_counts, raw_diff, tree_entries};
 pub use self::status::{Change, IndexFlag, flagged_paths, gitlinks, hidden_files, status};

@@ -5,6 +5,8 @@ use anyhow::{Context, Result, ensure};
 use super::Scm;
 use crate::git::merge::OnConflict;
 use crate::git::output::{Change, FileEdit, Version};
+use crate::git::ownership::Whose;
+use crate::git::ownership::secrets::is_named_like_a_secret;
 use crate::git::scratch_index::{IN_CONFLICT, ScratchIndex, index_info};
 use crate::git::tree::{FileHashes, Tree, snapshot};
 use crate::git::{CommitId, Git, TreeId};
@@ -30,8 +32,8 @@ impl Scm<'_> {
         Ok(Some(text::plain(&text::head(&diff, LONGEST_DESCRIPTION))))
     }
 
-    /// Commits every change but ralph's own files, the user's earlier work, and the files of `leave_out`
-    /// that still have that content. Returns the commit, if there was anything to commit.
+    /// Commits every change but ralph's own files, the user's work, new files that are named like secrets, and
+    /// the files of `leave_out` that still have that content. Returns the commit, if there was anything to commit.
     pub fn commit(&mut self, leave_out: &FileHashes, message: &str) -> Result<Option<CommitId>> {
         let index = ScratchIndex::in_repository(self.project)?;
         let git = index.git();
@@ -69,7 +71,7 @@ impl Scm<'_> {
     }
 
     fn is_users(&self, edit: &FileEdit) -> bool {
-        self.users_files.contains_key(&*edit.path.to_string_lossy())
+        self.ownership.dirty.contains_key(&*edit.path.to_string_lossy())
     }
 
     fn propose(&self, index: &ScratchIndex, leave_out: &FileHashes) -> Result<Option<Proposal>> {
@@ -77,8 +79,11 @@ impl Scm<'_> {
         let git = index.git();
         let tree = Tree::read(self.project, self.own)?;
         ensure!(tree.dirty.values().all(|file| file.change != Change::Conflicted), IN_CONFLICT);
+        let owners = self.ownership.in_tree(&self.project.root);
         let changed = tree.dirty.iter().filter(|(name, file)| {
-            [leave_out, self.users_files].iter().all(|known| known.get(*name) != Some(&file.content))
+            owners.of_change(name, file) == Whose::Run
+                && leave_out.get(*name) != Some(&file.content)
+                && !(file.committed.is_none() && is_named_like_a_secret(&file.path))
         });
         let from = git.tree_of(tree.head.as_ref())?;
         let on_disk = index.tree_with_files(&from, changed.map(|(_, file)| file))?;
@@ -99,7 +104,8 @@ impl Scm<'_> {
 
     /// What to commit of a file that both the user and the agent changed. `None` if their changes overlap.
     fn without_users_part(&self, git: &Git, edit: &FileEdit) -> Result<Option<Version>> {
-        let Some(saved) = self.snapshot else { return Ok(None) };
+        let saved = self.ownership.snapshot_of(&edit.path.to_string_lossy(), self.snapshot);
+        let Some(saved) = saved else { return Ok(None) };
         let start = snapshot::head_of(git, saved);
         let original = &git.version_in(&git.tree_of(start.as_ref())?, &edit.path)?;
         let users = &git.version_in(&git.tree_of(Some(saved))?, &edit.path)?;
@@ -122,6 +128,6 @@ impl Scm<'_> {
 }
 
 /// Whether making the change from one version to another would leave `file` as it is.
-fn has_change(git: &Git, file: &Version, from: &Version, to: &Version) -> Result<bool> {
+pub(super) fn has_change(git: &Git, file: &Version, from: &Version, to: &Version) -> Result<bool> {
     Ok(git.apply_change(file, from, to)?.as_ref() == Some(file))
 }

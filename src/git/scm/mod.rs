@@ -19,8 +19,9 @@ pub use self::rollback::{Rollback, RollbackPoint};
 pub use self::worktree::{find_worktree, open_worktree};
 use super::CommitId;
 use super::own_files::OwnFiles;
+use super::ownership::Ownership;
 use super::project::Project;
-use super::tree::{self, FileHashes};
+use super::tree;
 use crate::os::process::Control;
 
 /// The actions that change a repository, with what they must know to leave the user's work alone.
@@ -28,9 +29,10 @@ use crate::os::process::Control;
 pub struct Scm<'a> {
     pub project: &'a Project,
     pub own: &'a OwnFiles,
-    /// What was uncommitted before the run.
-    pub users_files: &'a FileHashes,
-    /// The commit that those files were saved in.
+    pub ownership: &'a Ownership,
+    /// The commit at which the run began.
+    pub start: Option<&'a CommitId>,
+    /// The commit in which the user's uncommitted files were saved then.
     pub snapshot: Option<&'a CommitId>,
     /// This is asked whether to go on while a hook or the network is awaited.
     pub watchdog: &'a mut dyn FnMut() -> Control,

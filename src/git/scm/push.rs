@@ -1,10 +1,11 @@
 //! Publishes the current branch under its own name.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Scm;
 use super::remote::{self, RemoteBranch};
 use crate::git::output;
+use crate::text;
 
 /// How a push ended.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,19 @@ pub enum Push {
 impl Scm<'_> {
     pub fn push(&mut self) -> Push {
         self.try_push().unwrap_or_else(|error| Push::Failed { why: format!("{error:#}") })
+    }
+
+    /// Fails if a push would publish a file that the user had kept out of git.
+    pub fn ensure_nothing_of_the_users_is_pushed(&self) -> Result<()> {
+        let Some(git) = self.project.git() else { return Ok(()) };
+        let files = self.ownership.committed_by_run(&git, self.start, true)?;
+        ensure!(
+            files.is_empty(),
+            "nothing was pushed, since the run committed files of yours that were untracked or ignored: {}; \
+             take them out of the commits, or push by hand if they may be published",
+            text::one_line(&files.join(", "), 300)
+        );
+        Ok(())
     }
 
     fn try_push(&mut self) -> Result<Push> {
@@ -35,11 +49,17 @@ impl Scm<'_> {
             .or_else(|| Some(RemoteBranch::on_origin(&git, &branch)?.remote));
         let Some(remote) = remote else { return skipped(remote::NO_REMOTE) };
 
+        self.ensure_nothing_of_the_users_is_pushed()?;
+
         // The target never takes the upstream's name, since a branch made from origin/main has main as its upstream.
         let target = RemoteBranch { remote, branch };
         let mut args = vec!["push", "--porcelain"];
         if upstream.is_none_or(|upstream| upstream.remote == target.remote && upstream != target) {
             args.push("--set-upstream");
+        }
+        if remote::is_on_this_machine(&git, &target.remote) {
+            // The receiving git is then ralph's child as well, and gets none of the sender's settings.
+            args.push("--receive-pack=git -c receive.autogc=false receive-pack");
         }
         let refspec = format!("{0}:{0}", target.reference());
         args.extend(["--", &target.remote, &refspec]);

@@ -38,6 +38,13 @@ impl RemoteBranch {
     }
 }
 
+/// Whether a push to the remote goes to a folder, by git's usual program.
+pub fn is_on_this_machine(git: &Git, remote: &str) -> bool {
+    let url = git.call(["remote", "get-url", "--push", "--", remote]).text().unwrap_or_default();
+    let is_folder = url.starts_with("file://") || !url.is_empty() && git.root().join(&url).is_dir();
+    is_folder && git.config(&format!("remote.{remote}.receivepack")).is_none()
+}
+
 /// A command that reaches a remote. Its messages are in English, so that they can be recognised.
 pub fn call(git: &Git, args: &[&str]) -> GitCall {
     let settings = ["-c", "credential.interactive=false", "-c", "advice.pushUpdateRejected=false"];

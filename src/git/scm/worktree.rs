@@ -40,7 +40,7 @@ pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Resul
         "`{name}` cannot name a worktree; use letters, digits, `-` and `_`, as in `fix-login`"
     );
     let _one_at_a_time = FileLock::wait_for(&project.common_dir().unwrap_or_default().join(LOCK))?;
-    let main = main_tree(project);
+    let main = project.main_tree();
     own_files::hide(&main, &[Path::new(WORKTREES)])?;
     let folder = main.root.join(WORKTREES).join(name);
     if let Some(existing) = worktree_at(&folder) {
@@ -63,11 +63,7 @@ pub fn open_worktree(project: &Project, name: &str, inputs: &[PathBuf]) -> Resul
 }
 
 pub fn find_worktree(project: &Project, name: &str) -> Option<Project> {
-    worktree_at(&main_tree(project).root.join(WORKTREES).join(name))
-}
-
-fn main_tree(project: &Project) -> Project {
-    project.worktrees().into_iter().next().unwrap_or_else(|| project.clone())
+    worktree_at(&project.main_tree().root.join(WORKTREES).join(name))
 }
 
 fn worktree_at(folder: &Path) -> Option<Project> {

@@ -26,9 +26,6 @@ const MOST_BYTES_IN_ONE: u64 = 128 << 20;
 const MOST_FILES_IN_ALL: usize = 20_000;
 const MOST_BYTES_IN_ALL: u64 = 512 << 20;
 
-const OUTPUT_FOLDERS: &str = "target dist build out obj _build .build coverage htmlcov __pycache__ .pytest_cache \
-    .mypy_cache .ruff_cache .hypothesis .tox .nox .gradle .cache .next .nuxt .svelte-kit .turbo .nx .parcel-cache \
-    .nyc_output .zig-cache zig-out .git";
 const OUTPUT_EXTENSIONS: &str = "o obj a pyc pyo class beam tsbuildinfo log exe";
 /// Each kind of compiled file, with the sources that it is made from when they have the same name.
 const COMPILED_FROM: [(&str, &[&str]); 3] =
@@ -165,7 +162,7 @@ fn copy_of(live: &Path, redirects: &Redirects) -> Source {
 
 fn is_output(path: &Path) -> bool {
     if path.is_dir() {
-        return is_listed(OUTPUT_FOLDERS, name_of(path)) || path.join("CMakeCache.txt").exists();
+        return dependencies::is_output_folder(path);
     }
     let extension = extension_of(path);
     let has_source = COMPILED_FROM.iter().any(|(compiled, sources)| {

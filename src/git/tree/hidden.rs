@@ -1,9 +1,12 @@
 //! Tracked files that `git status` has been told to pass over, as assumed unchanged or outside the checkout.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::{DirtyFile, Tree};
+use crate::git::output::Change;
 use crate::git::{BlobId, Git, output};
 
 /// With more hidden files than this, hiding is how the repository is run, and no list is kept.
@@ -20,13 +23,26 @@ pub fn pin(git: &Git) -> Option<BTreeSet<String>> {
 
 /// The files that were hidden after `pinned` was taken, and that hold an edit.
 pub fn edits(git: &Git, pinned: &BTreeSet<String>) -> Result<Vec<String>> {
-    let mut edited = Vec::new();
-    for (name, blob) in on_disk(git)? {
-        if !pinned.contains(&name) && git.call(["hash-object", "--", &name]).text()? != *blob {
-            edited.push(name);
-        }
+    let mut files = on_disk(git)?;
+    files.retain(|(name, _)| !pinned.contains(name));
+    let ids = git.blob_ids_on_disk(files.iter().map(|(name, _)| name))?;
+    Ok(files
+        .into_iter()
+        .zip(ids)
+        .filter(|((_, staged), id)| staged != id)
+        .map(|((name, _), _)| name)
+        .collect())
+}
+
+/// Adds to `tree` the edits that `git status` passes over.
+pub fn reveal(git: &Git, tree: &mut Tree) -> Result<()> {
+    for name in edits(git, &BTreeSet::new())? {
+        let path = PathBuf::from(&name);
+        let file =
+            DirtyFile { path, change: Change::Modified, committed: None, content: None, mode_changed: false };
+        tree.dirty.entry(name).or_insert(file);
     }
-    Ok(edited)
+    Ok(())
 }
 
 /// The hidden files that exist, each with its blob in the index.

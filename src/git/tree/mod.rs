@@ -3,16 +3,18 @@
 mod digest;
 mod hasher;
 pub mod hidden;
+mod operation;
 pub mod snapshot;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
 pub use self::digest::Committed;
 use self::hasher::FileHasher;
+pub use self::operation::open_operation;
 use super::output::{self, Change, TreeEntry};
 use super::own_files::{self, OwnFiles};
 use super::project::Project;
@@ -24,7 +26,7 @@ const GENERATED: [&str; 9] =
     [".git", "node_modules", "target", ".venv", "venv", "__pycache__", ".pytest_cache", ".gradle", ".cache"];
 const MOST_FILES_OUTSIDE_GIT: usize = 50_000;
 
-const STATUS: [&str; 7] = [
+const STATUS: [&str; 8] = [
     "status",
     "--porcelain=v2",
     "-z",
@@ -32,15 +34,7 @@ const STATUS: [&str; 7] = [
     "--no-ahead-behind",
     "--no-renames",
     "--untracked-files=all",
-];
-
-/// What an unfinished operation leaves in the git directory, and that operation's command.
-const OPERATIONS: [(&str, &str); 5] = [
-    ("rebase-merge", "rebase"),
-    ("rebase-apply", "rebase"),
-    ("MERGE_HEAD", "merge"),
-    ("CHERRY_PICK_HEAD", "cherry-pick"),
-    ("REVERT_HEAD", "revert"),
+    "--ignore-submodules=none",
 ];
 
 /// Paths, each with the hash of its content as `DirtyFile::content` has it.
@@ -80,15 +74,22 @@ impl Tree {
     pub fn read(project: &Project, own: &OwnFiles) -> Result<Tree> {
         let Some(git) = project.git() else { return Ok(Tree::walk(&project.root, own)) };
         let status = output::status(&git.call(STATUS).bytes()?);
-        let mut hasher = FileHasher::like(status.head.as_ref());
+        let mut hasher = FileHasher::of(project, status.head.as_ref());
         let mut dirty = BTreeMap::new();
         for entry in status.entries {
             let name = entry.path.to_string_lossy().into_owned();
+            ensure!(
+                !name.is_empty(),
+                "git's index is damaged; delete the file `index` in the git directory and run `git reset`"
+            );
             // A file dropped from the index is listed twice, and the first has its blob.
             if own.contains(&name) || dirty.contains_key(&name) {
                 continue;
             }
             let on_disk = project.root.join(&entry.path);
+            if entry.change == Change::Untracked && is_sandbox_placeholder(&name, &on_disk) {
+                continue;
+            }
             let content = content_of(&on_disk, &mut hasher);
             let mode_changed =
                 entry.was_executable != entry.is_executable.unwrap_or_else(|| files::is_executable(&on_disk));
@@ -101,12 +102,13 @@ impl Tree {
             };
             dirty.insert(name, file);
         }
+        hasher.apply_conversions(&git, &mut dirty);
         Ok(Tree { head: status.head, branch: status.branch, dirty })
     }
 
     /// The content as far as it can be told without git.
     pub fn walk(root: &Path, own: &OwnFiles) -> Tree {
-        let mut hasher = FileHasher::like(None);
+        let mut hasher = FileHasher::outside_git();
         let entries = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
         let entries = entries.filter_entry(|entry| !GENERATED.iter().any(|name| entry.file_name() == *name));
         let mut dirty = BTreeMap::new();
@@ -155,7 +157,7 @@ impl Tree {
         for (name, pinned) in dirty {
             let after = match files.remove(name) {
                 Some(known) => known.after,
-                None => FileHasher::like(self.head.as_ref()).file(&project.root.join(name)),
+                None => FileHasher::of(project, self.head.as_ref()).file(&project.root.join(name)),
             };
             files.insert(name.clone(), HashChange { before: pinned.clone(), after, mode_changed: false });
         }
@@ -185,10 +187,13 @@ impl Tree {
     }
 }
 
-/// A merge, rebase, cherry-pick or revert that was begun and not finished.
-pub fn open_operation(project: &Project) -> Option<&'static str> {
-    let git_dir = project.git_dir.as_ref()?;
-    OPERATIONS.iter().find(|(marker, _)| git_dir.join(marker).exists()).map(|(_, name)| *name)
+/// A client's sandbox guards files such as `.bashrc` by putting an empty, read-only one in their place.
+fn is_sandbox_placeholder(name: &str, on_disk: &Path) -> bool {
+    name.split('/').any(|part| part.starts_with('.'))
+        && on_disk.symlink_metadata().is_ok_and(|file| {
+            let is_device = !file.is_file() && !file.is_dir() && !file.is_symlink();
+            is_device || file.is_file() && file.len() == 0 && file.permissions().readonly()
+        })
 }
 
 /// A file's hash. A submodule or a nested repository is known by its commit and its uncommitted content.

@@ -124,6 +124,10 @@ impl Job {
         }
     }
 
+    pub fn folder(&self) -> Option<&Path> {
+        self.command.get_current_dir()
+    }
+
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.command.args(args);
         self

@@ -20,6 +20,7 @@ use crate::gates::integrity::analysis::{Finding, IntegrityReport};
 use crate::gates::integrity::settings::GateSettings;
 use crate::gates::{CheckoutMemory, DocumentPin, Pins, SameContent};
 use crate::git::own_files::RunFiles;
+use crate::git::ownership::Ownership;
 use crate::git::tree::Committed;
 use crate::git::{CommitId, ContentId};
 use crate::plan::must_pass::PlanCheck;
@@ -151,13 +152,27 @@ wire_struct!(PinsV1 for Pins {
     taken_at_stop: bool,
     commit: Option<CommitId>,
     snapshot: Option<CommitId>,
-    dirty: BTreeMap<String, Option<String>>,
-    hidden: Option<BTreeSet<String>>,
+    #[serde(flatten)]
+    ownership: OwnershipV1,
     content: ContentId,
     plans: Vec<PlanPinV1>,
     #[serde(rename = "safeguards")]
     settings: Option<GateSettingsV1>,
     document: Option<DocumentPinV1>,
+});
+
+wire_struct!(OwnershipV1 for Ownership {
+    taken_at: Option<DateTime<Utc>>,
+    dirty: BTreeMap<String, Option<String>>,
+    hidden: Option<BTreeSet<String>>,
+    never_committed: BTreeMap<String, String>,
+    unsaved: BTreeSet<String>,
+    saved_on_resume: BTreeMap<String, CommitId>,
+    unclear: BTreeMap<String, Option<String>>,
+    #[serde(rename = "users_commits")]
+    commits: BTreeSet<String>,
+    stashes: BTreeSet<String>,
+    branch: Option<String>,
 });
 
 wire_struct!(PlanPinV1 for PlanPin {

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::git::export::Export;
 use crate::git::own_files::RunFiles;
-use crate::git::tree::{Tree, snapshot};
+use crate::git::tree::{FileHashes, Tree, snapshot};
 use crate::git::{CommitId, Git, without_location};
 use crate::os::process::{Exit, Job};
 
@@ -31,7 +31,8 @@ configure() {
 pub struct Repo {
     _folder: TempDir,
     pub project: Project,
-    users_files: FileHashes,
+    ownership: Ownership,
+    start: Option<CommitId>,
     snapshot: Option<CommitId>,
 }
 
@@ -48,7 +49,7 @@ impl Repo {
         let folder = tempfile::tempdir().unwrap();
         sh(folder.path(), "git init -q -b main work; cd work; configure");
         let project = Project::around(&folder.path().join("work"));
-        Repo { _folder: folder, project, users_files: FileHashes::new(), snapshot: None }
+        Repo { _folder: folder, project, ownership: Ownership::default(), start: None, snapshot: None }
     }
 
     /// Has the files `a` and `b`, each with the lines 1 to 9.
@@ -72,7 +73,8 @@ impl Repo {
     pub fn after(mut self, script: &str) -> Repo {
         self.sh(script);
         let tree = Tree::read(&self.project, &OwnFiles::default()).unwrap();
-        self.users_files = tree.contents();
+        self.ownership = Ownership::take(&self.project, &tree);
+        self.start = tree.head.clone();
         self.snapshot = Some(snapshot::save(&self.project, &tree, "refs/ralph/start", "start").unwrap());
         self
     }
@@ -91,7 +93,8 @@ impl Repo {
         act(&mut Scm {
             project: &self.project,
             own: &OwnFiles::of(&self.project.root, &RunFiles::default()),
-            users_files: &self.users_files,
+            ownership: &self.ownership,
+            start: self.start.as_ref(),
             snapshot: self.snapshot.as_ref(),
             watchdog: &mut || if stop.exists() { Control::Stop } else { Control::Continue },
         })
