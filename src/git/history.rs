@@ -1,7 +1,6 @@
 //! Questions about commits that have been made, and the references that name them.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -9,7 +8,7 @@ use serde::Serialize;
 
 use super::{CommitId, Git, output};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, PartialEq, Serialize)]
 pub struct CommitSummary {
     pub id: CommitId,
     pub author: String,
@@ -98,16 +97,10 @@ impl Git {
 
     /// Every path that some commit after `start` touched.
     pub fn paths_committed_since(&self, start: Option<&CommitId>) -> Result<BTreeSet<String>> {
-        let paths = self.exact_paths_committed_since(start)?;
-        Ok(paths.iter().map(|path| path.to_string_lossy().into_owned()).collect())
-    }
-
-    /// Like `paths_committed_since`, and exact for a name that is not UTF-8.
-    pub(super) fn exact_paths_committed_since(&self, start: Option<&CommitId>) -> Result<Vec<PathBuf>> {
         let range = range(start, "HEAD");
         let log =
             ["log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", &range, "--"];
-        Ok(output::paths(&self.call(log).bytes()?).collect())
+        Ok(output::names(&self.call(log).bytes()?).collect())
     }
 
     /// A file's text in HEAD, if HEAD has that file.

@@ -38,11 +38,6 @@ impl Git {
         Ok(output::names(&diff.bytes()?).collect())
     }
 
-    pub(super) fn conflicted_paths(&self) -> Result<BTreeSet<String>> {
-        let diff = self.call(["diff-files", "-z", "--name-only", "--diff-filter=U"]);
-        Ok(output::names(&diff.bytes()?).collect())
-    }
-
     /// The ignored files. A folder that is ignored as a whole stands for what it holds.
     pub(super) fn ignored_paths(&self) -> Result<Vec<PathBuf>> {
         let status = ["status", "--porcelain=v2", "-z", "--no-renames", "--ignored=matching", "-unormal"];
@@ -55,6 +50,15 @@ impl Git {
         Ok(output::gitlinks(&listing)
             .filter_map(|path| Project::repository_at(&self.root.join(path)))
             .collect())
+    }
+
+    /// The tracked files that a sparse checkout leaves out. A partial clone would fetch each one to read it.
+    pub fn paths_outside_checkout(&self) -> Result<BTreeSet<String>> {
+        if !self.is_sparse_checkout() {
+            return Ok(BTreeSet::new());
+        }
+        let skipped = self.flagged_paths()?.into_iter().filter(|(_, flag)| *flag == IndexFlag::Skipped);
+        Ok(skipped.map(|(name, _)| name).filter(|name| !self.root.join(name).exists()).collect())
     }
 
     pub fn is_sparse_checkout(&self) -> bool {

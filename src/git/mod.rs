@@ -8,6 +8,7 @@
 
 pub mod branch_point;
 mod call;
+pub mod delivery;
 mod dependencies;
 pub mod export;
 pub mod gitignore;
@@ -24,11 +25,13 @@ pub mod ownership;
 pub mod project;
 mod provenance;
 pub mod pulled;
+pub mod run_refs;
 pub mod scm;
 pub mod scratch;
 mod scratch_index;
 mod setup;
 pub mod tree;
+pub mod undo;
 
 use std::path::{Path, PathBuf};
 

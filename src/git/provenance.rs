@@ -49,6 +49,18 @@ pub fn from_remotes(git: &Git, start: Option<&CommitId>, since: DateTime<Utc>) -
     Ok(published.into_iter().rev().map(|commit| commit.id).collect())
 }
 
+/// The commits that were written in this working tree since the run began.
+pub fn written_on_head(
+    git: &Git,
+    start: Option<&CommitId>,
+    since: DateTime<Utc>,
+) -> Result<BTreeSet<CommitId>> {
+    let mut reflogs = Reflogs::read(git)?;
+    reflogs.others.clear();
+    reflogs.head.retain(|entry| entry.time >= since.timestamp());
+    Ok(reflogs.written_here(start, since.timestamp()))
+}
+
 /// The commits that lead to `tips` and not to `start`, newest first.
 pub fn commits_between<'a>(
     git: &Git,

@@ -23,6 +23,12 @@ pub fn was_made_after(path: &Path, time: DateTime<Utc>) -> bool {
     made.is_ok_and(|made| made > SystemTime::from(time))
 }
 
+/// Whether the file is known to be older than `time`.
+pub fn was_made_before(path: &Path, time: DateTime<Utc>) -> bool {
+    let made = path.symlink_metadata().and_then(|metadata| metadata.created());
+    made.is_ok_and(|made| made < SystemTime::from(time))
+}
+
 /// Whether the file was written, moved or deleted after `time`. For a deleted one, its folder tells.
 pub fn has_changed_after(path: &Path, time: DateTime<Utc>) -> bool {
     let nearest = path.ancestors().find_map(|part| part.symlink_metadata().ok());

@@ -128,6 +128,6 @@ impl Scm<'_> {
 }
 
 /// Whether making the change from one version to another would leave `file` as it is.
-pub(super) fn has_change(git: &Git, file: &Version, from: &Version, to: &Version) -> Result<bool> {
+pub fn has_change(git: &Git, file: &Version, from: &Version, to: &Version) -> Result<bool> {
     Ok(git.apply_change(file, from, to)?.as_ref() == Some(file))
 }

@@ -2,10 +2,15 @@
 //! password, leaves a rebase or merge open, or loses uncommitted work.
 
 mod commit;
+pub(super) mod in_the_way;
+mod moved;
 mod pull;
 mod push;
 mod remote;
+pub(super) mod restore;
 mod rollback;
+mod shield;
+pub(super) mod submodules;
 #[cfg(test)]
 #[cfg(unix)]
 pub(super) mod tests;
@@ -13,6 +18,7 @@ mod worktree;
 
 use anyhow::{Result, bail, ensure};
 
+pub(super) use self::commit::has_change;
 pub use self::pull::Pull;
 pub use self::push::Push;
 pub use self::rollback::{Rollback, RollbackPoint};

@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 
-use super::Scm;
+use super::in_the_way::{FileModes, is_of_submodule, listed, untracked_in_the_way};
+use super::moved::{Whereabouts, move_back};
+use super::{Scm, restore};
 use crate::git::history::CommitSummary;
 use crate::git::merge::OnConflict;
-use crate::git::output::{FileEdit, TreeEntry};
+use crate::git::output::FileEdit;
+use crate::git::ownership::identity;
 use crate::git::scratch_index::ScratchIndex;
-use crate::git::tree::{Tree, snapshot};
+use crate::git::tree::{Tree, hidden, snapshot};
 use crate::git::{CommitId, Git, TreeId, provenance};
-use crate::os::files;
 use crate::text;
 
 /// How things stood before an iteration: all that a rollback needs to put them back.
@@ -25,6 +27,8 @@ pub struct RollbackPoint {
     trees: Trees,
     /// Files and folders that `trees` does not hold, being ignored or too large. They are never touched.
     unsaved: BTreeSet<PathBuf>,
+    whereabouts: Whereabouts,
+    modes: FileModes,
 }
 
 /// The content of HEAD, of the index and of the working tree.
@@ -45,14 +49,22 @@ impl Scm<'_> {
         self.ensure_no_open_operation()?;
         let index = ScratchIndex::in_repository(self.project)?;
         let git = index.git();
-        let tree = Tree::read(self.project, self.own)?;
+        let tree = hidden::read_all(self.project, self.own)?;
         let mut unsaved = BTreeSet::from_iter(git.ignored_paths()?);
         let trees = Trees {
             committed: git.tree_of(tree.head.as_ref())?,
             staged: index.staged_tree()?,
             on_disk: save_files(&index, &tree, &mut unsaved)?,
         };
-        Ok(RollbackPoint { time: Utc::now(), branch: git.current_branch(), head: tree.head, trees, unsaved })
+        Ok(RollbackPoint {
+            time: Utc::now(),
+            branch: git.current_branch(),
+            whereabouts: Whereabouts::of(git.root(), &unsaved),
+            modes: FileModes::of(git.root(), tree.dirty.values().map(|file| &file.path)),
+            head: tree.head,
+            trees,
+            unsaved,
+        })
     }
 
     /// Brings the content of HEAD, the index and the files back to `mark`, but for commits that the agent
@@ -63,7 +75,7 @@ impl Scm<'_> {
         let git = index.git();
         mark.ensure_same_branch(git)?;
 
-        let tree = Tree::read(self.project, self.own)?;
+        let tree = hidden::read_all(self.project, self.own)?;
         let mut unsaved = mark.unsaved.clone();
         let on_disk = save_files(&index, &tree, &mut unsaved)?;
         keep_work(git, tree.head.as_ref(), &on_disk, keep_as)?;
@@ -84,6 +96,13 @@ impl Scm<'_> {
             new_head = Some(self.revert(git, mark, head, &wanted.committed, &message)?);
         }
 
+        let mut edits = git.diff_trees(&on_disk, &wanted.on_disk)?;
+        let ignored = git.ignored_paths()?;
+        let changed = edits.iter().map(|edit| &edit.path).chain(&ignored).chain(&unsaved);
+        let moved = mark.whereabouts.moved_among(git.root(), changed);
+        unsaved.extend(moved.keys().cloned());
+        self.keep_safe_edits(&mut edits, mark, &unsaved)?;
+
         git.call(["read-tree", "--reset", &wanted.staged]).run()?;
         if new_head != tree.head
             && let Some(new_head) = &new_head
@@ -92,12 +111,23 @@ impl Scm<'_> {
             git.call(["update-ref", "-m", "revert: roll back an iteration", "HEAD", new_head, old_head])
                 .run()?;
         }
-        self.restore_files(&index, &on_disk, &wanted.on_disk, &unsaved)
+        restore::write_edits(&index, &edits, &wanted.on_disk)
             .with_context(|| format!("cannot put the files back; the iteration's work is in {keep_as}"))?;
+        mark.modes.restore();
+        let committed = git.paths_of_commits(reverted.iter().map(|commit| &commit.id))?;
+        for (now, before) in &moved {
+            // A file in the history stays where that has it, so that a push still knows it for the user's.
+            if !committed.iter().any(|path| path.starts_with(now)) && move_back(git.root(), now, before) {
+                restore::remove_new_folders(git.root(), now, mark.time);
+            }
+        }
+        for edit in &edits {
+            restore::remove_new_folders(git.root(), &edit.path, mark.time);
+        }
         Ok(Rollback { reverted_commits: reverted.len() })
     }
 
-    /// A commit of `tree` on top of `head`. It runs no hooks, which could refuse the state that was.
+    /// A commit of `tree` on top of `head`.
     fn revert(
         &mut self,
         git: &Git,
@@ -106,39 +136,47 @@ impl Scm<'_> {
         tree: &TreeId,
         message: &str,
     ) -> Result<CommitId> {
-        let mut args = vec!["commit-tree", tree, "-p", head];
+        let mut parents = vec![head];
         if let Some(marked) = &mark.head
             && !git.is_ancestor(marked, head)
         {
             // The agent amended or dropped commits. They may be published, so they rejoin the branch.
-            args.extend(["-p", marked]);
+            parents.push(marked);
         } else if git.tree_of(Some(head))? == *tree {
             return Ok(head.clone());
         }
-        if git.is_enabled("commit.gpgSign") {
-            args.push("-S");
-        }
-        git.call_with_hooks(args).input(message).watched(self.watchdog).map(CommitId::new)
+        restore::commit_tree(git, tree, &parents, message, self.watchdog)
     }
 
-    fn restore_files(
+    /// Drops the edits of files that no tree holds, and fails if the others would destroy such a file.
+    fn keep_safe_edits(
         &self,
-        index: &ScratchIndex,
-        from: &TreeId,
-        to: &TreeId,
+        edits: &mut Vec<FileEdit>,
+        mark: &RollbackPoint,
         unsaved: &BTreeSet<PathBuf>,
     ) -> Result<()> {
-        let mut edits = index.git().diff_trees(from, to)?;
-        edits.retain(|FileEdit { path, before, after }| {
-            !is_among(path, unsaved)
-                && !self.own.contains(&path.to_string_lossy())
-                && !before.iter().chain(after).any(TreeEntry::is_submodule)
+        let root = &self.project.root;
+        edits.retain(|edit| !self.own.contains(&edit.path.to_string_lossy()) && !is_of_submodule(edit));
+        // An edit that writes a file cannot be dropped, since the file would be missing.
+        edits
+            .retain(|edit| !is_among(&edit.path, if edit.after.is_some() { &mark.unsaved } else { unsaved }));
+        let replaced =
+            edits.iter().filter(|edit| edit.before.is_some()).map(|edit| edit.path.clone()).collect();
+        let written: BTreeSet<&PathBuf> =
+            edits.iter().filter(|edit| edit.after.is_some()).map(|edit| &edit.path).collect();
+        let mut in_the_way = untracked_in_the_way(root, &replaced, edits);
+        // What the iteration made there and had git ignore may go, and so may a file that the mark holds.
+        in_the_way.retain(|path| {
+            is_among(path, unsaved)
+                || !written.contains(path) && !identity::was_made_after(&root.join(path), mark.time)
         });
-        let (written, removed): (Vec<_>, Vec<_>) = edits.iter().partition(|edit| edit.after.is_some());
-        for edit in removed {
-            files::remove(&self.project.root.join(&edit.path), &self.project.root)?;
-        }
-        index.check_out(to, written.iter().map(|edit| &edit.path))
+        in_the_way.extend(written.into_iter().filter(|path| is_among(path, unsaved)).cloned());
+        ensure!(
+            in_the_way.is_empty(),
+            "files that git has no copy of are in the way: {}; undo the iteration by hand",
+            listed(&in_the_way)
+        );
+        Ok(())
     }
 }
 
@@ -181,13 +219,7 @@ impl Trees {
 /// The tree of the files on disk, except those in `unsaved`, which gains the ones that cannot be saved.
 fn save_files(index: &ScratchIndex, tree: &Tree, unsaved: &mut BTreeSet<PathBuf>) -> Result<TreeId> {
     let git = index.git();
-    for file in tree.dirty.values() {
-        let path = git.root().join(&file.path);
-        let is_replaced_by_folder = path.is_dir() && !path.join(".git").exists();
-        if !is_replaced_by_folder && !snapshot::can_save(&path) {
-            unsaved.insert(file.path.clone());
-        }
-    }
+    unsaved.extend(snapshot::left_out(git.root(), tree));
     let files = tree.dirty.values().filter(|file| !is_among(&file.path, unsaved));
     index.tree_with_files(&git.tree_of(tree.head.as_ref())?, files)
 }

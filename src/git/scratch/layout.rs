@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::redirect::{Redirects, destination};
 use super::trees::tree_of_checkout;
-use crate::git::output::{IndexFlag, TreeEntry};
+use crate::git::output::TreeEntry;
 use crate::git::own_files::OwnFiles;
 use crate::git::project::Project;
 use crate::git::tree::hidden;
@@ -95,12 +95,8 @@ impl Layout {
     fn add_tree(&mut self, at: &Path, project: &Project, tree: &TreeId, redirects: &Redirects) -> Result<()> {
         let git = project.require_git()?;
         let mut entries = git.entries_of(tree)?;
-        if git.is_sparse_checkout() {
-            for (name, flag) in git.flagged_paths()? {
-                if flag == IndexFlag::Skipped && !project.root.join(&name).exists() {
-                    entries.remove(Path::new(&name));
-                }
-            }
+        for name in git.paths_outside_checkout()? {
+            entries.remove(Path::new(&name));
         }
         // An edit that the user hid from git, such as a local setting, is in no tree.
         for (name, blob) in hidden::on_disk(&git)? {

@@ -7,6 +7,8 @@ use anyhow::Result;
 
 use super::{DirtyFile, Tree};
 use crate::git::output::Change;
+use crate::git::own_files::OwnFiles;
+use crate::git::project::Project;
 use crate::git::{BlobId, Git, output};
 
 /// With more hidden files than this, hiding is how the repository is run, and no list is kept.
@@ -34,15 +36,16 @@ pub fn edits(git: &Git, pinned: &BTreeSet<String>) -> Result<Vec<String>> {
         .collect())
 }
 
-/// Adds to `tree` the edits that `git status` passes over.
-pub fn reveal(git: &Git, tree: &mut Tree) -> Result<()> {
-    for name in edits(git, &BTreeSet::new())? {
+/// The working tree with the edits that `git status` passes over. Those have no hash.
+pub fn read_all(project: &Project, own: &OwnFiles) -> Result<Tree> {
+    let mut tree = Tree::read(project, own)?;
+    for name in edits(&project.require_git()?, &BTreeSet::new())? {
         let path = PathBuf::from(&name);
         let file =
             DirtyFile { path, change: Change::Modified, committed: None, content: None, mode_changed: false };
         tree.dirty.entry(name).or_insert(file);
     }
-    Ok(())
+    Ok(tree)
 }
 
 /// The hidden files that exist, each with its blob in the index.

@@ -97,7 +97,7 @@ pub fn head_of(git: &Git, snapshot: &CommitId) -> Option<CommitId> {
 }
 
 /// A deletion can be saved; a nested repository, or a file that is huge or unreadable, cannot.
-pub fn can_save(path: &Path) -> bool {
+fn can_save(path: &Path) -> bool {
     let Ok(metadata) = path.symlink_metadata() else { return true };
     // A plain folder in a file's place is a deletion, and its files are listed by themselves.
     metadata.is_symlink()

@@ -101,6 +101,8 @@ impl BothSides {
         let mut before = FileSet::default();
         let mut after = FileSet::default();
         let mut wanted = choose(&changed, &all);
+        let outside = git.paths_outside_checkout()?;
+        wanted.retain(|path| changed.contains(path) || !outside.contains(*path));
         let mut unread = &all - &wanted;
         while !wanted.is_empty() {
             let ids = wanted.iter().flat_map(|path| blobs.get(*path).into_iter().chain(pulled.blobs(path)));

@@ -1,4 +1,6 @@
 mod commit;
+mod ownership;
+mod random;
 mod remotes;
 mod rollback;
 mod worktree;
