@@ -58,7 +58,7 @@ fn a_bare_gitlink_and_work_in_a_quiet_submodule_reject_the_claim() {
     assert_text(&said, contains("bare gitlink"));
     assert_ne!(code, 0);
 
-    project.sh("git config diff.ignoreSubmodules all");
+    project.sh("git config diff.ignoreSubmodules all; git rm -q ralph.toml; git commit -qm again");
     let (code, said) = claim(&project, "echo y > web/x");
     assert_text(&said, contains("modified: web"));
     assert_ne!(code, 0);

@@ -123,6 +123,15 @@ fn a_pull_keeps_hidden_edits_and_modes() {
 }
 
 #[test]
+fn a_pull_merges_where_a_rebase_would_write_a_file_with_uncommitted_work() {
+    let repo = Repo::shared();
+    repo.mate_pushes("edit a 1 theirs");
+    repo.sh("edit b 1 ours; commit ours; edit b 9 mine");
+    assert_eq!(repo.scm(|scm| scm.pull()), Pull::Pulled { how: "merged origin/main".into() });
+    assert_eq!([repo.read("b"), repo.status()], ["ours 2 3 4 5 6 7 8 mine", " M b"]);
+}
+
+#[test]
 fn a_pull_moves_a_submodule() {
     let repo = Repo::shared();
     repo.sh("git init -q -b main ../lib; (cd ../lib; configure; echo 1 > v; commit one)

@@ -163,7 +163,6 @@ fn only_the_agents_commits_are_judged_after_pulls_and_pushes() {
         repo.mate_pushes(theirs);
         repo.sh(&format!("edit b 1 {round}"));
         repo.scm(|scm| scm.commit(&FileHashes::new(), "ours")).unwrap();
-        repo.sh(&format!("echo {round} >> b"));
         assert_eq!(pull(&repo), pulled("rebased onto origin/main"));
         assert!(matches!(push(&repo), Push::Pushed { .. }));
         let findings = changes::review(&git, &baseline, &[], std::time::Duration::MAX, &mut || {
