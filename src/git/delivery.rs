@@ -45,7 +45,10 @@ pub fn submodules_since(git: &Git, start: Option<&CommitId>, head: &CommitId) ->
         let Some(inner) = Project::repository_at(&git.root().join(&edit.path)) else { continue };
         if !output::names(&declared).any(|setting| setting.ends_with(&format!("\n{name}"))) {
             missing.bare_gitlinks.push(name);
-        } else if Git::at(&inner.root).call(["rev-list", "-1", &entry.id, "--not", "--remotes"]).text()? != ""
+        } else if !Git::at(&inner.root)
+            .call(["rev-list", "-1", &entry.id, "--not", "--remotes"])
+            .text()?
+            .is_empty()
         {
             missing.unpushed.push(name);
         }

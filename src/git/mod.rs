@@ -38,7 +38,6 @@ use std::path::{Path, PathBuf};
 pub use self::call::{with_home, without_prompts};
 pub use self::ids::{BlobId, CommitId, ContentId, TreeId};
 pub use self::location::{LOCATION_VARIABLES, without_location};
-pub use self::setup::OLDEST_GIT;
 
 /// The way to ask git about one working tree. It caches nothing, so each answer is as of its call.
 #[derive(Clone)]

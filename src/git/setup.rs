@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::Git;
 
 /// The major and minor number of the oldest git that has every option ralph uses.
-pub const OLDEST_GIT: (u32, u32) = (2, 25);
+const OLDEST_GIT: (u32, u32) = (2, 25);
 
 impl Git {
     /// Fails if git is missing or older than [`OLDEST_GIT`]. A version that cannot be read passes.

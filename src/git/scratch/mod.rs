@@ -13,7 +13,8 @@ mod python;
 mod redirect;
 mod repository;
 mod slot;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 mod trees;
 
