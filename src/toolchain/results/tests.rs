@@ -72,6 +72,92 @@ fn each_recorded_run_is_read() {
     insta::assert_snapshot!(all);
 }
 
+fn prepared(line: &str, files: &[(&str, &str)], env: &[(&str, &str)]) -> (Reporting, tempfile::TempDir) {
+    let root = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        fs::write(root.path().join(name), text).unwrap();
+    }
+    let env = env.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    (Reporting::prepare(line, root.path(), &env::temp_dir(), &env), root)
+}
+
+#[test]
+fn a_line_changes_only_where_no_variable_would_do() {
+    for (line, expected) in [
+        ("make test", "make test"),
+        ("cargo +stable test -q -- a", "cargo +stable test --no-fail-fast  -- a"),
+        ("cargo test -q --no-fail-fast | tail", "cargo test -q --no-fail-fast | tail"),
+        ("cargo build -q && ./gradlew test", "cargo build -q && ./gradlew --continue test"),
+        ("cargo nextest run --max-fail 2", "cargo nextest run --max-fail 2"),
+        ("ruby -Itest test/a_test.rb", "ruby -Itest test/a_test.rb -v"),
+    ] {
+        assert_eq!(prepared(line, &[], &[]).0.line, expected);
+    }
+}
+
+#[test]
+fn variables_keep_the_users_values_and_are_set_only_for_the_projects_runners() {
+    assert_eq!(prepared("make test", &[], &[]).0.env, BTreeMap::new());
+    let own = [
+        ("GOFLAGS", "-race"),
+        ("NODE_OPTIONS", "--no-warnings"),
+        ("PYTHONPATH", "src"),
+        ("PYTEST_ADDOPTS", "-x"),
+    ];
+    let files = [("go.mod", ""), ("a.py", ""), ("package.json", "jest")];
+    let (reporting, root) = prepared("go test", &files, &own);
+    assert_eq!(reporting.env["GOFLAGS"], "-race -test.v");
+    for (name, value) in own {
+        assert!(reporting.env[name].contains(value) && reporting.env[name] != value, "{name}");
+    }
+    assert_eq!(fs::read_dir(root.path()).unwrap().count(), files.len());
+    let (reporting, _root) = prepared("pytest -p no:junitxml", &files, &[]);
+    assert!(!reporting.env.contains_key("PYTEST_ADDOPTS"));
+}
+
+#[test]
+fn only_the_reports_of_this_run_count() {
+    let (reporting, root) = prepared("./run", &[("old.xml", "<testcase name='old'/>")], &[]);
+    let old = fs::File::options().write(true).open(root.path().join("old.xml")).unwrap();
+    old.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    assert_eq!(reporting.collect("", Some(0), Some("*.xml")).detail, Detail::ExitCodeOnly);
+
+    let report = "<testsuite name='s'><testcase name='adds(int)[1]'><error/></testcase></testsuite>";
+    fs::write(root.path().join("new.xml"), report).unwrap();
+    let results = reporting.collect("", Some(1), Some("./**/*.xml"));
+    assert_eq!(
+        describe(&results),
+        "EachTest: 0 passed, 1 failed, 0 skipped\n  Failed s::adds(int)[1] | adds | -"
+    );
+
+    fs::write(root.path().join("deep.xml"), "<a>".repeat(100_000)).unwrap();
+    assert!(!reporting.collect("", Some(1), Some("*.xml")).ran_to_end);
+}
+
+#[test]
+fn tap_tells_how_far_a_script_got() {
+    for (output, expected) in [
+        ("1..2\nok 1 - a", "EachTest: 1 passed, 0 failed, 0 skipped, cut short"),
+        ("not ok - a\nok - b", "EachTest: 1 passed, 1 failed, 0 skipped"),
+        ("ok 1 - a\nBail out!", "EachTest: 1 passed, 0 failed, 0 skipped, cut short"),
+        ("1..2\nok 1\nok 2", "FailuresAndCounts: 2 passed, 0 failed, 0 skipped"),
+        ("1..0", "EachTest: 0 passed, 0 failed, 0 skipped, ran no test"),
+        ("ok\nok then", "ExitCodeOnly: 0 passed, 0 failed, 0 skipped"),
+    ] {
+        let run = FinishedRun { output: output.to_owned(), exit_code: Some(0), ..FinishedRun::default() };
+        assert_eq!(describe(&run.results()).lines().next(), Some(expected), "{output}");
+    }
+}
+
+#[test]
+fn the_agent_reads_only_of_failed_go_tests() {
+    let run = parse_recording(&fs::read_to_string(fixtures().join("go.txt")).unwrap());
+    let output = prepared("go test", &[], &[]).0.readable(&run.output);
+    assert!(!output.contains("chatter") && !output.contains("=== "), "{output}");
+    let mut lines = output.lines().skip_while(|line| !line.contains("--- FAIL: TestRows/one_half"));
+    assert_eq!(lines.nth(1), Some("    calc_test.go:8: got 0.5, want 0"));
+}
+
 /// tests/fixtures/results/README.md says how to call this.
 #[test]
 #[ignore = "records the runners that are installed"]

@@ -88,7 +88,7 @@ function recordMocha(runner) {
 function neverThrowing(action) {
   try {
     action();
-  } catch (ignored) {
+  } catch {
     // The runner's own output is read instead.
   }
 }
@@ -108,7 +108,7 @@ neverThrowing(() => {
   if (/\/jest(-cli)?\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/.test(program)) {
     enter();
     watchJest();
-  } else if (/\/vitest\/vitest\.mjs$/.test(program)) {
+  } else if (program.endsWith("/vitest/vitest.mjs")) {
     enter();
     watchVitest();
   } else if (/\/mocha\/bin\/_?mocha(\.js)?$/.test(program) && !hasArgument(/^init$/)) {
