@@ -86,7 +86,8 @@ impl PackageRun<'_> {
         for (test, status) in self.outcomes {
             let function = test.split('/').next().unwrap_or(test);
             // A package that passed has no failed test: that line is from a program that a test ran.
-            if !has_ordinal(test) && !(has_passed && status == TestStatus::Failed) {
+            let is_foreign = has_passed && status == TestStatus::Failed;
+            if !has_ordinal(test) && !is_foreign {
                 cases.push(TestCase::new(None, &format!("{package}::{test}"), function, status));
             }
         }
