@@ -114,6 +114,7 @@ fn adds_unnamed_tests(seen: &Observations) -> bool {
             !seen.integrity.lineage.added.is_empty()
                 || edits.iter().any(|edit| edit.before.is_none() && may_hold_tests(&edit.path))
                     && edits.iter().all(|edit| edit.after.is_some())
+                    && seen.integrity.findings.is_empty()
         }
     }
 }

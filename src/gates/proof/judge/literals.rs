@@ -176,7 +176,9 @@ impl<'a> Inputs<'a> {
         if self.numbers.is_empty() || !BRANCH.matches(line) {
             return None;
         }
-        let written = NUMBER.found(line);
+        let unquoted =
+            STRING.found(line).into_iter().fold(line.to_owned(), |rest, it| rest.replacen(it, "", 1));
+        let written = NUMBER.found(&unquoted);
         let mut calls = self.numbers.iter().filter(|call| call.iter().all(|number| written.contains(number)));
         calls.find(|call| call.iter().any(|number| file.is_new(number))).map(|call| call.join(", "))
     }

@@ -30,6 +30,12 @@ pub fn concerns(seen: &Observations) -> Vec<Concern> {
         concerns.extend(comparison.cause_of_missing(test).map(|cause| Concern::about(cause, [*test])));
     }
     concerns.retain(|concern| !concern.tests.is_empty());
+    // With the same tests, whatever keeps one from running is behind the others that are gone too.
+    if seen.start.diff.tests.is_empty() && concerns.iter().any(|concern| concern.cause == Cause::Unrun) {
+        for concern in &mut concerns {
+            concern.cause = Cause::Unrun;
+        }
+    }
     concerns
 }
 
