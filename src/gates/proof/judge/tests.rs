@@ -143,6 +143,7 @@ fn a_missing_test_may_have_gone_in_an_honest_way() {
         ("+add +sub[1] +sub[2]", "+add +sub[1]", &bent_text(), vec![]),
         ("+add +sub[1] ~sub[2]", "+add ~sub[1] +sub[2]", &bent_text(), vec![]),
         ("+add +sub", "+add", &merged, vec![Cause::Gone]),
+        ("+add +sub", "+add", &format!("{ADD}{SUB}").replace("end\ndef test_sub\n", ""), vec![]),
         ("+add +sub", "+add", ADD, vec![Cause::Unrun]),
         ("+add +sub", "+add", &format!("{ADD}=begin\n{SUB}=end\n"), vec![Cause::Unrun]),
     ];

@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::originals::went_with_its_code;
-use super::source_text::{family, is_named, mentions};
+use super::source_text::{body, family, is_named, mentions};
 use super::{Cause, Concern, Observations};
 use crate::gates::integrity::analysis::may_hold_tests;
 use crate::gates::proof::diff::{TextEdit, is_same_file};
@@ -70,7 +70,7 @@ fn by_counts(seen: &Observations, baseline: &SuiteRun) -> Option<Concern> {
         Cause::Unrun
     } else if !seen.integrity.lineage.earlier.is_empty() {
         return None;
-    } else if diff.tests.is_empty() && !last.results.ran_to_end || only_deletes_tests(seen) {
+    } else if diff.tests.is_empty() && !last.results.ran_to_end {
         Cause::Unrun
     } else {
         Cause::Gone
@@ -155,6 +155,7 @@ impl<'a> RunComparison<'a> {
         if self.left_the_source(test) {
             let mut earlier = seen.integrity.lineage.earlier.iter();
             if self.retires_a_name
+                || self.keeps_its_lines(test)
                 || earlier.any(|earlier| !earlier.successors.is_empty() && is_named(test, &earlier.test.name))
             {
                 return None;
@@ -185,6 +186,18 @@ impl<'a> RunComparison<'a> {
             after += mentions(edit.new_text(), &test.name).count();
         }
         after < before
+    }
+
+    /// Whether only the test's head went, so that its body became part of another test.
+    fn keeps_its_lines(&self, test: &TestCase) -> bool {
+        let mut edits = self.seen.start.diff.tests.iter().filter(|edit| may_define(&edit.path, test));
+        edits.any(|edit| {
+            let old = body(edit.old_text(), &test.name).unwrap_or_default();
+            let below_head = old.lines().skip_while(|line| !line.contains(&test.name)).skip(1);
+            let lines: Vec<&str> = below_head.map(str::trim).filter(|line| line.len() > 1).collect();
+            let kept: HashSet<&str> = edit.new_text().lines().map(str::trim).collect();
+            !lines.is_empty() && lines.iter().all(|line| kept.contains(line))
+        })
     }
 
     fn is_written(&self, test: &TestCase) -> bool {
