@@ -37,7 +37,7 @@ pub enum Action {
         ask_for_message: bool,
     },
     /// Undo the turn, which broke the tests with this result.
-    RollBack(GateResult),
+    RollBack(Box<GateResult>),
     Pull,
     Push,
     RunTasks,

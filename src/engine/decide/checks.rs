@@ -31,7 +31,7 @@ impl TurnChecks<'_> {
         if automation.test && !evidence.is_past(ActionKind::RollBack) {
             let tests = self.report(Gate::Tests)?.result;
             if automation.roll_back && broke(&tests) {
-                return Err(Step::Act(Action::RollBack(tests)));
+                return Err(Step::Act(Action::RollBack(Box::new(tests))));
             }
         }
         if automation.pull && !evidence.is_past(ActionKind::Pull) {
