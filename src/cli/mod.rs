@@ -23,6 +23,7 @@ mod spec;
 mod status;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod verify;
 mod watch;
 
@@ -95,6 +96,8 @@ enum Command {
     Verify(verify::Args),
     /// Print a run's evidence, as Markdown fit for a pull request
     Report(report::Args),
+    /// Take a run's own commits back, with one new commit
+    Undo(undo::Args),
     /// List this working tree's runs
     History(history::Args),
     /// Watch ralph supervise a scripted agent; needs no agent, key or network
@@ -140,6 +143,7 @@ pub fn ralph() -> ExitCode {
         Command::Doctor(args) => doctor::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Report(args) => report::run(args),
+        Command::Undo(args) => undo::run(args),
         Command::History(args) => history::run(args),
         Command::Demo(args) => demo::run(args),
         Command::Completions(args) => completions::run(args),

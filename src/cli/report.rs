@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn find<'a>(runs: &'a [Run], name: &str) -> Result<&'a Run> {
+pub fn find<'a>(runs: &'a [Run], name: &str) -> Result<&'a Run> {
     ensure!(!name.is_empty(), "RUN is empty; leave it out for the latest run");
     let shown = text::one_line(name, 80);
     if let Some(number) = name.parse::<usize>().ok().filter(|number| *number < FIRST_YEAR) {

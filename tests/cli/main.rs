@@ -22,5 +22,6 @@ mod safety;
 mod spec;
 mod support;
 mod terminal;
+mod undo;
 mod verify;
 mod watch;
