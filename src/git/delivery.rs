@@ -130,15 +130,6 @@ impl<'a> IgnoredFiles<'a> {
         names
     }
 
-    /// A digest of the inner repositories' commits and uncommitted files, which changes with work in them.
-    pub fn digest_of_repositories(&self) -> Option<String> {
-        let mut states = String::new();
-        for (name, _, tree) in self.repositories() {
-            states += &format!("{name} {:?} {}\n", tree.head, tree.digest(&Committed::default(), |_| false));
-        }
-        if states.is_empty() { None } else { Some(text::short_hash(states)) }
-    }
-
     fn repositories(&self) -> Vec<(String, Project, Tree)> {
         let root = self.git.root();
         let mut found = Vec::new();

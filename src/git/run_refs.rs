@@ -6,13 +6,6 @@ use anyhow::Result;
 
 use super::{BlobId, CommitId, Git, output, provenance};
 
-/// The ids of the runs that have refs, whether or not the runs themselves are still kept.
-pub fn runs_with_refs(git: &Git) -> Result<BTreeSet<String>> {
-    let names = git.call(["for-each-ref", "--format=%(refname)", "refs/ralph"]).text()?;
-    let runs = names.lines().filter_map(|name| Some(name.strip_prefix("refs/ralph/")?.split_once('/')?.0));
-    Ok(runs.filter(|run| *run != "set-aside").map(String::from).collect())
-}
-
 /// Deletes those refs of a run whose files all exist elsewhere, and returns the names of the others.
 pub fn prune(git: &Git, run: &str) -> Result<Vec<String>> {
     let names = git.call(["for-each-ref", "--format=%(refname)", &format!("refs/ralph/{run}/")]).text()?;

@@ -128,6 +128,11 @@ pub fn expectations(run: &Run) -> Option<String> {
             lines.push(format!("`{}` must pass{excused}.", text::one_line(command, 500)));
         }
         lines.extend(gates.checks.iter().map(|check| format!("`{}` must pass.", text::one_line(check, 500))));
+        if let Some(files) = super::user::users_files(run) {
+            lines.push(format!(
+                "These uncommitted files are the user's, so do not commit or discard what they hold: {files}."
+            ));
+        }
         let plan = if gates.tasks { run.plan() } else { None };
         lines.extend(plan.map(|plan| match (&plan.only, plan.is_table) {
             (Some(spec), _) => {

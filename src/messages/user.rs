@@ -29,9 +29,21 @@ pub fn announcement(run: &Run) -> Vec<String> {
             None => "Plan: none".into(),
         });
     }
-    if run.pins.snapshot.is_some() {
-        let files = text::count(run.pins.ownership.saved_files().count(), "uncommitted file");
-        lines.push(format!("Saved first: your {files}, in {}", run.id.snapshot_ref()));
+    let ownership = &run.pins.ownership;
+    let saved = ownership.saved_files().count();
+    if run.pins.snapshot.is_some() && saved > 0 {
+        lines.push(format!(
+            "Saved first: your {}, in {}",
+            text::count(saved, "uncommitted file"),
+            run.id.snapshot_ref()
+        ));
+    }
+    if !ownership.unsaved.is_empty() {
+        let names: Vec<&str> = ownership.unsaved.iter().map(String::as_str).collect();
+        lines.push(format!(
+            "Not saved, so ralph cannot bring it back: {}",
+            text::one_line(&names.join(", "), 300)
+        ));
     }
     lines
 }
@@ -239,12 +251,21 @@ pub fn notes(run: &Run) -> Vec<String> {
     if let Some(branch) = run.observed.branch.as_ref().filter(|_| is_a_job && run.job.worktree().is_some()) {
         notes.push(format!("Note: the work is in {}. `git merge {branch}` brings it in.", run.root));
     }
-    if !run.observed.vanished.is_empty() {
-        let files = text::one_line(&run.observed.vanished.join(", "), 300);
-        let saved = run.id.snapshot_ref();
+    if let Some(files) = users_files(run) {
+        notes.push(format!("Note: these uncommitted files were yours, not the run's: {files}."));
+    }
+    let (saved, unsaved): (Vec<&str>, Vec<&str>) =
+        run.observed.vanished.iter().map(String::as_str).partition(|name| run.pins.ownership.is_saved(name));
+    if !saved.is_empty() {
+        let files = text::one_line(&saved.join(", "), 300);
+        let source = run.id.snapshot_ref();
         notes.push(format!(
-            "Note: your earlier uncommitted work in {files} is gone from the tree. `git restore --source {saved} -- FILE` brings it back."
+            "Note: your earlier uncommitted work in {files} is gone from the tree. `git restore --source {source} -- FILE` brings it back."
         ));
+    }
+    if !unsaved.is_empty() {
+        let files = text::one_line(&unsaved.join(", "), 300);
+        notes.push(format!("Note: your earlier uncommitted work in {files} is gone from the tree, and ralph has no copy of it."));
     }
     let checkout = &run.checkout;
     let rewritten: Vec<_> = checkout
@@ -280,6 +301,12 @@ fn limits_passed(run: &Run) -> impl Iterator<Item = String> {
     let time = (limits.max_time.filter(|limit| ledger.elapsed > *limit && is_unsaid(Status::TimeExceeded)))
         .map(|limit| format!("Note: the run went past its time limit of {}.", text::duration(limit)));
     budget.into_iter().chain(time)
+}
+
+/// The user's uncommitted files, on one line.
+pub fn users_files(run: &Run) -> Option<String> {
+    let names: Vec<&str> = run.pins.ownership.dirty.keys().map(String::as_str).collect();
+    if names.is_empty() { None } else { Some(text::one_line(&names.join(", "), 600)) }
 }
 
 /// What to raise when the hook's own timeout cut a check short.

@@ -67,16 +67,19 @@ impl Store {
         self.write(&folder.join(COPY), &state::encode(run)?)
     }
 
-    /// A folder that cannot be removed now is tried again at the next run's start.
-    pub fn prune(&self, current: &RunId) {
+    /// Returns the runs that it dropped. A folder that cannot be removed now is tried again at the next run's start.
+    pub fn prune(&self, current: &RunId) -> Vec<RunId> {
         let older = self.run_ids().into_iter().filter(|id| id != current);
-        for (newer_runs, id) in (1..).zip(older).filter(|(newer_runs, _)| *newer_runs >= LOGS_KEPT) {
-            let _ = fs::remove_dir_all(if newer_runs >= RUNS_KEPT {
-                self.run_folder(&id)
-            } else {
-                self.log_folder(&id)
-            });
+        let mut dropped = Vec::new();
+        for (newer_runs, id) in (1..).zip(older) {
+            if newer_runs >= RUNS_KEPT {
+                let _ = fs::remove_dir_all(self.run_folder(&id));
+                dropped.push(id);
+            } else if newer_runs >= LOGS_KEPT {
+                let _ = fs::remove_dir_all(self.log_folder(&id));
+            }
         }
+        dropped
     }
 
     pub fn archived(&self, id: &RunId) -> Option<Run> {

@@ -58,6 +58,9 @@ pub fn git(project: &Project) -> Item {
     if which::which("git").is_err() {
         return Item::failure("git", "not on PATH", "install git");
     }
+    if let Err(error) = git.check_version() {
+        return Item::failure("git", format!("{error:#}"), "install a newer git");
+    }
     if project.git_dir.is_none() {
         return no_repository();
     }

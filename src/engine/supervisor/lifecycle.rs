@@ -21,6 +21,7 @@ use crate::gates::{DocumentPin, Pins};
 use crate::git::ContentId;
 use crate::git::own_files::{self, OwnFiles, RunFiles};
 use crate::git::ownership::{LeftBehind, Ownership};
+use crate::git::run_refs;
 use crate::git::tree::{Committed, Tree, snapshot};
 use crate::messages;
 use crate::plan::{pin, tasks};
@@ -92,8 +93,17 @@ impl Supervisor {
         self.show_presence(&run);
         self.record_events(&run, vec![started]);
         drop(transaction);
-        self.store.prune(&run.id);
+        self.prune(&run.id);
         Ok(Ok(run))
+    }
+
+    /// Drops the oldest runs, and those of their refs that hold nothing of their own. A ref that stays does no harm.
+    fn prune(&self, current: &RunId) {
+        let dropped = self.store.prune(current);
+        let Some(git) = self.project.git() else { return };
+        for id in dropped {
+            let _ = run_refs::prune(&git, &id);
+        }
     }
 
     /// The run that `begin` would start.
