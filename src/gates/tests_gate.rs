@@ -172,6 +172,7 @@ impl CheckedSuite {
             start.known_baseline(suite, effects).map_or(Corner::NotNeeded, Corner::from)
         };
         let before = baseline.run();
+        let is_the_baseline = start.rules.earlier.is_empty() && *start.at.content() == start.pins.content;
         if may_lack_its_tools && before.is_some_and(|before| before.failed_to_load) {
             self.summary =
                 format!("note: {}, and could not run at the start either", self.command.describe());
@@ -187,7 +188,10 @@ impl CheckedSuite {
         } else if !old.is_empty() {
             let new = listed(failed.difference(&old).copied());
             self.summary += &format!("; older than the run: {}; new: {new}", listed(old));
-        } else if failed.is_empty() && before.is_some_and(|before| before.ends_like(run) && !before.in_copy) {
+        } else if failed.is_empty()
+            && !is_the_baseline
+            && before.is_some_and(|before| before.ends_like(run) && !before.in_copy)
+        {
             self.summary += "; it failed in the same way at the start";
         }
 

@@ -66,13 +66,15 @@ fn lists_dependencies(name: &str) -> bool {
 }
 
 pub fn interpreter(folder: &dyn ProjectFolder) -> String {
-    if folder.has("uv.lock") {
+    let in_venv = [".venv", "venv"].map(|venv| format!("{venv}{PYTHON_IN_VENV}"));
+    // A lock file is committed for everyone, also for those who made their environment without its tool.
+    let has_venv = in_venv.iter().any(|path| folder.has(path));
+    if folder.has("uv.lock") && (!has_venv || folder.is_installed("uv")) {
         return format!("uv run {}python", uv_option(folder).unwrap_or_default());
     }
-    if folder.has("poetry.lock") {
+    if folder.has("poetry.lock") && (!has_venv || folder.is_installed("poetry")) {
         return "poetry run python".to_owned();
     }
-    let in_venv = [".venv", "venv"].map(|venv| format!("{venv}{PYTHON_IN_VENV}"));
     match in_venv.into_iter().find(|path| folder.has(path)) {
         Some(path) => path,
         None if folder.mentions("pyproject.toml", "[tool.poetry]") => "poetry run python".to_owned(),
