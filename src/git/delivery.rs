@@ -11,9 +11,8 @@ use chrono::{DateTime, Utc};
 use super::own_files::OwnFiles;
 use super::ownership::{Ownership, identity};
 use super::project::Project;
-use super::tree::{Committed, Tree};
+use super::tree::Tree;
 use super::{CommitId, Git, dependencies, output, provenance};
-use crate::text;
 
 const SOURCE_EXTENSIONS: &str = "py pyi js jsx mjs cjs ts tsx vue svelte rs go rb java kt scala swift c cc cpp h hpp \
     cs php sh bash lua ex exs erl hs ml dart zig pl r";

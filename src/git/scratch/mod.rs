@@ -28,7 +28,7 @@ use self::layout::{Layout, Source};
 use self::redirect::Redirects;
 use self::slot::Slot;
 pub use self::slot::sweep;
-pub use self::trees::{Replacement, diff, read_blob, replace, tree_of, tree_of_checkout};
+pub use self::trees::{Replacement, diff, replace, tree_of, tree_of_checkout};
 use super::TreeId;
 use super::project::Project;
 

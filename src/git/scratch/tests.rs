@@ -38,7 +38,6 @@ fn trees_are_mixed_without_touching_the_checkout() {
     let before = repo.status();
     let edits = diff(&repo.project, &head(&repo), &checkout(&repo)).unwrap();
     assert_eq!(Vec::from_iter(edits.iter().map(|edit| edit.path.to_str().unwrap())), ["a", "b", "b/c", "d"]);
-    assert_eq!(read_blob(&repo.project, &edits[0].after.as_ref().unwrap().id).unwrap(), b"new\n");
 
     let replacements = [
         ("a".into(), Replacement::Removed),

@@ -9,7 +9,7 @@ use crate::git::own_files::OwnFiles;
 use crate::git::project::Project;
 use crate::git::scratch_index::ScratchIndex;
 use crate::git::tree::{Tree, snapshot};
-use crate::git::{BlobId, CommitId, TreeId};
+use crate::git::{CommitId, TreeId};
 
 /// What a path is to hold in a mixed tree.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,11 +44,6 @@ pub fn tree_of(project: &Project, commit: Option<&CommitId>) -> Result<TreeId> {
 /// Each file that differs, with both of its versions. A rename is a removal and an addition.
 pub fn diff(project: &Project, from: &TreeId, to: &TreeId) -> Result<Vec<FileEdit>> {
     project.require_git()?.diff_trees(from, to)
-}
-
-/// The content of one file. `Git::read_blobs` reads many with one process.
-pub fn read_blob(project: &Project, id: &BlobId) -> Result<Vec<u8>> {
-    project.require_git()?.call(["cat-file", "blob", id]).bytes()
 }
 
 /// `base` with these paths replaced.

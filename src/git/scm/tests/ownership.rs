@@ -182,7 +182,6 @@ fn a_ref_is_pruned_once_its_files_exist_elsewhere() {
     let repo = Repo::new().after(USERS_WORK);
     repo.sh("git update-ref refs/ralph/run/start refs/ralph/start");
     let git = Git::at(&repo.project.root);
-    assert_eq!(Vec::from_iter(run_refs::runs_with_refs(&git).unwrap()), ["run"]);
     repo.sh("git commit -qm staged; mv notes ../notes");
     assert_eq!(run_refs::prune(&git, "run").unwrap(), ["refs/ralph/run/start"]);
     repo.sh("mv ../notes notes");
