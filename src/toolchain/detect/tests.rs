@@ -133,10 +133,12 @@ fn pytest_runs_in_the_projects_environment() {
         (&[("pytest.ini", "")], "python3 -m pytest"),
         (&[("tests/test_a.py", UNITTEST), ("tests/test_b.py", PYTEST)], "python3 -m pytest"),
         (&[("tests/test_a.py", UNITTEST), ("requirements-dev.txt", "pytest")], "python3 -m pytest"),
-        (&[("test_a.py", PYTEST), ("uv.lock", ""), (".venv/bin/python", "")], "uv run python -m pytest"),
         (&[("test_a.py", PYTEST), ("poetry.lock", "")], "poetry run python -m pytest"),
         (&[("test_a.py", PYTEST), (".venv/bin/python", "")], ".venv/bin/python -m pytest"),
     ]);
+    let locked = [("test_a.py", PYTEST), ("uv.lock", ""), (".venv/bin/python", "")];
+    assert_eq!(detected_with(&locked, |_| true), "uv run python -m pytest");
+    assert_eq!(detected_with(&locked, |_| false), ".venv/bin/python -m pytest");
     assert_eq!(detected_with(&[("test_a.py", UNITTEST)], |_| true), "PYTHONPATH=\".:$PYTHONPATH\" pytest");
 }
 
