@@ -1,5 +1,6 @@
 //! A command's output, on disk and in memory, bounded in both however much it prints.
 
+use std::char::REPLACEMENT_CHARACTER;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -41,13 +42,19 @@ impl CommandLog {
 
     /// The output's start and end, and the path of the log.
     pub fn finish(mut self) -> (String, Option<PathBuf>) {
-        let gap = if self.length > self.head.len() + self.tail.len() { GAP.as_bytes() } else { b"" };
-        let ending = [gap, &self.tail].concat();
+        let is_cut = self.length > self.head.len() + self.tail.len();
         if self.length > ON_DISK {
-            self.write_file(&ending);
+            self.write_file(&[GAP.as_bytes(), &self.tail].concat());
         }
-        self.head.extend(ending);
-        (String::from_utf8_lossy(&self.head).into_owned(), self.file.map(|(_, path)| path))
+        let output = if is_cut {
+            // Either cut may have split a character.
+            let (head, tail) = (String::from_utf8_lossy(&self.head), String::from_utf8_lossy(&self.tail));
+            [head.trim_end_matches(REPLACEMENT_CHARACTER), tail.trim_start_matches(REPLACEMENT_CHARACTER)]
+                .join(GAP)
+        } else {
+            String::from_utf8_lossy(&[self.head, self.tail].concat()).into_owned()
+        };
+        (output, self.file.map(|(_, path)| path))
     }
 
     fn write_file(&mut self, bytes: &[u8]) {
@@ -68,5 +75,12 @@ mod tests {
         let (output, _) = log.finish();
         assert!(output.starts_with("first") && output.contains("left out") && output.ends_with("last"));
         assert!(output.len() < HEAD + 3 * TAIL);
+    }
+
+    #[test]
+    fn a_long_output_is_cut_between_characters() {
+        let mut log = CommandLog::default();
+        log.write("€".repeat(HEAD).as_bytes());
+        assert_eq!(log.finish().0.replace('€', ""), GAP);
     }
 }
