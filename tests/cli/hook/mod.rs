@@ -38,7 +38,7 @@ const HANG: &str = "sleep 300 & echo $! > ../pid; wait";
 impl Project {
     /// Starts a run as a user does, and returns what ralph announces.
     #[track_caller]
-    fn request(&self, task: &str) -> String {
+    pub fn request(&self, task: &str) -> String {
         let answer = self.prompt(&format!("/ralph {task}"));
         assert_text(answer.text(CONTEXT), contains("supervising"));
         answer.message().to_owned()
@@ -64,7 +64,7 @@ impl Project {
         self.stop(message)
     }
 
-    fn claim(&self) -> Answer {
+    pub fn claim(&self) -> Answer {
         self.stop(CLAIM)
     }
 

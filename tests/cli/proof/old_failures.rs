@@ -44,6 +44,17 @@ fn only_old_failures_are_allowed() {
 }
 
 #[test]
+fn a_commit_with_allowed_failures_is_not_green() {
+    let project = allowing(red());
+    project.request("add multiplication");
+    project.sh(&committing(&[MUL]));
+    project.claim();
+    project.claim();
+    assert_eq!(project.state()["status"], "complete");
+    assert_eq!(project.state()["observed"]["last_green_commit"], json!(null));
+}
+
+#[test]
 fn allowing_is_refused_with_the_reason() {
     let refused = verdict(&allowing(Project::failing()), "tests", &["touch a"]);
     assert_text(
