@@ -157,20 +157,20 @@ pub fn pin(root: &Path, choice: Choice, turn_began: Option<SystemTime>) -> Pinne
         Choice::File(file) => Some(read_or_absent(root, &file.to_string_lossy())),
         Choice::Pinned(plan) => Some(plan),
         Choice::Nothing => None,
-        Choice::Discover => match best(candidates.iter().cloned()) {
-            Some(plan) if has_open_items(&plan) => Some(plan),
-            // A plan that cannot be read may hold open items, so the tasks gate must get to fail on it.
-            found => {
-                let unreadable =
-                    candidates.iter().find(|pin| pin.digest.is_none() && read(root, &pin.file).is_err());
-                unreadable.cloned().or(found)
-            }
-        },
+        Choice::Discover => prefer_unreadable(root, &candidates, best(candidates.iter().cloned())),
         Choice::OnceEdited => turn_began.and_then(|began| {
             best(candidates.iter().filter(|pin| was_modified_since(&root.join(&pin.file), began)).cloned())
         }),
     };
     PinnedPlans { chosen, candidates }
+}
+
+/// A plan that cannot be read may hold open items, so the tasks gate must get to fail on it if `found` has none.
+pub fn prefer_unreadable(root: &Path, candidates: &[PlanPin], found: Option<PlanPin>) -> Option<PlanPin> {
+    if found.as_ref().is_some_and(has_open_items) {
+        return found;
+    }
+    candidates.iter().find(|pin| read(root, &pin.file).is_err()).cloned().or(found)
 }
 
 /// The chosen plan as it now stands. If that has nothing open, a candidate that was edited takes its place.

@@ -280,3 +280,10 @@ fn broken_settings_are_named_and_hide_no_removed_hook() {
         .ralph(&["verify"])
         .stdout(contains("Stop hook was removed").and(contains("not valid")).and(contains("bogus")));
 }
+
+#[test]
+fn a_new_plan_that_cannot_be_read_fails_the_tasks_gate() {
+    let project = Project::passing();
+    project.write("IMPLEMENTATION_PLAN.md", "-\0 \0[\0 \0]\0 \0a\0\n\0");
+    project.ralph(&["verify", "--only", "tasks"]).code(1).stdout(contains("is not text; save it as UTF-8"));
+}

@@ -195,6 +195,7 @@ impl Terms {
         for plan in terms.pins.plans.iter_mut().chain(&mut terms.memory.plan) {
             plan.keep_checks_if_inside(&export.root());
         }
+        terms.memory.plan = pin::prefer_unreadable(root, &terms.pins.plans, terms.memory.plan.take());
         Ok(terms)
     }
 
