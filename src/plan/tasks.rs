@@ -1,15 +1,15 @@
 //! An item of a plan or of the agent's own list.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 /// One piece of work that a run owes, whichever list or plan format it was read from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Task {
     pub title: String,
     pub state: TaskState,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskState {
     Open,
@@ -36,8 +36,7 @@ pub fn next(tasks: &[Task]) -> Option<&Task> {
 }
 
 /// An acceptance criterion, with the titles of the tasks that serve it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Criterion {
     pub number: u32,
     pub text: String,

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, VecDeque};
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::usage::WireUsage;
@@ -26,9 +25,8 @@ pub struct Reply<'a> {
 }
 
 /// What one file's latest replies were charged, oldest first.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Recent(VecDeque<(ReplyKey, Paid)>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recent(pub VecDeque<(ReplyKey, Paid)>);
 
 impl Recent {
     pub fn keep_last(&mut self, count: usize) {
@@ -40,8 +38,8 @@ impl Recent {
 type ReplyKey = u64;
 
 /// The amount so far, and when the reply was written, in Unix milliseconds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Paid(Money, Option<i64>);
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Paid(pub Money, pub Option<i64>);
 
 /// Adds up the cost of the replies that it is shown, during one read of a stream or of transcripts.
 #[derive(Default)]

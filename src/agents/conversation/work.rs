@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::message::{ContentBlock, ContentKind, Message, Text, part};
@@ -18,23 +18,21 @@ const OUTPUT_TAIL_CHARS: usize = 1500;
 pub const MAX_TASKS: usize = 1000;
 const MAX_OPEN_CALLS: usize = 32;
 
-/// What the main agent's tool calls have shown so far. It is stored as part of a transcript's `Cursor`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+/// What the main agent's tool calls have shown so far.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Work {
     /// The list that TodoWrite replaces as a whole.
-    todos: Vec<Task>,
+    pub todos: Vec<Task>,
     /// The list that TaskCreate and TaskUpdate edit, with each task's id.
-    numbered: Vec<(String, Task)>,
+    pub numbered: Vec<(String, Task)>,
     /// Calls whose result has not been seen, with each call's id.
-    open_calls: Vec<(String, OpenCall)>,
-    failed_command: Option<String>,
+    pub open_calls: Vec<(String, OpenCall)>,
+    pub failed_command: Option<String>,
 }
 
 /// What must be remembered of a call, because its result does not repeat it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum OpenCall {
+#[derive(Clone, Debug, PartialEq)]
+pub enum OpenCall {
     Shell {
         command: String,
     },

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SubsecRound, Utc};
-use serde::{Deserialize, Serialize};
 
 use super::position::FilePosition;
 use super::{TypedPrompt, claude, codex, lines};
@@ -14,24 +13,20 @@ use crate::cost::price::{Charge, Overrides};
 use crate::plan::tasks::Task;
 
 /// How far a run has read. It holds no folder, because the client moves a transcript on entering a worktree.
-///
-/// It is stored in the state file, so its fields and those of its parts are a released format.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cursor {
     /// When the run began.
-    since: Option<DateTime<Utc>>,
+    pub since: Option<DateTime<Utc>>,
     /// When the user last typed.
-    prompted: Option<DateTime<Utc>>,
-    main: FilePosition,
+    pub prompted: Option<DateTime<Utc>>,
+    pub main: FilePosition,
     /// Claude Code's subagents, by path within the session's folder of subagents.
-    subagents: BTreeMap<String, FilePosition>,
+    pub subagents: BTreeMap<String, FilePosition>,
     /// Codex's subagents, by the whole path, since nothing in it ties them to the session.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    threads: BTreeMap<PathBuf, FilePosition>,
+    pub threads: BTreeMap<PathBuf, FilePosition>,
     /// The model of the latest request to compact, whose usage follows in a later row.
-    compacting_model: Option<String>,
-    work: Work,
+    pub compacting_model: Option<String>,
+    pub work: Work,
 }
 
 impl Cursor {

@@ -12,5 +12,8 @@ mod tests;
 pub use self::claude::last_reply::{Expected, await_reply, last_reply};
 pub use self::claude::row::TypedPrompt;
 pub use self::cursor::Cursor;
+pub use self::position::FilePosition;
 use super::claude::transcript as claude;
 use super::codex::rollout as codex;
+pub use super::conversation::meter::{Paid, Recent};
+pub use super::conversation::work::{OpenCall, Work};

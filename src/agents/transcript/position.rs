@@ -5,7 +5,6 @@ use std::io;
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
 
 use super::lines;
 use crate::agents::conversation::meter::Recent;
@@ -14,14 +13,13 @@ use crate::agents::conversation::meter::Recent;
 const RECENT_PER_SUBAGENT: usize = 4;
 
 /// How far one file has been read.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct FilePosition {
-    offset: u64,
+    pub offset: u64,
     /// Older rows are history. This is set where the offset cannot tell history from news: in a file that is read from its start.
-    skip_before: Option<DateTime<Utc>>,
+    pub skip_before: Option<DateTime<Utc>>,
     /// The time of the newest row read.
-    newest: Option<DateTime<Utc>>,
+    pub newest: Option<DateTime<Utc>>,
     pub recent: Recent,
 }
 

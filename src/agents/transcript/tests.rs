@@ -36,7 +36,6 @@ impl GrowingTranscript {
     }
 
     fn charges(&mut self) -> Option<Vec<Charge>> {
-        self.cursor = serde_json::from_str(&serde_json::to_string(&self.cursor).unwrap()).unwrap();
         self.cursor.advance(&self.path, &Overrides::new())
     }
 

@@ -9,8 +9,6 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use self::table::{ALIASES, FALLBACK, MODELS, Price, Rates, US_ONLY_MULTIPLIER, WEB_SEARCH_DOLLARS};
 use super::money::Money;
 use crate::text;
@@ -48,8 +46,7 @@ impl Usage {
 }
 
 /// What one model cost, for one request or for several.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Charge {
     pub model: String,
     pub amount: Money,

@@ -11,6 +11,7 @@ mod rules;
 pub mod state;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
@@ -155,8 +156,8 @@ impl<W: Wire> Wire for Vec<W> {
     }
 }
 
-impl<W: Wire> Wire for BTreeMap<String, W> {
-    type Domain = BTreeMap<String, W::Domain>;
+impl<Key: Clone + Ord, W: Wire> Wire for BTreeMap<Key, W> {
+    type Domain = BTreeMap<Key, W::Domain>;
 
     fn store(domain: &Self::Domain) -> Self {
         domain.iter().map(|(key, value)| (key.clone(), W::store(value))).collect()

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::common::{CostSourceV1, DollarsV1, GateResultV1, ObjectionV1, PhaseV1, SpendV1, StatusV1, TaskV1};
 use super::rules::{GatesV1, RulesV1};
+use super::transcript::CursorV1;
 use super::{FORMAT_VERSION, Versioned, Wire, wire_struct};
-use crate::agents::transcript::Cursor;
 use crate::cost::money::Money;
 use crate::engine::event::Dollars;
 use crate::engine::ledger::{Ledger, Pass};
@@ -81,8 +81,7 @@ struct RunV1 {
     answer_to_doubts: Option<String>,
     advice: Vec<String>,
     session: SessionV1,
-    /// The cursor is the transcript reader's own bookmark, whose fields only that reader knows.
-    transcript: Cursor,
+    transcript: CursorV1,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -357,7 +356,7 @@ impl RunV1 {
             answer_to_doubts: run.answer_to_doubts.clone(),
             advice: run.advice.clone(),
             session: Wire::store(&run.session),
-            transcript: run.transcript.clone(),
+            transcript: Wire::store(&run.transcript),
         }
     }
 
@@ -417,7 +416,7 @@ impl RunV1 {
         run.answer_to_doubts = self.answer_to_doubts;
         run.advice = self.advice;
         run.session = self.session.load();
-        run.transcript = self.transcript;
+        run.transcript = self.transcript.load();
         run
     }
 }
