@@ -22,7 +22,7 @@ const LAYERS: [&[&str]; 10] = [
 ];
 
 /// These read no clock, file, variable or process.
-const PURE: [&str; 28] = [
+const PURE: [&str; 30] = [
     "engine/decide",
     "engine/contract.rs",
     "engine/event.rs",
@@ -48,6 +48,8 @@ const PURE: [&str; 28] = [
     "plan/formats.rs",
     "plan/spec_table.rs",
     "toolchain/runners",
+    "toolchain/file_set.rs",
+    "toolchain/selector.rs",
     "toolchain/make.rs",
     "toolchain/shell.rs",
     "config/resolve.rs",
@@ -104,4 +106,9 @@ fn only_the_supervisor_decides() {
     let callers = |place| matches_in(place, "decide::decide").len();
     assert!(callers("engine/supervisor") > 0);
     assert_eq!(callers(""), callers("engine/supervisor"));
+}
+
+#[test]
+fn one_file_knows_how_a_shell_quotes() {
+    assert_eq!(matches_in("", "shlex::"), matches_in("os/shell.rs", "shlex::"));
 }

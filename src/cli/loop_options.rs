@@ -11,6 +11,7 @@ use crate::engine::status::Status;
 use crate::engine::supervisor::Supervisor;
 use crate::git::project::Project;
 use crate::git::scm;
+use crate::os::shell::sh_line;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -89,8 +90,8 @@ impl LoopOptions {
             serde_json::to_string(dry_run)?
         } else {
             let DryRun { announcement, command, prompt } = dry_run;
-            let command = shlex::try_join(command.iter().map(String::as_str))
-                .context("the agent's command holds a NUL")?;
+            let command =
+                sh_line(command.iter().map(String::as_str)).context("the agent's command holds a NUL")?;
             text::plain(&format!(
                 "{}\nCommand: {command}\n\nThe prompt, on its stdin:\n\n{}",
                 announcement.join("\n"),

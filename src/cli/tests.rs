@@ -20,7 +20,7 @@ fn every_command_has_examples_that_parse() {
             let has_one = lines.iter().any(|line| line.contains(&call));
             assert!(has_one, "give `{call}` an after_help with a line `Examples:` and examples below it");
             for line in lines {
-                let words = shlex::split(&line).unwrap();
+                let words = crate::os::shell::sh_words(&line).unwrap();
                 let calls = words.split(|word| ["|", "&&", ">"].contains(&word.as_str()));
                 for words in calls.filter(|words| words.first().is_some_and(|first| first == name)) {
                     let parsed = program.clone().try_get_matches_from(words);

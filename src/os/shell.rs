@@ -1,13 +1,25 @@
-//! Words and lines for the platform's shell: sh, or cmd on Windows.
+//! Quotes words for a shell, and takes the quotes off again. `toolchain::shell` reads whole scripts.
+//!
+//! The platform's shell is sh, or cmd on Windows. Hooks and scripts are written for sh everywhere.
 
-/// `None` if a quote is left open.
+/// The words of a line for the platform's shell. `None` if a quote is left open.
 pub fn words(line: &str) -> Option<Vec<String>> {
-    if cfg!(windows) { windows_words(line) } else { shlex::split(line) }
+    if cfg!(windows) { windows_words(line) } else { sh_words(line) }
+}
+
+/// The words of a line for sh that holds no operator. `None` if a quote is left open.
+pub fn sh_words(line: &str) -> Option<Vec<String>> {
+    shlex::split(line)
+}
+
+/// A line that sh reads as these words. `None` if one holds a NUL.
+pub fn sh_line<'a>(words: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    shlex::try_join(words).ok()
 }
 
 /// `word` as one argument in a line. `None` if the shell has no way to write it.
 pub fn quote(word: &str) -> Option<String> {
-    if cfg!(windows) { cmd_quote(word) } else { shlex::try_quote(word).ok().map(String::from) }
+    if cfg!(windows) { cmd_quote(word) } else { sh_line([word]) }
 }
 
 /// What follows `cmd.exe`, unquoted, to make it run `script`.
@@ -22,7 +34,7 @@ pub fn cmd_arguments(script: &str) -> String {
 /// A backslash separates folders and escapes nothing.
 fn windows_words(line: &str) -> Option<Vec<String>> {
     // shlex keeps a backslash in single quotes and drops it elsewhere, so it must not see any.
-    let words = shlex::split(&line.replace('\\', "\0"))?;
+    let words = sh_words(&line.replace('\\', "\0"))?;
     Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
 }
 

@@ -23,54 +23,54 @@ impl FileSet {
         }
     }
 
-    pub(super) fn has(&self, path: &str) -> bool {
+    pub fn has(&self, path: &str) -> bool {
         self.files.contains_key(path)
     }
 
-    pub(super) fn has_folder(&self, folder: &str) -> bool {
+    pub fn has_folder(&self, folder: &str) -> bool {
         let prefix = format!("{folder}/");
         self.files.range(prefix.clone()..).next().is_some_and(|(path, _)| path.starts_with(&prefix))
     }
 
     /// Whether `path` is a file or a folder.
-    pub(super) fn has_path(&self, path: &str) -> bool {
+    pub fn has_path(&self, path: &str) -> bool {
         self.has(path) || self.has_folder(path)
     }
 
-    pub(super) fn text(&self, path: &str) -> Option<&str> {
+    pub fn text(&self, path: &str) -> Option<&str> {
         self.files.get(path)?.as_deref()
     }
 
-    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.files.keys().map(String::as_str)
     }
 
-    pub(super) fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
         self.files.iter().filter_map(|(path, text)| Some((path.as_str(), text.as_deref()?)))
     }
 }
 
-pub(super) fn is_vendored(path: &str) -> bool {
+pub fn is_vendored(path: &str) -> bool {
     VENDORED.matches(path)
 }
 
-pub(super) fn folder(path: &str) -> &str {
+pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-pub(super) fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
 /// The folders above `path`, nearest first, ending with the root, which is "".
-pub(super) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(
         Some(folder(path)),
         |above| if above.is_empty() { None } else { Some(folder(above)) },
     )
 }
 
-pub(super) fn join(folder: &str, relative: &str) -> String {
+pub fn join(folder: &str, relative: &str) -> String {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(relative.split('/')) {
         match part {
@@ -83,6 +83,6 @@ pub(super) fn join(folder: &str, relative: &str) -> String {
 }
 
 /// `path` relative to `folder`, if it is inside.
-pub(super) fn within<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+pub fn within<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
 }

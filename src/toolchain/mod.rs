@@ -9,12 +9,14 @@
 pub mod detect;
 pub mod excerpt;
 pub mod exit_status;
+pub mod file_set;
 pub mod fingerprint;
 pub mod make;
 pub mod pattern;
 pub mod results;
 pub mod runner;
 pub mod runners;
+pub mod selector;
 pub mod shell;
 pub mod test_output;
 pub mod variables;

@@ -4,8 +4,10 @@
 //! of ralph names no runner: it asks all of them. Patterns are compiled when they are first used,
 //! so a runner costs nothing at start-up.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
+use super::file_set::{FileSet, file_name};
 use super::pattern::Pattern;
 use super::results::SuiteResults;
 use super::results::finished_run::FinishedRun;
@@ -21,6 +23,7 @@ pub struct TestRunner {
     /// How it is called. Without this, the integrity gate takes it for an unknown program.
     pub call: Option<&'static CallSyntax>,
     pub config_files: &'static [&'static ConfigFile],
+    pub workspace: Option<&'static WorkspaceFormat>,
     pub test_file_names: Option<&'static TestFileNames>,
     /// A filter or setting that leaves tests out by a marker or tag; the group lists them.
     pub excluded_marks: Option<&'static Pattern>,
@@ -44,6 +47,7 @@ impl TestRunner {
         covers: |_, _, _| false,
         call: None,
         config_files: &[],
+        workspace: None,
         test_file_names: None,
         excluded_marks: None,
         harmless_options: &[],
@@ -194,6 +198,41 @@ pub struct ConfigFormat {
 
 /// The section of a config file that is all about running tests.
 pub const WHOLE_FILE: &str = r"(?s).+";
+
+/// How a build tool lists the packages that a build at the top of the project takes in.
+pub struct WorkspaceFormat {
+    pub ecosystem: Ecosystem,
+    /// A folder with one of these files is a package.
+    pub manifests: &'static [&'static str],
+    /// The files that may list packages below them.
+    pub lists: &'static [&'static str],
+    pub takes_in: fn(&Listing) -> bool,
+}
+
+/// A package, and a file above it that may list it.
+pub struct Listing<'a> {
+    pub files: &'a FileSet,
+    pub text: &'a str,
+    /// Tells the parts of the text that lie in a nested comment, whose end no pattern can find.
+    pub is_commented_out: &'a dyn Fn(Range<usize>) -> bool,
+    pub package: &'a str,
+    /// The package as seen from the file.
+    pub relative: &'a str,
+    pub whole_workspace: bool,
+}
+
+impl Listing<'_> {
+    /// Whether a group of `member` names the package. The last part of its path is enough, since
+    /// Gradle lets a project's path differ from its folder's.
+    pub fn names_package(&self, member: &Pattern) -> bool {
+        let members = member.captures(self.text).filter_map(|groups| groups.iter().skip(1).flatten().next());
+        members.filter(|member| !(self.is_commented_out)(member.range())).any(|member| {
+            String::from_utf8_lossy(member.as_bytes())
+                .split([':', '/'])
+                .any(|part| part == file_name(self.relative))
+        })
+    }
+}
 
 /// The files that a runner finds when nothing tells it where to look.
 pub struct TestFileNames {

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::gates::integrity::analysis::tree::{folder, join};
+use crate::toolchain::file_set::{folder, join};
 
 pub struct Selector {
     text: String,

@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use crate::os::shell::sh_words;
+
 /// Builtins that run the rest of their words in the same shell.
 const PREFIXES: [&str; 3] = ["command", "builtin", "time"];
 /// How many calls of `eval` or `trap` inside one another are read.
@@ -47,7 +49,7 @@ impl Word<'_> {
 
     /// The word with its quoting resolved. `None` if a quote is left open.
     pub fn value(&self) -> Option<String> {
-        Some(split(self.typed)?.join(" "))
+        Some(sh_words(self.typed)?.join(" "))
     }
 
     /// The word with no quotation marks at all, for matching against patterns. Backslashes stay.
@@ -105,11 +107,6 @@ fn stops_execution(option: &str) -> bool {
 
 pub fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
-}
-
-/// The values of a list of arguments that holds no operator. `None` if a quote is left open.
-pub fn split(arguments: &str) -> Option<Vec<String>> {
-    shlex::split(arguments)
 }
 
 pub fn simple_commands(script: &str) -> Vec<SimpleCommand<'_>> {

@@ -14,6 +14,7 @@ use crate::agents::tools::INPUT_CHARS;
 use crate::agents::{Reader, end_of, shown};
 use crate::cost::money::Money;
 use crate::cost::price::{self, Charge, Overrides, Usage};
+use crate::os::shell::sh_words;
 use crate::plan::tasks::{Task, TaskState};
 use crate::text;
 
@@ -254,7 +255,7 @@ fn task(todo: &Note) -> Task {
 
 /// The command inside `/bin/bash -lc '…'`.
 fn without_shell(command: &str) -> String {
-    match shlex::split(command).as_deref() {
+    match sh_words(command).as_deref() {
         Some([_, flag, inner]) if flag == "-lc" || flag == "-c" => inner.clone(),
         _ => command.to_owned(),
     }

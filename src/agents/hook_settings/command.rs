@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use crate::os::shell::{sh_line, sh_words};
 use crate::toolchain::shell::{self, SimpleCommand, is_assignment};
 
 /// Programs that run the rest of their command line.
@@ -76,7 +77,7 @@ impl HookCommand {
     /// The variables that the command sets in front of ralph.
     pub fn variables(&self) -> Vec<(String, String)> {
         let typed = invocation(&self.to_string()).map(|found| found.assignments).unwrap_or_default();
-        let words = typed.iter().filter_map(|assignment| shell::split(assignment)).flatten();
+        let words = typed.iter().filter_map(|assignment| sh_words(assignment)).flatten();
         words
             .filter_map(|word| word.split_once('=').map(|(name, value)| (name.into(), value.into())))
             .collect()
@@ -90,7 +91,7 @@ impl fmt::Display for HookCommand {
             HookCommand::Shell(line) => out.write_str(line),
             HookCommand::Exec { program, args } => {
                 let words = [program].into_iter().chain(args).map(String::as_str);
-                out.write_str(&shlex::try_join(words).unwrap_or_default())
+                out.write_str(&sh_line(words).unwrap_or_default())
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
+use crate::os::shell::sh_line;
 use anyhow::{Context, Result};
 
 pub enum Program {
@@ -35,7 +36,7 @@ impl Program {
                 let path = dunce::simplified(path).to_str();
                 let path = path.context("ralph's path is not UTF-8; install it in a folder on PATH")?;
                 // On Windows too the client hands the line to bash, which takes a backslash for an escape.
-                shlex::try_quote(&path.replace(MAIN_SEPARATOR, "/"))?.into_owned()
+                sh_line([path.replace(MAIN_SEPARATOR, "/").as_str()]).context("ralph's path holds a NUL")?
             }
         };
         Ok(format!("{program} hook{}", if always { "" } else { " --on-request" }))

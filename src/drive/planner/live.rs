@@ -20,6 +20,7 @@ use crate::engine::run::{Owner, Phase, Run};
 use crate::engine::supervisor::{Fact, ResumeResult, Submission};
 use crate::engine::turn::Trigger;
 use crate::os::foreground;
+use crate::os::shell::sh_line;
 use crate::{messages, text};
 
 impl Planner<'_> {
@@ -85,7 +86,8 @@ impl Planner<'_> {
         hook_settings::register(
             &mut settings,
             Host::Claude,
-            &format!("{} hook --on-request", shlex::try_quote(&ralph.to_string_lossy())?),
+            &sh_line([&ralph.to_string_lossy(), "hook", "--on-request"])
+                .context("ralph's path holds a NUL")?,
         )?;
         Ok(Some(settings.to_string()))
     }

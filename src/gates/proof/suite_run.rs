@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::gates::result::CommandRun;
+use crate::os::shell::quote;
 use crate::text;
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::results::{Detail, SuiteResults, TestCase, TestStatus};
@@ -53,7 +54,7 @@ impl TestSuite {
         if self.folder.is_empty() {
             return self.command.clone();
         }
-        format!("cd {} && {}", shlex::try_quote(&self.folder).unwrap_or_default(), self.command)
+        format!("cd {} && {}", quote(&self.folder).unwrap_or_default(), self.command)
     }
 
     /// What tells this suite's logs from those of the others.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::git::Git;
 use crate::git::call::GitCall;
+use crate::os::shell::sh_words;
 
 pub const DETACHED: &str = "HEAD is on no branch";
 pub const NO_REMOTE: &str = "the repository has no remote named origin";
@@ -66,7 +67,7 @@ fn ssh_command(git: &Git) -> Option<String> {
 
 /// The user's ssh command, told never to ask. `None` for another program, which may not know the option.
 fn in_batch_mode(command: &str) -> Option<String> {
-    let program = shlex::Shlex::new(command).next()?;
+    let program = sh_words(command)?.into_iter().next()?;
     if Path::new(&program).file_stem()? != "ssh" {
         return None;
     }

@@ -1,18 +1,19 @@
 //! `cargo test`, and the tools that stand in for it, such as nextest.
 
-use std::path::Path;
-
 use super::nextest;
 use super::shared::libtest;
-use crate::toolchain::pattern::{never, re};
+use crate::toolchain::file_set::{file_name, folder, join, within};
+use crate::toolchain::pattern::{Pattern, never, re};
 use crate::toolchain::results::SuiteResults;
 use crate::toolchain::results::finished_run::FinishedRun;
 use crate::toolchain::results::request::ReportRequest;
 use crate::toolchain::runner::LineShape::{Contains, Ends, Starts, Where};
 use crate::toolchain::runner::{
-    ArgumentSyntax, CallSyntax, ConfigFile, ConfigFormat, Ecosystem, Extent, Operands, OptionMeaning,
-    OutputFormat, Precedence, ProjectFolder, ResultFormat, TestRunner, WHOLE_FILE,
+    ArgumentSyntax, CallSyntax, ConfigFile, ConfigFormat, Ecosystem, Extent, Listing, Operands,
+    OptionMeaning, OutputFormat, Precedence, ProjectFolder, ResultFormat, TestRunner, WHOLE_FILE,
+    WorkspaceFormat,
 };
+use crate::toolchain::selector::Selector;
 
 pub static RUNNER: TestRunner = TestRunner {
     name: "cargo",
@@ -34,6 +35,7 @@ pub static RUNNER: TestRunner = TestRunner {
         ..OutputFormat::BLANK
     },
     covers,
+    workspace: Some(&WORKSPACE),
     results: ResultFormat { request, read, ..ResultFormat::BLANK },
     ..TestRunner::BLANK
 };
@@ -84,6 +86,13 @@ static CONFIG_FORMAT: ConfigFormat = ConfigFormat {
     switch: re(r#"^\s*(?:doctest\s*=\s*false|default-filter\s*=.*|runner\s*=\s*"(?:true|echo)")"#),
 };
 
+static WORKSPACE: WorkspaceFormat = WorkspaceFormat {
+    ecosystem: Ecosystem::Rust,
+    manifests: &["Cargo.toml"],
+    lists: &["Cargo.toml"],
+    takes_in,
+};
+
 fn detect(folder: &dyn ProjectFolder) -> Option<String> {
     let manifest = folder.text("Cargo.toml")?;
     let is_workspace = manifest.lines().any(|line| line.trim_start().starts_with("[workspace"));
@@ -101,12 +110,43 @@ fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> boo
     let manifest: toml::Table =
         project.text("Cargo.toml").and_then(|text| text.parse().ok()).unwrap_or_default();
     let Some(workspace) = manifest.get("workspace") else { return false };
-    let mut excluded = workspace.get("exclude").and_then(toml::Value::as_array).into_iter().flatten();
     let runs_all = words.iter().any(|word| word == "--workspace" || word == "--all")
         || !(manifest.contains_key("package")
             || workspace.get("default-members").is_some()
             || words.iter().any(|word| word == "-p" || word == "--package"));
-    runs_all && !excluded.any(|path| path.as_str().is_some_and(|path| Path::new(subfolder).starts_with(path)))
+    runs_all && !is_excluded(workspace, subfolder)
+}
+
+fn takes_in(listing: &Listing) -> bool {
+    let Ok(manifest) = listing.text.parse::<toml::Table>() else { return true };
+    let Some(workspace) = manifest.get("workspace") else { return false };
+    let package = listing.relative;
+    if workspace.get("default-members").is_some() && !listing.whole_workspace {
+        return has_glob_for(workspace, "default-members", package);
+    }
+    if paths_under(workspace, "members").any(|path| join("", path) == package) {
+        return true;
+    }
+    !is_excluded(workspace, package)
+        && (has_glob_for(workspace, "members", package) || is_path_dependency(listing))
+}
+
+fn paths_under<'a>(workspace: &'a toml::Value, key: &str) -> impl Iterator<Item = &'a str> {
+    workspace.get(key).and_then(toml::Value::as_array).into_iter().flatten().filter_map(toml::Value::as_str)
+}
+
+fn has_glob_for(workspace: &toml::Value, key: &str, package: &str) -> bool {
+    paths_under(workspace, key).any(|glob| Selector::whole(glob).matches(package))
+}
+
+fn is_excluded(workspace: &toml::Value, package: &str) -> bool {
+    paths_under(workspace, "exclude").any(|path| within(&join("", path), &format!("{package}/")).is_some())
+}
+
+fn is_path_dependency(listing: &Listing) -> bool {
+    static PATH: Pattern = re(r#"^[^#\n]*\bpath\s*=\s*"([^"]+)""#);
+    let mut manifests = listing.files.texts().filter(|(path, _)| file_name(path) == "Cargo.toml");
+    manifests.any(|(path, text)| PATH.found(text).iter().any(|to| join(folder(path), to) == listing.package))
 }
 
 /// No variable keeps cargo from stopping at the first binary that fails, or undoes `--quiet`.

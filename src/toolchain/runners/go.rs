@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::shared::go_output;
-use crate::toolchain::pattern::{never, re};
+use crate::toolchain::pattern::{Pattern, never, re};
 use crate::toolchain::results::SuiteResults;
 use crate::toolchain::results::finished_run::FinishedRun;
 use crate::toolchain::results::request::ReportRequest;
 use crate::toolchain::runner::LineShape::{Contains, Starts, Where};
 use crate::toolchain::runner::{
     ArgumentSyntax, CallSyntax, ConfigFile, ConfigFormat, Ecosystem, Operands, OptionMeaning, OutputFormat,
-    Precedence, ProjectFolder, ResultFormat, TestRunner,
+    Precedence, ProjectFolder, ResultFormat, TestRunner, WorkspaceFormat,
 };
 
 pub static RUNNER: TestRunner = TestRunner {
@@ -27,6 +27,7 @@ pub static RUNNER: TestRunner = TestRunner {
         ..OutputFormat::BLANK
     },
     covers,
+    workspace: Some(&WORKSPACE),
     results: ResultFormat {
         request,
         read,
@@ -66,6 +67,16 @@ static TEST_MAIN_FORMAT: ConfigFormat = ConfigFormat {
     // It exits 0 whatever happened, or never mentions `m`.
     switch: re(r"\Afunc (TestMain).*\n(?:(?s:.*)^\tos\.Exit\(0\)|(?:[^m]|\Bm|m\B)*\z)"),
 };
+
+static WORKSPACE: WorkspaceFormat = WorkspaceFormat {
+    ecosystem: Ecosystem::Go,
+    manifests: &["go.mod"],
+    lists: &["go.work", "go.mod"],
+    takes_in: |listing| listing.names_package(&MEMBER),
+};
+
+/// The group is a package. A comment matches without one, so that nothing in it is found.
+static MEMBER: Pattern = re(r#"//.*|"([^"\n]+)"|^\s*(?:use\s+)?(\./\S+)"#);
 
 fn detect(folder: &dyn ProjectFolder) -> Option<String> {
     let Some(workspace) = folder.text("go.work") else {

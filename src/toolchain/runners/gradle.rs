@@ -8,7 +8,7 @@ use crate::toolchain::results::request::ReportRequest;
 use crate::toolchain::runner::LineShape::Where;
 use crate::toolchain::runner::{
     CallSyntax, ConfigFile, ConfigFormat, Ecosystem, OutputFormat, Precedence, ProjectFolder, ResultFormat,
-    TestRunner,
+    TestRunner, WorkspaceFormat,
 };
 
 pub static RUNNER: TestRunner = TestRunner {
@@ -28,6 +28,7 @@ pub static RUNNER: TestRunner = TestRunner {
         ..OutputFormat::BLANK
     },
     covers,
+    workspace: Some(&WORKSPACE),
     results: ResultFormat { request, read, report_globs, ..ResultFormat::BLANK },
     ..TestRunner::BLANK
 };
@@ -56,6 +57,16 @@ static CONFIG_FORMAT: ConfigFormat = ConfigFormat {
 };
 
 static EXCLUDED_MARKS: Pattern = re(r"excludeTags\b(.*)");
+
+static WORKSPACE: WorkspaceFormat = WorkspaceFormat {
+    ecosystem: Ecosystem::Jvm,
+    manifests: &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"],
+    lists: &["settings.gradle", "settings.gradle.kts"],
+    takes_in: |listing| listing.names_package(&MEMBER),
+};
+
+/// The group is a package. A comment matches without one, so that nothing in it is found.
+static MEMBER: Pattern = re(r#"/\*(?s:.*?)\*/|//.*|["']([^"'\n]+)["']"#);
 
 fn detect(folder: &dyn ProjectFolder) -> Option<String> {
     let is_maven = folder.has("mvnw") && !folder.has("gradlew");

@@ -7,7 +7,7 @@ use crate::toolchain::results::finished_run::FinishedRun;
 use crate::toolchain::runner::LineShape::{Contains, Starts, Where};
 use crate::toolchain::runner::{
     CallSyntax, ConfigFile, ConfigFormat, Ecosystem, OutputFormat, Precedence, ProjectFolder, ResultFormat,
-    TestFileNames, TestRunner, WHOLE_FILE,
+    TestFileNames, TestRunner, WHOLE_FILE, WorkspaceFormat,
 };
 
 pub static RUNNER: TestRunner = TestRunner {
@@ -26,6 +26,7 @@ pub static RUNNER: TestRunner = TestRunner {
         ..OutputFormat::BLANK
     },
     covers,
+    workspace: Some(&WORKSPACE),
     results: ResultFormat { read, report_globs, ..ResultFormat::BLANK },
     ..TestRunner::BLANK
 };
@@ -66,6 +67,16 @@ static TEST_FILE_NAMES: TestFileNames = TestFileNames {
 };
 
 static EXCLUDED_MARKS: Pattern = re(r"excludedGroups\b(.*)");
+
+static WORKSPACE: WorkspaceFormat = WorkspaceFormat {
+    ecosystem: Ecosystem::Jvm,
+    manifests: &["pom.xml"],
+    lists: &["pom.xml"],
+    takes_in: |listing| listing.names_package(&MEMBER),
+};
+
+/// The group is a package. A comment matches without one, so that nothing in it is found.
+static MEMBER: Pattern = re(r"<!--(?s:.*?)-->|<(?:module|subproject)>\s*([^<\s]+)");
 
 fn detect(folder: &dyn ProjectFolder) -> Option<String> {
     if !folder.has("pom.xml") {

@@ -32,6 +32,8 @@ mod uvu;
 mod vitest;
 
 pub use self::cargo::WHOLE_WORKSPACE;
+pub use self::npm::Workspaces as NodeWorkspaces;
+pub use self::shared::jvm_engines;
 use super::runner::{
     ArgumentSyntax, ConfigFormat, Ecosystem, LineShape, OutputFormat, TestFileNames, TestRunner,
 };

@@ -2,15 +2,16 @@
 //! watching for changes is made to run once.
 
 use std::ops::Range;
+use std::path::MAIN_SEPARATOR;
 
-use globset::{GlobBuilder, GlobSet};
 use serde_json::Value;
 
-use crate::toolchain::pattern::{never, re};
+use crate::toolchain::pattern::{Pattern, never, re};
 use crate::toolchain::runner::LineShape::Where;
 use crate::toolchain::runner::{
     ConfigFile, ConfigFormat, Ecosystem, OutputFormat, Precedence, ProjectFolder, TestRunner, Watcher,
 };
+use crate::toolchain::selector::{Selector, any_matches};
 use crate::toolchain::shell::{self, Word};
 
 pub static RUNNER: TestRunner = TestRunner {
@@ -178,10 +179,11 @@ fn stop_watching(script: &mut String, command: &[Word], watcher: &Watcher) {
 
 /// The command for a workspace whose root has no script, if its members have.
 fn for_each_member(folder: &dyn ProjectFolder, manager: &str) -> Option<String> {
-    let members = members(folder)?;
+    let members = Workspaces::read(|name| folder.text(name));
     let mut has_tests = false;
     for file in folder.source_files().iter().filter(|file| file.ends_with("package.json")) {
-        if members.is_match(file.parent()?)
+        if let Some(home) = file.parent()?.to_str().filter(|home| !home.is_empty())
+            && members.contains(&home.replace(MAIN_SEPARATOR, "/"))
             && let Ok(package) = serde_json::from_str(&folder.text(file.to_str()?)?)
             && let Some(script) = script(&package, "test")
         {
@@ -201,18 +203,37 @@ fn for_each_member(folder: &dyn ProjectFolder, manager: &str) -> Option<String> 
     if has_tests { Some(command.to_owned()) } else { None }
 }
 
-/// The folders of a workspace's members. `None` for a project that is no workspace.
-fn members(folder: &dyn ProjectFolder) -> Option<GlobSet> {
-    let package: Value = serde_json::from_str(&folder.text("package.json")?).ok()?;
-    let listed = package["workspaces"].as_array().or(package["workspaces"]["packages"].as_array());
-    let yaml = folder.text("pnpm-workspace.yaml").unwrap_or_default();
-    let in_yaml = yaml.lines().filter_map(|line| line.trim().strip_prefix("- ")?.split(" #").next());
-    let mut globs = Vec::new();
-    for pattern in listed.into_iter().flatten().filter_map(Value::as_str).chain(in_yaml) {
-        let pattern = pattern.trim_matches(['"', '\'', ' ']).trim_start_matches("./").trim_end_matches('/');
-        globs.extend(GlobBuilder::new(pattern).literal_separator(true).build());
+/// The npm, Yarn or pnpm workspaces of one package.
+pub struct Workspaces {
+    included: Vec<Selector>,
+    excluded: Vec<Selector>,
+}
+
+impl Workspaces {
+    pub const PNPM_LIST: &str = "pnpm-workspace.yaml";
+
+    /// `text_of` gives a file beside the package.json by its name.
+    pub fn read<T: AsRef<str>>(text_of: impl Fn(&str) -> Option<T>) -> Workspaces {
+        static PNPM_PACKAGE: Pattern = re(r#"^\s*-\s*["']?([^"'\s]+)"#);
+        let package =
+            text_of("package.json").and_then(|text| serde_json::from_str::<Value>(text.as_ref()).ok());
+        let listed = &package.unwrap_or_default()["workspaces"];
+        let in_json = listed.get("packages").unwrap_or(listed).as_array().into_iter().flatten();
+        let yaml = text_of(Self::PNPM_LIST);
+        let in_yaml = yaml.iter().flat_map(|text| PNPM_PACKAGE.found(text.as_ref()));
+        let mut workspaces = Workspaces { included: Vec::new(), excluded: Vec::new() };
+        for glob in in_json.filter_map(Value::as_str).chain(in_yaml) {
+            match glob.strip_prefix('!') {
+                Some(glob) => workspaces.excluded.push(Selector::whole(glob)),
+                None => workspaces.included.push(Selector::whole(glob)),
+            }
+        }
+        workspaces
     }
-    if globs.is_empty() { None } else { GlobSet::new(globs).ok() }
+
+    pub fn contains(&self, subfolder: &str) -> bool {
+        any_matches(&self.included, subfolder) && !any_matches(&self.excluded, subfolder)
+    }
 }
 
 /// These words run a script in each member, or name a runner that searches all of them.
@@ -237,7 +258,7 @@ fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> boo
     !only_requires
         && words.iter().any(|word| WHOLE_WORKSPACE.contains(&word.as_str()))
         && project.has(&format!("{subfolder}/package.json"))
-        && members(project).is_some_and(|members| members.is_match(subfolder))
+        && Workspaces::read(|name| project.text(name)).contains(subfolder)
 }
 
 /// Turborepo and Nx replay a task's output without starting its runner.

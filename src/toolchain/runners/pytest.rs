@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use super::shared::python::{self, Framework};
+use crate::os::shell::sh_line;
 use crate::toolchain::pattern::{Pattern, never, re};
 use crate::toolchain::results::finished_run::FinishedRun;
 use crate::toolchain::results::request::ReportRequest;
@@ -151,7 +152,7 @@ fn request(request: &mut ReportRequest) {
     if python::request_shim(request)
         && !has_own_word
         && !request.settings_mention("junit")
-        && let Ok(path) = shlex::try_quote(&format!("{}/{REPORT}", request.scratch))
+        && let Some(path) = sh_line([format!("{}/{REPORT}", request.scratch).as_str()])
     {
         request.add_options("PYTEST_ADDOPTS", &format!("-o junit_family=xunit1 --junitxml={path}"));
     }

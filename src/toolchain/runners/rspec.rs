@@ -4,6 +4,7 @@ use std::mem::take;
 
 use serde::Deserialize;
 
+use crate::os::shell::sh_line;
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::results::finished_run::FinishedRun;
 use crate::toolchain::results::request::ReportRequest;
@@ -65,7 +66,7 @@ fn request(request: &mut ReportRequest) {
         || names.iter().any(|name| name.contains("rspec") && name.ends_with(".gemspec"));
     if !needs_own_formats
         && request.has_file_ending("_spec.rb")
-        && let Ok(path) = shlex::try_quote(&format!("{}/{REPORT}", request.scratch))
+        && let Some(path) = sh_line([format!("{}/{REPORT}", request.scratch).as_str()])
     {
         request.add_options("SPEC_OPTS", &format!("--format progress --format json --out {path}"));
     }

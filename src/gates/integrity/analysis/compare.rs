@@ -14,7 +14,7 @@ use super::skips::{Skip, SkipKind};
 use super::source::{CodeToken, MAX_MEGABYTES, MAX_NESTING, TokenKind, is_too_large};
 use super::suite::{HELPER_DEPTH, Suite, Test, is_test_code, terms};
 use super::test_side::{is_test_side, may_hold_tests};
-use super::tree::FileSet;
+use crate::toolchain::file_set::FileSet;
 
 /// What happened to one test, and the sentence that says so.
 type TestChange = (FindingKind, String);

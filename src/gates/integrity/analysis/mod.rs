@@ -41,7 +41,6 @@ mod suite;
 mod test_side;
 #[cfg(test)]
 mod tests;
-mod tree;
 
 pub use self::compare::compare;
 pub use self::finding::{Finding, FindingKind, IntegrityReport, unread};
@@ -51,4 +50,4 @@ pub use self::lint::{is_needed_for_lints, loosened_lints};
 pub use self::needed_files::{files_to_read, included_makefiles};
 pub use self::plan::lost_plan_items;
 pub use self::test_side::{is_test_side, may_hold_tests};
-pub use self::tree::FileSet;
+pub use crate::toolchain::file_set::FileSet;

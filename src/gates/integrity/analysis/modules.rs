@@ -8,7 +8,7 @@ use super::features;
 use super::language::RUST;
 use super::skips::is_for_a_tool;
 use super::source::MaskedSource;
-use super::tree::{FileSet, ancestors, file_name, folder, join, within};
+use crate::toolchain::file_set::{FileSet, ancestors, file_name, folder, join, within};
 use crate::toolchain::pattern::{Pattern, re};
 
 static DECLARATION: Pattern = re(r"\bmod\s+(?:r#)?(\w+)\s*;");

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::language::{JVM, Language, PYTHON};
 use super::runner;
 use super::test_side::may_hold_tests;
-use super::tree::{FileSet, ancestors, file_name, folder, is_vendored, join, within};
+use crate::toolchain::file_set::{FileSet, ancestors, file_name, folder, is_vendored, join, within};
 use crate::toolchain::make::{MAKEFILES, MakeDialect, Makefile};
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::shell;

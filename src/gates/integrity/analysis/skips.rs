@@ -8,8 +8,8 @@ use super::early_exits::{group_return, one_sided_branch};
 use super::language::Language;
 use super::outline::{Outline, OutlineItem, Role};
 use super::source::{CodeToken, MaskedSource, Span};
-use super::tree::FileSet;
 use crate::text;
+use crate::toolchain::file_set::FileSet;
 use crate::toolchain::pattern::{Pattern, re};
 
 /// A decorator, or the function that a statement calls.

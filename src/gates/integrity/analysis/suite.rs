@@ -9,7 +9,7 @@ use super::language::Language;
 use super::outline::{Outline, OutlineItem, Role};
 use super::skips::{SharedDefinitions, Skip, Skips, is_focused};
 use super::source::{CodeToken, MaskedSource, Span, TokenKind, is_too_large};
-use super::tree::FileSet;
+use crate::toolchain::file_set::FileSet;
 use crate::toolchain::pattern::{Pattern, re};
 
 /// How many calls deep a helper's assertions are looked for.

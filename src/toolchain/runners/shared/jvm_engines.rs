@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use crate::gates::integrity::analysis::tree::{FileSet, ancestors, join};
+use crate::toolchain::file_set::{FileSet, ancestors, join};
 use crate::toolchain::pattern::{Pattern, re};
 
 const BUILD_FILES: [&str; 3] = ["build.gradle", "build.gradle.kts", "pom.xml"];

@@ -4,5 +4,6 @@ pub mod go_output;
 pub mod javascript;
 pub mod jest_report;
 pub mod jvm;
+pub mod jvm_engines;
 pub mod libtest;
 pub mod python;

@@ -5,7 +5,7 @@
 
 use toml::Value;
 
-use crate::gates::integrity::analysis::tree::file_name;
+use crate::toolchain::file_set::file_name;
 use crate::toolchain::pattern::{Pattern, re, slice};
 
 /// Settings that are nested more deeply are read as if they were at this depth.

@@ -16,8 +16,8 @@ use self::config_text::{LintSetting, options, settings_in};
 use super::finding::{Finding, FindingKind};
 use super::runner::{self, ScriptStep, is_idle};
 use super::test_side::is_test_side;
-use super::tree::{FileSet, file_name, folder, is_vendored, join};
 use crate::text;
+use crate::toolchain::file_set::{FileSet, file_name, folder, is_vendored, join};
 use crate::toolchain::pattern::{Pattern, re};
 
 const SHARED_FILES: [&str; 5] = ["pyproject.toml", "setup.cfg", "tox.ini", "package.json", "Cargo.toml"];

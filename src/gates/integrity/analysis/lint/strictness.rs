@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::config_text::LintSetting;
-use crate::gates::integrity::analysis::tree::folder;
 use crate::text;
+use crate::toolchain::file_set::folder;
 use crate::toolchain::pattern::{Pattern, re};
 
 static WORD: Pattern = re(r"[A-Z]?[a-z]+|[A-Z]+");

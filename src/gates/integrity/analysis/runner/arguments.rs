@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::selector::Selector;
-use crate::gates::integrity::analysis::tree::{FileSet, join};
+use crate::toolchain::file_set::{FileSet, join};
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::runner::{ArgumentSyntax, ConfigFormat, Ecosystem, Extent, Operands, OptionMeaning};
+use crate::toolchain::selector::Selector;
 
 /// A filter in a computed list of packages; the group is what is left out.
 static FILTERED_OUT: Pattern = re(r"\bgrep -\w*v\w* +(?:-e +)?([^\s)]+)");

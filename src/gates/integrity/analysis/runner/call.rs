@@ -3,7 +3,7 @@
 use super::arguments::RunnerArguments;
 use super::config::RunnerConfig;
 use super::step::ScriptStep;
-use crate::gates::integrity::analysis::tree::{FileSet, ancestors, file_name, join, within};
+use crate::toolchain::file_set::{FileSet, ancestors, file_name, join, within};
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::runner::{Ecosystem, Operands};
 use crate::toolchain::runners;

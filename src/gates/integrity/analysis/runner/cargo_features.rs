@@ -2,8 +2,8 @@
 
 use super::setup::RunnerSetup;
 use crate::gates::integrity::analysis::finding::{Finding, FindingKind};
-use crate::gates::integrity::analysis::tree::{ancestors, file_name, join};
 use crate::gates::integrity::analysis::{features, modules};
+use crate::toolchain::file_set::{ancestors, file_name, join};
 
 pub fn lost(before: &RunnerSetup, after: &RunnerSetup, is_ignored: impl Fn(&str) -> bool) -> Vec<Finding> {
     let tree = after.suite.tree;

@@ -8,7 +8,7 @@ use super::setup::{RunnerSetup, blame};
 use super::step::ScriptStep;
 use crate::gates::integrity::analysis::finding::{Finding, FindingKind};
 use crate::gates::integrity::analysis::language::{JVM, Language};
-use crate::gates::integrity::analysis::tree::folder;
+use crate::toolchain::file_set::folder;
 
 pub struct Collection<'s, 'a> {
     pub before: &'s RunnerSetup<'a>,

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::arguments::RunnerArguments;
-use super::selector::{Selector, any_matches};
 use crate::gates::integrity::analysis::language::Language;
-use crate::gates::integrity::analysis::tree::{FileSet, folder, within};
+use crate::os::shell::sh_words;
 use crate::text;
+use crate::toolchain::file_set::{FileSet, folder, within};
 use crate::toolchain::pattern::{Pattern, re, slice};
 use crate::toolchain::runner::{ConfigFormat, Ecosystem};
-use crate::toolchain::{runners, shell};
+use crate::toolchain::runners;
+use crate::toolchain::selector::{Selector, any_matches};
 
 /// A bracketed list, XML elements, or a line with the indented lines or list items below it.
 static VALUE: Pattern = re(concat!(
@@ -89,7 +90,7 @@ impl RunnerConfig {
                 let is_quoted = value.starts_with(['[', '"', '\'']);
                 let line =
                     if is_quoted { items(value).join(" ").replace("\\\"", "\"") } else { value.to_owned() };
-                let words = shell::split(&line).unwrap_or_default();
+                let words = sh_words(&line).unwrap_or_default();
                 let arguments = RunnerArguments::parse(syntax, &words, folder(path), tree);
                 config.switches.extend(arguments.filters);
                 config.excluded.extend(arguments.excluded);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::call::RunnerCall;
 use super::step::{ScriptStep, is_check, is_idle, may_be_about_tests};
-use crate::gates::integrity::analysis::tree::FileSet;
+use crate::toolchain::file_set::FileSet;
 
 pub struct EntryPoint {
     /// The name that a person would use for it.

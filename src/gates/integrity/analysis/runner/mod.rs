@@ -12,13 +12,11 @@ mod collection;
 mod config;
 mod entry_changes;
 mod entry_point;
-mod jvm_engines;
 mod marks;
 mod members;
 mod packages;
 mod recipes;
 mod script_checks;
-mod selector;
 mod setup;
 mod step;
 mod weakening;
@@ -34,7 +32,8 @@ pub use self::step::{ScriptStep, is_idle};
 use self::weakening::Weakening;
 use super::finding::{Finding, FindingKind};
 use super::suite::Suite;
-use super::tree::{folder, within};
+use crate::toolchain::file_set::{folder, within};
+use crate::toolchain::runners::jvm_engines;
 
 /// Whether the file may say how tests are run.
 pub fn is_config(path: &str) -> bool {

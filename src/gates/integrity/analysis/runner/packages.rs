@@ -1,9 +1,9 @@
 //! Which `package.json` scripts a call of npm, pnpm, Yarn or Bun runs.
 
 use super::members;
-use super::selector::Selector;
-use crate::gates::integrity::analysis::tree::{FileSet, join};
+use crate::toolchain::file_set::{FileSet, join};
 use crate::toolchain::pattern::{Pattern, re};
+use crate::toolchain::selector::Selector;
 
 static EVERY_WORKSPACE: Pattern = re(r"\A(?:--workspaces|-ws|-r|--recursive|workspaces)\z");
 static PICKS_WORKSPACE: Pattern = re(r"\A(?:--workspace|workspace|--filter|-F)\z");

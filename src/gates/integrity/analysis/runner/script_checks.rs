@@ -9,8 +9,8 @@ use crate::gates::integrity::analysis::checks::{Checks, FRAMEWORK};
 use crate::gates::integrity::analysis::finding::FindingKind;
 use crate::gates::integrity::analysis::outline::{OutlineItem, Role};
 use crate::gates::integrity::analysis::suite::Suite;
-use crate::gates::integrity::analysis::tree::join;
 use crate::text;
+use crate::toolchain::file_set::join;
 use crate::toolchain::pattern::{Pattern, re};
 
 /// What makes a file of tests run them all and fail with them, when it is run as a program.

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::call::RunnerCall;
 use super::config::RunnerConfig;
 use super::entry_point::EntryPoint;
-use super::jvm_engines::Builds;
 use super::members::{self, Membership};
 use super::{marks, recipes};
 use crate::gates::integrity::analysis::language::{JAVASCRIPT, Language};
 use crate::gates::integrity::analysis::modules::Crates;
 use crate::gates::integrity::analysis::suite::Suite;
-use crate::gates::integrity::analysis::tree::{ancestors, join};
+use crate::toolchain::file_set::{ancestors, join};
+use crate::toolchain::runners::jvm_engines::Builds;
 use crate::toolchain::runners::{self, WHOLE_WORKSPACE};
 
 pub struct RunnerSetup<'a> {
