@@ -10,7 +10,7 @@ use super::formats::FORMATS;
 use super::must_pass::PlanCheck;
 use super::specs;
 use super::succession::successors;
-use super::tasks::Task;
+use super::tasks::{self, Task};
 use crate::git::export::Export;
 use crate::git::own_files::{self, PLANNER_PLAN};
 use crate::git::project::Project;
@@ -216,6 +216,7 @@ pub fn parse(file: &str, text: Option<&str>) -> PlanPin {
     for format in FORMATS {
         if let Some(content) = (format.read)(file, text.unwrap_or_default()) {
             pin.items = content.items;
+            tasks::make_keys_unique(&mut pin.items);
             pin.checks = content.checks;
             pin.is_table = format.is_table;
             break;

@@ -29,6 +29,14 @@ wire_enum!(OutcomeV1 for Outcome { Pass, Fail, Skipped, });
 wire_struct!(required TaskV1 for Task {
     title: String,
     state: TaskStateV1,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    id: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    depends_on: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    criteria: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
 });
 
 wire_struct!(ObjectionV1 for Objection {
