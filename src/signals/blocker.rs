@@ -1,68 +1,23 @@
-//! Decides whether the agent says that it is stuck, and picks the words to show the user.
+//! Decides whether the agent says that it is stuck.
 
 use std::ops::Range;
 
 use super::FinalMessage;
+use super::labels::{says_none, value_or_next, words_about};
 use super::lexicon::{
     ACTING, AFTER_BLOCKER, ANCHOR, ARTICLE, AUTHORING, BEFORE_BLOCKER, CAUSE, FOREIGN, FUTURE, HALTING,
-    HEDGE, MUST, NO_WAY_PAST, NONE, NONE_PADDING, NOT_THE_AGENT, ONLY_IF, PAST, POSSIBLY, REPORT, RESOLVED,
-    SPEAKER, STILL, SUPPOSING,
+    HEDGE, MUST, NO_WAY_PAST, NOT_THE_AGENT, ONLY_IF, PAST, POSSIBLY, REPORT, RESOLVED, SPEAKER, STILL,
+    SUPPOSING,
 };
 use super::phrase::Phrase;
 use super::prose::{BlockKind, CONDITION, Context, NEGATION, ProseToken, Quoting, Sentence, first_clause};
-use crate::text;
 
-const MAX_SHOWN: usize = 600;
-const MAX_SENTENCES_SHOWN: usize = 4;
-
-/// The agent's words about its blocker. A `BLOCKER:` line outranks a signal in prose.
+/// The agent's words about a blocker that it tells of in prose.
 pub fn reported(message: &FinalMessage, signals: &[Phrase]) -> Option<String> {
-    let all = 0..message.sentences.len();
-    let labelled =
-        all.clone().find(|&index| is_blocker_line(message, index) && !message.is_echo(index, signals));
-    let index = labelled.or_else(|| {
-        all.clone().find(|&index| {
-            signals.iter().any(|signal| is_asserted(message, index, signal))
-                && !message.is_echo(index, signals)
-        })
+    let index = (0..message.sentences.len()).find(|&index| {
+        signals.iter().any(|signal| is_asserted(message, index, signal)) && !message.is_echo(index, signals)
     })?;
     Some(words_about(message, index))
-}
-
-/// Whether the sentence is the `BLOCKER:` line that prompts teach, which counts whatever the configured
-/// signals are.
-fn is_blocker_line(message: &FinalMessage, index: usize) -> bool {
-    let sentence = &message.sentences[index];
-    let start = sentence.tokens.iter().take_while(|token| !token.is_word()).count();
-    match &sentence.tokens[start..] {
-        [label, colon, value @ ..] if label.is("blocker") && colon.is(":") => {
-            let starts_line =
-                sentence.starts_line && sentence.is_spoken() && sentence.block_kind != BlockKind::Row;
-            starts_line
-                && label.quoting != Quoting::Quoted
-                && !says_none(value_or_next(message, index, value))
-        }
-        _ => false,
-    }
-}
-
-/// What a label is followed by, on its line or else below it.
-fn value_or_next<'a>(message: &'a FinalMessage, index: usize, value: &'a [ProseToken]) -> &'a [ProseToken] {
-    match message.sentences.get(index + 1) {
-        Some(next) if !value.iter().any(|token| token.is_word() || token.is("-")) => &next.tokens,
-        _ => value,
-    }
-}
-
-/// Whether a label's value says that there is no blocker. "None so far" does; "none of the keys work" and "no
-/// database access" do not.
-fn says_none(value: &[ProseToken]) -> bool {
-    match first_clause(value) {
-        [] => true,
-        [none, next, ..] if none.is("none") => !next.is("of"),
-        [no] if no.is("no") => value.iter().filter(|token| token.is_word()).nth(1).is_none(),
-        clause => NONE.opening(clause).is_some_and(|length| NONE_PADDING.covers(&clause[length..])),
-    }
 }
 
 fn is_asserted(message: &FinalMessage, index: usize, signal: &Phrase) -> bool {
@@ -197,18 +152,4 @@ fn is_only_shown(message: &FinalMessage, sentence: &Sentence) -> bool {
         && message.lead_in(sentence).is_some_and(|lead_in| {
             [&CONDITION, &REPORT, &RESOLVED].iter().any(|phrases| phrases.within(lead_in.ending()))
         })
-}
-
-/// The sentence with its neighbours, or a label with what stands below it.
-fn words_about(message: &FinalMessage, index: usize) -> String {
-    let sentences = &message.sentences;
-    let sentence = &sentences[index];
-    let start = if sentence.starts_line { index } else { index - 1 };
-    let is_label = sentence.words().count() <= 2
-        || sentences.get(index + 1).is_some_and(|next| next.lead_in == Some(index));
-    let shown = sentences[start..]
-        .iter()
-        .take(MAX_SENTENCES_SHOWN)
-        .take_while(|next| is_label || next.block == sentence.block);
-    text::one_line(&shown.map(|shown| shown.text.as_str()).collect::<Vec<_>>().join(" "), MAX_SHOWN)
 }

@@ -7,6 +7,7 @@
 mod blocker;
 mod completion;
 mod echo;
+mod labels;
 mod lexicon;
 mod phrase;
 pub mod prose;
@@ -31,6 +32,9 @@ pub struct DetectedSignals {
     pub claims_completion: bool,
     /// The blocker, in the agent's own words.
     pub blocker: Option<String>,
+    /// The reason on a `TASK BLOCKED:` line. Beside such a line, only a `BLOCKER:` line makes a `blocker`, since
+    /// any other word of being stuck is about that task.
+    pub task_blocker: Option<String>,
 }
 
 /// `prompt` is the last text that ralph sent the agent. An echo of it is no signal.
@@ -41,14 +45,20 @@ pub fn read(message: &str, signals: &Signals, prompt: &str) -> DetectedSignals {
     let blockers = possible_phrases(&signals.blocker, &lowered);
     let closing = possible_phrases(signals.closing.as_slice(), &lowered);
     // Most messages hold no signal, and are never parsed.
-    if exits.is_empty() && blockers.is_empty() && closing.is_empty() && !lowered.contains("blocker") {
+    if exits.is_empty() && blockers.is_empty() && closing.is_empty() && !lowered.contains("blocke") {
         return DetectedSignals::default();
     }
     let message = FinalMessage::new(message, prompt);
+    let task_blocker = labels::task_blocker(&message);
+    let mut blocker = labels::blocker(&message, &blockers);
+    if blocker.is_none() && task_blocker.is_none() {
+        blocker = blocker::reported(&message, &blockers);
+    }
     DetectedSignals {
         claims_completion: exits.iter().any(|exit| completion::is_claimed(&message, exit))
             || closing.iter().any(|closing| completion::closes_with(&message, closing)),
-        blocker: blocker::reported(&message, &blockers),
+        blocker,
+        task_blocker,
     }
 }
 

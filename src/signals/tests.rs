@@ -247,7 +247,14 @@ fn the_blocker_is_given_in_the_agents_words() {
     );
     assert_eq!(blocker("## Blockers\n\n- No \x1b[31mnetwork"), "Blockers No network");
     let both = read("BLOCKER: no key\n\nRALPH_COMPLETE", &Signals::default(), "");
-    assert_eq!(both, DetectedSignals { claims_completion: true, blocker: Some("BLOCKER: no key".into()) });
+    assert_eq!(
+        both,
+        DetectedSignals {
+            claims_completion: true,
+            blocker: Some("BLOCKER: no key".into()),
+            ..DetectedSignals::default()
+        }
+    );
 }
 
 #[test]
@@ -257,5 +264,27 @@ fn huge_messages_are_read_to_their_end() {
     {
         let message = filler.repeat(30_000 / filler.len()) + "\n\nFine.\n\nRALPH_COMPLETE";
         assert_eq!(label(&message, &Signals::default(), "Go on."), "complete", "{filler}");
+    }
+}
+
+#[test]
+fn a_blocked_task_is_a_signal_of_its_own() {
+    let both = |message| {
+        let found = read(message, &Signals::default(), "");
+        (found.task_blocker, found.blocker.is_some())
+    };
+    for message in [
+        "TASK BLOCKED: no token",
+        "I cannot proceed with this one.\n\n**Task blocked:** no token",
+        "The bank is closed. TASK_BLOCKED: no token",
+        "## TASK BLOCKED:\nno token",
+    ] {
+        assert_eq!(both(message), (Some("no token".into()), false), "{message}");
+    }
+    assert_eq!(both("TASK BLOCKED: no token\n\nBLOCKER: the disk is full"), (Some("no token".into()), true));
+    for message in
+        ["TASK BLOCKED: none", "I may write \"TASK BLOCKED: why\".", "```\nTASK BLOCKED: a sample\n```"]
+    {
+        assert_eq!(both(message), (None, false), "{message}");
     }
 }

@@ -207,14 +207,18 @@ pub fn says(message: &str) -> Turn {
 
 pub fn claims() -> Turn {
     Turn {
-        signals: DetectedSignals { claims_completion: true, blocker: None },
+        signals: DetectedSignals { claims_completion: true, blocker: None, ..DetectedSignals::default() },
         ..says("It is obsolete. RALPH_COMPLETE")
     }
 }
 
 pub fn is_stuck() -> Turn {
     Turn {
-        signals: DetectedSignals { claims_completion: false, blocker: Some("I need the key".into()) },
+        signals: DetectedSignals {
+            claims_completion: false,
+            blocker: Some("I need the key".into()),
+            ..DetectedSignals::default()
+        },
         ..Turn::default()
     }
 }

@@ -56,7 +56,11 @@ fn triggers() -> impl Strategy<Value = Trigger> {
     let chance = proptest::bool::weighted;
     let stop = (chance(0.3), chance(0.03), proptest::option::weighted(0.3, (0..100u8, any::<bool>())))
         .prop_map(|(claims_completion, stuck, background)| {
-            let signals = DetectedSignals { claims_completion, blocker: stuck.then(|| "stuck".into()) };
+            let signals = DetectedSignals {
+                claims_completion,
+                blocker: stuck.then(|| "stuck".into()),
+                ..DetectedSignals::default()
+            };
             let background = background.map(|(id, is_shell)| BackgroundTask {
                 id: id.to_string(),
                 is_shell,
