@@ -185,6 +185,7 @@ fn javascript_is_found_without_a_script_in_the_root() {
         (&[("deno.json", r#"{"tasks": {}, "test": {}}"#), ("a_test.ts", "")], "deno test"),
         (&[("package.json", "{}"), ("bun.lock", ""), ("a.test.ts", "")], "bun test"),
         (&[("package.json", "{}"), ("bun.lock", "")], ""),
+        (&[("a.test.ts", "import { test } from 'bun:test'")], "bun test"),
         (&[workspace, member], "npm test --workspaces --if-present"),
         (&[workspace, ("packages/a/package.json", "{}"), ("other/package.json", PACKAGE)], ""),
         (
@@ -236,5 +237,20 @@ fn a_changed_subfolder_has_a_suite_unless_the_root_runs_it() {
         let changed = ["README.md", "a/b/code", "a/b/tests/fixtures/app/code"];
         let suites = suites_in_subfolders(root.path(), detect(root.path()).as_deref(), &changed);
         assert_eq!(suites.iter().map(|suite| &suite.folder).collect::<Vec<_>>(), *expected, "{files:?}");
+    }
+}
+
+#[test]
+fn pytest_is_chosen_where_it_is_required_and_not_where_it_is_mentioned() {
+    for (line, is_required) in [
+        ("test = ['ruff', 'pytest>=8']", true),
+        ("pytest-cov = '*'", true),
+        ("    pytest", true),
+        ("    pytest profiler/test_speed.py", false),
+        ("# 'pytest' works too", false),
+        ("exclude = ['.pytest_cache']", false),
+    ] {
+        let command = detected_with(&[("pyproject.toml", line), ("test_a.py", UNITTEST)], |_| false);
+        assert_eq!(command.contains("pytest"), is_required, "{line}");
     }
 }

@@ -7,6 +7,11 @@ pub static RUNNER: TestRunner =
     TestRunner { name: "bun", detectors: &[(Precedence::PackageScript, detect)], ..TestRunner::BLANK };
 
 fn detect(folder: &dyn ProjectFolder) -> Option<String> {
-    let uses_bun = folder.has_any(&["bun.lock", "bun.lockb", "bunfig.toml"]);
-    if uses_bun && javascript::has_test_files(folder) { Some("bun test".to_owned()) } else { None }
+    // A project without dependencies has no lock file.
+    let has_buns_files = folder.has_any(&["bun.lock", "bun.lockb", "bunfig.toml"]);
+    if javascript::test_files(folder).any(|file| has_buns_files || folder.mentions(file, "bun:test")) {
+        Some("bun test".to_owned())
+    } else {
+        None
+    }
 }

@@ -13,7 +13,7 @@ fn detect(folder: &dyn ProjectFolder) -> Option<String> {
     if tasks.split("\"test\"").skip(1).any(|rest| rest.trim_start().starts_with(':')) {
         return Some("deno task test".to_owned());
     }
-    if javascript::has_test_files(folder) { Some("deno test".to_owned()) } else { None }
+    if javascript::test_files(folder).next().is_some() { Some("deno test".to_owned()) } else { None }
 }
 
 fn up_to_closing_brace(text: &str) -> &str {

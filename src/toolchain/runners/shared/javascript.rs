@@ -49,8 +49,8 @@ pub static NAMED_CONFIG: Pattern = re(r"(?:jest|vitest)[\w.-]*\.(?:json|[cm]?[jt
 
 static TEST_FILE: Pattern = re(r"[._](?:test|spec)\.[cm]?[jt]sx?$");
 
-pub fn has_test_files(folder: &dyn ProjectFolder) -> bool {
-    folder.source_files().iter().any(|file| TEST_FILE.matches(&file.to_string_lossy()))
+pub fn test_files(folder: &dyn ProjectFolder) -> impl Iterator<Item = &str> {
+    folder.source_files().iter().filter_map(|file| file.to_str()).filter(|file| TEST_FILE.matches(file))
 }
 
 /// Has every Node load the shim that instructs Jest, Vitest and Mocha, if the project may use `runner`.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use toml::{Table, Value};
 
+use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::results::request::ReportRequest;
 use crate::toolchain::runner::ProjectFolder;
 
@@ -13,6 +14,9 @@ const PYTEST_FILES: &[&str] =
     &["pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py"];
 const PYTEST_SECTIONS: &[(&str, &str)] =
     &[("pyproject.toml", "[tool.pytest"), ("setup.cfg", "[tool:pytest]"), ("tox.ini", "[pytest]")];
+/// pytest or a plugin in a list of packages, and not in a comment or at the start of a command.
+static PYTEST_REQUIREMENT: Pattern =
+    re(r#"^(?:[^#\n]*["'=]|)[ \t]*pytest[\w-]*[ \t]*(?:["'=<>~!\[;,@#\\]|\([<>=]|\r?$)"#);
 const SYSTEM_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 const PYTHON_IN_VENV: &str = if cfg!(windows) { "\\Scripts\\python.exe" } else { "/bin/python" };
 
@@ -58,7 +62,9 @@ fn configures_pytest(folder: &dyn ProjectFolder) -> bool {
 }
 
 fn depends_on_pytest(folder: &dyn ProjectFolder) -> bool {
-    folder.names_in(".").iter().any(|name| lists_dependencies(name) && folder.mentions(name, "pytest"))
+    let mut lists = folder.names_in(".");
+    lists.retain(|name| lists_dependencies(name));
+    lists.iter().filter_map(|name| folder.text(name)).any(|text| PYTEST_REQUIREMENT.matches(&text))
 }
 
 fn lists_dependencies(name: &str) -> bool {
