@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::toolchain::pattern::Pattern;
 use crate::toolchain::runner::ProjectFolder;
 use crate::toolchain::shell::{self, Word};
 
@@ -57,6 +58,14 @@ impl ReportRequest<'_> {
     pub fn has_file_ending(&self, ending: &str) -> bool {
         self.project.names_in(".").iter().any(|name| name.ends_with(ending))
             || self.project.source_files().iter().any(|file| file.to_string_lossy().ends_with(ending))
+    }
+
+    /// Whether a file with this ending starts a runner, which would inherit a variable and print something else.
+    pub fn has_nested_run(&self, ending: &str, start_of_runner: &Pattern) -> bool {
+        let files = self.project.source_files().iter().filter_map(|file| file.to_str());
+        let mut texts =
+            files.filter(|file| file.ends_with(ending)).filter_map(|file| self.project.text(file));
+        texts.any(|text| start_of_runner.matches(&text))
     }
 
     /// Whether no pipe or redirection in the line may depend on how the output looks.

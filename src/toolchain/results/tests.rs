@@ -187,3 +187,16 @@ fn record() {
         fs::write(fixtures().join(format!("{name}.txt")), text).unwrap();
     }
 }
+
+#[test]
+fn no_variable_is_set_for_a_runner_that_the_tests_start_themselves() {
+    let files = [
+        ("go.mod", ""),
+        ("a_test.go", r#"exec.Command("go", "test", "./inner")"#),
+        ("Rakefile", ""),
+        ("a_test.rb", "output = `rake test`"),
+        ("a_spec.rb", "Open3.capture2('rspec', 'inner')"),
+    ];
+    let (reporting, _root) = prepared("go test ./...", &files, &[]);
+    assert_eq!((&*reporting.line, &reporting.env), ("go test -v ./...", &BTreeMap::new()));
+}

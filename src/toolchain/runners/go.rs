@@ -55,6 +55,8 @@ static ARGUMENTS: ArgumentSyntax = ArgumentSyntax {
     runs_no_tests: never(),
 };
 
+static STARTS_GO_TEST: Pattern = re(r#"Command(?:Context)?\(.*"(?:go )?test[" ]|"go", *"test""#);
+
 static TEST_MAIN: ConfigFile = ConfigFile { path: re(r"_test\.go$"), format: &TEST_MAIN_FORMAT };
 
 static TEST_MAIN_FORMAT: ConfigFormat = ConfigFormat {
@@ -115,6 +117,15 @@ fn covers(project: &dyn ProjectFolder, words: &[String], subfolder: &str) -> boo
 
 fn request(request: &mut ReportRequest) {
     if !request.has_file_ending("go.mod") {
+        return;
+    }
+    if request.has_nested_run(".go", &STARTS_GO_TEST) {
+        if request.is_output_unread() {
+            request.edit_commands(|words| match words {
+                ["go", "test", ..] => vec![(1, "test -v".to_owned())],
+                _ => Vec::new(),
+            });
+        }
         return;
     }
     if request.variable("GOFLAGS").is_none()

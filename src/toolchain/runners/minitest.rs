@@ -27,6 +27,8 @@ pub static RUNNER: TestRunner = TestRunner {
 static STARTED: Pattern = re(r"(\S[^=]*?#test_.*?) = ");
 static EXPLAINED: Pattern = re(r"\A(\S.*?#test_.*?)(?: \[.*\])?:\z");
 static SUMMARY: Pattern = re(r"\A\d+ (?:runs|tests), \d+ assertions, \d+ failures, \d+ errors, \d+ skips");
+static STARTS_RAKE: Pattern =
+    re(r#"^[^#\n]*(?:["'`]|%[xw].)(?:bundle exec |bin/)?rake(?: +test|["'], *["']test)"#);
 static PASSING_LINE: Pattern = re(r"#test_.* = [\d.]+ s = [.S]\s*\z");
 
 fn detect(folder: &dyn ProjectFolder) -> Option<String> {
@@ -46,7 +48,7 @@ fn request(request: &mut ReportRequest) {
     // The variable would replace the options that a Rakefile gives, and those in its other spellings.
     let has_own_options = request.project.mentions("Rakefile", ".options")
         || ["TESTOPT", "TEST_OPTS", "TEST_OPT"].iter().any(|name| request.variable(name).is_some());
-    if request.project.has("Rakefile") && !has_own_options {
+    if request.project.has("Rakefile") && !has_own_options && !request.has_nested_run(".rb", &STARTS_RAKE) {
         request.add_options("TESTOPTS", "-v");
     }
     if request.is_output_unread() {

@@ -37,6 +37,9 @@ fn detect(folder: &dyn ProjectFolder) -> Option<String> {
 
 const REPORT: &str = "rspec.json";
 
+static STARTS_RSPEC: Pattern = re(
+    r#"^[^#\n]*(?:`|%x.|\b(?:system|spawn|sh|run\w*|capture\w*|popen\w*)[( ].*["' ])(?:bundle exec |bin/)?rspec\b"#,
+);
 static SUMMARY: Pattern = re(r"\A\d+ examples?, \d+ failures?");
 static FAILURE: Pattern = re(r"\Arspec '?(.+?)(?::\d+|\[[\d:]+\]'?) # (.*)");
 /// RSpec describes an example that has no description by its objects' addresses, or by its line.
@@ -66,6 +69,7 @@ fn request(request: &mut ReportRequest) {
         || names.iter().any(|name| name.contains("rspec") && name.ends_with(".gemspec"));
     if !needs_own_formats
         && request.has_file_ending("_spec.rb")
+        && !request.has_nested_run(".rb", &STARTS_RSPEC)
         && let Some(path) = sh_line([format!("{}/{REPORT}", request.scratch).as_str()])
     {
         request.add_options("SPEC_OPTS", &format!("--format progress --format json --out {path}"));
