@@ -34,9 +34,13 @@ pub fn made_by_others(git: &Git, start: Option<&CommitId>, since: DateTime<Utc>)
         let by_the_user = new.iter().filter(|commit| identity.contains(&format!("<{}>", commit.committer)));
         own.extend(by_the_user.map(|commit| commit.id.clone()));
     }
+    new.retain(|commit| !own.contains(&commit.id));
+    if new.is_empty() {
+        return Ok(new);
+    }
     let fetched = commits_between(git, start, &reflogs.fetched_tips(git)?)?;
     let fetched: BTreeSet<CommitId> = fetched.into_iter().map(|commit| commit.id).collect();
-    new.retain(|commit| !own.contains(&commit.id) && (fetched.contains(&commit.id) || commit.time < since));
+    new.retain(|commit| fetched.contains(&commit.id) || commit.time < since);
     Ok(new)
 }
 

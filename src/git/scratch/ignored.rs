@@ -27,6 +27,7 @@ const MOST_FILES_IN_ALL: usize = 20_000;
 const MOST_BYTES_IN_ALL: u64 = 512 << 20;
 
 const OUTPUT_EXTENSIONS: &str = "o obj a pyc pyo class beam tsbuildinfo log exe";
+const PRODUCT_FOLDERS: &str = "dist build out _build .next .nuxt .svelte-kit zig-out";
 /// Each kind of compiled file, with the sources that it is made from when they have the same name.
 const COMPILED_FROM: [(&str, &[&str]); 3] =
     [("js", &["ts", "tsx", "coffee"]), ("mjs", &["mts"]), ("cjs", &["cts"])];
@@ -47,7 +48,9 @@ pub fn borrow(project: &Project, redirects: &Redirects, layout: &mut Layout) -> 
     let own = OwnFiles::of(&project.root, &RunFiles::default());
     let mut batches = Vec::new();
     for entry in entries_outside_trees(project, &own)? {
-        batches.extend(gather(&entry, &own, redirects, layout));
+        let batch = gather(&entry, &own, redirects, layout);
+        layout.is_partial |= batch.is_none();
+        batches.extend(batch);
     }
     // The small ones go first: a `.env` or a generated module matters more than a folder of data.
     batches.sort_by_key(|batch| batch.bytes);
@@ -58,6 +61,8 @@ pub fn borrow(project: &Project, redirects: &Redirects, layout: &mut Layout) -> 
             files += batch.files.len();
             bytes += batch.bytes;
             batch.files.into_iter().for_each(|(path, source)| layout.add(path, source));
+        } else {
+            layout.is_partial = true;
         }
     }
     Ok(())
@@ -103,7 +108,7 @@ fn gather(entry: &Path, own: &OwnFiles, redirects: &Redirects, layout: &mut Layo
             Some(DependencyKind::VirtualEnvironment) => python::share(path, live, redirects, layout),
             Some(DependencyKind::Composer) => share_composer(path, live, redirects, layout),
             Some(DependencyKind::Other) => layout.add(path.to_owned(), Source::Link(live.to_owned())),
-            None if is_left_out => {}
+            None if is_left_out => layout.is_partial |= is_product(live),
             None if is_folder => {
                 if live.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
                     batch.files.push((path.to_owned(), Source::EmptyFolder));
@@ -169,6 +174,11 @@ fn is_output(path: &Path) -> bool {
         extension == *compiled && sources.iter().any(|source| path.with_extension(source).exists())
     });
     has_source || path.ends_with(".git") || is_listed(OUTPUT_EXTENSIONS, extension) || is_built_program(path)
+}
+
+/// Whether output is what a build is for, as opposed to a cache or a step on the way.
+fn is_product(output: &Path) -> bool {
+    is_listed(PRODUCT_FOLDERS, name_of(output)) || is_built_program(output)
 }
 
 /// A program in a hidden folder, such as `.tools`, was downloaded and not built.

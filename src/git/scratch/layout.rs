@@ -43,6 +43,8 @@ pub struct Layout {
     pub trees: BTreeMap<PathBuf, (Project, TreeId)>,
     /// The first reason why the copy may run other code than its own.
     pub distrust: Option<String>,
+    /// Something that tests may need was left out.
+    pub is_partial: bool,
 }
 
 impl Layout {

@@ -12,6 +12,7 @@ mod node;
 mod python;
 mod redirect;
 mod repository;
+mod siblings;
 mod slot;
 #[cfg(test)]
 #[cfg(unix)]
@@ -96,6 +97,7 @@ impl ScratchCopy {
             layout.add("target".into(), Source::Link(build.path()));
         }
         self.folder.fill(&layout)?;
+        siblings::link(&layout, &self.redirects);
         repository::create(&self.project, self.root(), tree)?;
         self.distrust =
             ignored::stale_extension(&layout, &self.project.root, self.root()).or(layout.distrust);
@@ -110,8 +112,7 @@ impl ScratchCopy {
     pub fn env(&self) -> Vec<(String, String)> {
         let mut variables = self.redirects.variables();
         variables.extend(NO_INSTALLS.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        let search_path = python::search_path(self.slot.path(), &self.redirects);
-        variables.insert("PYTHONPATH".to_owned(), search_path);
+        variables.extend(python::variables(self.slot.path(), &self.redirects));
         if let Some(build) = self.build.as_ref().map(BuildFolder::path) {
             for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
                 variables.insert(name.to_owned(), build.display().to_string());
@@ -123,6 +124,11 @@ impl ScratchCopy {
     /// A shell line of the user's, with each path into the live tree pointed at the copy.
     pub fn command(&self, line: &str) -> String {
         self.redirects.in_text(line)
+    }
+
+    /// Whether the live tree has a build or big files that the copy lacks.
+    pub fn is_partial(&self) -> bool {
+        self.borrowed.is_partial
     }
 
     /// Why a command in the copy may run other code than the copy's.

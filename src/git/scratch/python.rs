@@ -1,10 +1,11 @@
 //! Makes Python import the copy's code where the project is installed as editable.
 //!
-//! A virtual environment in the project, or on `PATH`, gets a stand-in with the same packages, whose
+//! A virtual environment in the project, on `PATH` or in a tool's keeping gets a stand-in with the same packages, whose
 //! launchers and path files name the copy. Any other interpreter gets a `sitecustomize` module that turns
 //! imports from the live tree to the copy.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::Result;
@@ -14,8 +15,14 @@ use super::folder::FilledFolder;
 use super::layout::{Layout, Source, small_text};
 use super::redirect::Redirects;
 use super::{entries_of, name_of};
+use crate::os::process::Job;
 
 const STARTUP_FOLDER: &str = "python";
+const STAND_IN_FOLDER: &str = "environment";
+/// A file that shows a tool is in use, and the command that prints where it keeps the environment.
+const MANAGERS: [(&str, &str, &[&str]); 2] =
+    [("poetry.lock", "poetry", &["env", "info", "--path"]), ("Pipfile", "pipenv", &["--venv"])];
+const MANAGERS_DEADLINE: Duration = Duration::from_secs(30);
 /// The way from an environment's root to its packages and launchers, in which each entry is looked at.
 const OPENED: [&str; 6] = ["bin", "Scripts", "lib", "Lib", "lib64", "site-packages"];
 
@@ -27,10 +34,11 @@ pub fn prepare(live_root: &Path, slot: &Path, redirects: &mut Redirects, layout:
     let roots = [live_root, redirects.copy_root()].map(|root| root.as_os_str().as_encoded_bytes());
     fs::write(startup.join("roots"), roots.join(&0))?;
 
-    let Some(active) = active_environment().filter(|active| !active.starts_with(live_root)) else {
+    let environment = active_environment().or_else(|| managed_environment(live_root));
+    let Some(active) = environment.filter(|active| !active.starts_with(live_root)) else {
         return Ok(());
     };
-    let stand_in = slot.join("environment");
+    let stand_in = slot.join(STAND_IN_FOLDER);
     redirects.add(&active, &stand_in);
     let mut files = Layout::default();
     share(Path::new(""), &active, redirects, &mut files);
@@ -39,8 +47,17 @@ pub fn prepare(live_root: &Path, slot: &Path, redirects: &mut Redirects, layout:
     Ok(())
 }
 
-/// The value of `PYTHONPATH` for a command in the copy.
-pub fn search_path(slot: &Path, redirects: &Redirects) -> String {
+/// The variables that Python, and the tools that start it, need in the copy.
+pub fn variables(slot: &Path, redirects: &Redirects) -> Vec<(String, String)> {
+    let mut variables = vec![("PYTHONPATH".to_owned(), search_path(slot, redirects))];
+    let stand_in = slot.join(STAND_IN_FOLDER);
+    if stand_in.is_dir() {
+        variables.push(("VIRTUAL_ENV".to_owned(), stand_in.display().to_string()));
+    }
+    variables
+}
+
+fn search_path(slot: &Path, redirects: &Redirects) -> String {
     let startup = slot.join(STARTUP_FOLDER).display().to_string();
     let separator = if cfg!(windows) { ';' } else { ':' };
     match env::var("PYTHONPATH") {
@@ -54,6 +71,15 @@ fn active_environment() -> Option<PathBuf> {
     let mut above_entries =
         env::split_paths(&search_path).filter_map(|entry| Some(entry.parent()?.to_owned()));
     above_entries.find(|folder| folder.is_absolute() && folder.join("pyvenv.cfg").is_file())
+}
+
+/// The environment that Poetry or Pipenv keeps for the project. They go by its path, and would give a copy an
+/// empty one.
+fn managed_environment(live_root: &Path) -> Option<PathBuf> {
+    let (_, program, arguments) = MANAGERS.iter().find(|(file, ..)| live_root.join(file).is_file())?;
+    let answer = Job::new(*program, live_root, MANAGERS_DEADLINE).args(*arguments).capture().ok()?;
+    let folder = PathBuf::from(String::from_utf8(answer.stdout).ok()?.trim());
+    if folder.is_absolute() && folder.join("pyvenv.cfg").is_file() { Some(folder) } else { None }
 }
 
 /// Makes `path` in the copy stand in for `live`, which is a virtual environment or a folder on the way to its

@@ -10,46 +10,74 @@ use anyhow::Result;
 
 use crate::git::project::Project;
 use crate::git::tree::snapshot;
-use crate::git::{Git, TreeId};
+use crate::git::{CommitId, Git, TreeId};
 
 const SHA256_LENGTH: usize = 64;
+const MESSAGE: &str = "The tree under test";
 
 /// Makes `root`, which has no repository, a clean checkout of a commit of `tree` on top of the project's HEAD.
+///
+/// Every claim pays for each process here, so what `gitrepository-layout` documents is written as files.
 pub fn create(project: &Project, root: &Path, tree: &TreeId) -> Result<()> {
     let live = project.require_git()?;
     let live_dir = project.common_dir().unwrap_or_default();
-    let copy = Git::at(root);
     let dir = root.join(".git");
-
-    let format = if tree.len() == SHA256_LENGTH { "sha256" } else { "sha1" };
-    copy.call(["init", "--quiet", "--template="])
-        .env("GIT_DEFAULT_HASH", format)
-        .env("GIT_DEFAULT_REF_FORMAT", "files")
-        .run()?;
+    for folder in ["objects/info", "refs/heads", "refs/tags", "info"] {
+        fs::create_dir_all(dir.join(folder))?;
+    }
+    fs::write(dir.join("config"), config(&live, tree))?;
     fs::write(dir.join("objects/info/alternates"), live_dir.join("objects").as_os_str().as_encoded_bytes())?;
-    fs::create_dir_all(dir.join("info"))?;
     for name in ["shallow", "info/exclude"] {
         if live_dir.join(name).is_file() {
             fs::copy(live_dir.join(name), dir.join(name))?;
         }
     }
-    let format = "--format=%(objectname) %(refname)";
-    let references =
-        live.call(["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes"]).bytes()?;
-    fs::write(dir.join("packed-refs"), references)?;
-    for key in ["user.name", "user.email"] {
-        if let Some(value) = live.config(key) {
-            copy.call(["config", "--", key, &value]).run()?;
+
+    let format = "--format=%(HEAD)%(tree) %(objectname) %(refname)";
+    let listing = live.call(["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes"]).text()?;
+    let mut references = String::new();
+    let mut checked_out = None;
+    for line in listing.lines() {
+        let mut fields = line.rsplitn(3, ' ');
+        let (Some(name), Some(id), Some(rest)) = (fields.next(), fields.next(), fields.next()) else {
+            continue;
+        };
+        references += &format!("{id} {name}\n");
+        if let Some(its_tree) = rest.strip_prefix('*') {
+            checked_out = Some((name, CommitId::new(id), its_tree));
         }
     }
+    fs::write(dir.join("packed-refs"), references)?;
+    let branch = checked_out.as_ref().map_or("refs/heads/detached", |(name, ..)| name);
+    fs::write(dir.join("HEAD"), format!("ref: {branch}\n"))?;
 
-    let branch = live.current_branch().unwrap_or_else(|| "detached".to_owned());
-    fs::write(dir.join("HEAD"), format!("ref: refs/heads/{branch}\n"))?;
-    let head = live.head();
-    let commit = match head {
-        Some(head) if live.tree_of(Some(&head))? == *tree => head,
-        _ => snapshot::commit(&copy, tree, head.as_slice(), "The tree under test")?,
+    let copy = Git::at(root);
+    let commit = match checked_out {
+        Some((_, head, its_tree)) if its_tree == &**tree => head,
+        Some((_, head, _)) => snapshot::commit(&copy, tree, &[head], MESSAGE)?,
+        None => match live.head() {
+            Some(head) if live.tree_of(Some(&head))? == *tree => head,
+            head => snapshot::commit(&copy, tree, head.as_slice(), MESSAGE)?,
+        },
     };
-    copy.call(["-c", "core.hooksPath=no-hooks", "update-ref", "HEAD", &commit]).run()?;
+    let branch_file = dir.join(branch);
+    fs::create_dir_all(branch_file.parent().unwrap_or(&dir))?;
+    fs::write(branch_file, format!("{commit}\n"))?;
     copy.call(["-c", "core.hooksPath=no-hooks", "read-tree", tree]).run()
+}
+
+/// The repository's format, and the user's identity for tests that commit.
+fn config(live: &Git, tree: &TreeId) -> String {
+    let mut config = format!("[core]\nfilemode = {}\n", cfg!(unix));
+    if tree.len() == SHA256_LENGTH {
+        config += "repositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n";
+    } else {
+        config += "repositoryformatversion = 0\n";
+    }
+    config += "[user]\n";
+    let identity = live.call(["config", "--get-regexp", r"^user\.(name|email)$"]).text().unwrap_or_default();
+    for (key, value) in identity.lines().filter_map(|line| line.strip_prefix("user.")?.split_once(' ')) {
+        config += &format!("{key} = \"{}\"\n", value.replace('\\', r"\\").replace('"', "\\\""));
+    }
+    config
 }

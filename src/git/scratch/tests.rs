@@ -171,3 +171,14 @@ fn copies_keep_apart_and_an_abandoned_one_is_swept() {
     // Another test's sweep may be at work on the folder, and then holds its lock.
     assert!(!slot.join("link").is_symlink() || slot.join("lock").exists());
 }
+
+#[test]
+fn a_package_beside_the_project_is_within_reach() {
+    let repo = Repo::new();
+    repo.sh(r#"mkdir ../shared ../other inner; echo shared > ../shared/lib
+               echo 'shared = { path = "../../shared" }' > inner/Gemfile; commit manifest"#);
+    let copy = filled(&repo, &head(&repo));
+    assert_eq!(run(&copy, "cat ../shared/lib; ls .."), "shared shared work");
+    drop(copy);
+    assert_eq!(repo.read("../shared/lib"), "shared");
+}
