@@ -110,6 +110,16 @@ impl Repository {
         }
     }
 
+    /// A run's last stop waits for the client to write the reply, whose cost it reads.
+    fn write_reply(&mut self, text: &str) {
+        self.replies += 1;
+        let usage = json!({"input_tokens": 9, "output_tokens": 200});
+        let content = json!([{"type": "text", "text": text}]);
+        let message = json!({"id": format!("msg_{}", self.replies), "model": "claude-opus-5-6", "content": content, "usage": usage});
+        let mut file = OpenOptions::new().append(true).open(&self.transcript).unwrap();
+        writeln!(file, "{}", json!({"isSidechain": false, "message": message, "type": "assistant"})).unwrap();
+    }
+
     /// Returns how long the process took, and what it printed.
     fn time(&self, program: &str, args: &[&str], stdin: &str) -> (Duration, String) {
         let mut command = Command::new(program);
@@ -156,6 +166,7 @@ impl Repository {
         self.grow_transcript(1);
         fs::write(self.root.join("folder-0/file-0"), format!("reply {}", self.replies)).unwrap();
         self.commit();
+        self.write_reply("RALPH_COMPLETE");
         let (took, answer) = self.hook("Stop", json!({"last_assistant_message": "RALPH_COMPLETE"}));
         self.assert_complete(&answer);
         took
@@ -247,8 +258,19 @@ fn scratch_copy() {
     );
 }
 
+/// `cargo bench -- claims` runs one group of cases.
 fn main() {
-    first_read();
+    let groups: [(&str, fn()); 4] =
+        [("transcript", first_read), ("turns", turns), ("claims", claims), ("copy", scratch_copy)];
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    for (name, run) in groups {
+        if wanted.as_ref().is_none_or(|wanted| wanted == name) {
+            run();
+        }
+    }
+}
+
+fn turns() {
     println!("| Case | ralph | Yardstick | Ratio | Target |\n|---|---|---|---|---|");
     let idle = Repository::with_files(50);
     // The tree has had a run, as it soon will wherever ralph is used.
@@ -278,10 +300,12 @@ fn main() {
         assert!(output.contains("max_iterations"), "{output}");
         ((took / 50).saturating_sub(idle.nothing()), idle.git_status())
     });
+}
+
+fn claims() {
     let mut tested = Repository::with_files(50).with_a_suite(SLOW_SUITE);
     compare("a claim, no test changed", "the suite", 2.2, 5, || (tested.claim_in_the_hook(), tested.suite()));
     compare("a claim, the baseline known", "the suite", 1.2, 5, || {
         (tested.claim_in_the_loop(), tested.suite())
     });
-    scratch_copy();
 }
