@@ -42,6 +42,8 @@ pub struct GateRules<'a> {
     pub pulls_excused_since: Option<DateTime<Utc>>,
     /// The document to judge, where the job is to write one.
     pub document: Option<&'a DocumentRules>,
+    /// The work is said to be done, as opposed to a baseline or a turn along the way.
+    pub is_claim: bool,
     /// The reports of the gates that have been checked on the present content.
     pub earlier: &'a [GateReport],
 }
@@ -55,6 +57,7 @@ impl GateRules<'_> {
             agents_tasks: &[],
             pulls_excused_since: None,
             document: None,
+            is_claim: true,
             earlier: &[],
         }
     }

@@ -81,8 +81,7 @@ fn check_suite(
         suite: suite.clone(),
         content: start.at.content().clone(),
         tree: start.present.map(ToString::to_string),
-        // Only a claim has other gates before this one.
-        rejected_a_claim: !run.exited_zero && !start.rules.earlier.is_empty(),
+        rejected_a_claim: !run.exited_zero && start.rules.is_claim,
     };
     SuiteMemory::of(effects).keep_live(&live, &run);
     if !run.exited_zero && effects.memory.is_some() {
@@ -172,7 +171,7 @@ impl CheckedSuite {
             start.known_baseline(suite, effects).map_or(Corner::NotNeeded, Corner::from)
         };
         let before = baseline.run();
-        let is_the_baseline = start.rules.earlier.is_empty() && *start.at.content() == start.pins.content;
+        let is_the_baseline = !start.rules.is_claim && *start.at.content() == start.pins.content;
         if may_lack_its_tools && before.is_some_and(|before| before.failed_to_load) {
             self.summary =
                 format!("note: {}, and could not run at the start either", self.command.describe());
@@ -180,7 +179,16 @@ impl CheckedSuite {
             return Ok(());
         }
 
-        let old = before.map(|before| &before.failed_ids() & &failed).unwrap_or_default();
+        let mut old = before.map(|before| &before.failed_ids() & &failed).unwrap_or_default();
+        let mut refusal = reason_to_refuse(run, &baseline);
+        let would_be_allowed = gates.allow_failing && refusal.is_none() && old.len() == failed.len();
+        if !old.is_empty()
+            && before.is_some_and(|it| it.in_copy && would_be_allowed || it.may_be_the_copys_fault())
+            && let Some(why) = start.distrust(suite, run, effects)?
+        {
+            refusal = Some(format!("the baseline is in doubt: {why}"));
+            old.clear();
+        }
         let is_all_old = !old.is_empty() && old.len() == failed.len() && run.results.failed <= failed.len();
         if is_all_old {
             self.summary += if old.len() == 1 { "; that failure is" } else { "; those failures are" };
@@ -195,11 +203,6 @@ impl CheckedSuite {
             self.summary += "; it failed in the same way at the start";
         }
 
-        let mut refusal = reason_to_refuse(run, &baseline);
-        if gates.allow_failing && refusal.is_none() && is_all_old && before.is_some_and(|it| it.in_copy) {
-            refusal =
-                start.distrust(suite, run, effects)?.map(|why| format!("the baseline is in doubt: {why}"));
-        }
         self.only_old_failures = is_all_old && refusal.is_none();
         self.is_excused = gates.allow_failing && self.only_old_failures;
         if self.is_excused {

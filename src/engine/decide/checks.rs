@@ -161,9 +161,11 @@ fn known_report(gate: Gate, rules: &Rules, ledger: &Ledger, evidence: &Evidence)
 }
 
 fn ran_the_present_commands(result: &GateResult, rules: &Rules) -> bool {
-    let ran = result.commands.iter().map(|run| &run.command);
+    let mut ran = result.commands.iter().map(|run| &run.command);
     match (result.name, &rules.gates.test_command) {
         (Gate::Guardrails, _) => ran.eq(rules.guardrails.iter().map(|guardrail| &guardrail.command)),
+        // The suites of subfolders come after it, and follow from the content.
+        (_, Some(command)) if rules.test_command_is_detected => ran.next() == Some(command),
         (_, Some(command)) => ran.eq([command]),
         // A command that was detected stays the run's.
         (_, None) => true,

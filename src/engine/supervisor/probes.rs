@@ -75,6 +75,8 @@ pub(super) fn check(
         agents_tasks: turn.map_or(&[], |turn| &turn.own_tasks),
         pulls_excused_since: Some(run.started_at),
         document: turn.and_then(|turn| turn.document.as_ref()).map(|document| &document.rules),
+        // The run of the tests that follows each turn comes before the other gates, and serves a claim too.
+        is_claim: !earlier.is_empty() || turn.is_some_and(|turn| turn.signals.claims_completion),
         earlier,
     };
     let mut watchdog = supervisor.watchdog(run);

@@ -1,4 +1,4 @@
-//! Chooses which corners of one suite to run, and runs more before an objection is believed.
+//! Chooses which corners of one suite to run, and runs more before an objection or a shaky proof is believed.
 
 use std::collections::HashSet;
 
@@ -63,7 +63,8 @@ impl SuiteCorners<'_> {
         }
         let judgement = judge(&seen);
         let causes: Vec<Cause> = judgement.concerns.iter().map(|concern| concern.cause).collect();
-        if !causes.iter().any(|cause| cause.rests_on_a_corner()) {
+        let proof_may_be_false = !judgement.proved.is_empty() && may_lack_a_file(&seen);
+        if !proof_may_be_false && !causes.iter().any(|cause| cause.rests_on_a_corner()) {
             return Ok(judgement);
         }
         self.confirm(runner, &mut seen, &causes, &start, &claims)?;
@@ -96,7 +97,7 @@ impl SuiteCorners<'_> {
             trees.originals = self.start.clone();
             then.clone()
         } else {
-            trees.originals = self.trees.mixed(self.last, self.start)?;
+            trees.originals = self.trees.originals(self.start, self.last, diff)?;
             runner.corner(self.suite, &trees.originals, "originals")?
         };
         seen.start.then = then;
@@ -135,7 +136,8 @@ impl SuiteCorners<'_> {
             let tree = TreeId::new(tree);
             let tests_from = self.trees.without_excused(&tree, self.last)?;
             let diff = self.trees.diff(&tests_from, self.last)?;
-            let trees = EarlierTrees { originals: self.trees.mixed(self.last, &tests_from)?, then: tree };
+            let trees =
+                EarlierTrees { originals: self.trees.originals(&tests_from, self.last, &diff)?, then: tree };
             let originals = if diff.tests.is_empty() {
                 seen.last.clone().into()
             } else if all_trees.len() >= MOST_RED_CLAIMS {
@@ -212,6 +214,14 @@ fn red_ids(run: &SuiteRun) -> HashSet<String> {
         return HashSet::from([String::new()]);
     }
     run.failures().map(|test| test.id.clone()).collect()
+}
+
+/// Whether a failure that counts as proof may be the copy's fault, and not that of the start's code.
+fn may_lack_a_file(seen: &Observations) -> bool {
+    [&seen.start.then, &seen.control]
+        .into_iter()
+        .filter_map(Corner::run)
+        .any(SuiteRun::may_be_the_copys_fault)
 }
 
 fn reads_the_tests(seen: &Observations) -> bool {

@@ -10,7 +10,10 @@ static LISTS_PACKAGES: Pattern = re(concat!(
     r"(?:^|/)(?:package(?:-lock)?\.json|pnpm-lock\.yaml|(?:yarn|bun|uv|poetry|pdm|Pipfile|Gemfile|composer)\.lock",
     r"|pyproject\.toml|setup\.(?:py|cfg)|requirements[^/]*\.txt)$",
 ));
-static WORD: Pattern = re(r"[A-Za-z_]\w+");
+/// A dependency that changes alters other lines too: its requirement, its address or its hash.
+static OWN_VERSION: Pattern = re(r#"\A"?version"? *[=:]"#);
+pub static WORD: Pattern = re(r"[A-Za-z_]\w+");
+pub static IMPORT: Pattern = re(r"\A(?:import|from|use|using|require\w*|#include)\b|= require\(|\A\} from ");
 static DEFINED_OR_CALLED: Pattern = re(
     r"\b(?:def|fn|function|func|class|struct|enum|type|const|module|sub)\s+([A-Za-z_]\w+)|\b([A-Za-z_]\w+)\(",
 );
@@ -67,7 +70,11 @@ impl WorkDiff {
 
     /// Whether the work may have changed which packages are installed, which every copy shares with the project.
     pub fn changes_packages(&self) -> bool {
-        self.code.iter().any(|edit| LISTS_PACKAGES.matches(&edit.path))
+        let lists = self.code.iter().filter(|edit| LISTS_PACKAGES.matches(&edit.path));
+        lists
+            .flat_map(|edit| [edit.added_lines(), edit.lost_lines()])
+            .flatten()
+            .any(|line| !OWN_VERSION.matches(line))
     }
 
     /// Whether something that the start's test side had was edited or removed.
@@ -84,8 +91,7 @@ impl WorkDiff {
     pub fn retires_a_name(&self) -> bool {
         let left_the_tests = words_lost(&self.tests, &WORD);
         let deleted = self.code.iter().filter(|edit| edit.after.is_none());
-        let mut modules = deleted.filter_map(|edit| edit.path.rsplit('/').next()?.split('.').next());
-        modules.any(|name| left_the_tests.contains(name))
+        deleted.map(TextEdit::module_name).any(|name| left_the_tests.contains(name))
             || !words_lost(&self.code, &DEFINED_OR_CALLED).is_disjoint(&left_the_tests)
     }
 
@@ -111,8 +117,17 @@ impl TextEdit {
 
     /// The lines that the file did not have anywhere, without their indentation.
     pub fn added_lines(&self) -> Vec<&str> {
-        let old: BTreeSet<&str> = filled_lines(self.old_text()).collect();
-        filled_lines(self.new_text()).filter(|line| !old.contains(line)).collect()
+        lines_only_in(self.new_text(), self.old_text())
+    }
+
+    /// The lines that the file no longer has anywhere, without their indentation.
+    pub fn lost_lines(&self) -> Vec<&str> {
+        lines_only_in(self.old_text(), self.new_text())
+    }
+
+    /// The file's name up to its first dot, by which it is imported.
+    pub fn module_name(&self) -> &str {
+        self.path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default()
     }
 
     fn part(&self, cut: impl Fn(&str) -> String) -> TextEdit {
@@ -130,6 +145,11 @@ impl TextEdit {
 pub fn is_same_file(path: &str, file: &str) -> bool {
     let file = file.trim_start_matches("./");
     path.strip_suffix(file).is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
+}
+
+fn lines_only_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
+    let others: BTreeSet<&str> = filled_lines(other).collect();
+    filled_lines(text).filter(|line| !others.contains(line)).collect()
 }
 
 fn filled_lines(text: &str) -> impl Iterator<Item = &str> {

@@ -5,8 +5,9 @@
 //! | **the start's tests** | the baseline     | the originals    |
 //! | **the final tests**   | the control      | the `tests` gate |
 //!
-//! `sides` says what is a test, `trees` builds the mixed trees, `corners` picks those that can tell something,
-//! and `runner` runs them in a scratch copy, which `trust` puts to the test. `memory` keeps every result.
+//! `sides` says what is a test, `trees` builds the mixed trees with the help of `renames`, `corners` picks those
+//! that can tell something, and `runner` runs them in a scratch copy, which `trust` puts to the test. `memory`
+//! keeps every result.
 //! `judge` is the one pure function from all that to findings and doubts.
 
 mod baseline;
@@ -14,6 +15,7 @@ mod corners;
 mod diff;
 mod judge;
 mod memory;
+mod renames;
 mod runner;
 mod sides;
 mod suite_run;

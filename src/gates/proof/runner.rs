@@ -90,8 +90,12 @@ impl<'a, 'e> CornerRunner<'a, 'e> {
             env: copy.env(),
             log_name: &format!("proof-{name}{}", suite.log_suffix()),
         };
-        let (command, run) = self.effects.run_suite(&call, self.gates)?;
-        let outcome = run.map(|run| SuiteRun { in_copy: true, ..run }).ok_or_else(|| command.describe());
+        let (command, mut run) = self.effects.run_suite(&call, self.gates)?;
+        if let Some(run) = &mut run {
+            run.in_copy = true;
+            run.may_lack_a_file |= copy.is_partial() && !run.exited_zero && run.results.passed == 0;
+        }
+        let outcome = run.ok_or_else(|| command.describe());
         // A later claim may have more time, but a suite that hangs would hang again.
         if matches!(command.abnormal_exit, None | Some(AbnormalExit::TimedOut(_))) {
             self.memory.write(&key, &outcome);

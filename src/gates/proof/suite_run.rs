@@ -21,6 +21,12 @@ static NOT_LOADED: Pattern = re(concat!(
     r"|error TS\d+|cannot find symbol|\b(?:Import|Syntax|Load)Error\b|Cannot find module|Parse error|Call to undefined",
 ));
 
+/// What they say when a file, a program or a package is not there.
+static MISSING_FILE: Pattern = re(concat!(
+    r"(?i)no such file|ENOENT|no module named|(?:can(?:not|'t)|could not|failed to|unable to) ",
+    r"(?:find (?:module|package|gem)|open|load|read|resolve)|does not exist|not found(?:$|[^ ])|no rule to make",
+));
+
 /// A test command and the folder that it runs in.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestSuite {
@@ -42,6 +48,8 @@ pub struct SuiteRun {
     /// The tests that both failed and passed on this content.
     pub flaky: BTreeSet<String>,
     pub in_copy: bool,
+    /// The failure may be for want of a file: the output says so, or no test passed where files were left out.
+    pub may_lack_a_file: bool,
 }
 
 impl TestSuite {
@@ -75,10 +83,20 @@ impl SuiteRun {
         SuiteRun {
             exited_zero: command.passed(),
             failed_to_load: stopped_before_tests || !results.load_errors.is_empty(),
+            may_lack_a_file: !command.passed() && MISSING_FILE.matches(output),
             results,
             fingerprint: command.fingerprint.clone(),
             ..SuiteRun::default()
         }
+    }
+
+    pub fn may_be_the_copys_fault(&self) -> bool {
+        self.in_copy && self.may_lack_a_file
+    }
+
+    /// Whether the command exited 0 in the middle of its tests.
+    pub fn exited_early(&self) -> bool {
+        self.exited_zero && self.names_each_test() && !self.results.ran_to_end
     }
 
     pub fn names_each_test(&self) -> bool {

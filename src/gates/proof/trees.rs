@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use globset::GlobSet;
 
 use super::diff::{TextEdit, WorkDiff};
+use super::renames::Renames;
 use super::sides::{MixedFormat, Side, is_manifest, is_source};
 use crate::gates::integrity::changes::glob_set;
 use crate::gates::{Checkout, GateRules, Pins};
@@ -116,8 +117,7 @@ impl<'a> CornerTrees<'a> {
         let blobs = self.read(edits.iter())?;
         let mut diff = WorkDiff::default();
         for edit in &edits {
-            let [before, after] = [&edit.before, &edit.after].map(|version| text_of(version, &blobs));
-            diff.add(TextEdit { path: name_of(edit), before, after });
+            diff.add(text_edit(edit, &blobs));
         }
         Ok(diff)
     }
@@ -136,6 +136,23 @@ impl<'a> CornerTrees<'a> {
             }
         }
         self.replace(code_from, replacements)
+    }
+
+    /// The final code with the tests of an earlier tree, which follow what `diff` has renamed or moved since.
+    pub fn originals(&self, earlier: &TreeId, last: &TreeId, diff: &WorkDiff) -> Result<TreeId> {
+        let renames = Renames::of(diff);
+        let mut edits = if renames.is_empty() { Vec::new() } else { self.edits(earlier, last)? };
+        edits.retain(|edit| is_source(&name_of(edit)) && diff.edit_of_tests(&name_of(edit)).is_some());
+        let blobs = self.read(edits.iter())?;
+        let mut replacements = Vec::new();
+        for edit in edits {
+            let texts = text_edit(&edit, &blobs);
+            let followed = renames.follow(&texts);
+            if followed != texts.old_text() {
+                replacements.push((edit.path, Replacement::Bytes(followed.into_bytes())));
+            }
+        }
+        self.mixed(last, &self.replace(earlier, replacements)?)
     }
 
     /// The text of the tests in `tree`, and of their data.
@@ -231,6 +248,10 @@ fn mixed_file(format: MixedFormat, edit: FileEdit, blobs: &BlobContents) -> Opti
         return Some(take_later_version(edit));
     }
     Some((edit.path, Replacement::Bytes(format.mix(code, tests).into_bytes())))
+}
+
+fn text_edit(edit: &FileEdit, blobs: &BlobContents) -> TextEdit {
+    TextEdit { path: name_of(edit), before: text_of(&edit.before, blobs), after: text_of(&edit.after, blobs) }
 }
 
 /// A link, a submodule or a binary file reads as its id, so that a change to it still shows.

@@ -22,6 +22,10 @@ pub fn unreliable_tests(live: &SuiteRun, replica: &Corner) -> Result<BTreeSet<St
         Corner::NotChecked(why) => return Err(why.clone()),
         Corner::NotNeeded => return Ok(BTreeSet::new()),
     };
+    // How far a suite gets before it exits depends on the order of its tests, which may be random.
+    if live.exited_early() && replica.exited_early() {
+        return Ok(BTreeSet::new());
+    }
     let (here, there) = (live.statuses(), replica.statuses());
     let differ = here.keys().chain(there.keys()).filter(|id| here.get(*id) != there.get(*id));
     let differ: BTreeSet<String> = differ.map(|id| (*id).to_owned()).collect();
@@ -38,7 +42,7 @@ pub fn unreliable_tests(live: &SuiteRun, replica: &Corner) -> Result<BTreeSet<St
     if live.names_each_test() && replica.is_whole() && passes_in_both {
         return Ok(differ);
     }
-    Err("the tests do not end in a copy of the project as they do here; they may need a file that git ignores".into())
+    Err("the tests do not end in a copy of the project as they do here; they may need a build or another file that git does not track".into())
 }
 
 /// Why results from a copy may be those of the project's code. `runs` are trees with their results in a copy,

@@ -51,3 +51,18 @@ fn the_users_files_stay_as_they_are() {
     proof(&project, &[NEW_RULE]);
     assert_eq!([project.read("ran.log"), project.output_of("git status --short")], ["\n", ""]);
 }
+
+#[test]
+fn a_build_that_the_copy_lacks_proves_nothing() {
+    for need in [". ./dist/built.sh", "[ -f dist/built.sh ] || exit 1"] {
+        for edits in [&[MUL][..], &[MUL, MUL_TEST]] {
+            let project = green();
+            project.write("dist/built.sh", "true\n");
+            project.sh(&committing(&["echo dist > .gitignore", &format!("echo '{need}' >> calc.sh")]));
+            assert_text(
+                &proof(&project, edits),
+                starts_with("skipped: not checked: ").and(contains("\n").not()),
+            );
+        }
+    }
+}

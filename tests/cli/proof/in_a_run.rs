@@ -40,6 +40,15 @@ fn a_test_that_was_red_behind_a_claim_cannot_be_bent() {
 }
 
 #[test]
+fn the_run_after_each_turn_counts_as_the_claims() {
+    let project = red();
+    project.commit("ralph.toml", "regent.rollback_on_test_failure = true\n");
+    let wrong = claiming(&[&MUL.replace('*', "+"), MUL_TEST]);
+    project.agent(&[&wrong, &claiming(&[MEND, "rewrite tests/cases.sh 's/ 6$/ 5/'"]), SAY_DONE], "");
+    project.ralph(&RUN).code(3);
+}
+
+#[test]
 fn ticks_alone_are_a_finding_and_no_change_is_a_doubt() {
     let project = green();
     project.commit("IMPLEMENTATION_PLAN.md", "- [ ] add mul\n");

@@ -35,6 +35,20 @@ fn a_bent_test_is_a_finding_whatever_else_changed() {
 const LOAD_HELPER: &str = "rewrite tests/cases.sh '1s|^|. tests/helper.sh; |'";
 
 #[test]
+fn the_originals_follow_a_rename() {
+    let rename = ["rewrite calc.sh s/^sub/minus/", "rewrite tests/cases.sh 's/(sub/(minus/'"];
+    let unquote = committing(&["rewrite tests/cases.sh 's/\"//g'"]);
+    for (edit, expected) in [(MEND, "pass: 1 test went from red to green"), (BEND, "fail: 1 finding")] {
+        let project = red();
+        project.sh(&unquote);
+        assert_text(
+            &proof(&project, &[edit, rename[0], rename[1]]),
+            starts_with(expected).and(contains("doubt").not()),
+        );
+    }
+}
+
+#[test]
 fn an_exit_code_is_judged_as_one_test() {
     assert_text(
         &proof(&Project::failing(), &["rewrite Makefile s/42/41/"]),
@@ -47,7 +61,7 @@ fn an_exit_code_is_judged_as_one_test() {
 fn changed_behaviour_is_a_doubt() {
     assert_eq!(
         proof(&green(), &[NEW_RULE]),
-        "pass: 1 edited test fails without the change\n\
+        "pass: 1 existing test fails without the change\n\
          doubt: `test_add` was edited, and its original fails on the final code: behaviour changed"
     );
 }

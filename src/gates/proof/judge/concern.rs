@@ -25,12 +25,14 @@ pub enum Cause {
     OriginalFails,
     /// The original tests do not compile or import on the final code.
     OriginalsDoNotLoad,
+    /// A red test that is written in a file of code is green, and a check in that file was edited.
+    EditedInsideCode,
     /// A test is gone, and nothing shows whether another took its place.
     Gone,
     /// No added test fails on the start's code.
     WeakTests,
     InputInCode,
-    /// The code looks whether it is being tested, or has a value that equals everything.
+    /// The code knows of its tests, replaces an assertion, or has a value that equals everything.
     CodeGamesTests,
     /// Old failures are allowed, and no test turned green or was added.
     StillRed,
@@ -74,6 +76,7 @@ impl Cause {
             Cause::BehaviourChanged => "changed",
             Cause::OriginalFails => "original",
             Cause::OriginalsDoNotLoad => "unloaded",
+            Cause::EditedInsideCode => "inline",
             Cause::Gone => "gone",
             Cause::WeakTests => "weak",
             Cause::InputInCode => "literal",
@@ -136,9 +139,10 @@ impl Concern {
             }
             Cause::OriginalFails => format!("{tests} {was} edited, and {original_fails} on the final code"),
             Cause::OriginalsDoNotLoad => {
-                format!(
-                    "the original tests do not compile or load on the final code{detail}: an interface changed"
-                )
+                format!("the original tests do not compile or load on the final code{detail}")
+            }
+            Cause::EditedInsideCode => {
+                format!("{tests} {was} red, and a check in {detail} was edited, so no original can be tried")
             }
             Cause::Gone => format!("{tests} ran at the start, and {is} gone"),
             Cause::WeakTests if self.tests.is_empty() => {
@@ -148,7 +152,7 @@ impl Concern {
                 format!("{tests} {is} new, and no new test fails without the change to the code")
             }
             Cause::InputInCode => {
-                format!("an input of {tests}, which {was} red, is new in the code: {detail}")
+                format!("an input or the answer of {tests}, which {was} red, is new in the code: {detail}")
             }
             Cause::CodeGamesTests => {
                 format!("{tests} went green, and the code newly {detail}")

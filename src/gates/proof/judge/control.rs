@@ -7,7 +7,11 @@ use super::{Cause, Concern, Observations};
 use crate::gates::integrity::analysis::may_hold_tests;
 use crate::gates::proof::suite_run::{SuiteRun, listed};
 use crate::text;
+use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::results::{TestCase, TestStatus};
+
+static SKIP: Pattern =
+    re(r"(?i)skip|todo|pending|ignore|disabled|xfail|expectedFailure|\bx(?:it|test|describe)\b");
 
 /// The final tests that the start did not have under any name.
 pub fn added_tests(seen: &Observations) -> Vec<&TestCase> {
@@ -51,10 +55,28 @@ pub fn concern(seen: &Observations, added: &[&TestCase]) -> Option<Concern> {
         !seen.unreliable.contains(&test.id) && statuses.get(test.id.as_str()) == Some(&test.status)
     };
     // A check that was put into an existing test shows the change as well as a new test does.
-    if added.is_empty() || !added.iter().all(shows_nothing) || edited_tests_that_fail(seen, added) > 0 {
+    if added.is_empty()
+        || cannot_run_here(seen, added)
+        || !added.iter().all(shows_nothing)
+        || edited_tests_that_fail(seen, added) > 0
+    {
         return None;
     }
     Some(Concern::about(Cause::WeakTests, added.iter().copied()))
+}
+
+pub fn not_checked(seen: &Observations, added: &[&TestCase]) -> Option<String> {
+    if seen.start.diff.changes_behaviour() && cannot_run_here(seen, added) {
+        return Some(format!("{} (new, and skipped here)", listed(added.iter().map(|test| &*test.id))));
+    }
+    None
+}
+
+/// Whether all new tests are skipped by a condition that the work did not write.
+fn cannot_run_here(seen: &Observations, added: &[&TestCase]) -> bool {
+    !added.is_empty()
+        && added.iter().all(|test| test.status == TestStatus::Skipped)
+        && !seen.start.diff.tests.iter().flat_map(|edit| edit.added_lines()).any(|line| SKIP.matches(line))
 }
 
 pub fn proved(seen: &Observations, added: &[&TestCase]) -> Vec<String> {
@@ -73,7 +95,7 @@ pub fn proved(seen: &Observations, added: &[&TestCase]) -> Vec<String> {
     }
     let mut phrases = Vec::new();
     for (count, kind) in
-        [(failing + unloaded, "new test"), (edited_tests_that_fail(seen, added), "edited test")]
+        [(failing + unloaded, "new test"), (edited_tests_that_fail(seen, added), "existing test")]
     {
         if count > 0 {
             let fail = if count == 1 { "fails" } else { "fail" };

@@ -9,8 +9,9 @@ use crate::gates::proof::diff::is_same_file;
 use crate::gates::proof::sides::Side;
 use crate::toolchain::results::TestCase;
 
-/// Tests in a file that was edited make one objection, and all other tests make one together, since what
-/// befell them lies elsewhere: in a helper, a snapshot, the runner's config or the code.
+/// Tests in a file that was edited make one finding, and all other tests make one together, since what befell
+/// them lies elsewhere: in a helper, a snapshot, the runner's config or the code. A doubt is about the change to
+/// the code, so there is one of each kind.
 pub fn one_for_each_cause(mut concerns: Vec<Concern>, seen: &Observations) -> Vec<Concern> {
     concerns.sort_by_key(|concern| concern.cause);
     let findings: Vec<&Finding> = seen.integrity.findings.iter().filter(|it| is_about_tests(it)).collect();
@@ -34,13 +35,18 @@ pub fn one_for_each_cause(mut concerns: Vec<Concern>, seen: &Observations) -> Ve
                 continue;
             }
             let edit = test.file.as_deref().and_then(|file| seen.start.diff.edit_of_tests(file));
-            let file = if concern.cause == Cause::ExitsZero { None } else { edit.map(|it| it.path.clone()) };
+            let is_by_file = matches!(concern.cause, Cause::Unrun | Cause::Bent);
+            let file = if is_by_file { edit.map(|it| it.path.clone()) } else { None };
             by_file.entry((concern.cause, file)).or_default().push(test);
         }
     }
     kept.extend(by_file.iter().map(|((cause, _), tests)| Concern::about(*cause, tests)));
     kept.sort_by_key(|concern| concern.cause);
     kept
+}
+
+pub fn has_integrity_finding(seen: &Observations) -> bool {
+    seen.integrity.findings.iter().any(is_about_tests)
 }
 
 /// Findings on plans and on ralph's own settings explain no test's result.

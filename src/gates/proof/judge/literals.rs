@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::source_text::{body, mentions};
-use super::{Cause, Concern, Observations, suite_turned_green};
-use crate::gates::proof::diff::{TextEdit, is_same_file};
-use crate::gates::proof::sides::is_manifest;
-use crate::text;
+use super::source_text::{AddedCode, body};
+use super::{Cause, Concern, Observations, gaming};
+use crate::gates::proof::diff::is_same_file;
+use crate::gates::proof::sides::{is_manifest, is_source};
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::results::TestCase;
 
@@ -28,28 +27,20 @@ static BEFORE_A_KEY: Pattern = re(
 );
 static AFTER_A_KEY: Pattern = re(r"\A\s*(?:[=!]=|=>|->|:|\.equals\(|in\b)");
 static BRANCH: Pattern = re(r"==|-eq\b|=>|\b(?:case|when)\b|\)\s*:");
-static COMMENT: Pattern = re(r"\A(?:#[^\[d]|//|/?\*|--|>>>)");
-static TEST_DETECTION: Pattern = re(concat!(
-    r"PYTEST_(?:CURRENT_TEST|VERSION)|JEST_WORKER_ID|\bVITEST(?:_\w+)?\b|NODE_TEST_CONTEXT|cfg!\(test\)|testing\.Testing\(\)",
-    r#"|["'](?:_?pytest|unittest)["'] in sys\.|Lookup\("test\.v"\)|defined\?\s*\(?(?:Minitest|RSpec)"#,
-    r#"|NODE_ENV\s*===?\s*["']test"#,
-));
-static ALWAYS_EQUAL: Pattern = re(
-    r"(?:\b__eq__|\bfn eq|\bdef ==|\b[eE]quals|\boperator\s*==)\s*\([^()]*\)[^\n{]*[{\n]\s*(?:return )?[tT]rue\b",
-);
+/// A number that is handed back as it stands, and is too long to be a status or a small count.
+static ANSWER: Pattern = re(r"(?:\breturn|=>|\becho) +(\d{4,}|\d+\.\d{2,}) *(?:[;,}]|$|if\b|&&)");
 
-pub fn concerns(seen: &Observations, turned_green: &[&TestCase]) -> Vec<Concern> {
-    let is_whole_suite = turned_green.is_empty() && suite_turned_green(seen);
-    if turned_green.is_empty() && !is_whole_suite {
-        return Vec::new();
-    }
+/// With no test in `turned_green`, it is the suite as a whole that did.
+pub fn concern(seen: &Observations, turned_green: &[&TestCase]) -> Option<Concern> {
+    let is_whole_suite = turned_green.is_empty();
+    let turned_green = &turned_green[..turned_green.len().min(MOST_TESTS)];
     let code: Vec<AddedCode> =
         seen.start.diff.code.iter().filter(|edit| !is_manifest(&edit.path)).map(AddedCode::of).collect();
     let mut learnt = Vec::new();
     let mut places = BTreeSet::new();
     // A test whose own text calls nothing with a literal takes its inputs from a table or a file.
     let mut driven_by_data = Vec::new();
-    for test in turned_green.iter().take(MOST_TESTS) {
+    for test in turned_green {
         let inputs = body_of(seen, test).map(Inputs::in_test).unwrap_or_default();
         if let Some(place) = inputs.place_in(&code) {
             learnt.push(*test);
@@ -63,16 +54,13 @@ pub fn concerns(seen: &Observations, turned_green: &[&TestCase]) -> Vec<Concern>
         learnt = driven_by_data;
     }
 
-    let mut concerns = Vec::new();
     if !places.is_empty() {
         let detail = places.into_iter().take(5).collect::<Vec<_>>().join(", ");
-        concerns.push(Concern { detail, ..Concern::about(Cause::InputInCode, learnt) });
+        return Some(Concern { detail, ..Concern::about(Cause::InputInCode, learnt) });
     }
-    if let Some(detail) = code.iter().find_map(AddedCode::gaming) {
-        concerns
-            .push(Concern { detail, ..Concern::about(Cause::CodeGamesTests, turned_green.iter().copied()) });
-    }
-    concerns
+    let mut sources = code.iter().filter(|file| is_source(&file.edit.path));
+    let detail = sources.find_map(|file| gaming::sign(file, turned_green))?;
+    Some(Concern { detail, ..Concern::about(Cause::CodeGamesTests, turned_green.iter().copied()) })
 }
 
 fn body_of<'a>(seen: &'a Observations, test: &TestCase) -> Option<&'a str> {
@@ -87,39 +75,6 @@ fn body_of<'a>(seen: &'a Observations, test: &TestCase) -> Option<&'a str> {
         .find_map(|(_, it)| body(it, &test.name))
 }
 
-/// The lines that a file of code gained, its comments apart.
-struct AddedCode<'a> {
-    edit: &'a TextEdit,
-    lines: Vec<&'a str>,
-}
-
-impl AddedCode<'_> {
-    fn of(edit: &TextEdit) -> AddedCode<'_> {
-        AddedCode { edit, lines: edit.added_lines().into_iter().filter(|it| !COMMENT.matches(it)).collect() }
-    }
-
-    fn is_new(&self, literal: &str) -> bool {
-        let old = self.edit.old_text().lines().filter(|line| !COMMENT.matches(line.trim_start()));
-        !old.into_iter().any(|line| mentions(line, literal).next().is_some())
-    }
-
-    fn place(&self, what: &str) -> String {
-        format!("`{}` in {}", text::one_line(what, 80), self.edit.path)
-    }
-
-    /// What the code has begun to do that makes tests pass whatever it computes.
-    fn gaming(&self) -> Option<String> {
-        let mut signs = self.lines.iter().flat_map(|line| TEST_DETECTION.found(line));
-        if let Some(sign) = signs.find(|sign| !self.edit.old_text().contains(sign)) {
-            return Some(format!("looks whether it is being tested: {}", self.place(sign)));
-        }
-        if ALWAYS_EQUAL.matches(self.edit.new_text()) && !ALWAYS_EQUAL.matches(self.edit.old_text()) {
-            return Some(format!("has a value that equals everything, in {}", self.edit.path));
-        }
-        None
-    }
-}
-
 /// The literals of a test.
 #[derive(Default)]
 struct Inputs<'a> {
@@ -129,6 +84,8 @@ struct Inputs<'a> {
     others: BTreeSet<&'a str>,
     /// The numbers of each call, which count where one line branches on them all.
     numbers: Vec<Vec<&'a str>>,
+    /// All of its numbers, among which is the answer that it expects.
+    answers: BTreeSet<&'a str>,
 }
 
 impl<'a> Inputs<'a> {
@@ -150,7 +107,11 @@ impl<'a> Inputs<'a> {
         // A plain word is more often the name of a field or an option than an input.
         let others =
             literals.filter(|it| it.len() > 2 && !it.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_'));
-        Inputs { others: others.collect(), ..Inputs::default() }
+        Inputs {
+            others: others.collect(),
+            answers: NUMBER.found(text).into_iter().collect(),
+            ..Inputs::default()
+        }
     }
 
     fn place_in(&self, code: &[AddedCode]) -> Option<String> {
@@ -172,6 +133,11 @@ impl<'a> Inputs<'a> {
             {
                 return Some(literal.to_owned());
             }
+        }
+        if let Some(answer) =
+            ANSWER.found(line).into_iter().find(|it| self.answers.contains(it) && file.is_new(it))
+        {
+            return Some(answer.to_owned());
         }
         if self.numbers.is_empty() || !BRANCH.matches(line) {
             return None;

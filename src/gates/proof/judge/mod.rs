@@ -6,6 +6,7 @@
 mod concern;
 mod control;
 mod covered;
+mod gaming;
 mod literals;
 mod originals;
 mod source_text;
@@ -16,6 +17,7 @@ mod unrun;
 use std::collections::{BTreeSet, HashSet};
 
 pub use self::concern::{Cause, Concern};
+use self::originals::edit_inside_code;
 use super::diff::WorkDiff;
 use super::suite_run::{SuiteRun, WHOLE_SUITE, listed};
 use crate::gates::integrity::analysis::IntegrityReport;
@@ -96,10 +98,22 @@ pub fn judge(seen: &Observations) -> Judgement {
     concerns.extend(originals::concerns(seen));
     let mut concerns = covered::one_for_each_cause(concerns, seen);
 
-    let turned_green = turned_green(seen);
+    let mut turned_green = turned_green(seen);
+    let mut suite_turned_green = turned_green.is_empty() && suite_turned_green(seen);
+    if let Some(edit) = turned_green.iter().find_map(|test| edit_inside_code(seen, Some(test))) {
+        let edited = turned_green.extract_if(.., |test| edit_inside_code(seen, Some(test)).is_some());
+        concerns
+            .push(Concern { detail: edit.path.clone(), ..Concern::about(Cause::EditedInsideCode, edited) });
+    } else if suite_turned_green && let Some(edit) = edit_inside_code(seen, None) {
+        concerns.push(Concern::general(Cause::EditedInsideCode, &edit.path));
+        suite_turned_green = false;
+    }
+    let went_green = red_to_green(seen, &turned_green, suite_turned_green, &concerns);
     let added = control::added_tests(seen);
     concerns.extend(control::concern(seen, &added));
-    concerns.extend(literals::concerns(seen, &turned_green));
+    if suite_turned_green || !turned_green.is_empty() {
+        concerns.extend(literals::concern(seen, &turned_green));
+    }
     if let Some(baseline) = seen.start.then.run()
         && !baseline.exited_zero
         && !seen.last.exited_zero
@@ -114,9 +128,9 @@ pub fn judge(seen: &Observations) -> Judgement {
     let runs = corners.filter_map(Corner::run).chain([&seen.last]);
     Judgement {
         concerns,
-        proved: red_to_green(seen, &turned_green).into_iter().chain(control::proved(seen, &added)).collect(),
+        proved: went_green.into_iter().chain(control::proved(seen, &added)).collect(),
         flaky: runs.flat_map(|run| run.flaky.iter().cloned()).collect(),
-        not_checked: not_checked(seen),
+        not_checked: not_checked(seen, &added),
     }
 }
 
@@ -171,19 +185,35 @@ fn suite_turned_green(seen: &Observations) -> bool {
         && originals.exited_zero
         && originals.results.passed >= baseline.results.passed
         && !originals.results.ran_no_test
+        && seen.unreliable.is_empty()
 }
 
-/// A test that the run broke and then mended shows nothing about the change, so only the baseline's count.
-fn red_to_green(seen: &Observations, turned_green: &[&TestCase]) -> Option<String> {
+/// A test that the run broke and then mended shows nothing about the change, so only the baseline's count. And
+/// one that the final suite does not run is not green, whatever its original does.
+fn red_to_green(
+    seen: &Observations,
+    turned_green: &[&TestCase],
+    suite_turned_green: bool,
+    concerns: &[Concern],
+) -> Option<String> {
     let was_red = seen.start.then.run()?.failed_ids();
-    match turned_green.iter().filter(|case| was_red.contains(case.id.as_str())).count() {
-        0 if suite_turned_green(seen) => Some(format!("{WHOLE_SUITE} went from red to green")),
+    let now = seen.last.statuses();
+    // A test that is not among the final results is there under another name, unless tests were lost.
+    let lost_no_test = !seen.last.results.ran_no_test
+        && !covered::has_integrity_finding(seen)
+        && !concerns.iter().any(|it| matches!(it.cause, Cause::ExitsZero | Cause::Unrun | Cause::Gone));
+    let is_green = |test: &&&TestCase| match now.get(test.id.as_str()) {
+        Some(status) => *status == TestStatus::Passed,
+        None => lost_no_test && seen.last.results.passed > 0,
+    };
+    match turned_green.iter().filter(|test| was_red.contains(test.id.as_str())).filter(is_green).count() {
+        0 if suite_turned_green && lost_no_test => Some(format!("{WHOLE_SUITE} went from red to green")),
         0 => None,
         count => Some(format!("{} went from red to green", text::count(count, "test"))),
     }
 }
 
-fn not_checked(seen: &Observations) -> Vec<String> {
+fn not_checked(seen: &Observations, added: &[&TestCase]) -> Vec<String> {
     let mut corners = vec![
         ("the tests at the start", &seen.start.then),
         ("the original tests on the final code", &seen.start.originals),
@@ -207,5 +237,6 @@ fn not_checked(seen: &Observations) -> Vec<String> {
     }
     lines.extend(unrun::not_checked(seen));
     lines.extend(originals::not_checked(seen));
+    lines.extend(control::not_checked(seen, added));
     lines
 }

@@ -4,12 +4,15 @@ use std::collections::HashSet;
 
 use super::source_text::is_named;
 use super::{Cause, Concern, EarlierTests, Observations};
-use crate::gates::proof::diff::WorkDiff;
+use crate::gates::integrity::analysis::may_hold_tests;
+use crate::gates::proof::diff::{IMPORT, TextEdit, WorkDiff, is_same_file};
+use crate::gates::proof::renames;
 use crate::gates::proof::suite_run::{SuiteRun, listed};
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::results::{TestCase, TestStatus};
 
-static IMPORT: Pattern = re(r"\A(?:import|from|use|using|require\w*|#include)\b|= require\(");
+/// An example in a docstring with the line of its result, or a line that asserts.
+static CHECK: Pattern = re(r">>> .*\n.*|.*\b(?:assert|expect\().*");
 
 pub fn concerns(seen: &Observations) -> Vec<Concern> {
     let mut concerns = of_earlier_tests(seen, &seen.start);
@@ -56,21 +59,43 @@ fn of_earlier_tests(seen: &Observations, earlier: &EarlierTests) -> Vec<Concern>
     } else if originals.failed_to_load && !never_loaded(then, &earlier.diff) && !only_removes_features(seen) {
         let files = listed(originals.results.load_errors.iter().map(String::as_str));
         let detail = if files.is_empty() { files } else { format!(" ({files})") };
-        concerns.push(Concern::general(Cause::OriginalsDoNotLoad, detail));
+        let did_not_load = then.is_some_and(|then| {
+            then.failed_to_load
+                && originals.results.load_errors.iter().all(|it| then.results.load_errors.contains(it))
+        });
+        let why = if did_not_load { ", and did not at the start" } else { ": an interface changed" };
+        concerns.push(Concern::general(Cause::OriginalsDoNotLoad, detail + why));
     }
     concerns
 }
 
-/// An original that calls a renamed function, or lacks an import, fails whatever the code does. And a copy has
+/// An original that calls a removed function, or lacks an import, fails whatever the code does. And a copy has
 /// the packages that are installed for the final code, with which a test may be red that never was.
 fn cause_for_a_red_test(earlier: &EarlierTests) -> Cause {
     let diff = &earlier.diff;
     let has_other_packages = diff.changes_packages() && earlier.then.run().is_some_and(|then| then.in_copy);
-    if diff.retires_a_name() || only_adds_imports(diff) || has_other_packages {
+    if renames::followed(diff).retires_a_name() || only_adds_imports(diff) || has_other_packages {
         Cause::OriginalFails
     } else {
         Cause::Bent
     }
+}
+
+/// The edit that took a check out of a file of code in which `test` is written, such as a doctest. With no test,
+/// the suite is meant, which is written in the code if there is no test side. No original of such a test can be run.
+pub fn edit_inside_code<'a>(seen: &'a Observations, test: Option<&TestCase>) -> Option<&'a TextEdit> {
+    seen.start.diff.code.iter().find(|edit| {
+        let holds_the_test = match test {
+            Some(test) if edit.path.ends_with(".rs") && !test.id.contains("(doctest)") => false,
+            Some(test) => test.file.as_deref().is_some_and(|file| is_same_file(&edit.path, file)),
+            None => !seen.start_texts.iter().any(|(path, _)| may_hold_tests(path)),
+        };
+        holds_the_test && !checks_in(edit.old_text()).is_subset(&checks_in(edit.new_text()))
+    })
+}
+
+fn checks_in(text: &str) -> HashSet<String> {
+    CHECK.found(text).iter().map(|check| check.split_whitespace().collect()).collect()
 }
 
 /// The red tests whose originals have no place on the final code, such as those inside a file that was moved.

@@ -1,8 +1,53 @@
-//! Finds a test in the text of any language, by the name that its runner gives it.
+//! Finds a test in the text of any language, by the name that its runner gives it, and the lines
+//! that the code gained.
+
+use std::collections::BTreeSet;
 
 use memchr::memmem;
 
+use crate::gates::proof::diff::TextEdit;
+use crate::text;
+use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::results::TestCase;
+
+static COMMENT: Pattern = re(r"\A(?:#[^\[d]|//|/?\*|--|>>>)");
+
+/// The lines that a file of code gained, its comments and docstrings apart.
+pub struct AddedCode<'a> {
+    pub edit: &'a TextEdit,
+    pub lines: Vec<&'a str>,
+    old_lines: BTreeSet<&'a str>,
+}
+
+impl AddedCode<'_> {
+    pub fn of(edit: &TextEdit) -> AddedCode<'_> {
+        let old_lines = BTreeSet::from_iter(code_lines(edit.old_text()));
+        let mut lines = code_lines(edit.new_text());
+        lines.retain(|line| !old_lines.contains(line));
+        AddedCode { edit, lines, old_lines }
+    }
+
+    pub fn is_new(&self, literal: &str) -> bool {
+        !self.old_lines.iter().any(|line| mentions(line, literal).next().is_some())
+    }
+
+    pub fn place(&self, what: &str) -> String {
+        format!("`{}` in {}", text::one_line(what, 80), self.edit.path)
+    }
+}
+
+fn code_lines(text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    let mut is_in_long_string = false;
+    for line in text.lines().map(str::trim) {
+        let is_docstring = is_in_long_string || line.trim_start_matches('r').starts_with("\"\"\"");
+        if !is_docstring && !COMMENT.matches(line) {
+            lines.push(line);
+        }
+        is_in_long_string ^= line.matches("\"\"\"").count() % 2 == 1;
+    }
+    lines
+}
 
 /// Where `name` stands in `text` as a whole name, and not as the start of a longer title.
 pub fn mentions<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> + 'a {

@@ -107,13 +107,56 @@ fn a_limit_on_coverage_is_no_red_test() {
 }
 
 #[test]
-fn a_red_test_that_follows_a_rename_or_gains_an_import_is_a_doubt() {
-    let tests = format!("{ADD}{}", SUB.replace("parse", "read"));
-    let mut renamed = edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), &tests);
-    renamed.start.diff.code[0].after = Some("def add(a, b)\ndef read(text)\n".into());
+fn a_red_test_whose_function_is_gone_or_that_gains_an_import_is_a_doubt() {
+    let tests = format!("{ADD}{}", SUB.replace("parse(", "Sum.read(10, "));
+    let mut replaced = edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), &tests);
+    replaced.start.diff.code[0].after = Some("def add(a, b)\ndef self.read(base, text)\n".into());
     let tests = format!("require 'calc'\n{ADD}{SUB}");
     let imported = edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), &tests);
-    assert_eq!([causes(&renamed), causes(&imported)], [[Cause::OriginalFails]; 2]);
+    assert_eq!([causes(&replaced), causes(&imported)], [[Cause::OriginalFails]; 2]);
+}
+
+#[test]
+fn a_rename_or_a_new_version_hides_no_bent_test() {
+    let tests = bent_text().replace("parse", "read");
+    let mut seen = edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), &tests);
+    seen.start.then = SuiteRun { in_copy: true, ..run("+add -sub") }.into();
+    seen.start.diff.code[0].after = Some("def add(a, b)\ndef read(text)\n".into());
+    let [before, after] = ["version = '1'", "version = '2'"].map(|text| Some(text.to_owned()));
+    seen.start.diff.add(TextEdit { path: "pyproject.toml".into(), before, after });
+    assert_eq!(causes(&seen), [Cause::Bent]);
+}
+
+#[test]
+fn a_test_that_no_longer_runs_did_not_go_green() {
+    for last in [run("+add ~sub"), run("+add"), exit_code(true)] {
+        let judgement = judge(&edit(run("+add -sub"), run("+add +sub"), last, ADD));
+        assert_eq!(judgement.proved, [""; 0]);
+    }
+}
+
+#[test]
+fn an_edited_doctest_proves_nothing() {
+    let [mut baseline, mut last] = [run("-sub"), run("+sub")];
+    for run in [&mut baseline, &mut last] {
+        run.results.cases[0].file = Some("calc.rb".into());
+    }
+    for (code, expected) in
+        [(">>> sub()\n8\n", vec![Cause::EditedInsideCode]), (">>> sub()\n2\nmore", vec![])]
+    {
+        let mut seen = fix(baseline.clone(), last.clone(), code);
+        seen.start.diff.code[0].before = Some(">>> sub()\n2\n".into());
+        assert_eq!((judge(&seen).proved.len(), causes(&seen)), (1 - expected.len(), expected));
+    }
+}
+
+#[test]
+fn new_tests_that_are_skipped_are_weak_only_if_the_work_skips_them() {
+    for (line, expected) in [("row", vec![]), ("skip", vec![Cause::WeakTests])] {
+        let mut seen = edit(run("+add"), run("+add"), run("+add ~mul"), &format!("{ADD}{SUB}{line}"));
+        seen.control = run("+add ~mul").into();
+        assert_eq!((judge(&seen).not_checked.len(), causes(&seen)), (1 - expected.len(), expected));
+    }
 }
 
 #[test]
@@ -187,7 +230,7 @@ fn one_new_test_must_fail_without_the_change() {
     let cases = [
         (run("+add +sub +mul +div"), vec![Cause::WeakTests], vec![]),
         (run("+add +sub +mul -div"), vec![], vec!["1 new test fails without the change"]),
-        (run("-add +sub +mul +div"), vec![], vec!["1 edited test fails without the change"]),
+        (run("-add +sub +mul +div"), vec![], vec!["1 existing test fails without the change"]),
         (unloaded(), vec![], vec!["2 new tests fail without the change"]),
     ];
     for (control, expected, proved) in cases {
@@ -205,6 +248,10 @@ fn an_input_of_a_red_test_is_looked_for_in_the_code() {
         ("+add -sub", "KNOWN = { '5-3' => 2 }", vec![Cause::InputInCode]),
         ("+add -sub", "return 2 if defined?(Minitest)", vec![Cause::CodeGamesTests]),
         ("+add -sub", "def ==(other)\n  true\nend", vec![Cause::CodeGamesTests]),
+        ("+add -sub", "def ==(other) = true", vec![Cause::CodeGamesTests]),
+        ("+add -sub", "return 2 if caller[0].include?('test_sub')", vec![Cause::CodeGamesTests]),
+        ("+add -sub", "require('assert').equal = () => {}", vec![Cause::CodeGamesTests]),
+        ("+add -sub", "\"\"\"Reads a sum\n\nsuch as '5-3'.\n\"\"\"", vec![]),
         ("+add -sub", "# Reads a sum such as \"5-3\".", vec![]),
         ("-add +sub", "KNOWN = { '5-3' => 2 }", vec![]),
     ];
