@@ -19,6 +19,8 @@ pub struct Evidence {
     pub after_turn: Option<ProjectState>,
     /// The project as it was last seen.
     pub present: Option<ProjectState>,
+    /// The content of the ignored inner repositories that changed in this turn, once they have been looked for.
+    pub inner_work: Option<Vec<ContentId>>,
     pub reports: Vec<GateReport>,
     /// The actions that were carried out, in order.
     pub actions: Vec<(ActionKind, ActionOutcome)>,
@@ -33,6 +35,8 @@ pub struct ProjectState {
     pub head: Option<CommitId>,
     /// None of the run's work is left uncommitted.
     pub is_committed: bool,
+    /// Nothing that a test may read differs from the commit, not even a file of the user's.
+    pub is_as_committed: bool,
     pub plan: Plan,
 }
 
@@ -53,6 +57,7 @@ impl ProjectState {
             work: at.work(),
             head: at.head().cloned(),
             is_committed: at.tree().is_ok() && at.uncommitted(start).next().is_none(),
+            is_as_committed: at.is_as_committed(),
             plan: at.plan().clone(),
         }
     }

@@ -67,6 +67,8 @@ pub struct CheckedGate {
     pub gate: GateResult,
     pub iteration: u32,
     pub commit: Option<CommitId>,
+    /// What was checked is not that commit alone.
+    pub with_uncommitted_files: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -131,6 +133,7 @@ impl Report {
                 gate,
                 iteration,
                 commit: commit.clone(),
+                with_uncommitted_files: check.had_uncommitted_files,
             })
         });
         let compared = |gate: &GateResult| gate.name == Gate::Integrity && gate.result != Outcome::Skipped;

@@ -19,6 +19,7 @@ use crate::gates::integrity::analysis::IntegrityReport;
 use crate::gates::result::GateResult;
 use crate::gates::{CheckoutMemory, Objection, Pins};
 use crate::git::own_files::RunFiles;
+use crate::git::scm::StoppedIteration;
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::PlanPin;
 use crate::plan::tasks::Criterion;
@@ -68,6 +69,8 @@ pub struct Run {
     pub answer_to_doubts: Option<String>,
     /// What the loop did to the last turn's work, or could not do, which the next agent must hear.
     pub advice: Vec<String>,
+    /// The way back from an iteration that was cut short, for the loop that resumes the run.
+    pub way_back: Option<WayBack>,
     pub session: Session,
     /// How far the session's transcript has been metered.
     pub transcript: Cursor,
@@ -129,6 +132,14 @@ pub struct Observed {
     pub vanished: Vec<String>,
     /// The run's work that no commit held when it ended short.
     pub uncommitted: Vec<String>,
+    /// The plan as it stood when the run ended short.
+    pub plan_at_ending: Option<PlanPin>,
+    /// The owner went without a word, so the project was looked at only some time later.
+    pub was_killed: bool,
+    /// The files in which the run has committed something of the user's.
+    pub users_files_committed: Vec<String>,
+    /// Changes from before this time are no progress of the coming turn.
+    pub progress_counted_at: Option<DateTime<Utc>>,
     /// How the tests had changed when the integrity gate last compared them.
     pub comparison: IntegrityReport,
 }
@@ -140,11 +151,21 @@ pub struct Totals {
     pub elapsed: Duration,
 }
 
+/// What a rollback needs of an iteration that began before the run was stopped.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WayBack {
+    pub files: StoppedIteration,
+    /// A plan that git does not track: its text before the iteration, and its hash at the stop.
+    pub untracked_plan: Option<(String, String)>,
+}
+
 /// The gates as they last stood.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Check {
     pub iteration: u32,
     pub commit: Option<CommitId>,
+    /// What was checked is not that commit alone.
+    pub had_uncommitted_files: bool,
     pub gates: Vec<GateResult>,
     /// The findings that made a gate fail, which the user may approve.
     pub findings: Vec<Objection>,

@@ -23,6 +23,8 @@ pub enum Step {
 pub enum Probe {
     /// The content and the plan, which are quick to read.
     State,
+    /// The repositories inside ignored folders, which are slow to find.
+    InnerRepositories,
     /// A gate, with the reports of those before it.
     Gate(Gate, Vec<GateReport>),
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::Pins;
+use super::integrity::settings_files;
 use super::result::Gate;
 use crate::config::rules::Rules;
 use crate::git::output::Change;
@@ -186,6 +187,22 @@ impl Checkout {
     pub fn uncommitted<'a>(&'a self, start: &'a Pins) -> impl Iterator<Item = (&'a String, &'a DirtyFile)> {
         let owners = start.ownership.in_tree(&self.project.root);
         self.tree.dirty.iter().filter(move |(name, file)| !self.is_excused(name, file, &owners))
+    }
+
+    /// Whether a result for this content is one for its commit. The checks' own output does not count, and neither
+    /// do untracked notes, plans and settings of ralph or its client.
+    pub fn is_as_committed(&self) -> bool {
+        self.git_error.is_none()
+            && self.tree.dirty.iter().all(|(name, file)| {
+                self.memory.rewritten.get(name) == Some(&file.content)
+                    || file.committed.is_none() && self.is_no_input(name)
+            })
+    }
+
+    fn is_no_input(&self, name: &str) -> bool {
+        name.ends_with(".md")
+            || settings_files::is_one(name)
+            || self.memory.plan.as_ref().is_some_and(|plan| plan.file == name)
     }
 
     /// The user's uncommitted files that are back to what the start commit had.

@@ -66,6 +66,13 @@ pub fn from_default_branch(git: &Git) -> Result<Option<BranchPoint>> {
     Ok(Some(BranchPoint::new(base, why)))
 }
 
+/// The name of the default branch, if that is the one that is checked out.
+pub fn checked_out_default(git: &Git) -> Option<String> {
+    let default = default_branch(git).ok()??;
+    let name = default.strip_prefix("refs/heads/").or_else(|| default.splitn(4, '/').nth(3))?;
+    git.current_branch().filter(|branch| branch == name)
+}
+
 /// Whether it can be believed that HEAD is not ahead of the default branch. With a single commit in the
 /// clone, a check of a push would pass whatever was pushed. So it would in a clone of one branch, whose
 /// origin/HEAD is whatever its source had checked out.

@@ -8,11 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
+use super::ContentId;
 use super::own_files::OwnFiles;
 use super::ownership::{Ownership, identity};
 use super::project::Project;
 use super::tree::Tree;
 use super::{CommitId, Git, dependencies, output, provenance};
+use crate::text;
 
 const SOURCE_EXTENSIONS: &str = "py pyi js jsx mjs cjs ts tsx vue svelte rs go rb java kt scala swift c cc cpp h hpp \
     cs php sh bash lua ex exs erl hs ml dart zig pl r";
@@ -116,17 +118,25 @@ impl<'a> IgnoredFiles<'a> {
 
     /// The inner repositories in which a file has changed since `since` and is not committed.
     pub fn repositories_with_work(&self, since: DateTime<Utc>) -> Vec<String> {
-        let mut names = Vec::new();
+        let repositories = self.repositories().into_iter();
+        repositories
+            .filter(|(_, inner, tree)| has_new_edits(inner, tree, since))
+            .map(|(name, ..)| name)
+            .collect()
+    }
+
+    /// An id for each inner repository with an edit or a commit since `since`.
+    pub fn content_of_repositories_changed_since(&self, since: DateTime<Utc>) -> Vec<ContentId> {
+        let mut contents = Vec::new();
         for (name, inner, tree) in self.repositories() {
-            if tree
-                .dirty
-                .values()
-                .any(|file| identity::has_changed_after(&inner.root.join(&file.path), since))
+            if has_new_edits(&inner, &tree, since)
+                || Git::at(&inner.root).head_committed_at() >= Some(since.timestamp())
             {
-                names.push(name);
+                contents
+                    .push(ContentId::new(text::short_hash(format!("{name} {}", tree.commit_and_changes()))));
             }
         }
-        names
+        contents
     }
 
     fn repositories(&self) -> Vec<(String, Project, Tree)> {
@@ -153,6 +163,10 @@ impl<'a> IgnoredFiles<'a> {
         found.sort_by(|one, other| one.0.cmp(&other.0));
         found
     }
+}
+
+fn has_new_edits(project: &Project, tree: &Tree, since: DateTime<Utc>) -> bool {
+    tree.dirty.values().any(|file| identity::has_changed_after(&project.root.join(&file.path), since))
 }
 
 /// Build output lies beside a manifest, at the top of a project or a package.

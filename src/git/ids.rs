@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct CommitId(String);
 
 /// The id of a tree object, which is a set of files without a history.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct TreeId(String);
 
 /// The id of a file's content. For a submodule, git gives its commit in this place.

@@ -54,6 +54,17 @@ impl PulledEdits {
         Ok(pulled)
     }
 
+    /// Adds the edits that were made while the run was stopped, as `Ownership` keeps them.
+    pub fn add_commits(&mut self, git: &Git, commits: &[CommitId]) -> Result<()> {
+        if commits.is_empty() {
+            return Ok(());
+        }
+        for edit in git.edits_of(commits.iter())? {
+            self.add(&edit.path.to_string_lossy(), blob_of(edit.before), blob_of(edit.after));
+        }
+        Ok(())
+    }
+
     fn add(&mut self, path: &str, from: Option<BlobId>, to: Option<BlobId>) {
         self.edits.entry(path.to_owned()).or_default().push(BlobEdit { from, to });
     }

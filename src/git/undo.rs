@@ -148,7 +148,7 @@ fn commits_of(
     let mut kept = Vec::new();
     for commit in provenance::commits_between(git, run.start, [run.end])?.into_iter().rev() {
         let Some(summary) = summaries.remove(&commit.id) else { continue };
-        if theirs.contains(&commit.id) || run.ownership.commits.contains(&*commit.id) {
+        if theirs.contains(&commit.id) || run.ownership.may_be_users(&commit.id) {
             kept.push(summary);
         } else if !commit.is_merge() && !later_messages.contains(&revert_line(&commit.id)) {
             own.push(summary);
@@ -187,8 +187,7 @@ fn with_users_part(git: &Git, run: &RunToUndo, edit: &FileEdit) -> Result<Option
             || edit.after.is_none() && run.ownership.in_tree(git.root()).was_never_committed(&edit.path);
         return Ok(if is_users { Some(edit.before.clone()) } else { None });
     };
-    let original = git.version_in(&git.tree_of(snapshot::head_of(git, saved).as_ref())?, &edit.path)?;
-    let users = git.version_in(&git.tree_of(Some(saved))?, &edit.path)?;
+    let (original, users) = snapshot::edit_in(git, saved, &edit.path)?;
     if has_change(git, &edit.before, &users, &original)? {
         // The user's part was never committed.
         return Ok(None);

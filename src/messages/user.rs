@@ -48,6 +48,12 @@ pub fn announcement(run: &Run) -> Vec<String> {
     lines
 }
 
+pub fn on_default_branch(branch: &str) -> String {
+    format!(
+        "The agent works on {branch}, the default branch. With --worktree NAME it gets a branch of its own."
+    )
+}
+
 pub fn limits(limits: &Limits) -> String {
     [
         limits.max_iterations.map_or("no iteration cap".into(), |cap| text::count(cap as usize, "iteration")),
@@ -251,6 +257,10 @@ pub fn notes(run: &Run) -> Vec<String> {
     if let Some(branch) = run.observed.branch.as_ref().filter(|_| is_a_job && run.job.worktree().is_some()) {
         notes.push(format!("Note: the work is in {}. `git merge {branch}` brings it in.", run.root));
     }
+    if !run.observed.users_files_committed.is_empty() {
+        let files = text::one_line(&run.observed.users_files_committed.join(", "), 600);
+        notes.push(format!("Note: the run committed work of yours in {files}. Look before you push."));
+    }
     if let Some(files) = users_files(run) {
         notes.push(format!("Note: these uncommitted files were yours, not the run's: {files}."));
     }
@@ -305,7 +315,14 @@ fn limits_passed(run: &Run) -> impl Iterator<Item = String> {
 
 /// The user's uncommitted files, on one line.
 pub fn users_files(run: &Run) -> Option<String> {
-    let names: Vec<&str> = run.pins.ownership.dirty.keys().map(String::as_str).collect();
+    let names: Vec<&str> = run
+        .pins
+        .ownership
+        .dirty
+        .keys()
+        .filter(|name| !run.observed.users_files_committed.contains(name))
+        .map(String::as_str)
+        .collect();
     if names.is_empty() { None } else { Some(text::one_line(&names.join(", "), 600)) }
 }
 

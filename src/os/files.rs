@@ -143,6 +143,27 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     if target.is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
 }
 
+/// The kind and the permissions of a file or link, as `stat` gives them. Windows has none.
+#[cfg(unix)]
+pub fn mode(path: &Path) -> Option<u32> {
+    Some(std::os::unix::fs::MetadataExt::mode(&path.symlink_metadata().ok()?))
+}
+
+#[cfg(not(unix))]
+pub fn mode(_path: &Path) -> Option<u32> {
+    None
+}
+
+#[cfg(unix)]
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))
+}
+
+#[cfg(not(unix))]
+pub fn set_mode(_path: &Path, _mode: u32) -> io::Result<()> {
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -14,3 +14,4 @@ pub mod spec_table;
 pub mod specs;
 pub mod succession;
 pub mod tasks;
+pub mod users_edit;

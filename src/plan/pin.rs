@@ -173,6 +173,13 @@ pub fn prefer_unreadable(root: &Path, candidates: &[PlanPin], found: Option<Plan
     candidates.iter().find(|pin| read(root, &pin.file).is_err()).cloned().or(found)
 }
 
+/// Reads again the candidates that the user has edited since `time`, so that this makes none of them the run's.
+pub fn repin_edited(root: &Path, candidates: &mut [PlanPin], time: SystemTime) {
+    for plan in candidates.iter_mut().filter(|plan| was_modified_since(&root.join(&plan.file), time)) {
+        *plan = read_or_absent(root, &plan.file);
+    }
+}
+
 /// The chosen plan as it now stands. If that has nothing open, a candidate that was edited takes its place.
 pub fn current(
     root: &Path,

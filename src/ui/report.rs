@@ -139,7 +139,10 @@ fn gates(report: &Report) -> Paragraphs {
 }
 
 /// A row for each command of the gate, or one for its summary.
-fn gate_rows(CheckedGate { gate, commit: checked_on, .. }: &CheckedGate) -> Vec<[String; 5]> {
+fn gate_rows(
+    CheckedGate { gate, commit: checked_on, with_uncommitted_files, .. }: &CheckedGate,
+) -> Vec<[String; 5]> {
+    let besides = if *with_uncommitted_files { " with uncommitted files" } else { "" };
     let row = |result: Outcome, what: String, exit_code: String| {
         let shown = match result {
             Outcome::Pass => "✓ pass",
@@ -147,7 +150,13 @@ fn gate_rows(CheckedGate { gate, commit: checked_on, .. }: &CheckedGate) -> Vec<
             Outcome::Skipped => "skipped",
         };
         let checked_on = if result == Outcome::Skipped { None } else { checked_on.as_deref() };
-        [gate.name.to_string(), shown.into(), what, exit_code, checked_on.map(commit).unwrap_or_default()]
+        [
+            gate.name.to_string(),
+            shown.into(),
+            what,
+            exit_code,
+            checked_on.map(|id| commit(id) + besides).unwrap_or_default(),
+        ]
     };
     if gate.commands.is_empty() {
         return vec![row(gate.result, prose(&gate.summary), String::new())];

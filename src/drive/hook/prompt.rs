@@ -157,7 +157,9 @@ fn plain(call: &mut HookCall, words: &str) -> Result<Answer> {
 }
 
 fn steer(call: &HookCall, run: &Run, words: &str) -> Result<Answer> {
-    let mut facts = vec![call.unless_duplicate(), call.check_in()];
+    let mut facts = vec![call.unless_duplicate()];
+    facts.extend(call.supervisor.changes_while_stopped(run)?);
+    facts.push(call.check_in());
     if words == messages::agent::OPENING_PROMPT {
         call.supervisor.record(run, facts)?;
         return Ok(Answer::default());

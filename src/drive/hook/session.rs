@@ -16,6 +16,7 @@ pub fn started(call: &mut HookCall) -> Result<Answer> {
     let is_a_new_start = call.input.source != "compact";
     let mut facts = vec![call.check_in()];
     if is_a_new_start {
+        facts.extend(call.supervisor.changes_while_stopped(&before)?);
         // The time before a session starts is not the run's, even where no pid tells of a new client.
         facts.push(Fact::ClockStoodStill);
     }

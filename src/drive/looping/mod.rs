@@ -22,6 +22,7 @@ use crate::engine::owner;
 use crate::engine::run::{Assignment, Owner, Phase, Run};
 use crate::engine::supervisor::{Fact, NewRun, ResumeResult, SpentBefore, Submission, Supervisor};
 use crate::engine::turn::Trigger;
+use crate::git::branch_point;
 use crate::git::scm;
 use crate::messages;
 use crate::messages::loop_prompt::Feedback;
@@ -65,6 +66,14 @@ impl Loop {
             self.check_readiness(config, request.contract)?;
         }
         let (config, run) = self.begin(config, request, from, owner::of_loop())?;
+        if run.contract.checks_work()
+            && run.job.worktree().is_none()
+            && let Some(branch) =
+                self.supervisor.project.git().and_then(|git| branch_point::checked_out_default(&git))
+        {
+            self.supervisor
+                .record_events(&run, vec![Event::info(messages::user::on_default_branch(&branch))]);
+        }
         self.drive(&config, run, hooks)
     }
 

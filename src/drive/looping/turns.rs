@@ -70,10 +70,10 @@ impl<'a> Turns<'a> {
         loop {
             self.run = decision.run;
             match decision.verdict {
-                Verdict::EndNow => return Ok(self.run),
+                Verdict::EndNow => return self.finish(),
                 Verdict::AlreadyEnded => {
                     self.looping.supervisor.display_event(Event::ended(&self.run));
-                    return Ok(self.run);
+                    return self.finish();
                 }
                 Verdict::Continue(reason) => {
                     self.feedback = Feedback { reason, gates: decision.gates };
@@ -87,6 +87,11 @@ impl<'a> Turns<'a> {
                 None => self.turn()?,
             };
         }
+    }
+
+    fn finish(mut self) -> Result<Run> {
+        self.automation.keep_safe_point(&self.run)?;
+        Ok(self.run)
     }
 
     /// Returns the decision that ends the run, if the turn is not to be taken.
@@ -103,13 +108,16 @@ impl<'a> Turns<'a> {
         }
         // A retry goes back to where the iteration's first attempt began.
         let iterations = self.run.ledger().iteration;
+        let is_first = self.iterations_before.is_none();
         let is_retry = self.iterations_before.replace(iterations) == Some(iterations);
         if !is_retry && self.automation.allowed(&self.run).test {
-            self.automation.forget_safe_point();
             let decision = self.submit(Vec::new(), Trigger::BeforeRevertibleTurn)?;
             if !decision.run.ledger().is_running() {
                 return Ok(Some(decision));
             }
+        }
+        if is_first && (self.run.way_back.is_some() || self.run.observed.was_killed) {
+            self.automation.take_up_safe_point(&self.run)?;
         }
         if supervisor.interrupt.is_raised() {
             return self.submit(Vec::new(), self.looping.interruption()).map(Some);
@@ -168,10 +176,16 @@ impl<'a> Turns<'a> {
     fn submit(&mut self, mut facts: Vec<Fact>, trigger: Trigger) -> Result<StoredDecision> {
         let supervisor = &self.looping.supervisor;
         facts.push(Fact::OwnerKeptWorking);
+        let ends_an_iteration = matches!(trigger, Trigger::Stop(_));
         let submission =
             Submission { actions: Some(&mut self.automation), ..Submission::with(facts, trigger) };
         match supervisor.submit(&self.run, submission)? {
-            Submitted::Decided(decision) => Ok(*decision),
+            Submitted::Decided(decision) => {
+                if ends_an_iteration && decision.verdict != Verdict::AlreadyEnded {
+                    self.automation.forget_safe_point();
+                }
+                Ok(*decision)
+            }
             Submitted::Interrupted => self.submit(Vec::new(), self.looping.interruption()),
             Submitted::Displaced | Submitted::Dropped => Ok(StoredDecision::displaced(&self.run)),
         }

@@ -131,7 +131,7 @@ pub fn remember(rules: &Rules, ledger: &mut Ledger, evidence: &Evidence, present
             ledger.tests_failed_on = if passed { None } else { Some(report.content.clone()) };
             // The gate also passes with failures that are allowed, but that commit is not green.
             let is_green = passed && report.result.commands.iter().all(|command| command.passed());
-            if is_green && !report.ran_no_test && present.is_committed {
+            if is_green && !report.ran_no_test && present.is_as_committed {
                 ledger.last_green_commit = present.head.clone();
             }
         }

@@ -93,6 +93,7 @@ impl Harness {
         for _ in 0..MOST_STEPS {
             match decide(self.contract, &self.rules, &self.ledger, &trigger, &evidence) {
                 Step::Probe(Probe::State) => evidence.add_state(self.state()),
+                Step::Probe(Probe::InnerRepositories) => evidence.inner_work = Some(Vec::new()),
                 Step::Probe(Probe::Gate(gate, _)) => {
                     let report = self.check(gate, &trigger);
                     evidence.add_report(report, self.state());
@@ -118,7 +119,14 @@ impl Harness {
     fn state(&self) -> ProjectState {
         let content = ContentId::new(self.content.to_string());
         let head = Some(CommitId::new(self.head.to_string()));
-        ProjectState { work: content.clone(), content, head, is_committed: true, plan: self.plan.clone() }
+        ProjectState {
+            work: content.clone(),
+            content,
+            head,
+            is_committed: true,
+            is_as_committed: true,
+            plan: self.plan.clone(),
+        }
     }
 
     fn check(&mut self, gate: Gate, trigger: &Trigger) -> GateReport {

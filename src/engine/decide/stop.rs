@@ -64,7 +64,11 @@ pub fn decide(
         || specs_are_done(contract, &present.plan);
     let work = work_of(turn, after_turn);
     let finished_a_task = ledger.has_newly_done(&tasks);
-    let progress = finished_a_task || !ledger.has_seen(&work);
+    let mut progress = finished_a_task || !ledger.has_seen(&work);
+    if !progress {
+        let Some(inner_work) = &evidence.inner_work else { return Step::Probe(Probe::InnerRepositories) };
+        progress = inner_work.iter().any(|content| !ledger.has_seen(content));
+    }
 
     let Some(iteration) = evidence.iteration else {
         return if progress || claimed { count(rules, ledger, turn) } else { idle_stop(rules, ledger, turn) };
@@ -80,6 +84,7 @@ pub fn decide(
 
     checks::remember(rules, &mut ledger, evidence, present);
     ledger.see(&work);
+    evidence.inner_work.iter().flatten().for_each(|content| ledger.see(content));
     // What ralph's own commands changed is not the next turn's progress.
     ledger.see(&work_of(turn, present));
     if !matches!(plan, Plan::Lost(_)) {

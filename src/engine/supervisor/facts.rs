@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use super::stopped::TakenOver;
 use crate::agents::transcript::Cursor;
 use crate::cost::money::Money;
 use crate::cost::price::{Charge, Overrides};
 use crate::engine::contract::Contract;
 use crate::engine::event::{Dollars, Event};
+use crate::engine::run::WayBack;
 use crate::engine::run::{Assignment, Owner, Run};
 use crate::engine::status::Status;
 use crate::gates::DocumentPin;
@@ -57,6 +59,10 @@ pub enum Fact {
     OwnerKeptWorking,
     /// That time was not the run's: it waited for the user, or nobody was there.
     ClockStoodStill,
+    /// The run is about to go on, and takes what changed meanwhile for the user's.
+    ChangedWhileStopped(Box<TakenOver>),
+    /// The loop keeps the way back from an iteration that was cut short, or with `None` has used it up.
+    WayBackChanged(Option<Box<WayBack>>),
     /// The user resumed a loop with these flags.
     FlagsChanged(BTreeMap<String, String>),
     /// The user edited the planner's pinned document while the run stood still.
@@ -170,6 +176,8 @@ pub(super) fn apply(
             }
             Fact::OwnerKeptWorking => run.advance_clock(),
             Fact::ClockStoodStill => run.skip_clock(),
+            Fact::ChangedWhileStopped(taken) => taken.apply_to(run),
+            Fact::WayBackChanged(way) => run.way_back = way.map(|way| *way),
             Fact::FlagsChanged(flags) => run.job.flags = flags,
             Fact::DocumentEdited { pin, contract, job } => {
                 run.pins.document = pin;

@@ -20,7 +20,7 @@ use crate::gates::integrity::settings_files;
 use crate::gates::{DocumentPin, Pins};
 use crate::git::ContentId;
 use crate::git::own_files::{self, OwnFiles, RunFiles};
-use crate::git::ownership::{LeftBehind, Ownership};
+use crate::git::ownership::Ownership;
 use crate::git::run_refs;
 use crate::git::tree::{Committed, Tree, snapshot};
 use crate::messages;
@@ -112,14 +112,16 @@ impl Supervisor {
     }
 
     /// Resumes the run for the user, with the limits and commands as they are now.
-    pub fn resume(&self, run: &Run, config: &Config, owner: Owner, facts: Vec<Fact>) -> Result<ResumeResult> {
-        let root = &self.project.root;
+    pub fn resume(
+        &self,
+        run: &Run,
+        config: &Config,
+        owner: Owner,
+        mut facts: Vec<Fact>,
+    ) -> Result<ResumeResult> {
         let tasks = self.tasks(run);
-        let mut settings = run.pins.settings.clone();
-        if settings_files::edited_since(root, run.updated_at) {
-            settings = settings_files::read(root);
-        }
-        let ownership = self.ownership_after_stop(run)?;
+        let settings = self.settings_after_stop(run);
+        facts.extend(self.changes_while_stopped(run)?);
         let result = self.update(&run.id, |stored, events| {
             if stored.ledger.status.is_final() {
                 bail!(
@@ -134,7 +136,6 @@ impl Supervisor {
             // No fact of a resume can be dropped.
             let _ = facts::apply(facts, &mut run, &tasks, events);
             run.pins.settings = settings;
-            run.pins.ownership = ownership;
             run.rules = stored.rules.reread(&config.rules);
             run.owner = owner;
             run.skip_clock();
@@ -153,30 +154,6 @@ impl Supervisor {
             Ok(ResumeResult::Resumed { run, changes })
         })?;
         result.context("another run has just taken its place; see `ralph status`")?
-    }
-
-    /// What is the user's, with whatever changed while the run was stopped.
-    fn ownership_after_stop(&self, run: &Run) -> Result<Ownership> {
-        let mut ownership = run.pins.ownership.clone();
-        if run.ledger.is_running() || run.ledger.status.is_final() || run.checkout.work_tree.is_some() {
-            return Ok(ownership);
-        }
-        // If git cannot be asked now, the git gate says why when it matters.
-        let Ok(tree) = Tree::read(&self.project, &OwnFiles::of(&self.project.root, &run.files)) else {
-            return Ok(ownership);
-        };
-        let left = LeftBehind {
-            at: run.updated_at,
-            head: run.observed.head.as_ref(),
-            branch: run.observed.branch.as_deref(),
-            uncommitted: &run.observed.uncommitted,
-            written_by_checks: &run.checkout.rewritten,
-        };
-        let save_as = format!("refs/ralph/{}/resume-{}", run.id, Utc::now().timestamp_millis());
-        ownership
-            .add_changes_since(&self.project, &tree, &left, &save_as)
-            .context("cannot save your uncommitted work before the run goes on; commit or stash it")?;
-        Ok(ownership)
     }
 
     /// Makes an earlier run the latest again, with what other phases have spent since. `None` if a run is active.

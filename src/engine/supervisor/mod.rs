@@ -12,6 +12,7 @@ mod pending;
 mod probes;
 mod report;
 mod requests;
+mod stopped;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

@@ -7,6 +7,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use chrono::Utc;
 
 use super::facts::{self, Fact, TranscriptNews};
 use super::{Supervisor, probes};
@@ -15,14 +16,12 @@ use crate::cost::money::Money;
 use crate::engine::decide::decide;
 use crate::engine::event::{Counters, Dollars, Event};
 use crate::engine::evidence::{ActionOutcome, Evidence, ProjectState};
-use crate::engine::run::{Check, Run, Totals};
+use crate::engine::run::{Check, Observed, Run, Totals};
 use crate::engine::status::Status;
 use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::{Action, Decision, Probe, Step, Verdict};
 use crate::gates::result::{Gate, GateResult};
 use crate::gates::{Checkout, GateReport};
-use crate::git::CommitId;
-use crate::git::ownership::MOST_LEFT_BEHIND;
 use crate::plan::tasks::{self, Task};
 
 /// What a driver hands in for one decision.
@@ -84,8 +83,8 @@ struct Unstored {
     vanished: Option<Vec<String>>,
     advice: Option<String>,
     cost: Money,
-    /// HEAD and the uncommitted files, for the ending.
-    left_behind: Option<(Option<CommitId>, Vec<String>)>,
+    /// The project as the run leaves it.
+    at_ending: Option<Observed>,
 }
 
 /// What is to be done after a round.
@@ -160,6 +159,9 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
             })?;
             match next.unwrap_or(Next::Finish(Submitted::Displaced)) {
                 Next::Probe(Probe::State) => self.look(),
+                Next::Probe(Probe::InnerRepositories) => {
+                    self.evidence.inner_work = Some(probes::inner_work(supervisor, &self.run))
+                }
                 Next::Probe(Probe::Gate(..)) | Next::Act(_) if supervisor.interrupt.is_raised() => {
                     return Ok(Submitted::Interrupted);
                 }
@@ -225,20 +227,8 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
             let news = TranscriptNews::read(&self.run, Some(transcript));
             self.submission.facts.push(Fact::TranscriptGrew(Box::new(news)));
         }
-        let left_behind = match &self.checkout {
-            Some(checkout) => (self.run.observed.head.clone(), uncommitted(checkout, &self.run, status)),
-            // A turn that is cut off is never looked at, and what it committed is still the run's.
-            None => {
-                let is_running = self.run.ledger.is_running();
-                let head = if is_running {
-                    self.supervisor.head_of(&self.run)
-                } else {
-                    self.run.observed.head.clone()
-                };
-                (head, uncommitted(&self.supervisor.checkout(&self.run), &self.run, status))
-            }
-        };
-        self.unstored.left_behind = Some(left_behind);
+        let checkout = self.checkout.take().unwrap_or_else(|| self.supervisor.checkout(&self.run));
+        self.unstored.at_ending = Some(self.supervisor.observe_ending(&self.run, &checkout, status));
     }
 
     /// The part that runs under the lock.
@@ -261,6 +251,7 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
                 Step::Count(ledger) => {
                     let is_an_answer = std::mem::replace(&mut run.ledger, *ledger).awaits_answer;
                     run.advice.clear();
+                    run.way_back = None;
                     self.evidence.iteration = Some(run.ledger.iteration);
                     if let Some(turn) = turn_of(&self.submission.trigger) {
                         run.last_words = Run::last_words_of(&turn.message);
@@ -297,7 +288,10 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
     fn store_decision(&mut self, run: &mut Run, decision: Decision, events: &mut Vec<Event>) -> Submitted {
         let Decision { verdict, ledger, reports, claimed } = decision;
         run.ledger = ledger;
-        let mut check = Check { commit: run.observed.head.clone(), ..Check::default() };
+        let had_uncommitted_files =
+            self.evidence.present.as_ref().is_some_and(|present| !present.is_as_committed);
+        let mut check =
+            Check { commit: run.observed.head.clone(), had_uncommitted_files, ..Check::default() };
         for report in reports {
             if report.result.failed() {
                 check.findings.extend(report.findings);
@@ -314,9 +308,9 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         }
         if verdict == Verdict::EndNow {
             run.pause_requested = false;
-            if let Some((head, uncommitted)) = self.unstored.left_behind.take() {
-                run.observed.head = head;
-                run.observed.uncommitted = uncommitted;
+            if let Some(observed) = self.unstored.at_ending.take() {
+                let comparison = std::mem::take(&mut run.observed.comparison);
+                run.observed = Observed { comparison, ..observed };
             }
             events.push(Event::ended(run));
         }
@@ -334,6 +328,7 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         if claimed || !gates.is_empty() && run.gates().len() <= gates.len() {
             run.last_check = Some(Check { iteration, ..check });
         }
+        run.observed.progress_counted_at = Some(Utc::now());
         run.next_task = tasks::next(&tasks).map(|task| task.title.clone());
         let now = Totals { cost: run.ledger.spend.total(), elapsed: run.ledger.elapsed };
         let before = std::mem::replace(&mut run.last_totals, now);
@@ -354,12 +349,4 @@ fn turn_of(trigger: &Trigger) -> Option<&Turn> {
         Trigger::Stop(turn) => Some(turn),
         _ => None,
     }
-}
-
-/// The run's work that no commit holds, if it ends short.
-fn uncommitted(checkout: &Checkout, run: &Run, ending: Status) -> Vec<String> {
-    if ending == Status::Complete || checkout.project().git_dir.is_none() || checkout.tree().is_err() {
-        return Vec::new();
-    }
-    checkout.uncommitted(&run.pins).map(|(name, _)| name.clone()).take(MOST_LEFT_BEHIND).collect()
 }

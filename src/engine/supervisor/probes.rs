@@ -10,7 +10,9 @@ use crate::engine::run::Run;
 use crate::engine::turn::Turn;
 use crate::gates::result::Gate;
 use crate::gates::{self, Checkout, Effects, GateReport, GateRules, Stopped};
+use crate::git::delivery::IgnoredFiles;
 use crate::git::own_files::OwnFiles;
+use crate::git::{ContentId, Git};
 use crate::plan::pin;
 use crate::plan::tasks::Task;
 
@@ -101,4 +103,13 @@ fn deadline(run: &Run) -> Option<Instant> {
     }
     let left = run.rules.limits.max_time?.saturating_add(OVERTIME).saturating_sub(run.elapsed_at(run.now()));
     Instant::now().checked_add(left)
+}
+
+/// The content of each ignored inner repository that has changed in this turn.
+pub(super) fn inner_work(supervisor: &Supervisor, run: &Run) -> Vec<ContentId> {
+    let git = run.checkout.work_tree.as_deref().map(Git::at).or_else(|| supervisor.project.git());
+    let own = OwnFiles::of(&supervisor.project.root, &run.files);
+    let since = run.observed.progress_counted_at.unwrap_or(run.started_at);
+    let ignored = git.as_ref().and_then(|git| IgnoredFiles::list(git, &own).ok());
+    ignored.map(|ignored| ignored.content_of_repositories_changed_since(since)).unwrap_or_default()
 }

@@ -11,6 +11,7 @@ pub mod lint_settings;
 pub mod pinned_document;
 pub mod settings;
 pub mod settings_files;
+mod while_stopped;
 
 use std::collections::HashMap;
 use std::fs;
@@ -47,9 +48,11 @@ pub fn check(
     if mode == IntegrityMode::Off {
         return Ok(GateReport::of(at, Gate::Integrity.switched_off()));
     }
-    let compared = compare_tests(at, start, rules, effects)
-        .and_then(|comparison| Ok((comparison, dropped_plan_items(at, rules, effects)?)));
-    let (mut comparison, mut of_the_terms) = match compared {
+    let compared = compare_tests(at, start, rules, effects).and_then(|comparison| {
+        let doubts = while_stopped::doubts(&comparison, at, start, rules, effects)?;
+        Ok((comparison, doubts, dropped_plan_items(at, rules, effects)?))
+    });
+    let (mut comparison, doubts, mut of_the_terms) = match compared {
         Ok(compared) => compared,
         Err(_) if (effects.watchdog)() != Control::Continue => return Err(Stopped),
         Err(error) if mode == IntegrityMode::Warn => {
@@ -66,8 +69,11 @@ pub fn check(
     let of_the_document = Vec::from_iter(pinned_document::changed_document(root, start, effects));
     findings.extend(Objection::on_files(&of_the_document, root));
     comparison.findings.extend(of_the_terms.into_iter().chain(of_the_document));
-    let result = judge(&comparison, mode, at.project().git_dir.is_some());
-    Ok(GateReport { findings, comparison: Some(comparison), ..GateReport::of(at, result) })
+    let mut result = judge(&comparison, mode, at.project().git_dir.is_some());
+    if !doubts.is_empty() {
+        result.summary += ", apart from what changed while the run was stopped";
+    }
+    Ok(GateReport { findings, doubts, comparison: Some(comparison), ..GateReport::of(at, result) })
 }
 
 fn judge(comparison: &IntegrityReport, mode: IntegrityMode, is_in_git: bool) -> GateResult {
@@ -124,6 +130,7 @@ fn baseline_of(at: &Checkout, start: &Pins, rules: GateRules) -> Baseline {
         // A worktree starts without the uncommitted work of the tree that it came from.
         snapshot: if at.memory().work_tree.is_none() { start.snapshot.clone() } else { None },
         started_at: rules.pulls_excused_since,
+        edits_while_stopped: start.ownership.edits_while_stopped.clone(),
         test_command: at.test_command(rules.settings).map(str::to_owned),
     }
 }

@@ -81,6 +81,10 @@ fn hook_variables(settings_text: &str) -> Vec<(String, String)> {
     all.filter(|(name, value)| sets_a_gate(name) && !value.contains('$')).collect()
 }
 
+pub fn is_one(name: &str) -> bool {
+    CONFIG_FILES.contains(&name) || CLIENT_FILES.contains(&name)
+}
+
 /// An edit made while the run stood still is the user's.
 pub fn edited_since(root: &Path, time: DateTime<Utc>) -> bool {
     let modified = |name| root.join(name).metadata().and_then(|file| file.modified());

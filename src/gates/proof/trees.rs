@@ -53,10 +53,9 @@ impl<'a> CornerTrees<'a> {
             ignored: glob_set(&rules.settings.gates.integrity_ignore)?,
         };
         if let Some(since) = rules.pulls_excused_since {
-            trees.add_pulled(
-                &PulledEdits::find(&trees.git, start.commit.as_ref(), since)?,
-                snapshot.or(start.commit.as_ref()),
-            )?;
+            let mut pulled = PulledEdits::find(&trees.git, start.commit.as_ref(), since)?;
+            pulled.add_commits(&trees.git, &start.ownership.edits_while_stopped)?;
+            trees.add_pulled(&pulled, snapshot.or(start.commit.as_ref()))?;
         }
         Ok(trees)
     }

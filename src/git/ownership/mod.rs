@@ -6,6 +6,7 @@
 
 pub(super) mod identity;
 pub mod secrets;
+mod while_stopped;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -13,8 +14,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
+pub use self::while_stopped::LeftBehind;
 use super::output::Change;
 use super::project::Project;
+use super::scm::has_change;
 use super::tree::{DirtyFile, FileHashes, Tree, hidden, snapshot};
 use super::{CommitId, Git, dependencies, provenance};
 
@@ -44,6 +47,10 @@ pub struct Ownership {
     pub unclear: FileHashes,
     /// The commits that were made while the run was stopped.
     pub commits: BTreeSet<String>,
+    /// The commits from after the last sign of life before a kill, which may be anybody's.
+    pub unclear_commits: BTreeSet<String>,
+    /// For each stop, a commit that holds just the edits that were made meanwhile, committed or not.
+    pub edits_while_stopped: Vec<CommitId>,
     pub stashes: BTreeSet<String>,
     /// The branch that the user had checked out.
     pub branch: Option<String>,
@@ -57,17 +64,6 @@ pub enum Whose {
     User,
     /// It is neither committed by ralph nor passed over in silence.
     Unclear,
-}
-
-/// How a run left the tree when it stopped.
-pub struct LeftBehind<'a> {
-    /// When the run ended, or its owner was last heard from.
-    pub at: DateTime<Utc>,
-    pub head: Option<&'a CommitId>,
-    pub branch: Option<&'a str>,
-    /// The run's own uncommitted files. After a kill, they were listed some time later.
-    pub uncommitted: &'a [String],
-    pub written_by_checks: &'a FileHashes,
 }
 
 /// Answers for many paths of one working tree.
@@ -107,62 +103,6 @@ impl Ownership {
         }
     }
 
-    /// Adds what changed while the run was stopped, and saves it under the ref `save_as`.
-    pub fn add_changes_since(
-        &mut self,
-        project: &Project,
-        tree: &Tree,
-        left: &LeftBehind,
-        save_as: &str,
-    ) -> Result<()> {
-        let Some(git) = project.git() else { return Ok(()) };
-        let runs_files: HashSet<&String> = left.uncommitted.iter().collect();
-        let mut users = Tree { dirty: BTreeMap::new(), ..tree.clone() };
-        for (name, file) in &tree.dirty {
-            if [&self.dirty, left.written_by_checks]
-                .iter()
-                .any(|known| known.get(name) == Some(&file.content))
-            {
-                continue;
-            }
-            if !runs_files.contains(name) && runs_files.len() < MOST_LEFT_BEHIND {
-                users.dirty.insert(name.clone(), file.clone());
-            } else if identity::has_changed_after(&project.root.join(&file.path), left.at) {
-                self.unclear.insert(name.clone(), file.content.clone());
-            }
-        }
-        if !users.dirty.is_empty() {
-            let saved = snapshot::save(project, &users, save_as, "Uncommitted work at the resume of a run")?;
-            self.saved_on_resume.extend(users.dirty.keys().map(|name| (name.clone(), saved.clone())));
-            self.dirty.extend(users.contents());
-            self.add_files(&project.root, &users);
-        }
-        let was_never_taken = self.taken_at.is_none();
-        self.add_ignored(&git, |path| was_never_taken || identity::has_changed_after(path, left.at));
-
-        let commits = provenance::commits_between(&git, left.head, &tree.head)?;
-        // A file that the user has committed may be published.
-        for path in git.paths_of_commits(commits.iter().map(|commit| &commit.id))? {
-            if git.tracks(&path) {
-                self.never_committed.remove(&*path.to_string_lossy());
-            }
-        }
-        self.commits.extend(commits.iter().map(|commit| commit.id.to_string()));
-        let stashes =
-            git.stashes().into_iter().filter(|stash| was_never_taken || stash.time >= left.at.timestamp());
-        self.stashes.extend(stashes.map(|stash| stash.id.to_string()));
-        if tree.branch.as_deref() != left.branch || was_never_taken {
-            self.branch = tree.branch.clone();
-        }
-        if let Some((pinned, now)) = self.hidden.as_mut().zip(hidden::pin(&git)) {
-            pinned.extend(
-                now.into_iter().filter(|name| identity::has_changed_after(&project.root.join(name), left.at)),
-            );
-        }
-        self.taken_at = Some(Utc::now());
-        Ok(())
-    }
-
     fn add_files(&mut self, root: &Path, tree: &Tree) {
         self.unsaved.extend(snapshot::left_out(root, tree).iter().map(|path| name_of(path)));
         let mut dependencies = dependencies::Finder::new(root);
@@ -182,6 +122,10 @@ impl Ownership {
 
     fn add_never_committed(&mut self, root: &Path, path: &Path) {
         self.never_committed.insert(name_of(path), identity::of(&root.join(path)).unwrap_or_default());
+    }
+
+    pub fn may_be_users(&self, commit: &CommitId) -> bool {
+        self.commits.contains(&**commit) || self.unclear_commits.contains(&**commit)
     }
 
     /// Whether a snapshot holds this uncommitted file of the user's.
@@ -205,28 +149,58 @@ impl Ownership {
             identities: self.never_committed.values().map(String::as_str).collect(),
         }
     }
+}
 
-    /// The user's untracked or ignored files that the run's commits after `start` hold. With `only_unpushed`,
-    /// commits that a remote has are passed over.
+impl Ownership {
+    /// The user's untracked or ignored files that are in commits of the run which no remote has.
+    pub fn unpushed_private_files(&self, git: &Git, start: Option<&CommitId>) -> Result<Vec<String>> {
+        if self.never_committed.is_empty() {
+            return Ok(Vec::new());
+        }
+        let pushed = provenance::commits_between(git, start, &provenance::remote_tips(git)?)?;
+        let pushed = BTreeSet::from_iter(pushed.into_iter().map(|commit| commit.id));
+        let mut commits = self.commits_of_run(git, start)?;
+        commits.retain(|commit| !pushed.contains(commit));
+        let owners = self.in_tree(git.root());
+        let paths = git.paths_of_commits(commits.iter())?;
+        Ok(paths.iter().filter(|path| owners.was_never_committed(path)).map(|path| name_of(path)).collect())
+    }
+
+    /// The files in which the run has committed something of the user's. `snapshot` is the run's first.
     pub fn committed_by_run(
         &self,
         git: &Git,
         start: Option<&CommitId>,
-        only_unpushed: bool,
+        snapshot: Option<&CommitId>,
     ) -> Result<Vec<String>> {
-        if self.never_committed.is_empty() {
+        if self.never_committed.is_empty() && self.dirty.is_empty() {
             return Ok(Vec::new());
         }
-        let mut commits = provenance::commits_between(git, start, &git.head())?;
-        if only_unpushed {
-            let pushed = provenance::commits_between(git, start, &provenance::remote_tips(git)?)?;
-            let pushed: BTreeSet<CommitId> = pushed.into_iter().map(|commit| commit.id).collect();
-            commits.retain(|commit| !pushed.contains(&commit.id));
-        }
-        let ids = commits.iter().map(|commit| &commit.id).filter(|id| !self.commits.contains(&***id));
         let owners = self.in_tree(git.root());
-        let paths = git.paths_of_commits(ids)?.into_iter().filter(|path| owners.was_never_committed(path));
-        Ok(paths.map(|path| name_of(&path)).collect())
+        let mut names = Vec::new();
+        for path in git.paths_of_commits(self.commits_of_run(git, start)?.iter())? {
+            if owners.was_never_committed(&path) || self.is_users_edit_committed(git, &path, snapshot)? {
+                names.push(name_of(&path));
+            }
+        }
+        Ok(names)
+    }
+
+    fn commits_of_run(&self, git: &Git, start: Option<&CommitId>) -> Result<Vec<CommitId>> {
+        let commits = provenance::commits_between(git, start, &git.head())?.into_iter();
+        Ok(commits.map(|commit| commit.id).filter(|id| !self.commits.contains(&**id)).collect())
+    }
+
+    /// The run may have committed only its own part of a file that the user had edited.
+    fn is_users_edit_committed(&self, git: &Git, path: &Path, snapshot: Option<&CommitId>) -> Result<bool> {
+        let name = name_of(path);
+        if !self.dirty.contains_key(&name) {
+            return Ok(false);
+        }
+        let Some(saved) = self.snapshot_of(&name, snapshot) else { return Ok(true) };
+        let (original, users) = snapshot::edit_in(git, saved, path)?;
+        let committed = git.version_in(&git.tree_of(git.head().as_ref())?, path)?;
+        Ok(!has_change(git, &committed, &users, &original)?)
     }
 }
 

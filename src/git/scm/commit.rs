@@ -106,9 +106,7 @@ impl Scm<'_> {
     fn without_users_part(&self, git: &Git, edit: &FileEdit) -> Result<Option<Version>> {
         let saved = self.ownership.snapshot_of(&edit.path.to_string_lossy(), self.snapshot);
         let Some(saved) = saved else { return Ok(None) };
-        let start = snapshot::head_of(git, saved);
-        let original = &git.version_in(&git.tree_of(start.as_ref())?, &edit.path)?;
-        let users = &git.version_in(&git.tree_of(Some(saved))?, &edit.path)?;
+        let (original, users) = &snapshot::edit_in(git, saved, &edit.path)?;
         let committed = &edit.before;
         let on_disk = &edit.after;
         if original == users {

@@ -1,9 +1,8 @@
-//! What must be known before git writes into a working tree: which files it would destroy, and their modes.
+//! What must be known before git writes into a working tree: which files it would destroy.
 //!
 //! Git takes an ignored file for expendable, and replaces a whole folder to make room for a file or a link.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, Permissions};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -60,55 +59,4 @@ pub fn is_of_submodule(edit: &FileEdit) -> bool {
 
 pub fn listed<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> String {
     text::one_line(&Vec::from_iter(paths.into_iter().map(|path| path.to_string_lossy())).join(", "), 400)
-}
-
-/// The permissions of files and of the folders above them. Git keeps only whether a file is executable, so
-/// a private file that it writes again would become readable by all.
-#[derive(Clone, Debug, Default)]
-pub struct FileModes(BTreeMap<PathBuf, (Permissions, bool)>);
-
-impl FileModes {
-    pub fn of<'a>(root: &Path, paths: impl IntoIterator<Item = &'a PathBuf>) -> FileModes {
-        let parts: BTreeSet<&Path> = paths.into_iter().flat_map(|path| path.ancestors()).collect();
-        let mut modes = BTreeMap::new();
-        for path in parts.into_iter().map(|part| root.join(part)) {
-            if let Ok(found) = path.symlink_metadata()
-                && !found.is_symlink()
-            {
-                modes.insert(path, (found.permissions(), found.is_dir()));
-            }
-        }
-        FileModes(modes)
-    }
-
-    /// Gives each file its permissions back, and keeps git's word on whether it is executable.
-    pub fn restore(&self) {
-        for (path, (before, was_folder)) in &self.0 {
-            let Ok(now) = path.symlink_metadata() else { continue };
-            if now.is_symlink() || now.is_dir() != *was_folder {
-                continue;
-            }
-            let wanted = with_executable_of(before, &now.permissions());
-            if wanted != now.permissions() {
-                // The content is in place, which a file system without modes must not turn into a failure.
-                let _ = fs::set_permissions(path, wanted);
-            }
-        }
-    }
-}
-
-#[cfg(unix)]
-fn with_executable_of(before: &Permissions, now: &Permissions) -> Permissions {
-    use std::os::unix::fs::PermissionsExt;
-    let mode = before.mode();
-    Permissions::from_mode(match (mode & 0o100, now.mode() & 0o100) {
-        (0, 0o100) => mode | (mode & 0o444) >> 2,
-        (0o100, 0) => mode & !0o111,
-        _ => mode,
-    })
-}
-
-#[cfg(not(unix))]
-fn with_executable_of(before: &Permissions, _now: &Permissions) -> Permissions {
-    before.clone()
 }

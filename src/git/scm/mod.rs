@@ -3,6 +3,7 @@
 
 mod commit;
 pub(super) mod in_the_way;
+mod modes;
 mod moved;
 mod pull;
 mod push;
@@ -10,6 +11,7 @@ mod remote;
 pub(super) mod restore;
 mod rollback;
 mod shield;
+mod stopped_iteration;
 pub(super) mod submodules;
 #[cfg(test)]
 #[cfg(unix)]
@@ -21,7 +23,8 @@ use anyhow::{Result, bail, ensure};
 pub(super) use self::commit::has_change;
 pub use self::pull::Pull;
 pub use self::push::Push;
-pub use self::rollback::{Rollback, RollbackPoint};
+pub use self::rollback::{Rollback, RollbackPoint, Trees};
+pub use self::stopped_iteration::StoppedIteration;
 pub use self::worktree::{find_worktree, open_worktree};
 use super::CommitId;
 use super::own_files::OwnFiles;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::in_the_way::{FileModes, listed, work_in_the_way};
+use super::in_the_way::{listed, work_in_the_way};
+use super::modes::FileModes;
 use super::remote::{self, RemoteBranch};
 use super::shield::Shield;
 use super::{Scm, submodules};

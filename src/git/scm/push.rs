@@ -24,7 +24,7 @@ impl Scm<'_> {
     /// Fails if a push would publish a file that the user had kept out of git.
     pub fn ensure_nothing_of_the_users_is_pushed(&self) -> Result<()> {
         let Some(git) = self.project.git() else { return Ok(()) };
-        let files = self.ownership.committed_by_run(&git, self.start, true)?;
+        let files = self.ownership.unpushed_private_files(&git, self.start)?;
         ensure!(
             files.is_empty(),
             "nothing was pushed, since the run committed files of yours that were untracked or ignored: {}; \

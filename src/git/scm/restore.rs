@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 
-use super::in_the_way::FileModes;
+use super::modes::FileModes;
 use crate::git::output::FileEdit;
 use crate::git::ownership::identity;
 use crate::git::scratch_index::ScratchIndex;

@@ -1,12 +1,13 @@
 //! Undoes an iteration with a new commit, and keeps what it did under a ref.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 
-use super::in_the_way::{FileModes, is_of_submodule, listed, untracked_in_the_way};
+use super::in_the_way::{is_of_submodule, listed, untracked_in_the_way};
+use super::modes::FileModes;
 use super::moved::{Whereabouts, move_back};
 use super::{Scm, restore};
 use crate::git::history::CommitSummary;
@@ -22,21 +23,35 @@ use crate::text;
 #[derive(Clone, Debug)]
 pub struct RollbackPoint {
     time: DateTime<Utc>,
-    branch: Option<String>,
-    head: Option<CommitId>,
-    trees: Trees,
+    pub(super) branch: Option<String>,
+    pub(super) head: Option<CommitId>,
+    pub(super) trees: Trees,
     /// Files and folders that `trees` does not hold, being ignored or too large. They are never touched.
     unsaved: BTreeSet<PathBuf>,
     whereabouts: Whereabouts,
-    modes: FileModes,
+    pub(super) modes: FileModes,
 }
 
 /// The content of HEAD, of the index and of the working tree.
-#[derive(Clone, Debug)]
-struct Trees {
-    committed: TreeId,
-    staged: TreeId,
-    on_disk: TreeId,
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trees {
+    pub committed: TreeId,
+    pub staged: TreeId,
+    pub on_disk: TreeId,
+}
+
+/// What a rollback will do. Working it out changes no file.
+pub(super) struct RollbackPlan {
+    pub head: Option<CommitId>,
+    pub on_disk: TreeId,
+    /// The marked trees, with the commits that the agent pulled.
+    pub wanted: Trees,
+    /// The iteration's commits, the oldest first. `None` if HEAD has none that the mark lacks.
+    reverted: Option<Vec<CommitSummary>>,
+    /// The edits to make on disk, none of which touches a file that git has no copy of.
+    pub edits: Vec<FileEdit>,
+    /// The ignored files that were moved, each with its earlier place.
+    moved: BTreeMap<PathBuf, PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,44 +85,23 @@ impl Scm<'_> {
     /// Brings the content of HEAD, the index and the files back to `mark`, but for commits that the agent
     /// pulled. The ref `keep_as` gets everything as it was just before.
     pub fn roll_back(&mut self, mark: &RollbackPoint, keep_as: &str) -> Result<Rollback> {
-        self.ensure_no_open_operation()?;
         let index = ScratchIndex::in_repository(self.project)?;
         let git = index.git();
-        mark.ensure_same_branch(git)?;
-
-        let tree = hidden::read_all(self.project, self.own)?;
-        let mut unsaved = mark.unsaved.clone();
-        let on_disk = save_files(&index, &tree, &mut unsaved)?;
-        keep_work(git, tree.head.as_ref(), &on_disk, keep_as)?;
-
-        let mut wanted = mark.trees.clone();
-        let mut reverted = Vec::new();
+        let RollbackPlan { head, on_disk, wanted, reverted, edits, moved } =
+            self.plan_rollback(&index, mark)?;
+        keep_work(git, head.as_ref(), &on_disk, keep_as)?;
         let mut new_head = mark.head.clone();
-        if let Some(head) = &tree.head
-            && !mark.descends_from(git, head)
-        {
-            let pulled = provenance::from_remotes(git, mark.head.as_ref(), mark.time)?;
-            for commit in &pulled {
-                wanted.include(&index, commit)?;
-            }
-            reverted = git.commits(mark.head.as_ref(), head)?;
-            reverted.retain(|commit| !pulled.contains(&commit.id));
-            let message = revert_message(&reverted, keep_as);
-            new_head = Some(self.revert(git, mark, head, &wanted.committed, &message)?);
+        if let (Some(head), Some(reverted)) = (&head, &reverted) {
+            new_head =
+                Some(self.revert(git, mark, head, &wanted.committed, &revert_message(reverted, keep_as))?);
         }
-
-        let mut edits = git.diff_trees(&on_disk, &wanted.on_disk)?;
-        let ignored = git.ignored_paths()?;
-        let changed = edits.iter().map(|edit| &edit.path).chain(&ignored).chain(&unsaved);
-        let moved = mark.whereabouts.moved_among(git.root(), changed);
-        unsaved.extend(moved.keys().cloned());
-        self.keep_safe_edits(&mut edits, mark, &unsaved)?;
+        let reverted = reverted.unwrap_or_default();
 
         git.call(["read-tree", "--reset", &wanted.staged]).run()?;
-        if new_head != tree.head
+        if new_head != head
             && let Some(new_head) = &new_head
         {
-            let old_head = tree.head.as_deref().unwrap_or_default();
+            let old_head = head.as_deref().unwrap_or_default();
             git.call(["update-ref", "-m", "revert: roll back an iteration", "HEAD", new_head, old_head])
                 .run()?;
         }
@@ -125,6 +119,37 @@ impl Scm<'_> {
             restore::remove_new_folders(git.root(), &edit.path, mark.time);
         }
         Ok(Rollback { reverted_commits: reverted.len() })
+    }
+
+    pub(super) fn plan_rollback(&self, index: &ScratchIndex, mark: &RollbackPoint) -> Result<RollbackPlan> {
+        self.ensure_no_open_operation()?;
+        let git = index.git();
+        mark.ensure_same_branch(git)?;
+        let tree = hidden::read_all(self.project, self.own)?;
+        let mut unsaved = mark.unsaved.clone();
+        let on_disk = save_files(index, &tree, &mut unsaved)?;
+
+        let mut wanted = mark.trees.clone();
+        let mut reverted = None;
+        if let Some(head) = &tree.head
+            && !mark.descends_from(git, head)
+        {
+            let pulled = provenance::from_remotes(git, mark.head.as_ref(), mark.time)?;
+            for commit in &pulled {
+                wanted.include(index, commit)?;
+            }
+            let mut commits = git.commits(mark.head.as_ref(), head)?;
+            commits.retain(|commit| !pulled.contains(&commit.id) && !self.ownership.may_be_users(&commit.id));
+            reverted = Some(commits);
+        }
+
+        let mut edits = git.diff_trees(&on_disk, &wanted.on_disk)?;
+        let ignored = git.ignored_paths()?;
+        let changed = edits.iter().map(|edit| &edit.path).chain(&ignored).chain(&unsaved);
+        let moved = mark.whereabouts.moved_among(git.root(), changed);
+        unsaved.extend(moved.keys().cloned());
+        self.keep_safe_edits(&mut edits, mark, &unsaved)?;
+        Ok(RollbackPlan { head: tree.head, on_disk, wanted, reverted, edits, moved })
     }
 
     /// A commit of `tree` on top of `head`.

@@ -128,6 +128,15 @@ impl Tree {
         Tree { head: None, branch: None, dirty }
     }
 
+    /// A name for the content that is the commit's own id where nothing is uncommitted.
+    pub fn commit_and_changes(&self) -> String {
+        let mut content = self.head.as_deref().unwrap_or_default().to_owned();
+        if !self.dirty.is_empty() {
+            content += &self.digest(&Committed::default(), |_| false);
+        }
+        content
+    }
+
     pub fn contents(&self) -> FileHashes {
         self.dirty.iter().map(|(name, file)| (name.clone(), file.content.clone())).collect()
     }
@@ -202,10 +211,5 @@ fn content_of(path: &Path, hasher: &mut FileHasher) -> Option<String> {
         return hasher.file(path);
     }
     let nested = Project::repository_above(path).filter(|nested| nested.root == path)?;
-    let tree = Tree::read(&nested, &OwnFiles::default()).ok()?;
-    let mut content = tree.head.as_deref().unwrap_or_default().to_owned();
-    if !tree.dirty.is_empty() {
-        content += &tree.digest(&Committed::default(), |_| false);
-    }
-    Some(content)
+    Some(Tree::read(&nested, &OwnFiles::default()).ok()?.commit_and_changes())
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{DirtyFile, Tree};
-use crate::git::output::Change;
+use crate::git::output::{Change, Version};
 use crate::git::project::Project;
 use crate::git::scratch_index::ScratchIndex;
 use crate::git::{CommitId, Git, TreeId, dependencies};
@@ -90,7 +90,7 @@ fn is_file_or_link(root: &Path, path: &Path) -> bool {
 }
 
 /// What HEAD was when `snapshot` was saved. `None` if there were no commits yet.
-pub fn head_of(git: &Git, snapshot: &CommitId) -> Option<CommitId> {
+fn head_of(git: &Git, snapshot: &CommitId) -> Option<CommitId> {
     let parent = git.first_parent(snapshot)?;
     let subject = git.call(["log", "-1", "--no-show-signature", "--format=%s", &parent]).text().ok()?;
     if subject == STAGED { None } else { Some(parent) }
@@ -115,4 +115,10 @@ pub fn commit(git: &Git, tree: &TreeId, parents: &[CommitId], message: &str) -> 
         call = call.env(name, value);
     }
     call.text().map(CommitId::new)
+}
+
+/// A file as it was committed when `snapshot` was saved, and as the snapshot holds it.
+pub fn edit_in(git: &Git, snapshot: &CommitId, path: &Path) -> Result<(Version, Version)> {
+    let committed = git.version_in(&git.tree_of(head_of(git, snapshot).as_ref())?, path)?;
+    Ok((committed, git.version_in(&git.tree_of(Some(snapshot))?, path)?))
 }

@@ -12,6 +12,7 @@ pub mod state;
 #[cfg(test)]
 mod tests;
 mod transcript;
+mod way_back;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ use serde::Deserialize;
 
 use crate::cost::money::Money;
 use crate::engine::run::RunId;
-use crate::git::{CommitId, ContentId};
+use crate::git::{CommitId, ContentId, TreeId};
 
 pub const FORMAT_VERSION: u64 = 1;
 
@@ -130,7 +131,7 @@ macro_rules! stored_as_is {
 use {wire_enum, wire_struct};
 
 stored_as_is!(bool, i32, u32, u64, usize, f64, String, PathBuf, Duration, DateTime<Utc>);
-stored_as_is!(Money, RunId, CommitId, ContentId, BTreeSet<String>, VecDeque<ContentId>);
+stored_as_is!(Money, RunId, CommitId, TreeId, ContentId, BTreeSet<String>, VecDeque<ContentId>);
 
 impl<W: Wire> Wire for Option<W> {
     type Domain = Option<W::Domain>;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::common::{CostSourceV1, DollarsV1, GateResultV1, ObjectionV1, PhaseV1, SpendV1, StatusV1, TaskV1};
 use super::rules::{GatesV1, RulesV1};
 use super::transcript::CursorV1;
+use super::way_back::WayBackV1;
 use super::{FORMAT_VERSION, Versioned, Wire, wire_struct};
 use crate::cost::money::Money;
 use crate::engine::event::Dollars;
@@ -80,6 +81,7 @@ struct RunV1 {
     last_words: String,
     answer_to_doubts: Option<String>,
     advice: Vec<String>,
+    way_back: Option<WayBackV1>,
     session: SessionV1,
     transcript: CursorV1,
 }
@@ -104,6 +106,10 @@ struct ObservedV1 {
     same_content: Option<SameContentV1>,
     vanished: Vec<String>,
     uncommitted: Vec<String>,
+    plan_at_ending: Option<PlanPinV1>,
+    was_killed: bool,
+    users_files_committed: Vec<String>,
+    progress_counted_at: Option<DateTime<Utc>>,
     plan: Option<PlanPinV1>,
     test_command: Option<String>,
     last_green_commit: Option<CommitId>,
@@ -170,6 +176,8 @@ wire_struct!(OwnershipV1 for Ownership {
     unclear: BTreeMap<String, Option<String>>,
     #[serde(rename = "users_commits")]
     commits: BTreeSet<String>,
+    unclear_commits: BTreeSet<String>,
+    edits_while_stopped: Vec<CommitId>,
     stashes: BTreeSet<String>,
     branch: Option<String>,
 });
@@ -239,6 +247,7 @@ wire_struct!(FindingV1 for Finding {
 wire_struct!(CheckV1 for Check {
     iteration: u32,
     commit: Option<CommitId>,
+    had_uncommitted_files: bool,
     gates: Vec<GateResultV1>,
     findings: Vec<ObjectionV1>,
     only_old_failures: bool,
@@ -344,6 +353,10 @@ impl RunV1 {
                 same_content: Wire::store(&checkout.same_content),
                 vanished: observed.vanished.clone(),
                 uncommitted: observed.uncommitted.clone(),
+                plan_at_ending: Wire::store(&observed.plan_at_ending),
+                was_killed: observed.was_killed,
+                users_files_committed: observed.users_files_committed.clone(),
+                progress_counted_at: observed.progress_counted_at,
                 plan: Wire::store(&checkout.plan),
                 test_command: checkout.test_command.clone(),
                 last_green_commit: run.ledger().last_green_commit.clone(),
@@ -355,6 +368,7 @@ impl RunV1 {
             last_words: run.last_words.clone(),
             answer_to_doubts: run.answer_to_doubts.clone(),
             advice: run.advice.clone(),
+            way_back: Wire::store(&run.way_back),
             session: Wire::store(&run.session),
             transcript: Wire::store(&run.transcript),
         }
@@ -407,6 +421,10 @@ impl RunV1 {
             work: observed.content,
             vanished: observed.vanished,
             uncommitted: observed.uncommitted,
+            plan_at_ending: observed.plan_at_ending.load(),
+            was_killed: observed.was_killed,
+            users_files_committed: observed.users_files_committed,
+            progress_counted_at: observed.progress_counted_at,
             comparison: observed.review.load(),
         };
         run.last_check = self.last_check.load();
@@ -415,6 +433,7 @@ impl RunV1 {
         run.last_words = self.last_words;
         run.answer_to_doubts = self.answer_to_doubts;
         run.advice = self.advice;
+        run.way_back = self.way_back.load();
         run.session = self.session.load();
         run.transcript = self.transcript.load();
         run

@@ -1,9 +1,12 @@
 //! What a clone would lack rejects a claim or is named, and git's surroundings do not mislead a run.
 
+mod odd_repositories;
+mod while_stopped;
+
 use predicates::prelude::*;
 use predicates::str::contains;
 
-use crate::looping::SAY_DONE;
+use crate::looping::{SAY_DONE, STEP};
 use crate::support::{COMMIT, FIX, Project, assert_text, stderr_of, stdout_of};
 
 /// Runs one turn of `agent` that ends with a claim, and returns the exit code and all that ralph said.
@@ -90,4 +93,57 @@ fn a_worktree_is_found_again_with_a_separate_git_directory() {
     project.sh("git init -q --separate-git-dir ../elsewhere.git");
     project.ralph(&["run", "-p", "Go.", "--max", "1", "--worktree", "a"]).failure();
     project.ralph(&["run", "--resume", "--max", "3", "--worktree", "a"]).success();
+}
+
+#[test]
+fn work_in_an_ignored_inner_repository_is_progress_once() {
+    let project = Project::failing();
+    project.commit(".gitignore", "repos/\n");
+    project.sh("git init -q repos/team/api");
+    let commit = "cd repos/team/api; echo $n > step; git add step; git commit -qm step";
+    project.agent(
+        &[commit, "echo $n > repos/team/api/step", commit, commit, "echo Thinking."],
+        "limits.no_progress = 2",
+    );
+    project.ralph(&["run", "-p", "Go."]).code(5);
+    assert_eq!(project.state()["iteration"], 6);
+}
+
+#[test]
+fn the_summary_names_the_users_work_that_the_agent_committed() {
+    let project = Project::failing();
+    project.commit("list.txt", "1\n2\n3\n4\n5\n6\n");
+    project.sh("echo mine >> README.md; echo mine >> list.txt; echo mine > notes.txt; echo mine > kept.txt");
+    let own_part = "git stash -q -- list.txt; sed 1s/1/one/ list.txt > new; mv new list.txt; git commit -qm own list.txt; git stash pop -q";
+    let (_, said) = claim(
+        &project,
+        &format!("{own_part}; {FIX}; git add answer.txt README.md notes.txt; git commit -qm work"),
+    );
+    assert_text(&said, contains("committed work of yours in README.md, notes.txt."));
+    assert_text(&said, contains("were yours, not the run's: kept.txt, list.txt."));
+}
+
+#[test]
+fn a_commit_is_green_only_if_it_is_what_was_tested() {
+    for (users_work, is_green) in
+        [(FIX, false), ("echo 1 > helper.sh", false), ("echo mine > notes.md", true)]
+    {
+        let project = if users_work == FIX { Project::failing() } else { Project::passing() };
+        project.sh(users_work);
+        assert_eq!(claim(&project, "echo x > new; git add new; git commit -qm new new").0, 0);
+        let report = stdout_of(&project.ralph(&["report"]));
+        assert_eq!(!report.contains("tests passed: none that ralph saw"), is_green, "{report}");
+        assert_eq!(!report.contains("with uncommitted files"), is_green, "{report}");
+    }
+}
+
+#[test]
+fn only_a_loop_on_the_default_branch_names_the_worktree_flag() {
+    let project = Project::failing();
+    project.agent(&[STEP], "");
+    for (branch, times) in [("main", 1), ("-c topic", 0)] {
+        project.sh(&format!("git switch -q {branch}"));
+        let ended = project.ralph(&["run", "-p", "Go.", "--max", "2"]);
+        assert_eq!((stdout_of(&ended) + &stderr_of(&ended)).matches("--worktree").count(), times);
+    }
 }

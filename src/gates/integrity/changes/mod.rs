@@ -13,7 +13,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use chrono::{DateTime, Utc};
 use globset::{Glob, GlobSet, GlobSetBuilder};
-use serde::{Deserialize, Serialize};
 
 use self::working_tree::WorkingTree;
 use super::analysis::{self, FileSet, Finding, IntegrityReport};
@@ -22,8 +21,7 @@ use crate::git::{BlobId, CommitId, Git};
 use crate::os::process::Control;
 
 /// What the working tree is compared with.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Baseline {
     /// HEAD when the work began. `None` in a repository without commits.
     pub start_commit: Option<CommitId>,
@@ -31,6 +29,8 @@ pub struct Baseline {
     pub snapshot: Option<CommitId>,
     /// With a start time, commits that others made are set aside. Without, everything is judged.
     pub started_at: Option<DateTime<Utc>>,
+    /// These commits hold the edits that were made while the run was stopped, which are set aside too.
+    pub edits_while_stopped: Vec<CommitId>,
     /// The command that the run pinned, which is followed into the scripts that it runs.
     pub test_command: Option<String>,
 }
@@ -89,10 +89,11 @@ impl BothSides {
             Some(commit) => git.files_of(commit)?,
             None => BTreeMap::new(),
         };
-        let pulled = match baseline.started_at {
+        let mut pulled = match baseline.started_at {
             Some(since) => PulledEdits::find(git, baseline.start_commit.as_ref(), since)?,
             None => PulledEdits::default(),
         };
+        pulled.add_commits(git, &baseline.edits_while_stopped)?;
         let work = WorkingTree::list(git, baseline.commit(), &blobs)?;
         let all: BTreeSet<&str> =
             blobs.keys().chain(&work.paths).map(String::as_str).chain(pulled.paths()).collect();

@@ -24,7 +24,14 @@ fn resume(repo: &mut Repo, uncommitted: &[String], meanwhile: &str) {
     let at = Utc::now() - chrono::Duration::minutes(1);
     repo.sh(meanwhile);
     let written_by_checks = &FileHashes::new();
-    let left = LeftBehind { at, head: head.as_ref(), branch: Some("main"), uncommitted, written_by_checks };
+    let left = LeftBehind {
+        at,
+        was_killed: false,
+        head: head.as_ref(),
+        branch: Some("main"),
+        uncommitted,
+        written_by_checks,
+    };
     let tree = Tree::read(&repo.project, &OwnFiles::default()).unwrap();
     repo.ownership.add_changes_since(&repo.project, &tree, &left, "refs/ralph/run/resume").unwrap();
 }

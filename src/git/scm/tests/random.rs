@@ -60,6 +60,7 @@ const TEAMMATE: [&str; 10] = [
 enum Step {
     Commit(Vec<&'static str>),
     RollBack(Vec<&'static str>),
+    RollBackAfterStop(Vec<&'static str>),
     Pull(&'static str),
     Push,
 }
@@ -68,6 +69,7 @@ fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
         subsequence(&AGENT[..], 1..4).prop_map(Step::Commit),
         subsequence(&AGENT[..], 1..4).prop_map(Step::RollBack),
+        subsequence(&AGENT[..], 1..4).prop_map(Step::RollBackAfterStop),
         select(&TEAMMATE[..]).prop_map(Step::Pull),
         Just(Step::Push),
     ]
@@ -113,6 +115,17 @@ proptest! {
                     let mark = repo.scm(|scm| scm.mark()).unwrap();
                     repo.sh(&attempt(actions, number));
                     drop(repo.scm(|scm| scm.roll_back(&mark, "refs/ralph/kept")));
+                }
+                Step::RollBackAfterStop(actions) => {
+                    let mark = repo.scm(|scm| scm.mark()).unwrap();
+                    repo.sh(&attempt(actions, number));
+                    let stopped = repo.scm(|scm| scm.stop_iteration(&mark));
+                    repo.sh("echo mine > meanwhile");
+                    drop(repo.scm(|scm| {
+                        let mark = scm.mark_without(&stopped?)?;
+                        scm.roll_back(&mark, "refs/ralph/kept")
+                    }));
+                    prop_assert_eq!(repo.sh("cat meanwhile; rm meanwhile"), "mine");
                 }
                 Step::Pull(change) => {
                     repo.sh(&attempt(&["cd ../mate; git pull -q", change, "commit theirs; git push -q"], number));

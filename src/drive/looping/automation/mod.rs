@@ -1,9 +1,12 @@
 //! Carries out the commits, rollbacks, pulls and pushes that `decide` orders, and tells the user of each.
 
-use std::path::{Path, PathBuf};
+mod safe_point;
+
+use std::path::Path;
 
 use anyhow::Result;
 
+use self::safe_point::SafePoint;
 use super::agent::{self, LoopAgent};
 use crate::config::Config;
 use crate::engine::contract::Contract;
@@ -13,12 +16,10 @@ use crate::engine::run::Run;
 use crate::engine::supervisor::{Actions, Supervisor};
 use crate::engine::turn::Automation;
 use crate::engine::verdict::Action;
-use crate::gates::result::GateResult;
 use crate::git::own_files::OwnFiles;
-use crate::git::scm::{Pull, Push, Rollback, RollbackPoint, Scm};
+use crate::git::scm::{Pull, Push, Scm};
 use crate::git::{without_location, without_prompts};
 use crate::messages::loop_prompt;
-use crate::os::files::{self, Staged};
 use crate::os::process::{Control, Exit, Job, JobEvent};
 use crate::os::shell;
 use crate::text;
@@ -34,12 +35,6 @@ pub struct GitAutomation<'a> {
     agent: &'a LoopAgent<'a>,
     /// The tree before this iteration's first attempt, if its tests passed.
     safe_point: Option<SafePoint>,
-}
-
-struct SafePoint {
-    mark: RollbackPoint,
-    /// A plan that git does not track, with its content: its ticks must go with the work that earned them.
-    plan: Option<(PathBuf, Vec<u8>)>,
 }
 
 impl Actions for GitAutomation<'_> {
@@ -74,24 +69,6 @@ impl<'a> GitAutomation<'a> {
             pull: in_git && self.config.git.auto_pull_rebase,
             push: in_git && self.config.git.auto_push,
             tasks: self.other_tasks().next().is_some(),
-        }
-    }
-
-    pub fn forget_safe_point(&mut self) {
-        self.safe_point = None;
-    }
-
-    fn mark_safe_point(&mut self, run: &Run) -> ActionOutcome {
-        match self.mark(run) {
-            Ok(safe_point) => {
-                self.safe_point = Some(safe_point);
-                ActionOutcome::Done
-            }
-            Err(error) => {
-                let warning = Event::warning(format!("This iteration cannot be rolled back: {error:#}"));
-                self.supervisor.record_events(run, vec![warning]);
-                ActionOutcome::NotDone
-            }
         }
     }
 
@@ -150,36 +127,6 @@ impl<'a> GitAutomation<'a> {
             .ok()
             .and_then(|reply| loop_prompt::commit_message(&reply))
             .unwrap_or(fallback))
-    }
-
-    fn undo_iteration(&mut self, run: &Run, tests: &GateResult) -> Performed {
-        let Some(safe_point) = self.safe_point.take() else { return (ActionOutcome::NotDone, None) };
-        let kept = format!("refs/ralph/{}/iteration-{}", run.id, run.ledger().iteration);
-        match self.roll_back(run, &safe_point, &kept) {
-            Err(error) => (self.report(run, SourceAction::Rollback, false, format!("{error:#}")), None),
-            Ok(rollback) => {
-                let commits = text::count(rollback.reverted_commits, "commit");
-                let done = format!("the tests broke; reverted {commits}, and kept the work in {kept}");
-                let advice = loop_prompt::rolled_back(&kept, tests, self.config.output.truncate_chars);
-                (self.report(run, SourceAction::Rollback, true, done), Some(advice))
-            }
-        }
-    }
-
-    fn mark(&self, run: &Run) -> Result<SafePoint> {
-        let project = &self.supervisor.project;
-        let file = run.plan().map(|plan| project.root.join(&plan.file));
-        let untracked = file.filter(|file| !project.git().is_some_and(|git| git.tracks(file)));
-        let plan = untracked.and_then(|file| files::read(&file).ok()?.map(|content| (file, content)));
-        Ok(SafePoint { mark: self.scm(run, |scm| scm.mark())?, plan })
-    }
-
-    fn roll_back(&self, run: &Run, to: &SafePoint, keep_as: &str) -> Result<Rollback> {
-        let rollback = self.scm(run, |scm| scm.roll_back(&to.mark, keep_as))?;
-        if let Some((file, content)) = &to.plan {
-            Staged::new(file, content)?.commit()?;
-        }
-        Ok(rollback)
     }
 
     fn pull(&self, run: &Run) -> ActionOutcome {
