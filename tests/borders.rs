@@ -22,7 +22,8 @@ const LAYERS: [&[&str]; 10] = [
 ];
 
 /// These read no clock, file, variable or process.
-const PURE: [&str; 30] = [
+const PURE: &[&str] = &[
+    "engine/parking.rs",
     "engine/decide",
     "engine/contract.rs",
     "engine/event.rs",

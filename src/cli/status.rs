@@ -45,6 +45,7 @@ struct Json<'a> {
     started_at: DateTime<Utc>,
     gates: &'a [GateResult],
     doubts: Vec<&'a String>,
+    questions: Vec<String>,
     notes: Vec<String>,
 }
 
@@ -78,6 +79,7 @@ fn to_json(run: &Run) -> Json<'_> {
         started_at: run.started_at,
         gates: run.gates(),
         doubts: run.doubts().collect(),
+        questions: messages::morning::questions(run),
         notes: messages::user::notes(run),
     }
 }

@@ -116,6 +116,8 @@ pub static KEYS: &[ConfigKey] = &[
         .variable("RALPH_PROOF"),
     key("gates.allow_failing", |c| Field::Switch(&mut c.rules.gates.allow_failing))
         .about("Tests that failed before the run may go on failing"),
+    key("gates.on_tick", |c| Field::Switch(&mut c.rules.gates.on_tick))
+        .about("A loop checks the work after each iteration that finishes an item"),
     key("gates.test_report", |c| Field::OptionalGlob(&mut c.rules.gates.test_report))
         .about("Glob of the JUnit XML or TAP files that the test command writes")
         .unset("none"),

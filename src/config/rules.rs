@@ -34,6 +34,7 @@ impl Rules {
             test_retries: now.gates.test_retries,
             test_report: now.gates.test_report.clone(),
             allow_failing: now.gates.allow_failing,
+            on_tick: now.gates.on_tick,
             checks: now.gates.checks.clone(),
             ..self.gates.clone()
         };
@@ -81,6 +82,8 @@ pub struct Gates {
     pub proof: ProofMode,
     /// Tests that were red at the start do not fail the tests gate.
     pub allow_failing: bool,
+    /// A loop checks the work after each iteration that finishes an item.
+    pub on_tick: bool,
     /// A glob of the JUnit XML or TAP files that the test command writes.
     pub test_report: Option<String>,
     /// Further commands that must exit 0 on a claim.
@@ -99,6 +102,7 @@ impl Default for Gates {
             integrity_ignore: Vec::new(),
             proof: ProofMode::Block,
             allow_failing: false,
+            on_tick: true,
             test_report: None,
             checks: Vec::new(),
         }

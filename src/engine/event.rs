@@ -84,6 +84,8 @@ pub enum Event {
     Ended {
         reason: String,
         summary: Vec<String>,
+        /// The gates, if they were checked in the last iteration or at the ending.
+        gates: Vec<GateResult>,
         counters: Counters,
     },
     /// Written by a later version of ralph.
@@ -165,6 +167,7 @@ impl Event {
         Event::Ended {
             reason: run.ledger.reason.clone(),
             summary: messages::user::ending(run),
+            gates: run.latest_check().map(|check| check.gates.clone()).unwrap_or_default(),
             counters: Counters::of(run),
         }
     }

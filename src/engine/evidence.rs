@@ -1,6 +1,6 @@
 //! What has been learned and done in the course of one decision.
 
-use super::verdict::ActionKind;
+use super::verdict::{ActionKind, Decision};
 use crate::gates::result::Gate;
 use crate::gates::{Checkout, GateReport, Pins};
 use crate::git::{CommitId, ContentId};
@@ -22,6 +22,12 @@ pub struct Evidence {
     /// The content of the ignored inner repositories that changed in this turn, once they have been looked for.
     pub inner_work: Option<Vec<ContentId>>,
     pub reports: Vec<GateReport>,
+    /// The checks of the items that this turn finished. They are only some of what the `checks` gate runs.
+    pub item_checks: Option<GateReport>,
+    /// Nobody is waiting for the run to end at once, so its work may be checked first.
+    pub may_check_ending: bool,
+    /// The ending, once it is settled.
+    pub settled: Option<Box<Decision>>,
     /// The actions that were carried out, in order.
     pub actions: Vec<(ActionKind, ActionOutcome)>,
 }

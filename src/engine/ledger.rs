@@ -1,8 +1,9 @@
 //! The counters and memory that decisions depend on.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Duration;
 
+use super::parking::Parking;
 use super::status::Status;
 use crate::config::rules::Limits;
 use crate::cost::spend::Spend;
@@ -59,6 +60,9 @@ pub struct Ledger {
     /// The content on which the tests last did not pass.
     pub tests_failed_on: Option<ContentId>,
     pub last_green_commit: Option<CommitId>,
+    pub parking: Parking,
+    /// What a check at a tick does not report: how the tests failed at the start, and the findings told before.
+    pub known_faults: BTreeSet<String>,
 }
 
 /// A pass that holds for as long as the content and the commands are the same.
@@ -94,12 +98,12 @@ impl Ledger {
     }
 
     /// Ticking, unticking and ticking one item again finishes it once.
-    pub fn has_newly_done(&self, tasks: &[Task]) -> bool {
-        done_hashes(tasks).any(|hash| !self.seen_done.contains(&hash))
+    pub fn newly_done<'a>(&self, tasks: &'a [Task]) -> Vec<&'a Task> {
+        done_hashes(tasks).filter(|(hash, _)| !self.seen_done.contains(hash)).map(|(_, task)| task).collect()
     }
 
     pub(super) fn see_tasks(&mut self, tasks: &[Task]) {
-        self.seen_done.extend(done_hashes(tasks));
+        self.seen_done.extend(done_hashes(tasks).map(|(hash, _)| hash));
         self.completed_tasks = tasks.iter().filter(|task| task.is_done()).count();
         self.total_tasks = tasks.len();
     }
@@ -139,10 +143,10 @@ impl Ledger {
 }
 
 /// Items with the same title are told apart by how many of them are done.
-fn done_hashes(tasks: &[Task]) -> impl Iterator<Item = String> {
-    let mut titles: Vec<&str> =
-        tasks.iter().filter(|task| task.is_done()).map(|task| task.title.as_str()).collect();
-    titles.sort_unstable();
-    let numbered = titles.chunk_by(|a, b| a == b).flat_map(|same| same.iter().enumerate());
-    numbered.map(|(nth, title)| text::short_hash(format!("{nth} {title}"))).collect::<Vec<_>>().into_iter()
+fn done_hashes(tasks: &[Task]) -> impl Iterator<Item = (String, &Task)> {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    tasks.iter().filter(|task| task.is_done()).map(move |task| {
+        let earlier = counts.entry(&task.title).and_modify(|count| *count += 1).or_default();
+        (text::short_hash(format!("{earlier} {}", task.title)), task)
+    })
 }

@@ -11,6 +11,7 @@ pub mod event;
 pub mod evidence;
 pub mod ledger;
 pub mod owner;
+pub mod parking;
 pub mod report;
 pub mod run;
 pub mod session;

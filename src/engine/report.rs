@@ -14,7 +14,7 @@ use crate::gates::integrity::analysis::Finding;
 use crate::gates::result::{Gate, GateResult, Outcome};
 use crate::git::CommitId;
 use crate::git::history::{CommitSummary, FileChange};
-use crate::messages;
+use crate::messages::{self, morning};
 use crate::plan::tasks::{Criterion, Task};
 
 /// What `ralph history` lists.
@@ -35,6 +35,11 @@ pub struct Overview {
 pub struct Report {
     #[serde(flatten)]
     pub overview: Overview,
+    /// Whether the work can be merged, and what is left of it, each as a phrase.
+    pub merge: Option<String>,
+    pub left: Option<String>,
+    /// Each parked task with what it needs.
+    pub questions: Vec<String>,
     pub doubts: Vec<String>,
     pub answer_to_doubts: Option<String>,
     pub steering: Vec<String>,
@@ -139,6 +144,9 @@ impl Report {
         let compared = |gate: &GateResult| gate.name == Gate::Integrity && gate.result != Outcome::Skipped;
         Report {
             overview: Overview::of(run, now),
+            merge: morning::merge(run),
+            left: morning::left(run),
+            questions: morning::questions(run),
             doubts: run.doubts().cloned().collect(),
             answer_to_doubts: run.doubts().next().and(run.answer_to_doubts.clone()),
             steering: run.steering.clone(),
@@ -237,11 +245,11 @@ fn cost_by_model(spend: &Spend) -> Vec<ModelCost> {
 }
 
 fn next(run: &Run, is_latest: bool) -> String {
-    match (run.ledger.status, messages::user::next_step(run)) {
+    match (run.ledger.status, morning::next_step(run)) {
         (Status::Running, _) => "let it run, or end it with `ralph cancel`.".into(),
         (_, None) if run.contract.checks_document() => "read the document, then build from it.".into(),
         (_, None) => "review the changes, then merge them.".into(),
         _ if !is_latest => "a later run has taken this one's place; see `ralph history`.".into(),
-        (_, Some(step)) => step.trim_start_matches("Next: ").replace("in `ralph report`", "in this report"),
+        (_, Some(step)) => step.replace("in `ralph report`", "in this report"),
     }
 }

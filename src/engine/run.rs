@@ -16,13 +16,13 @@ use crate::agents::transcript::Cursor;
 use crate::config::rules::Rules;
 use crate::cost::money::Money;
 use crate::gates::integrity::analysis::IntegrityReport;
-use crate::gates::result::GateResult;
+use crate::gates::result::{Gate, GateResult};
 use crate::gates::{CheckoutMemory, Objection, Pins};
 use crate::git::own_files::RunFiles;
 use crate::git::scm::StoppedIteration;
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::PlanPin;
-use crate::plan::tasks::Criterion;
+use crate::plan::tasks::{self, Criterion, Task};
 use crate::text;
 
 pub const LONGEST_TASK_MEGABYTES: usize = 8;
@@ -61,6 +61,8 @@ pub struct Run {
     pub checkout: CheckoutMemory,
     pub observed: Observed,
     pub last_check: Option<Check>,
+    /// The findings that stood when the run before this one ended short.
+    pub carried: Vec<CarriedFinding>,
     /// Where the last iteration left the cost and the clock.
     pub last_totals: Totals,
     pub next_task: Option<String>,
@@ -159,11 +161,21 @@ pub struct WayBack {
     pub untracked_plan: Option<(String, String)>,
 }
 
+/// A finding of an earlier run, which stands until that run's gate no longer makes it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CarriedFinding {
+    pub run: RunId,
+    pub gate: Gate,
+    pub finding: Objection,
+}
+
 /// The gates as they last stood.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Check {
     pub iteration: u32,
     pub commit: Option<CommitId>,
+    /// The check was made at a tick or an ending, and judged no claim.
+    pub is_unclaimed: bool,
     /// What was checked is not that commit alone.
     pub had_uncommitted_files: bool,
     pub gates: Vec<GateResult>,
@@ -244,6 +256,11 @@ impl Run {
         self.last_check.as_ref().map_or(&[], |check| &check.gates)
     }
 
+    /// The last check, unless a later iteration has outdated it.
+    pub fn latest_check(&self) -> Option<&Check> {
+        self.last_check.as_ref().filter(|check| check.iteration == self.ledger.iteration)
+    }
+
     /// The doubts that stood at the last check.
     pub fn doubts(&self) -> impl Iterator<Item = &String> {
         self.gates().iter().flat_map(|gate| &gate.doubts)
@@ -263,6 +280,25 @@ impl Run {
             return self.ledger.elapsed;
         }
         self.ledger.elapsed + (now - self.updated_at).to_std().unwrap_or_default()
+    }
+
+    /// Whether the run has a plan to finish, whose items can be parked.
+    pub fn owes_a_plan(&self) -> bool {
+        self.contract.checks_work() && self.rules.gates.tasks && self.plan().is_some()
+    }
+
+    /// The user has been heard from, so each parked item of the plan gets another turn.
+    pub(super) fn take_up_parked(&mut self, items: &[Task]) {
+        self.ledger.parking.see(items);
+        self.ledger.parking.take_up();
+        self.name_next_task(items, &[]);
+    }
+
+    /// The plan's items come before the agent's own.
+    pub(super) fn name_next_task(&mut self, items: &[Task], own_tasks: &[Task]) {
+        self.ledger.parking.see(items);
+        let items = self.ledger.parking.applied_to(items);
+        self.next_task = tasks::next(&items).or(tasks::next(own_tasks)).map(|task| task.title.clone());
     }
 
     /// Adds the user's words to the task.

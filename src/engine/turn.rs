@@ -61,6 +61,8 @@ pub struct Automation {
     pub test: bool,
     /// The tests passed before this turn and that state was marked, so the turn is undone if it breaks them.
     pub roll_back: bool,
+    /// Check the work after each turn that finishes an item of the plan.
+    pub check_ticks: bool,
     pub pull: bool,
     pub push: bool,
     /// Run the user's other source-control tasks.
@@ -83,6 +85,6 @@ impl Turn {
         if self.document.as_ref().is_some_and(|document| document.awaits_user) {
             return None;
         }
-        self.signals.blocker.as_deref()
+        self.signals.blocker.as_deref().or(self.signals.task_blocker.as_deref())
     }
 }

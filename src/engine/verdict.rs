@@ -15,6 +15,8 @@ pub enum Step {
     Act(Action),
     /// The turn is an iteration. This ledger is stored before any slow check, so a kill gives no free turn.
     Count(Box<Ledger>),
+    /// The run will end so, once the state of the work has been checked.
+    Settle(Box<Decision>),
     Decided(Box<Decision>),
 }
 
@@ -25,6 +27,8 @@ pub enum Probe {
     State,
     /// The repositories inside ignored folders, which are slow to find.
     InnerRepositories,
+    /// The `Must pass:` commands of the plan's items with these keys.
+    ItemChecks(Vec<String>),
     /// A gate, with the reports of those before it.
     Gate(Gate, Vec<GateReport>),
 }
@@ -64,6 +68,11 @@ pub struct Decision {
     pub reports: Vec<GateReport>,
     /// The turn was judged as a claim of completion.
     pub claimed: bool,
+    /// The reports of the check after a finished item, and what the next agent must hear of them.
+    pub at_tick: Vec<GateReport>,
+    pub newly_wrong: Vec<GateResult>,
+    /// The reports of the check before the run ended short.
+    pub at_ending: Vec<GateReport>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -97,6 +106,21 @@ pub struct ContinueReason {
     pub doubted: bool,
     /// The budget is nearly spent.
     pub wrap_up: bool,
+}
+
+impl Decision {
+    /// A decision that rests on no gate.
+    pub fn new(verdict: Verdict, ledger: Ledger) -> Decision {
+        Decision {
+            verdict,
+            ledger,
+            reports: Vec::new(),
+            claimed: false,
+            at_tick: Vec::new(),
+            newly_wrong: Vec::new(),
+            at_ending: Vec::new(),
+        }
+    }
 }
 
 impl Action {

@@ -27,8 +27,11 @@ pub fn check(
     let plan = PlanChecks::of(at);
     let mut commands: Vec<(&str, Option<String>)> =
         gates.checks.iter().map(|line| (line.as_str(), None)).collect();
+    if rules.only_items.is_some() {
+        commands.clear();
+    }
     let mut doubts = Vec::new();
-    for check in plan.due() {
+    for check in plan.due().filter(|check| rules.only_items.is_none_or(|keys| plan.is_of(check, keys))) {
         match check.command() {
             Some(command) => commands.push((command, Some(plan.hint(check)))),
             None => doubts.push(plan.unreadable(check)),
@@ -98,6 +101,11 @@ impl PlanChecks {
         checks.filter(|check| {
             self.successor(check).and_then(|item| self.now.items.get(item)).is_none_or(Task::is_done)
         })
+    }
+
+    fn is_of(&self, check: &PlanCheck, keys: &[String]) -> bool {
+        let item = self.successor(check).and_then(|item| self.now.items.get(item));
+        item.is_some_and(|item| keys.iter().any(|key| key == item.key()))
     }
 
     fn count_unpinned(&self) -> usize {

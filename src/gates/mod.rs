@@ -44,6 +44,8 @@ pub struct GateRules<'a> {
     pub document: Option<&'a DocumentRules>,
     /// The work is said to be done, as opposed to a baseline or a turn along the way.
     pub is_claim: bool,
+    /// The `checks` gate runs only the commands of the plan's items with these keys.
+    pub only_items: Option<&'a [String]>,
     /// The reports of the gates that have been checked on the present content.
     pub earlier: &'a [GateReport],
 }
@@ -58,6 +60,7 @@ impl GateRules<'_> {
             pulls_excused_since: None,
             document: None,
             is_claim: true,
+            only_items: None,
             earlier: &[],
         }
     }

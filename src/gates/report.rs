@@ -5,6 +5,7 @@ use super::integrity::analysis::IntegrityReport;
 use super::result::GateResult;
 use crate::cost::money::Money;
 use crate::git::{CommitId, ContentId};
+use crate::text;
 
 /// A gate's answer. It counts only for the content that it names.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,8 +61,34 @@ impl GateReport {
         }
     }
 
+    /// Makes the gate fail for these findings of an earlier run too.
+    pub fn add_earlier_findings(&mut self, mut earlier: Vec<Objection>) {
+        earlier.retain(|finding| self.findings.iter().all(|own| own.key != finding.key));
+        if earlier.is_empty() || self.is_plain_failure() {
+            return;
+        }
+        let mut summary = format!("{} from an earlier run", text::count(earlier.len(), "finding"));
+        if self.result.failed() {
+            summary = format!("{}, and {summary}", self.result.summary);
+        }
+        self.findings.extend(earlier);
+        let lines = self.findings.iter().map(|finding| finding.text.clone()).collect();
+        self.result = GateResult {
+            keys: self.findings.iter().map(|finding| finding.key.clone()).collect(),
+            doubts: std::mem::take(&mut self.result.doubts),
+            ..self.result.name.fail(summary, lines)
+        };
+    }
+
     /// Whether the gate failed because the work is not done, and not for findings alone.
     pub fn is_plain_failure(&self) -> bool {
         self.result.failed() && self.findings.is_empty()
+    }
+}
+
+impl Objection {
+    /// Whether one of these approvals was given for this finding, on the tests as they are now.
+    pub fn is_among(&self, approved: &[Objection]) -> bool {
+        approved.iter().any(|approval| approval.key == self.key && approval.basis == self.basis)
     }
 }

@@ -172,8 +172,7 @@ impl GateResult {
             ([], all) => gate.pass(format!("{} exited 0", text::count(all.len(), "command"))),
             _ => {
                 let described: Vec<_> = failed.iter().map(|run| run.describe()).collect();
-                let causes =
-                    failed.iter().map(|run| first_failure(&run.output).unwrap_or_else(|| run.describe()));
+                let causes = failed.iter().map(|run| run.cause());
                 gate.fail(described.join("; "), causes.collect())
             }
         };
@@ -194,6 +193,19 @@ impl GateResult {
 impl CommandRun {
     pub fn passed(&self) -> bool {
         self.exit_code == Some(0)
+    }
+
+    /// Whether the command failed for want of its program, so that no change to the code would help.
+    pub fn lacks_its_program(&self) -> bool {
+        // These are the shell's codes for a program that it cannot find or run.
+        matches!(self.exit_code, Some(126 | 127))
+            || self.output.lines().all(is_missing_module) && !self.output.is_empty()
+    }
+
+    /// The line that says most about a failure. Where no line reads like one, the last is the best guess.
+    pub fn cause(&self) -> String {
+        let last_line = self.output.trim_end().lines().last().map(|line| text::one_line(line, 200));
+        first_failure(&self.output).or(last_line).unwrap_or_else(|| self.describe())
     }
 
     /// "`make test` exited 2".
@@ -228,4 +240,9 @@ impl fmt::Display for Outcome {
             Outcome::Skipped => "skipped",
         })
     }
+}
+
+/// Python says this of a runner that is not installed, and nothing else.
+fn is_missing_module(line: &str) -> bool {
+    line.contains(": No module named ") && !line.contains("Error")
 }

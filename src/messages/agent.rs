@@ -1,5 +1,6 @@
 //! What ralph tells the agent.
 
+use super::morning;
 use crate::agents::attempt::BackgroundTask;
 use crate::engine::contract::{Claim, GateSet};
 use crate::engine::event::Counters;
@@ -17,6 +18,9 @@ pub const OPENING_PROMPT: &str = "Build the plan, as ralph has set out.";
 
 pub const WRAP_UP: &str = "ralph: 80% of the budget is spent, and the run is cut off when all of it is. \
     Commit the work that is sound now, and wrap up.";
+
+const PARK: &str = "- If only the next open task needs the user, undo or commit what you began of it, and end your turn with \
+a line that starts with \"TASK BLOCKED:\" and says what you need. ralph sets that task aside and names another.\n";
 
 /// How much of other people's text a brief may quote.
 #[derive(Clone, Copy)]
@@ -50,8 +54,10 @@ pub fn protocol(run: &Run) -> String {
             )
         }
     };
+    let park = if run.owes_a_plan() { PARK } else { "" };
     format!(
         "{finish}\n\
+         {park}\
          - If you cannot go on without the user, write a line that starts with \"BLOCKER:\" and says what you need. \
          Reporting a blocker is better than faking a pass.\n\
          - Never delete, skip or weaken a test to get a pass, and never discard changes that you did not make."
@@ -68,6 +74,10 @@ pub fn context(run: &Run, restate_task: bool) -> String {
             parts.extend(run.job.instructions.as_ref().map(|words| text::head(words, budget.output_chars)));
             parts.push(format!("So far: {}.", Counters::of(run).line()));
         }
+        if run.owes_a_plan() {
+            parts.extend(next_task(run));
+        }
+        parts.extend(questions(run, budget));
         parts.extend(expectations(run));
         parts.push(protocol(run));
         parts.join("\n\n")
@@ -84,6 +94,7 @@ pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> Str
     fit(|budget| {
         let mut parts = vec![format!("ralph: {verdict}\n{}", Counters::of(run).line())];
         parts.extend(task(run, budget.output_chars / 10));
+        parts.extend(questions(run, budget));
         parts.extend(next_task(run));
         parts.extend(what_failed(reason.claim_rejected, gates, budget));
         parts.extend(doubts(run, gates, budget));
@@ -106,6 +117,29 @@ pub fn doubts(run: &Run, gates: &[GateResult], budget: QuoteBudget) -> Option<St
         text::count(doubts.len(), "doubt"),
         bullets(&doubts, budget).join("\n")
     ))
+}
+
+/// The parked tasks to leave alone, and the questions of those that are open again.
+pub fn questions(run: &Run, budget: QuoteBudget) -> Option<String> {
+    let parking = &run.ledger().parking;
+    let again = if run.steering.is_empty() {
+        "These tasks were blocked. Try them again, since the user may have cleared the way:"
+    } else {
+        "These tasks were blocked, and what the user added may be the answer. Try them again:"
+    };
+    let mut parts = Vec::new();
+    for (lead, tasks) in [
+        (again, Vec::from_iter(parking.taken_up().map(morning::question))),
+        (
+            "These tasks wait for the user, so leave them open:",
+            Vec::from_iter(parking.waiting().map(morning::question)),
+        ),
+    ] {
+        if !tasks.is_empty() {
+            parts.push(format!("{lead}\n{}", bullets(&tasks, budget).join("\n")));
+        }
+    }
+    joined(&parts, "\n")
 }
 
 pub fn ask_if_waiting(tasks: &[BackgroundTask]) -> String {
@@ -132,6 +166,10 @@ pub fn expectations(run: &Run) -> Option<String> {
             lines.push(format!(
                 "These uncommitted files are the user's, so do not commit or discard what they hold: {files}."
             ));
+        }
+        if let Some(findings) = super::user::carried_findings(run) {
+            lines
+                .push(format!("An earlier run left this, which must be put right or explained: {findings}."));
         }
         let plan = if gates.tasks { run.plan() } else { None };
         lines.extend(plan.map(|plan| match (&plan.only, plan.is_table) {

@@ -28,10 +28,14 @@ pub struct LoopPrompt<'a> {
 impl Feedback {
     /// As much of it as a resumed run still knows.
     pub fn recalled(run: &Run) -> Feedback {
-        let check = run.last_check.as_ref().filter(|check| check.iteration == run.ledger().iteration);
-        let gates = check.map(|check| check.gates.clone()).unwrap_or_default();
-        let claim_rejected =
-            gates.iter().any(|gate| gate.name == Gate::Tests) && gates.iter().any(GateResult::failed);
+        let check = run.latest_check().cloned().unwrap_or_default();
+        let mut gates = check.gates;
+        if check.is_unclaimed {
+            gates.retain(|gate| gate.name != Gate::Tasks);
+        }
+        let claim_rejected = !check.is_unclaimed
+            && gates.iter().any(|gate| gate.name == Gate::Tests)
+            && gates.iter().any(GateResult::failed);
         let doubted = !claim_rejected && run.ledger().awaits_answer;
         Feedback {
             reason: ContinueReason { claim_rejected, doubted, wrap_up: run.ledger().told_to_wrap_up },
@@ -70,6 +74,7 @@ impl LoopPrompt<'_> {
         );
         parts.extend(self.iteration());
         parts.extend(run.steering.iter().map(|words| format!("The user added: {words}")));
+        parts.extend(agent::questions(run, self.budget()));
         parts.extend(last_words);
         parts.extend(run.advice.iter().cloned());
         parts.extend(self.what_failed());
@@ -150,6 +155,14 @@ pub fn rolled_back(kept: &str, tests: &GateResult, output_chars: usize) -> Strin
          {kept}. Try again in a way that keeps the tests passing. This is how they failed:\n\n{}",
         failure.unwrap_or_default()
     )
+}
+
+/// What the agent is told of a check after a finished item. `None` if that found nothing new.
+pub fn newly_wrong(gates: &[GateResult], output_chars: usize) -> Option<String> {
+    let failures = agent::what_failed(false, gates, QuoteBudget { output_chars, findings: 200 })?;
+    Some(format!(
+        "The last turn finished an item, and ralph checked the work. Fix this before you go on:\n\n{failures}"
+    ))
 }
 
 pub fn for_commit_message(changes: &str) -> String {

@@ -3,4 +3,5 @@
 pub mod agent;
 pub mod events;
 pub mod loop_prompt;
+pub mod morning;
 pub mod user;

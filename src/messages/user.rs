@@ -2,10 +2,11 @@
 
 use chrono::{DateTime, Utc};
 
+use super::morning::{self, next_step};
 use crate::config::rules::{Limits, ProofMode, Rules};
-use crate::engine::contract::{Contract, GateSet};
+use crate::engine::contract::GateSet;
 use crate::engine::event::{Counters, Event};
-use crate::engine::run::{Phase, Run};
+use crate::engine::run::Run;
 use crate::engine::status::Status;
 use crate::gates::Objection;
 use crate::gates::result::{AbnormalExit, Gate, GateResult, Outcome};
@@ -29,6 +30,9 @@ pub fn announcement(run: &Run) -> Vec<String> {
             None => "Plan: none".into(),
         });
     }
+    lines.extend(
+        carried_findings(run).map(|findings| format!("Still standing from an earlier run: {findings}")),
+    );
     let ownership = &run.pins.ownership;
     let saved = ownership.saved_files().count();
     if run.pins.snapshot.is_some() && saved > 0 {
@@ -114,7 +118,9 @@ pub fn ending(run: &Run) -> Vec<String> {
         lines.extend(shown.map(gate_line));
     }
     lines.extend(notes(run));
-    lines.extend(next_step(run));
+    let unsaid = run.ledger().parking.waiting().filter(|task| !run.ledger().reason.contains(&task.title));
+    lines.extend(unsaid.map(|task| format!("Question: {}", morning::question(task))));
+    lines.extend(next_step(run).map(|step| format!("Next: {step}")));
     lines
 }
 
@@ -142,11 +148,8 @@ pub fn doubts(run: &Run) -> Vec<String> {
 /// What the user should know of the tests before the first turn. `None` if they pass.
 pub fn baseline(tests: &GateResult) -> Option<Event> {
     let run = tests.failed_commands().next()?;
-    // These are the shell's codes for a program that it cannot find or run.
-    if matches!(run.exit_code, Some(126 | 127))
-        || !tests.summary.contains(" failed") && run.output.trim().lines().count() == 1
-    {
-        let said = text::one_line(run.output.trim_end().lines().last().unwrap_or_default(), 200);
+    if morning::cannot_run(tests) {
+        let said = run.cause();
         return Some(Event::warning(format!(
             "Before any change, {}: {said}. If the tests cannot run here, stop ralph and install what is missing, or set gates.test_command.",
             run.describe()
@@ -187,6 +190,10 @@ pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
         .unwrap_or_default();
     let mut rows = vec![("Status", outcome(run))];
     rows.extend(doubts(run).into_iter().map(|line| ("", line)));
+    rows.extend(morning::merge(run).map(|answer| ("Merge", answer)));
+    rows.extend(morning::left(run).map(|left| ("Left", left)));
+    rows.extend(morning::questions(run).into_iter().map(|question| ("Question", question)));
+    rows.extend(next_step(run).map(|step| ("Next", step)));
     if !run.job.task.is_empty() {
         rows.push(("Task", text::one_line(&run.job.task, 200)));
     }
@@ -209,12 +216,16 @@ pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
     }
     rows.extend(run.gates().iter().map(|gate| ("", gate_line(gate))));
     let lines = rows.into_iter().map(|(label, value)| format!("{label:<11} {value}"));
-    lines.chain(notes(run)).chain(next_step(run)).collect()
+    lines.chain(notes(run)).collect()
 }
 
 /// Why a resume changed nothing. `run` is as it would end again.
 pub fn still_spent(run: &Run) -> String {
-    format!("the run cannot resume, because {}. {}", run.ledger().reason, next_step(run).unwrap_or_default())
+    format!(
+        "the run cannot resume, because {}. Next: {}",
+        run.ledger().reason,
+        next_step(run).unwrap_or_default()
+    )
 }
 
 /// "blocked: the agent is stuck: …".
@@ -313,6 +324,12 @@ fn limits_passed(run: &Run) -> impl Iterator<Item = String> {
     budget.into_iter().chain(time)
 }
 
+/// The findings that the run took over, on one line.
+pub fn carried_findings(run: &Run) -> Option<String> {
+    let findings = Vec::from_iter(run.carried.iter().map(|it| it.finding.text.as_str()));
+    if findings.is_empty() { None } else { Some(text::one_line(&findings.join("; "), 1_000)) }
+}
+
 /// The user's uncommitted files, on one line.
 pub fn users_files(run: &Run) -> Option<String> {
     let names: Vec<&str> = run
@@ -336,80 +353,6 @@ pub fn hook_timeout(gates: &[GateResult]) -> Option<String> {
         )),
         _ => None,
     })
-}
-
-pub fn next_step(run: &Run) -> Option<String> {
-    let in_loop = run.owner.is_loop;
-    let place = run.job.worktree().map(|name| format!(" --worktree {name}")).unwrap_or_default();
-    let resume = match (in_loop, run.job.documents.is_empty()) {
-        (_, false) => &format!("run `ralph-planner{place}` again"),
-        (true, true) => &format!("run `ralph run --resume{place}`"),
-        // A hook that is registered for Stop alone hears no prompt.
-        (false, true) if run.pins.taken_at_stop => "type `/ralph resume` (which needs `ralph init`)",
-        (false, true) => "type `/ralph resume`",
-    };
-    let raise = |key: &str, variable: &str, flag: &str| {
-        if in_loop {
-            format!("{resume} with a higher {flag}, or first raise {key} in ralph.toml")
-        } else {
-            format!(
-                "raise {key} in ralph.toml, then {resume}. If {variable} is set, it wins: restart the agent with a higher one"
-            )
-        }
-    };
-    let weakened =
-        run.gates().iter().any(|gate| matches!(gate.name, Gate::Integrity | Gate::Proof) && gate.failed());
-    let step = match run.ledger().status {
-        Status::Running | Status::Complete | Status::Approved => return None,
-        Status::NeedsReview if weakened => {
-            let approve = if in_loop { "run `ralph approve`" } else { "type `/ralph approve`" };
-            format!(
-                "read the findings in `ralph report`. If the changes are right, {approve}; otherwise {resume}"
-            )
-        }
-        Status::NeedsReview => format!("see what is missing in `ralph report`, put it right, then {resume}"),
-        Status::Blocked if in_loop && place.is_empty() => {
-            format!("clear the blocker, or answer it with `ralph note TEXT`; then {resume}")
-        }
-        Status::Blocked if in_loop || run.pins.taken_at_stop => format!("clear the blocker, then {resume}"),
-        Status::Blocked => "answer the agent and the run goes on, or end it with `ralph cancel`".into(),
-        Status::BudgetExceeded => raise("limits.cost_budget", "RALPH_COST_BUDGET", "--budget"),
-        Status::TimeExceeded => raise("limits.max_time", "RALPH_MAX_TIME", "--max-time"),
-        Status::MaxIterations if run.contract == Contract::PLANNERS_DOCUMENT => {
-            let phase = if run.job.phase == Some(Phase::Requirements) { 1 } else { 2 };
-            format!(
-                "raise RALPH_PHASE{phase}_MAX_ITERATIONS, or --max if you gave it, or finish the document yourself; then {resume}"
-            )
-        }
-        Status::MaxIterations => {
-            let key = match run.job.phase {
-                Some(Phase::Plan) => "plan.max_iterations",
-                Some(Phase::Build) => "build.max_iterations",
-                _ => "limits.max_iterations",
-            };
-            raise(key, "RALPH_MAX_ITERATIONS", "--max")
-        }
-        Status::AgentFailed => format!("mend the cause, then {resume}"),
-        Status::RepeatedError | Status::NoProgress => {
-            format!("see where it stuck in `ralph report`, help it on, then {resume}")
-        }
-        Status::Interrupted if !in_loop => {
-            "resume that session (`claude --continue`), or type `/ralph resume` in another".into()
-        }
-        Status::Paused | Status::Cancelled | Status::Interrupted => format!("to go on, {resume}"),
-    };
-    if run.last_check.as_ref().is_some_and(|check| check.only_old_failures) && !run.rules.gates.allow_failing
-    {
-        let how = if in_loop {
-            "add --allow-failing"
-        } else {
-            "first set gates.allow_failing = true in ralph.toml (a loop's --allow-failing)"
-        };
-        return Some(format!(
-            "Next: {step}. The failing tests failed before the run too; to accept that, {how}."
-        ));
-    }
-    Some(format!("Next: {step}."))
 }
 
 /// Why a second run cannot start, and the two ways out.

@@ -24,13 +24,18 @@ pub struct Interrupt {
 }
 
 impl Interrupt {
-    /// From now on the signals no longer end the process, so that it can end its children first.
     pub fn on_signals() -> io::Result<Interrupt> {
         let interrupt = Interrupt::default();
-        for signal in SIGNALS.iter().filter(|signal| !is_shielded_from(**signal)) {
-            signal_hook::flag::register(*signal, Arc::clone(&interrupt.pending))?;
-        }
+        interrupt.catch_signals()?;
         Ok(interrupt)
+    }
+
+    /// From now on the signals no longer end the process, so that it can end its children first.
+    pub fn catch_signals(&self) -> io::Result<()> {
+        for signal in SIGNALS.iter().filter(|signal| !is_shielded_from(**signal)) {
+            signal_hook::flag::register(*signal, Arc::clone(&self.pending))?;
+        }
+        Ok(())
     }
 
     pub fn raise(&self) {

@@ -55,6 +55,14 @@ impl Store {
         Ok(latest.into_iter().chain(earlier).collect())
     }
 
+    /// The latest run of those that are wanted.
+    pub fn last_run_where(&self, is_wanted: impl Fn(&Run) -> bool) -> Option<Run> {
+        let latest = self.peek().ok()??;
+        let earlier =
+            self.run_ids().into_iter().filter(|id| *id != latest.id).filter_map(|id| self.archived(&id));
+        std::iter::once(latest.clone()).chain(earlier).find(is_wanted)
+    }
+
     /// The last run that this session started, if a later one has taken its place.
     pub fn earlier_run_of(&self, session_id: &str) -> Option<Run> {
         let mark = mark_of(session_id);

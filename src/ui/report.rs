@@ -96,6 +96,9 @@ fn outcome(report: &Report) -> Paragraphs {
         page.push("**The agent's answer:**".into());
         page.extend(quoted(answer));
     }
+    page.extend(report.merge.iter().map(|answer| format!("**Merge:** {}", prose(answer))));
+    page.extend(report.left.iter().map(|left| format!("**Left:** {}", prose(left))));
+    page.extend(report.questions.iter().map(|question| format!("**Question:** {}", prose(question))));
     page.push(format!("**Next:** {}", prose(&report.next)));
     page.extend(list(facts));
     page.extend(report.notes.iter().map(|note| format!("> {}", prose(note))));

@@ -141,7 +141,7 @@ pub fn troubles() -> Vec<Event> {
 pub fn ended(status: Status) -> Event {
     let counters = Counters { status, ..counters(2) };
     let summary = vec![format!("{status}: the reason"), counters.line(), "Next: what to do.".into()];
-    Event::Ended { reason: "the reason".into(), summary, counters }
+    Event::Ended { reason: "the reason".into(), summary, gates: Vec::new(), counters }
 }
 
 fn dollars(amount: f64) -> Dollars {

@@ -12,7 +12,6 @@ use crate::git::own_files::{OwnFiles, RunFiles};
 use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
 use crate::text;
-use crate::toolchain::excerpt::first_failure;
 
 const OUTPUT_CHARS: usize = 5_000;
 
@@ -29,7 +28,6 @@ pub fn check(project: &Project, rules: &Rules, env: BTreeMap<String, String>, in
     };
     let Some(run) = report.result.commands.first() else { return no_tests() };
     let command = &run.command;
-    let last_line = run.output.trim_end().lines().last().unwrap_or_default();
     match (run.exit_code, &run.abnormal_exit) {
         (Some(0), _) if report.ran_no_test => Item::warning(
             "tests",
@@ -39,8 +37,7 @@ pub fn check(project: &Project, rules: &Rules, env: BTreeMap<String, String>, in
         (Some(0), _) => {
             Item::good("tests", format!("`{command}` passed in {}", text::duration(started.elapsed())))
         }
-        // These are the shell's codes for a program that it cannot find or run.
-        (Some(126 | 127), _) => cannot_run(command, last_line),
+        _ if run.lacks_its_program() => cannot_run(command, &run.cause()),
         (_, Some(AbnormalExit::NotStarted(why))) => cannot_run(command, why),
         (_, Some(AbnormalExit::TimedOut(limit))) => Item::failure(
             "tests",
@@ -48,7 +45,7 @@ pub fn check(project: &Project, rules: &Rules, env: BTreeMap<String, String>, in
             "raise `gates.timeout`, or use a command that does not watch or wait",
         ),
         _ => {
-            let why = first_failure(&run.output).unwrap_or_else(|| last_line.to_owned());
+            let why = run.cause();
             Item::warning(
                 "tests",
                 format!("`{command}` fails already\n{}", text::one_line(&why, 200)),

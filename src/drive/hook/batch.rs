@@ -31,7 +31,10 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         facts.push(Fact::CostChanged);
     }
     let trigger = Trigger::MidTurn { listening: call.input.agent_id.is_none() };
-    let decision = call.supervisor.submit(&run, Submission::with(facts, trigger))?.decided();
+    // Under a subagent the main one is still at work, and only the ending stops it.
+    let submission =
+        Submission { may_check_ending: call.input.agent_id.is_none(), ..Submission::with(facts, trigger) };
+    let decision = call.supervisor.submit(&run, submission)?.decided();
     Ok(match decision {
         Some(decision) if decision.run.halts(prompt_id) => halt(&decision.run),
         Some(decision) if decision.verdict == (Verdict::Proceed { wrap_up: true }) => Answer {

@@ -51,7 +51,7 @@ struct HookCall<'a> {
     /// The working tree that the agent is in.
     here: Project,
     supervisor: Supervisor,
-    /// The latest run of the judge's tree, if this session owns it.
+    /// The latest run of the supervisor's tree, if this session owns it.
     own: Option<Run>,
 }
 
@@ -85,11 +85,7 @@ pub fn answer(stdin: &[u8], launch: &HookLaunch) -> Result<Answer> {
         if input.event == EventName::PostToolBatch { String::new() } else { text::short_hash(stdin) };
     let mut call =
         HookCall { input: &input, launch, digest, here, supervisor: Supervisor::new(project), own };
-    // Any event may end the run, and a slow notification must not cost the client the answer.
-    if input.event != EventName::Stop && call.live_run().is_some_and(|run| run.rules.notify_command.is_some())
-    {
-        call.find_the_timeout();
-    }
+    call.prepare_for_slow_work();
     let mut answer = handle(&mut call)?;
     answer
         .message
@@ -118,19 +114,27 @@ impl HookCall<'_> {
         config::files::load(&self.supervisor.project.root, Vec::new())
     }
 
-    /// Tells the judge how long the client waits for the answer to this event.
-    fn find_the_timeout(&mut self) {
-        let project_dir = self.launch.project_dir.as_ref().unwrap_or(&self.supervisor.project.root);
-        let registrations = match &self.launch.plugin {
-            Some(plugin) => files::plugin_registrations(plugin),
-            None => files::registrations(self.input.client, project_dir),
-        };
-        let entries = registrations.into_iter().filter(|found| found.event == self.input.event);
-        self.supervisor.hook_limit = entries.min_by_key(|found| found.timeout).map(|registered| HookLimit {
-            started: self.launch.started,
-            timeout: registered.timeout,
-            file: registered.file.display().to_string(),
-        });
+    /// Any event may end the run, and neither a check nor a notification must cost the client the answer.
+    fn prepare_for_slow_work(&mut self) {
+        let project_dir =
+            self.launch.project_dir.clone().unwrap_or_else(|| self.supervisor.project.root.clone());
+        let plugin = self.launch.plugin.clone();
+        let interrupt = self.supervisor.interrupt.clone();
+        let Input { client, event, .. } = *self.input;
+        let started = self.launch.started;
+        self.supervisor.prepare_hook = Some(Box::new(move || {
+            // If signals cannot be caught, one ends the hook as it would have before the slow work.
+            let _ = interrupt.catch_signals();
+            let registrations = match &plugin {
+                Some(plugin) => files::plugin_registrations(plugin),
+                None => files::registrations(client, &project_dir),
+            };
+            let shortest = registrations
+                .into_iter()
+                .filter(|found| found.event == event)
+                .min_by_key(|found| found.timeout)?;
+            Some(HookLimit { started, timeout: shortest.timeout, file: shortest.file.display().to_string() })
+        }));
     }
 
     /// The session's run, if an event from the session concerns it.

@@ -14,7 +14,6 @@ use crate::engine::status::Status;
 use crate::engine::supervisor::{Fact, StartedAtStop, StoredDecision, Submission, TranscriptNews};
 use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::{ContinueReason, Verdict};
-use crate::os::interrupt::Interrupt;
 use crate::{messages, signals, text};
 
 pub fn handle(call: &mut HookCall) -> Result<Answer> {
@@ -38,14 +37,6 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         run.gates(),
     );
     let signals = signals::read(&message, &run.rules.signals, &last_brief);
-    if signals.claims_completion
-        || run.ledger().doubted_content.is_some()
-        || !run.rules.guardrails.is_empty()
-        || run.rules.notify_command.is_some()
-    {
-        call.supervisor.interrupt = Interrupt::on_signals()?;
-        call.find_the_timeout();
-    }
     // At the first stop, a reply that is still on its way would look like nothing to meter.
     let needs_usage_now = run.rules.limits.cost_budget.is_some()
         || run.ledger().iteration == 0 && run.ledger().spend.metered.is_empty();

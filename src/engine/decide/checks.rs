@@ -75,7 +75,7 @@ impl TurnChecks<'_> {
         Ok(!self.report(Gate::Guardrails)?.result.failed())
     }
 
-    fn report(&self, gate: Gate) -> Result<GateReport, Step> {
+    pub fn report(&self, gate: Gate) -> Result<GateReport, Step> {
         known_report(gate, self.rules, self.ledger, self.evidence)
             .ok_or(Step::Probe(Probe::Gate(gate, Vec::new())))
     }
@@ -99,6 +99,7 @@ pub fn take_baseline(
         ledger.see(&present.work);
     }
     remember(rules, ledger, evidence, present);
+    ledger.known_faults.extend(tests.result.failed_commands().map(|run| run.fingerprint.clone()));
     Ok(vec![tests])
 }
 

@@ -13,8 +13,15 @@ const GO_ON: Verdict =
     Verdict::Continue(ContinueReason { claim_rejected: false, doubted: false, wrap_up: false });
 const REJECTED: Verdict =
     Verdict::Continue(ContinueReason { claim_rejected: true, doubted: false, wrap_up: false });
-const EVERYTHING: Automation =
-    Automation { commit: true, test: true, roll_back: false, pull: true, push: true, tasks: true };
+const EVERYTHING: Automation = Automation {
+    commit: true,
+    test: true,
+    roll_back: false,
+    check_ticks: false,
+    pull: true,
+    push: true,
+    tasks: true,
+};
 
 /// The guardrails are checked first, and the tests second.
 fn during_the_tests(change: Meanwhile) -> Harness {

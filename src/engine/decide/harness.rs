@@ -25,6 +25,7 @@ pub struct Harness {
     pub ledger: Ledger,
     pub content: u32,
     pub head: u32,
+    pub checks_endings: bool,
     pub plan: Plan,
     /// These gates give this result whatever the content is.
     pub results: Vec<GateResult>,
@@ -89,7 +90,7 @@ impl Harness {
     }
 
     pub fn meet(&mut self, trigger: Trigger) -> Verdict {
-        let mut evidence = Evidence::default();
+        let mut evidence = Evidence { may_check_ending: self.checks_endings, ..Evidence::default() };
         for _ in 0..MOST_STEPS {
             match decide(self.contract, &self.rules, &self.ledger, &trigger, &evidence) {
                 Step::Probe(Probe::State) => evidence.add_state(self.state()),
@@ -98,6 +99,10 @@ impl Harness {
                     let report = self.check(gate, &trigger);
                     evidence.add_report(report, self.state());
                 }
+                Step::Probe(Probe::ItemChecks(_)) => {
+                    evidence.item_checks = Some(self.check(Gate::Checks, &trigger))
+                }
+                Step::Settle(decision) => evidence.settled = Some(decision),
                 Step::Act(action) => {
                     assert!(!evidence.is_past(action.kind()), "{action:?} comes twice or too late");
                     evidence.add_action(action.kind(), self.act(action.kind()));

@@ -9,6 +9,7 @@ mod checks_tests;
 mod doubts;
 #[cfg(test)]
 mod doubts_tests;
+mod ending;
 #[cfg(test)]
 mod harness;
 mod limits;
@@ -18,6 +19,7 @@ mod retry;
 mod stop;
 #[cfg(test)]
 mod tests;
+mod tick;
 
 use super::contract::{Claim, Contract};
 use super::evidence::Evidence;
@@ -27,6 +29,9 @@ use super::turn::Trigger;
 use super::verdict::{Decision, Probe, Step, Verdict};
 use crate::agents::attempt::{Failure, FailureKind};
 use crate::config::rules::Rules;
+
+/// How the reason starts when a pull could not be merged.
+pub const PULL_CONFLICT: &str = "the pull conflicts in";
 
 /// A status and the reason for it.
 type Ending = (Status, String);
@@ -38,8 +43,14 @@ pub fn decide(
     trigger: &Trigger,
     evidence: &Evidence,
 ) -> Step {
+    if let Some(settled) = &evidence.settled
+        && ledger.is_running()
+    {
+        return ending::finish(settled, contract, rules, ledger, evidence);
+    }
     let step = decide_on_trigger(contract, rules, ledger.clone(), trigger, evidence);
-    doubts::keep_verified_claim(step, contract, rules, ledger, trigger, evidence)
+    let step = doubts::keep_verified_claim(step, contract, rules, ledger, trigger, evidence);
+    ending::settle(step, contract, trigger, evidence)
 }
 
 fn decide_on_trigger(
@@ -81,15 +92,16 @@ fn decide_on_trigger(
         },
         Trigger::BeforeFirstTurn => {
             let Some(present) = &evidence.present else { return Step::Probe(Probe::State) };
-            let builds_specs = contract.claim == Claim::SignalOrSpecsDone && rules.gates.tasks;
-            let blocked = if builds_specs { stop::only_blocked_specs(&present.plan) } else { None };
+            let builds_a_plan = contract.claim == Claim::SignalOrSpecsDone && rules.gates.tasks;
+            let blocked =
+                if builds_a_plan { stop::only_parked_tasks(&present.plan, &ledger.parking) } else { None };
             if let Some(ending) = blocked.or_else(|| spent_limit(rules, &ledger)) {
                 return end(ledger, ending);
             }
             match checks::take_baseline(contract, rules, &mut ledger, evidence, present) {
                 Ok(reports) => {
                     let verdict = Verdict::Proceed { wrap_up: false };
-                    Step::Decided(Box::new(Decision { verdict, ledger, reports, claimed: false }))
+                    Step::Decided(Box::new(Decision { reports, ..Decision::new(verdict, ledger) }))
                 }
                 Err(step) => step,
             }
@@ -107,7 +119,7 @@ fn spent_limit(rules: &Rules, ledger: &Ledger) -> Option<Ending> {
 }
 
 fn decided(ledger: Ledger, verdict: Verdict) -> Step {
-    Step::Decided(Box::new(Decision { verdict, ledger, reports: Vec::new(), claimed: false }))
+    Step::Decided(Box::new(Decision::new(verdict, ledger)))
 }
 
 fn end(mut ledger: Ledger, ending: Ending) -> Step {

@@ -127,7 +127,8 @@ fn scenarios() -> impl Strategy<Value = Scenario> {
         |(contract, limits, [commit, test, pull, push, tasks, has_guardrail, plan_is_specs], mut red)| {
             red.retain(|(gate, _)| has_guardrail || *gate != Gate::Guardrails);
             let test = test && contract.checks_work();
-            let automation = Automation { commit, test, roll_back: false, pull, push, tasks };
+            let automation =
+                Automation { commit, test, roll_back: false, check_ticks: push, pull, push, tasks };
             Scenario { contract, limits, automation, has_guardrail, plan_is_specs, red }
         },
     )
@@ -139,6 +140,7 @@ impl Scenario {
         harness.contract = self.contract;
         harness.rules.limits = self.limits.clone();
         harness.red = self.red.clone();
+        harness.checks_endings = true;
         if self.has_guardrail {
             harness.with_guardrail();
         }

@@ -1,11 +1,14 @@
 //! The decision table for a finished turn.
 
+use super::PULL_CONFLICT;
 use super::checks::{self, TurnChecks};
+use super::tick;
 use super::{Ending, decided, doubts, end, limits, record_ending, spent_limit};
 use crate::config::rules::Rules;
 use crate::engine::contract::{Claim, Contract, GateSet};
 use crate::engine::evidence::{Evidence, ProjectState};
 use crate::engine::ledger::Ledger;
+use crate::engine::parking::Parking;
 use crate::engine::status::Status;
 use crate::engine::turn::Turn;
 use crate::engine::verdict::{ContinueReason, Decision, Probe, Step, Verdict};
@@ -13,10 +16,11 @@ use crate::gates::result::{Gate, GateResult, Outcome};
 use crate::gates::{GateReport, Objection};
 use crate::git::ContentId;
 use crate::plan::pin::Plan;
-use crate::plan::tasks::{Task, TaskState};
+use crate::plan::tasks::Task;
 use crate::signals::reported_errors::reported_errors;
 use crate::text;
 use crate::toolchain::fingerprint::fingerprint;
+use std::collections::HashMap;
 
 /// After this many uncounted stops in a row they count, or an agent that keeps starting background
 /// work would never meet a limit.
@@ -31,6 +35,7 @@ struct JudgedTurn<'a> {
     plan: &'a Plan,
     conflicts: Option<&'a [String]>,
     claimed: bool,
+    has_parked: bool,
     reports: Vec<GateReport>,
 }
 
@@ -63,8 +68,12 @@ pub fn decide(
         || work_stands && turn.signals.claims_completion
         || specs_are_done(contract, &present.plan);
     let work = work_of(turn, after_turn);
-    let finished_a_task = ledger.has_newly_done(&tasks);
-    let mut progress = finished_a_task || !ledger.has_seen(&work);
+    let finished_a_task = !ledger.newly_done(&tasks).is_empty();
+    let mut parking = ledger.parking.clone();
+    let owes_the_plan = contract.checks_work() && rules.gates.tasks && !present.plan.items().is_empty();
+    let has_parked =
+        owes_the_plan && parking.after_turn(present.plan.items(), turn.signals.task_blocker.as_deref());
+    let mut progress = finished_a_task || has_parked || !ledger.has_seen(&work);
     if !progress {
         let Some(inner_work) = &evidence.inner_work else { return Step::Probe(Probe::InnerRepositories) };
         progress = inner_work.iter().any(|content| !ledger.has_seen(content));
@@ -73,14 +82,16 @@ pub fn decide(
     let Some(iteration) = evidence.iteration else {
         return if progress || claimed { count(rules, ledger, turn) } else { idle_stop(rules, ledger, turn) };
     };
-    let reports =
-        match act_and_check(&TurnChecks { contract, rules, ledger: &ledger, evidence }, turn, claimed) {
-            Ok(reports) => reports,
-            Err(step) => return step,
-        };
+    let checks = TurnChecks { contract, rules, ledger: &ledger, evidence };
+    let (reports, at_tick) = match act_and_check(&checks, turn, claimed, &present.plan) {
+        Ok(reports) => reports,
+        Err(step) => return step,
+    };
     let plan = &present.plan;
     let conflicts = evidence.conflicts();
-    let judged = JudgedTurn { contract, rules, turn, iteration, plan, conflicts, claimed, reports };
+    let judged =
+        JudgedTurn { contract, rules, turn, iteration, plan, conflicts, claimed, has_parked, reports };
+    ledger.parking = parking;
 
     checks::remember(rules, &mut ledger, evidence, present);
     ledger.see(&work);
@@ -116,14 +127,29 @@ pub fn decide(
             Verdict::Continue(ContinueReason { claim_rejected: claimed && !doubted, doubted, wrap_up })
         }
     };
-    Step::Decided(Box::new(Decision { verdict, ledger, reports: judged.reports, claimed }))
+    let newly_wrong = tick::newly_wrong(&mut ledger, &at_tick);
+    Step::Decided(Box::new(Decision {
+        reports: judged.reports,
+        claimed,
+        at_tick,
+        newly_wrong,
+        ..Decision::new(verdict, ledger)
+    }))
 }
 
-fn act_and_check(checks: &TurnChecks, turn: &Turn, claimed: bool) -> Result<Vec<GateReport>, Step> {
+/// Returns the reports that the turn is judged on, and those of a check at a tick.
+fn act_and_check(
+    checks: &TurnChecks,
+    turn: &Turn,
+    claimed: bool,
+    plan: &Plan,
+) -> Result<(Vec<GateReport>, Vec<GateReport>), Step> {
     checks.act_before_gates(turn.automation)?;
     let reports = checks.gate_reports(claimed)?;
+    let at_tick =
+        if turn.automation.check_ticks && !claimed { tick::reports(checks, plan)? } else { Vec::new() };
     checks.act_after_gates(turn.automation)?;
-    Ok(reports)
+    Ok((reports, at_tick))
 }
 
 fn work_of(turn: &Turn, state: &ProjectState) -> ContentId {
@@ -138,15 +164,23 @@ fn specs_are_done(contract: Contract, plan: &Plan) -> bool {
         && matches!(plan, Plan::Specs(specs) if !specs.is_empty() && specs.iter().all(Task::is_done))
 }
 
-pub fn only_blocked_specs(plan: &Plan) -> Option<Ending> {
-    let Plan::Specs(specs) = plan else { return None };
-    let left: Vec<_> = specs.iter().filter(|spec| !spec.is_done()).collect();
-    if left.is_empty() || left.iter().any(|spec| spec.state != TaskState::Blocked) {
-        return None;
+pub fn only_parked_tasks(plan: &Plan, parking: &Parking) -> Option<Ending> {
+    let left = parking.all_that_is_left(plan.items())?;
+    let questions: HashMap<&str, &str> =
+        parking.waiting().map(|task| (&*task.key, &*task.question)).collect();
+    let mut names = Vec::new();
+    for task in &left {
+        names.push(match questions.get(task.key()) {
+            Some(&"") => task.title.clone(),
+            Some(question) => format!("{} ({question})", task.title),
+            None => format!("{} (waits for another)", task.title),
+        });
     }
-    let names: Vec<_> = left.iter().map(|spec| spec.title.as_str()).collect();
-    let names = text::one_line(&names.join(", "), 600);
-    Some((Status::Blocked, format!("only blocked specs are left: {names}. Mark one Ready when it can go on")))
+    let kind = if matches!(plan, Plan::Specs(_)) { "specs" } else { "tasks" };
+    Some((
+        Status::Blocked,
+        format!("only blocked {kind} are left: {}", text::one_line(&names.join(", "), 2_000)),
+    ))
 }
 
 fn count(rules: &Rules, mut ledger: Ledger, turn: &Turn) -> Step {
@@ -210,7 +244,7 @@ impl JudgedTurn<'_> {
     fn ending(&self, ledger: &Ledger, error: Option<TurnError>) -> Option<Ending> {
         (self.completion())
             .or_else(|| self.review(ledger))
-            .or_else(|| self.blocker())
+            .or_else(|| self.blocker(ledger))
             .or_else(|| limits::money_or_time(&self.rules.limits, ledger))
             .or_else(|| limits::iterations(&self.rules.limits, self.iteration))
             .or_else(|| self.breakers(ledger, error))
@@ -285,16 +319,15 @@ impl JudgedTurn<'_> {
         ))
     }
 
-    fn blocker(&self) -> Option<Ending> {
-        if let Some(words) = self.turn.blocker() {
+    fn blocker(&self, ledger: &Ledger) -> Option<Ending> {
+        // With no item to park, a blocked task is the whole job.
+        let words = if self.has_parked { self.turn.signals.blocker.as_deref() } else { self.turn.blocker() };
+        if let Some(words) = words {
             Some((Status::Blocked, format!("the agent is stuck: \"{}\"", text::one_line(words, 600))))
         } else if let Some(files) = self.conflicts {
-            Some((
-                Status::Blocked,
-                format!("the pull conflicts in {}", text::one_line(&files.join(", "), 600)),
-            ))
+            Some((Status::Blocked, format!("{PULL_CONFLICT} {}", text::one_line(&files.join(", "), 600))))
         } else if self.must_finish_plan() {
-            only_blocked_specs(self.plan)
+            only_parked_tasks(self.plan, &ledger.parking)
         } else {
             None
         }

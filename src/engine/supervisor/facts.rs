@@ -131,7 +131,7 @@ fn advance(cursor: &mut Cursor, path: Option<&Path>, prices: &Overrides) -> Opti
     }
 }
 
-/// Breaks off at a fact that does not concern the run. `tasks` are the plan's, to show if the run comes back.
+/// Breaks off at a fact that does not concern the run. `tasks` are the plan's, if `need_the_plan` says so.
 pub(super) fn apply(
     facts: Vec<Fact>,
     run: &mut Run,
@@ -155,6 +155,7 @@ pub(super) fn apply(
                     return ControlFlow::Break(());
                 }
                 run.ledger.steer();
+                run.take_up_parked(tasks);
                 run.skip_clock();
                 run.session.adopt(prompt_id.as_deref());
                 run.steer(&words);
@@ -169,6 +170,9 @@ pub(super) fn apply(
             Fact::RunningCost(amount) => run.ledger.spend.in_flight = amount,
             Fact::AttemptEnded(cost) => charge(run, cost),
             Fact::PromptIsDue => {
+                if !run.notes.is_empty() {
+                    run.take_up_parked(tasks);
+                }
                 for note in std::mem::take(&mut run.notes) {
                     run.steer(&note);
                 }
@@ -219,4 +223,11 @@ fn charge(run: &mut Run, cost: AttemptCost) {
     if cost.owes_flat_rate {
         run.ledger.charge_flat_rate(&run.rules.limits);
     }
+}
+
+/// Whether applying these facts may need the plan's items, which are read before the lock is taken.
+pub(super) fn need_the_plan(facts: &[Fact], run: &Run) -> bool {
+    let hears_the_user =
+        facts.iter().any(|fact| matches!(fact, Fact::UserSteered { .. } | Fact::PromptIsDue));
+    !run.ledger.is_running() || hears_the_user
 }

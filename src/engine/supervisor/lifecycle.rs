@@ -24,7 +24,7 @@ use crate::git::ownership::Ownership;
 use crate::git::run_refs;
 use crate::git::tree::{Committed, Tree, snapshot};
 use crate::messages;
-use crate::plan::{pin, tasks};
+use crate::plan::pin;
 use crate::toolchain::detect::detect;
 
 /// All that a driver says about a run that is to start.
@@ -77,6 +77,7 @@ impl Supervisor {
         self.store.ensure_may_write(&run.files.state)?;
         own_files::hide(&self.project, &[&run.files.state, &run.files.progress])?;
         self.save_uncommitted_work(&mut run, &tree)?;
+        run.carried = self.findings_to_carry(&run);
         let started = Event::started(&run, false, messages::user::announcement(&run), self.tasks(&run));
 
         let mut transaction = self.lock()?;
@@ -140,6 +141,7 @@ impl Supervisor {
             run.owner = owner;
             run.skip_clock();
             run.ledger.revive();
+            run.take_up_parked(&tasks);
             if let Step::Decided(decision) =
                 decide(run.contract, &run.rules, &run.ledger, &Trigger::Resume, &Evidence::default())
                 && decision.verdict == Verdict::EndNow
@@ -232,7 +234,7 @@ impl Supervisor {
             plans.keep_checks_from_before(&self.project, turn_began);
         }
         if let Some(plan) = &plans.chosen {
-            run.next_task = tasks::next(&plan.items).map(|task| task.title.clone());
+            run.name_next_task(&plan.items, &[]);
             run.ledger.see_tasks(&plan.items);
         }
         run.pins.plans = plans.candidates;

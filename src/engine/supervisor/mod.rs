@@ -4,17 +4,19 @@
 //! carries out the steps that `decide` asks for outside it, stores the verdict and records what happened.
 
 mod approve;
+mod carried;
 mod events;
 mod facts;
 mod lifecycle;
 mod notify;
 mod pending;
 mod probes;
+mod record;
 mod report;
 mod requests;
 mod stopped;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
@@ -54,7 +56,9 @@ pub struct Supervisor {
     /// The listener hears every event as it is written to the journal.
     pub listener: Option<Listener>,
     pub interrupt: Interrupt,
-    pub hook_limit: Option<HookLimit>,
+    /// What a hook puts off until it has slow work: it starts to catch signals, and finds its timeout.
+    pub prepare_hook: Option<Box<dyn Fn() -> Option<HookLimit>>>,
+    hook_limit: OnceCell<Option<HookLimit>>,
     /// How much of a failed command's output is kept.
     pub output_chars: usize,
     /// Another phase starts when this run is complete, so that ending is not worth a notification.
@@ -72,7 +76,8 @@ impl Supervisor {
             project,
             listener: None,
             interrupt: Interrupt::default(),
-            hook_limit: None,
+            prepare_hook: None,
+            hook_limit: OnceCell::new(),
             output_chars: OUTPUT_CHARS,
             more_phases_follow: false,
             warnings: RefCell::default(),
@@ -88,7 +93,7 @@ impl Supervisor {
     /// Stores facts that call for no decision, and returns the run with them. `None` if the run has changed
     /// hands or been replaced, or if the facts do not concern it.
     pub fn record(&self, run: &Run, facts: Vec<Fact>) -> Result<Option<Run>> {
-        let tasks = self.tasks_if_ended(run);
+        let tasks = self.tasks_for(&facts, run);
         let recorded = self.update(&run.id, |stored, events| {
             if has_same_owner(stored, run) && facts::apply(facts, stored, &tasks, events).is_continue() {
                 Some(stored.clone())
@@ -150,6 +155,11 @@ impl Supervisor {
             }
             self.interrupt.control().max(if ended { Control::Stop } else { Control::Continue })
         }
+    }
+
+    /// Returns how long the client waits, if this is a hook.
+    fn before_slow_work(&self) -> Option<&HookLimit> {
+        self.hook_limit.get_or_init(|| self.prepare_hook.as_ref()?()).as_ref()
     }
 
     /// Lets others see that the run's loop is alive. If the lock cannot be had, they go by its pid.

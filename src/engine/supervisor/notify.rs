@@ -34,7 +34,7 @@ impl Supervisor {
 
     fn send_report(&self, line: &str, run: &Run) -> Result<()> {
         let report = serde_json::to_string(&self.report(run, true))? + "\n";
-        let time_left = self.hook_limit.as_ref().map_or(DEADLINE, |limit| limit.time_left());
+        let time_left = self.before_slow_work().map_or(DEADLINE, |limit| limit.time_left());
         let deadline = time_left.clamp(SHORTEST_DEADLINE, DEADLINE);
         let job = Job::shell(line, &self.project.root, deadline).input(report);
 

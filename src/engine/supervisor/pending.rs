@@ -7,22 +7,23 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use chrono::Utc;
 
 use super::facts::{self, Fact, TranscriptNews};
-use super::{Supervisor, probes};
+use super::probes::{self, Occasion};
+use super::{Supervisor, record};
 use crate::agents::transcript::{self, Expected};
 use crate::cost::money::Money;
 use crate::engine::decide::decide;
-use crate::engine::event::{Counters, Dollars, Event};
+use crate::engine::event::Event;
 use crate::engine::evidence::{ActionOutcome, Evidence, ProjectState};
-use crate::engine::run::{Check, Observed, Run, Totals};
+use crate::engine::run::{Observed, Run};
 use crate::engine::status::Status;
 use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::{Action, Decision, Probe, Step, Verdict};
 use crate::gates::result::{Gate, GateResult};
 use crate::gates::{Checkout, GateReport};
-use crate::plan::tasks::{self, Task};
+use crate::messages::loop_prompt;
+use crate::plan::tasks::Task;
 
 /// What a driver hands in for one decision.
 pub struct Submission<'a> {
@@ -33,6 +34,8 @@ pub struct Submission<'a> {
     pub actions: Option<&'a mut dyn Actions>,
     /// A reply whose cost may still be on its way, and is waited for only if the run ends.
     pub last_reply: Option<LastReply>,
+    /// An ending may wait for a check of the work.
+    pub may_check_ending: bool,
 }
 
 pub struct LastReply {
@@ -101,7 +104,7 @@ impl Submission<'_> {
     }
 
     pub fn with(facts: Vec<Fact>, trigger: Trigger) -> Self {
-        Submission { facts, trigger, actions: None, last_reply: None }
+        Submission { facts, trigger, actions: None, last_reply: None, may_check_ending: true }
     }
 }
 
@@ -132,9 +135,9 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
     pub(super) fn new(supervisor: &'a Supervisor, run: &Run, submission: Submission<'b>) -> Self {
         PendingDecision {
             supervisor,
+            evidence: Evidence { may_check_ending: submission.may_check_ending, ..Evidence::default() },
             submission,
             run: run.clone(),
-            evidence: Evidence::default(),
             checkout: None,
             unstored: Unstored::default(),
             is_ready_to_end: false,
@@ -144,7 +147,7 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
     /// `may_decide` is asked in every round whether the stored run is still the submitter's to decide on.
     pub(super) fn finish(mut self, may_decide: &dyn Fn(&Run) -> bool) -> Result<Submitted> {
         let supervisor = self.supervisor;
-        let tasks = supervisor.tasks_if_ended(&self.run);
+        let tasks = supervisor.tasks_for(&self.submission.facts, &self.run);
         if matches!(self.submission.trigger, Trigger::Stop(_)) && !self.run.owner.is_loop {
             self.look_ahead();
         }
@@ -162,10 +165,23 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
                 Next::Probe(Probe::InnerRepositories) => {
                     self.evidence.inner_work = Some(probes::inner_work(supervisor, &self.run))
                 }
-                Next::Probe(Probe::Gate(..)) | Next::Act(_) if supervisor.interrupt.is_raised() => {
+                Next::Probe(_) if supervisor.interrupt.is_raised() && self.evidence.settled.is_some() => {
+                    self.evidence.may_check_ending = false;
+                }
+                Next::Probe(_) | Next::Act(_) if supervisor.interrupt.is_raised() => {
                     return Ok(Submitted::Interrupted);
                 }
-                Next::Probe(Probe::Gate(gate, earlier)) => self.check(gate, &earlier),
+                Next::Probe(Probe::Gate(gate, earlier)) => {
+                    if let Some((report, state)) = self.check(gate, &earlier, None) {
+                        self.evidence.add_report(report, state);
+                    }
+                }
+                Next::Probe(Probe::ItemChecks(keys)) => {
+                    if let Some((report, state)) = self.check(Gate::Checks, &[], Some(&keys)) {
+                        self.evidence.item_checks = Some(report);
+                        self.evidence.add_state(state);
+                    }
+                }
                 Next::Act(action) => self.act(&action)?,
                 Next::PrepareEnding(status) => self.prepare_ending(status),
                 Next::Finish(submitted) => {
@@ -202,14 +218,23 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         self.evidence.add_state(ProjectState::of(checkout, &self.run.pins));
     }
 
-    fn check(&mut self, gate: Gate, earlier: &[GateReport]) {
+    /// Returns the report, and the project after the check. If the check is stopped, the next round finds the
+    /// cancel or the signal that stopped it.
+    fn check(
+        &mut self,
+        gate: Gate,
+        earlier: &[GateReport],
+        only_items: Option<&[String]>,
+    ) -> Option<(GateReport, ProjectState)> {
         let checkout = self.checkout.get_or_insert_with(|| self.supervisor.checkout(&self.run));
         let turn = turn_of(&self.submission.trigger);
-        // If the check is stopped, the next round finds the cancel or the signal that stopped it.
-        if let Ok(report) = probes::check(self.supervisor, &self.run, turn, gate, earlier, checkout) {
-            self.unstored.cost += report.cost;
-            self.evidence.add_report(report, ProjectState::of(checkout, &self.run.pins));
-        }
+        // The run of the tests that follows each turn comes before the other gates, and serves a claim too.
+        let is_claim = turn.is_some_and(|turn| turn.signals.claims_completion)
+            || !earlier.is_empty() && self.evidence.settled.is_none();
+        let occasion = Occasion { turn, is_claim, earlier, only_items };
+        let report = probes::check(self.supervisor, &self.run, gate, occasion, checkout).ok()?;
+        self.unstored.cost += report.cost;
+        Some((report, ProjectState::of(checkout, &self.run.pins)))
     }
 
     fn act(&mut self, action: &Action) -> Result<()> {
@@ -248,6 +273,7 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
             match decide(run.contract, &run.rules, &run.ledger, &self.submission.trigger, &self.evidence) {
                 Step::Probe(probe) => break Next::Probe(probe),
                 Step::Act(action) => break Next::Act(action),
+                Step::Settle(decision) => self.evidence.settled = Some(decision),
                 Step::Count(ledger) => {
                     let is_an_answer = std::mem::replace(&mut run.ledger, *ledger).awaits_answer;
                     run.advice.clear();
@@ -270,6 +296,21 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         next
     }
 
+    fn store_decision(&mut self, run: &mut Run, decision: Decision, events: &mut Vec<Event>) -> Submitted {
+        let verdict = decision.verdict.clone();
+        let gates = decision.reports.iter().map(|report| report.result.clone()).collect();
+        if verdict == Verdict::EndNow
+            && let Some(observed) = self.unstored.at_ending.take()
+        {
+            run.observed = observed;
+        }
+        if matches!(verdict, Verdict::Continue(_)) {
+            run.advice.extend(loop_prompt::newly_wrong(&decision.newly_wrong, self.supervisor.output_chars));
+        }
+        events.extend(record::decision(run, decision, &self.evidence, turn_of(&self.submission.trigger)));
+        Submitted::Decided(Box::new(StoredDecision { verdict, run: run.clone(), gates }))
+    }
+
     fn store_what_was_learned(&mut self, run: &mut Run) {
         run.ledger.spend.reported += std::mem::take(&mut self.unstored.cost);
         run.advice.extend(self.unstored.advice.take());
@@ -283,64 +324,6 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
             run.observed.head = tree.head.clone();
             run.observed.branch = tree.branch.clone();
         }
-    }
-
-    fn store_decision(&mut self, run: &mut Run, decision: Decision, events: &mut Vec<Event>) -> Submitted {
-        let Decision { verdict, ledger, reports, claimed } = decision;
-        run.ledger = ledger;
-        let had_uncommitted_files =
-            self.evidence.present.as_ref().is_some_and(|present| !present.is_as_committed);
-        let mut check =
-            Check { commit: run.observed.head.clone(), had_uncommitted_files, ..Check::default() };
-        for report in reports {
-            if report.result.failed() {
-                check.findings.extend(report.findings);
-                check.only_old_failures |= report.only_old_failures;
-            }
-            if let Some(comparison) = report.comparison {
-                run.observed.comparison = comparison;
-            }
-            check.gates.push(report.result);
-        }
-        let gates = check.gates.clone();
-        if matches!(verdict, Verdict::Continue(_) | Verdict::EndNow) {
-            events.extend(self.store_iteration(run, claimed, check));
-        }
-        if verdict == Verdict::EndNow {
-            run.pause_requested = false;
-            if let Some(observed) = self.unstored.at_ending.take() {
-                let comparison = std::mem::take(&mut run.observed.comparison);
-                run.observed = Observed { comparison, ..observed };
-            }
-            events.push(Event::ended(run));
-        }
-        Submitted::Decided(Box::new(StoredDecision { verdict, run: run.clone(), gates }))
-    }
-
-    /// `None` if no turn was counted.
-    fn store_iteration(&self, run: &mut Run, claimed: bool, check: Check) -> Option<Event> {
-        let iteration = self.evidence.iteration?;
-        let turn = turn_of(&self.submission.trigger)?;
-        let own_tasks = if self.evidence.was_rolled_back() { &[][..] } else { &turn.own_tasks };
-        let tasks = self.evidence.present.as_ref()?.plan.with(own_tasks);
-        let gates = check.gates.clone();
-        // Guardrails alone do not take the place of a claim's whole picture.
-        if claimed || !gates.is_empty() && run.gates().len() <= gates.len() {
-            run.last_check = Some(Check { iteration, ..check });
-        }
-        run.observed.progress_counted_at = Some(Utc::now());
-        run.next_task = tasks::next(&tasks).map(|task| task.title.clone());
-        let now = Totals { cost: run.ledger.spend.total(), elapsed: run.ledger.elapsed };
-        let before = std::mem::replace(&mut run.last_totals, now);
-        Some(Event::Iteration {
-            claimed,
-            cost: Dollars(now.cost - before.cost),
-            tokens: turn.tokens,
-            seconds: now.elapsed.saturating_sub(before.elapsed).as_secs_f64(),
-            gates,
-            counters: Counters { iteration, ..Counters::of(run) },
-            tasks,
-        })
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::Supervisor;
+use super::facts::{self, Fact};
 use crate::engine::event::Event;
 use crate::engine::run::Run;
 use crate::engine::turn::Turn;
@@ -57,28 +58,36 @@ impl Supervisor {
             .to_vec()
     }
 
-    /// A run that comes back shows its plan, which is read before the lock is taken.
-    pub(super) fn tasks_if_ended(&self, run: &Run) -> Vec<Task> {
-        if run.ledger.is_running() { Vec::new() } else { self.tasks(run) }
+    pub(super) fn tasks_for(&self, facts: &[Fact], run: &Run) -> Vec<Task> {
+        if facts::need_the_plan(facts, run) { self.tasks(run) } else { Vec::new() }
     }
+}
+
+/// What a decision adds to a run's own terms for one check.
+#[derive(Clone, Copy)]
+pub(super) struct Occasion<'a> {
+    pub turn: Option<&'a Turn>,
+    pub is_claim: bool,
+    pub earlier: &'a [GateReport],
+    pub only_items: Option<&'a [String]>,
 }
 
 pub(super) fn check(
     supervisor: &Supervisor,
     run: &Run,
-    turn: Option<&Turn>,
     gate: Gate,
-    earlier: &[GateReport],
+    occasion: Occasion,
     at: &mut Checkout,
 ) -> Result<GateReport, Stopped> {
+    let Occasion { turn, is_claim, earlier, only_items } = occasion;
     let rules = GateRules {
         settings: &run.rules,
         tests_must_run: run.contract.tests_must_run,
         agents_tasks: turn.map_or(&[], |turn| &turn.own_tasks),
         pulls_excused_since: Some(run.started_at),
         document: turn.and_then(|turn| turn.document.as_ref()).map(|document| &document.rules),
-        // The run of the tests that follows each turn comes before the other gates, and serves a claim too.
-        is_claim: !earlier.is_empty() || turn.is_some_and(|turn| turn.signals.claims_completion),
+        is_claim,
+        only_items,
         earlier,
     };
     let mut watchdog = supervisor.watchdog(run);
@@ -89,11 +98,13 @@ pub(super) fn check(
         logs: Some(supervisor.store.log_folder(&run.id)),
         memory: Some(supervisor.store.results_folder(&run.id)),
         log_prefix: format!("{:03}-", run.ledger.iteration),
-        hook_limit: supervisor.hook_limit.as_ref(),
+        hook_limit: supervisor.before_slow_work(),
         deadline: deadline(run),
         ..Effects::unlogged(supervisor.output_chars, &mut watchdog, &announce)
     };
-    gates::check(gate, at, &run.pins, rules, &mut effects)
+    let mut report = gates::check(gate, at, &run.pins, rules, &mut effects)?;
+    report.add_earlier_findings(supervisor.still_standing(run, gate, &run.carried, &mut effects)?);
+    Ok(report)
 }
 
 /// A live session's checks run to their end, since its user is there to stop them.

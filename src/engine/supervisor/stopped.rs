@@ -41,6 +41,7 @@ impl Supervisor {
         // A turn that is cut off is never looked at, and what it committed is still the run's.
         observed.head =
             if observed.was_killed { self.head_of(run) } else { checkout.head().cloned().or(observed.head) };
+        observed.work = checkout.work();
         observed.uncommitted.clear();
         observed.plan_at_ending = if ending == Status::Complete { None } else { self.present_plan(run) };
         let (Some(git), Ok(_)) = (checkout.project().git(), checkout.tree()) else { return observed };

@@ -102,10 +102,8 @@ pub fn check(
 
 /// A finding is let through by its key, or by an approval that was given for the tests as they are now.
 fn without_allowed(report: &GateReport, keys: &[String], approved: &[Objection]) -> GateResult {
-    let (allowed, standing): (Vec<_>, Vec<_>) = report.findings.iter().partition(|finding| {
-        keys.contains(&finding.key)
-            || approved.iter().any(|approval| approval.key == finding.key && approval.basis == finding.basis)
-    });
+    let (allowed, standing): (Vec<_>, Vec<_>) =
+        report.findings.iter().partition(|finding| keys.contains(&finding.key) || finding.is_among(approved));
     let result = report.result.clone();
     if allowed.is_empty() || !result.failed() {
         return result;

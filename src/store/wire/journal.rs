@@ -48,6 +48,8 @@ wire_enum!(#[serde(tag = "event")] EventV1 for Event {
     Ended {
         reason: String,
         summary: Vec<String>,
+        #[serde(default)]
+        gates: Vec<GateResultV1>,
         #[serde(rename = "standing")]
         counters: CountersV1
     },

@@ -68,6 +68,7 @@ wire_struct!(GatesV1 for Gates {
     integrity_ignore: Vec<String>,
     proof: ProofModeV1,
     allow_failing: bool,
+    on_tick: bool,
     test_report: Option<String>,
     checks: Vec<String>,
 });

@@ -7,7 +7,9 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::common::{CostSourceV1, DollarsV1, GateResultV1, ObjectionV1, PhaseV1, SpendV1, StatusV1, TaskV1};
+use super::common::{
+    CostSourceV1, DollarsV1, GateResultV1, GateV1, ObjectionV1, PhaseV1, SpendV1, StatusV1, TaskV1,
+};
 use super::rules::{GatesV1, RulesV1};
 use super::transcript::CursorV1;
 use super::way_back::WayBackV1;
@@ -15,7 +17,8 @@ use super::{FORMAT_VERSION, Versioned, Wire, wire_struct};
 use crate::cost::money::Money;
 use crate::engine::event::Dollars;
 use crate::engine::ledger::{Ledger, Pass};
-use crate::engine::run::{Assignment, Check, Observed, Owner, Run, RunId, Totals};
+use crate::engine::parking::{ParkedTask, Parking};
+use crate::engine::run::{Assignment, CarriedFinding, Check, Observed, Owner, Run, RunId, Totals};
 use crate::engine::session::Session;
 use crate::gates::integrity::analysis::{Finding, IntegrityReport};
 use crate::gates::integrity::settings::GateSettings;
@@ -76,6 +79,7 @@ struct RunV1 {
     pins: PinsV1,
     observed: ObservedV1,
     last_check: Option<CheckV1>,
+    carried: Vec<CarriedFindingV1>,
     last_mark: TotalsV1,
     next_task: Option<String>,
     last_words: String,
@@ -141,9 +145,30 @@ wire_struct!(LedgerV1 for Ledger {
     limit_wait: Duration,
     passes: Vec<PassV1>,
     tests_failed_on: Option<ContentId>,
+    parking: ParkingV1,
+    known_faults: BTreeSet<String>,
     // The file has this key under `observed`.
     #[serde(skip)]
     last_green_commit: Option<CommitId>,
+});
+
+wire_struct!(ParkingV1 for Parking {
+    parked: Vec<ParkedTaskV1>,
+    named: Option<String>,
+});
+
+wire_struct!(ParkedTaskV1 for ParkedTask {
+    key: String,
+    title: String,
+    question: String,
+    is_marked: bool,
+    is_taken_up: bool,
+});
+
+wire_struct!(required CarriedFindingV1 for CarriedFinding {
+    run: RunId,
+    gate: GateV1,
+    finding: ObjectionV1,
 });
 
 wire_struct!(required PassV1 for Pass {
@@ -247,6 +272,7 @@ wire_struct!(FindingV1 for Finding {
 wire_struct!(CheckV1 for Check {
     iteration: u32,
     commit: Option<CommitId>,
+    is_unclaimed: bool,
     had_uncommitted_files: bool,
     gates: Vec<GateResultV1>,
     findings: Vec<ObjectionV1>,
@@ -363,6 +389,7 @@ impl RunV1 {
                 review: Wire::store(&observed.comparison),
             },
             last_check: Wire::store(&run.last_check),
+            carried: Wire::store(&run.carried),
             last_mark: Wire::store(&run.last_totals),
             next_task: run.next_task.clone(),
             last_words: run.last_words.clone(),
@@ -428,6 +455,7 @@ impl RunV1 {
             comparison: observed.review.load(),
         };
         run.last_check = self.last_check.load();
+        run.carried = self.carried.load();
         run.last_totals = self.last_mark.load();
         run.next_task = self.next_task;
         run.last_words = self.last_words;

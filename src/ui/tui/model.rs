@@ -57,7 +57,8 @@ pub struct RunView {
     /// The time at which `counters` was true.
     as_of: DateTime<Utc>,
     pub tasks: Vec<Task>,
-    pub gates: BTreeMap<Gate, GateResult>,
+    /// Each gate's latest result, with the iteration that it is from.
+    pub gates: BTreeMap<Gate, (u32, GateResult)>,
     /// The costs of the latest iterations.
     pub costs: VecDeque<Money>,
     /// Whether the last pull went well.
@@ -135,17 +136,22 @@ impl RunView {
             Event::Iteration { cost: Dollars(cost), gates, counters, tasks, .. } => {
                 self.costs.push_back(*cost);
                 self.costs.drain(..self.costs.len().saturating_sub(COSTS_KEPT));
-                self.gates.extend(gates.iter().map(|gate| (gate.name, gate.clone())));
+                self.set_gates(gates, counters.iteration);
                 self.tasks.clone_from(tasks);
                 self.set_counters(counters, record.time, ShownState::Running);
             }
             Event::Source { action: SourceAction::Pull, ok, .. } => self.pulled = Some(*ok),
             Event::Source { action: SourceAction::Push, ok, .. } => self.pushed = Some(*ok),
-            Event::Ended { counters, .. } => {
+            Event::Ended { gates, counters, .. } => {
+                self.set_gates(gates, counters.iteration);
                 self.set_counters(counters, record.time, ShownState::Ended(counters.status))
             }
             _ => {}
         }
+    }
+
+    fn set_gates(&mut self, gates: &[GateResult], iteration: u32) {
+        self.gates.extend(gates.iter().map(|gate| (gate.name, (iteration, gate.clone()))));
     }
 
     fn set_counters(&mut self, counters: &Counters, time: DateTime<Utc>, state: ShownState) {

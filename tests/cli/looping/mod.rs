@@ -5,6 +5,7 @@ mod commands;
 mod guardrails;
 #[cfg(target_os = "linux")]
 mod memory;
+mod night;
 mod regent;
 mod resume;
 pub mod source_control;

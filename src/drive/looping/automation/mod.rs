@@ -66,6 +66,7 @@ impl<'a> GitAutomation<'a> {
             commit: self.config.scm.tasks.iter().any(|task| task.trim() == COMMIT_TASK),
             test: in_git && self.config.regent.rollback_on_test_failure && run.contract.checks_work(),
             roll_back: self.safe_point.is_some(),
+            check_ticks: run.rules.gates.on_tick,
             pull: in_git && self.config.git.auto_pull_rebase,
             push: in_git && self.config.git.auto_push,
             tasks: self.other_tasks().next().is_some(),

@@ -87,19 +87,19 @@ fn gates(run: &RunView, width: u16) -> Rows {
         )
     };
     let mut rows: BTreeMap<_, _> = (run.gates.values())
-        .map(|gate| {
+        .map(|(iteration, gate)| {
             let (mark, tone) = match gate.result {
                 Outcome::Pass => ("✓", Tone::Good),
                 Outcome::Fail => ("✗", Tone::Error),
                 Outcome::Skipped => ("–", Tone::Quiet),
             };
-            (gate.name, row(gate.name, mark, tone, &gate.summary))
+            (gate.name, row(gate.name, mark, tone, &format!("#{iteration} {}", gate.summary)))
         })
         .collect();
     if let ShownState::Verifying(gate) = run.state {
         rows.insert(gate, row(gate, "?", Tone::Accent, "checking…"));
     }
-    let note = if rows.is_empty() { "not checked yet" } else { "" };
+    let note = if rows.is_empty() { "not checked yet" } else { "by iteration" };
     [title("Gates", note.into(), width)].into_iter().chain(rows.into_values()).collect()
 }
 
