@@ -35,6 +35,8 @@ const PURE: &[&str] = &[
     "engine/verdict.rs",
     "gates/integrity/analysis",
     "gates/integrity/settings.rs",
+    "gates/review/history.rs",
+    "gates/review/verdict.rs",
     "store/wire",
     "messages",
     "signals",

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::cost::money::Money;
 use crate::cost::price::{Charge, Usage};
+use crate::cost::spend::Spend;
 use crate::plan::tasks::Task;
 
 /// Something to show while the agent works. Its text holds no escape codes.
@@ -65,6 +66,17 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// What the attempt is known to have cost.
+    pub fn spend(&self) -> Spend {
+        let mut spend = Spend {
+            reported: self.reported_cost.unwrap_or_default(),
+            reported_by_model: self.reported_by_model.clone(),
+            ..Spend::default()
+        };
+        spend.meter(&self.charges);
+        spend
+    }
+
     /// An attempt of which only the outcome is known.
     pub fn that_ended(outcome: Result<String, Failure>) -> Attempt {
         Attempt {

@@ -25,12 +25,13 @@ mod tests;
 mod tools;
 pub mod transcript;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use chrono::{DateTime, Local};
 
 use self::attempt::{Activity, Attempt};
+pub use self::plain::NAME as PLAIN;
 use crate::cost::money::Money;
 use crate::cost::price::Overrides;
 use crate::text;
@@ -42,6 +43,14 @@ const CLIENTS: &[fn() -> Box<dyn Agent>] = &[
     || Box::new(codex::Codex),
     || Box::new(amp::Amp),
 ];
+
+/// This is set for an agent that ralph has started. ralph judges its turns itself, so the hook stands down.
+pub const UNDER_LOOP: &str = "RALPH_UNDER_LOOP";
+
+/// Clients take instructions, hooks or servers from the files and folders of these names, at any depth.
+const READ_BY_CLIENTS: &str = "AGENTS.md AGENTS.override.md AGENT.md CLAUDE.md CLAUDE.local.md GEMINI.md \
+    copilot-instructions.md opencode.json opencode.jsonc .agents .aider.conf.yml .amp .claude .codex .cursor \
+    .cursorrules .gemini .mcp.json .opencode";
 
 /// The most of one message that is shown while the agent works.
 const SHOWN_CHARS: usize = 10_000;
@@ -55,6 +64,12 @@ pub trait Agent: Send + Sync {
 
     /// The prompt goes to the program's stdin.
     fn launch(&self, setup: &Setup) -> Launch;
+
+    /// As `launch`, for a process that is to read and not write, and whose final message is JSON of this schema.
+    /// A client with no options for that has only the prompt to go by.
+    fn launch_reviewer(&self, setup: &Setup, _: &AnswerSchema) -> anyhow::Result<Launch> {
+        Ok(self.launch(setup))
+    }
 
     /// `model` is priced when the stream names none.
     fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader>;
@@ -92,6 +107,12 @@ pub struct Setup<'a> {
     pub is_file: &'a dyn Fn(&str) -> bool,
 }
 
+/// A JSON Schema, in both forms that clients take it in.
+pub struct AnswerSchema<'a> {
+    pub text: &'a str,
+    pub file: &'a Path,
+}
+
 /// The process to start for one attempt.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
@@ -124,6 +145,10 @@ pub fn choose(name: Option<&str>, command: Option<&str>) -> anyhow::Result<Box<d
             format!("unknown agent `{name}`: choose one of {known}, or set only agent.command for any other program")
         }),
     }
+}
+
+pub fn is_read_by_a_client(path: &Path) -> bool {
+    path.iter().any(|part| READ_BY_CLIENTS.split_whitespace().any(|name| part.eq_ignore_ascii_case(name)))
 }
 
 fn clients() -> impl Iterator<Item = Box<dyn Agent>> {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
-use crate::drive::UNDER_LOOP;
+use crate::agents::UNDER_LOOP;
 use crate::engine::supervisor::Supervisor;
 use crate::store::place;
 use crate::text;

@@ -11,8 +11,8 @@ use std::{env, panic};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
 
+use crate::agents::UNDER_LOOP;
 use crate::agents::hook::Answer;
-use crate::drive::UNDER_LOOP;
 use crate::drive::hook::{self, HookLaunch};
 use crate::text;
 

@@ -34,6 +34,9 @@ pub struct LoopOptions {
     /// Let tests that failed before the run go on failing
     #[arg(long)]
     allow_failing: bool,
+    /// Have a second agent review the work before the run is complete
+    #[arg(long)]
+    review: bool,
     /// claude, codex or amp
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -115,8 +118,10 @@ impl LoopOptions {
         let mut flags = Flags(
             given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?))).collect(),
         );
-        if self.allow_failing {
-            flags.0.insert("--allow-failing".into(), "true".into());
+        for (name, is_given) in [("--allow-failing", self.allow_failing), ("--review", self.review)] {
+            if is_given {
+                flags.0.insert(name.into(), "true".into());
+            }
         }
         if !self.check.is_empty() {
             flags.0.insert(CHECK.into(), serde_json::json!(self.check).to_string());

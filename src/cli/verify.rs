@@ -10,9 +10,10 @@ use super::checklist::{self, BOLD, Item, Mark};
 use crate::engine::status::Status;
 use crate::engine::verify::{self, Since, Verified, VerifyRequest};
 use crate::gates::result::{Gate, GateResult, Outcome};
+use crate::gates::review::history::Review;
 use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
-use crate::text;
+use crate::{messages, text};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -37,6 +38,9 @@ pub struct Args {
     /// A further command that must exit 0; may be repeated
     #[arg(long, value_name = "CMD", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     check: Vec<String>,
+    /// Have an agent review the change if the other gates pass, which costs money
+    #[arg(long)]
+    review: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -45,8 +49,12 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = Project::current()?;
     let since = Since::find(&project, args.since.as_deref())?;
+    let mut asked_for = if args.only.is_empty() { Gate::ON_A_CLAIM.to_vec() } else { args.only.clone() };
+    if args.review {
+        asked_for.push(Gate::Review);
+    }
     let request = VerifyRequest {
-        gates: if args.only.is_empty() { &Gate::ON_A_CLAIM } else { &args.only },
+        gates: &asked_for,
         allowed_keys: &args.allow,
         allow_failing: args.allow_failing,
         checks: &args.check,
@@ -58,7 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             tell(&format!("Running `{}`", text::one_line(command, 200)));
         }
     };
-    let Some(Verified { gates, notes }) =
+    let Some(Verified { gates, review, notes }) =
         verify::check(&project, &since, &request, &Interrupt::on_signals()?, &announce)?
     else {
         tell("ralph: interrupted, so nothing is verified");
@@ -68,27 +76,39 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let out = &mut anstream::stdout();
     if args.json {
         let doubts: Vec<_> = gates.iter().flat_map(|gate| &gate.doubts).collect();
-        let verdict =
-            json!({"passed": passed, "since": since, "gates": gates, "doubts": doubts, "notes": notes});
+        let verdict = json!({
+            "passed": passed, "since": since, "gates": gates, "doubts": doubts, "review": review, "notes": notes
+        });
         writeln!(out, "{verdict:#}")?;
     } else {
-        print(out, &since, &gates, &notes)?;
+        print(out, &since, &gates, review.as_ref(), &notes)?;
     }
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn gate_named(name: &str) -> Result<Gate, String> {
     let found = Gate::ON_A_CLAIM.into_iter().find(|gate| gate.name().eq_ignore_ascii_case(name.trim()));
-    found.ok_or_else(|| format!("the gates are {}", Gate::ON_A_CLAIM.map(Gate::name).join(", ")))
+    found.ok_or_else(|| {
+        format!("the gates are {}; --review adds the review", Gate::ON_A_CLAIM.map(Gate::name).join(", "))
+    })
 }
 
-fn print(out: &mut impl Write, since: &Since, gates: &[GateResult], notes: &[String]) -> io::Result<()> {
+fn print(
+    out: &mut impl Write,
+    since: &Since,
+    gates: &[GateResult],
+    review: Option<&Review>,
+    notes: &[String],
+) -> io::Result<()> {
     let why = text::one_line(&since.why, 300);
     match &since.commit {
         Some(commit) => writeln!(out, "Everything since {} ({why})", text::short_commit(commit))?,
         None => writeln!(out, "The project as it stands ({why})")?,
     }
     checklist::print(out, &gates.iter().map(item).collect::<Vec<_>>())?;
+    if let Some(review) = review {
+        writeln!(out, "\n{}", text::plain(&messages::review::details(review)))?;
+    }
     notes.iter().try_for_each(|note| writeln!(out, "\nNote: {}.", text::one_line(note, 600)))?;
     if gates.iter().any(|gate| gate.failed() && !gate.keys.is_empty()) {
         writeln!(

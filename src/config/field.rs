@@ -65,7 +65,7 @@ impl Field<'_> {
             Field::Count(place) => *place = values::count(value)?,
             Field::Size(place) => {
                 *place = values::count(value)?.try_into()?;
-                ensure!(*place > 0, "0 leaves nothing; write a number such as 5000");
+                ensure!(*place > 0, "0 leaves nothing; write a number above 0");
             }
             Field::Limit(place) => *place = Some(values::cap(value)?).filter(|cap| *cap > 0),
             Field::Cap(place) => *place = values::cap(value)?,

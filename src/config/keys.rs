@@ -123,6 +123,22 @@ pub static KEYS: &[ConfigKey] = &[
         .unset("none"),
     key("gates.checks", |c| Field::Commands(&mut c.rules.gates.checks))
         .about("Further commands that must exit 0 on a claim"),
+    key("review.enabled", |c| Field::Switch(&mut c.rules.gates.review.enabled))
+        .about("A second agent reviews each claim that passes the other gates")
+        .variable("RALPH_REVIEW"),
+    key("review.agent", |c| Field::OptionalText(&mut c.rules.gates.review.agent))
+        .about("Which client reviews, such as claude or codex")
+        .unset("as review.command, else the run's own"),
+    key("review.command", |c| Field::OptionalText(&mut c.rules.gates.review.command))
+        .about("The program that reviews")
+        .unset("as review.agent"),
+    key("review.model", |c| Field::OptionalText(&mut c.rules.gates.review.model))
+        .about("Model of the reviewer")
+        .unset("the run's own, with its client"),
+    key("review.max_rounds", |c| Field::Size(&mut c.rules.gates.review.max_rounds))
+        .about("Cap on the rounds of a review"),
+    key("review.timeout", |c| Field::Span(&mut c.rules.gates.review.timeout))
+        .about("Time for each attempt of the reviewer"),
     key("guardrails", |c| Field::Guardrails(&mut c.rules.guardrails))
         .about("Commands that run after every turn and must exit 0")
         .json("guardrails"),

@@ -9,7 +9,7 @@ mod field;
 pub mod files;
 mod keys;
 mod layers;
-mod model;
+pub mod model;
 mod records;
 mod resolve;
 pub mod rules;

@@ -26,7 +26,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// With the limits and commands of `now`. The signals and the choice of gates stay pinned.
+    /// With the limits and commands of `now`. The signals stay pinned, and no gate is switched off.
     pub fn reread(&self, now: &Rules) -> Rules {
         let gates = Gates {
             test_command: now.gates.test_command.clone().or_else(|| self.gates.test_command.clone()),
@@ -36,6 +36,10 @@ impl Rules {
             allow_failing: now.gates.allow_failing,
             on_tick: now.gates.on_tick,
             checks: now.gates.checks.clone(),
+            review: ReviewRules {
+                enabled: self.gates.review.enabled || now.gates.review.enabled,
+                ..now.gates.review.clone()
+            },
             ..self.gates.clone()
         };
         let test_command_is_detected = self.test_command_is_detected && now.gates.test_command.is_none();
@@ -88,6 +92,26 @@ pub struct Gates {
     pub test_report: Option<String>,
     /// Further commands that must exit 0 on a claim.
     pub checks: Vec<String>,
+    pub review: ReviewRules,
+}
+
+/// The `[review]` table. With neither an agent nor a command, the client that did the work reviews it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReviewRules {
+    pub enabled: bool,
+    pub agent: Option<String>,
+    pub command: Option<String>,
+    pub model: Option<String>,
+    pub max_rounds: usize,
+    /// The time that each attempt may take.
+    pub timeout: Duration,
+}
+
+impl Default for ReviewRules {
+    fn default() -> Self {
+        let timeout = Duration::from_secs(20 * 60);
+        ReviewRules { enabled: false, agent: None, command: None, model: None, max_rounds: 3, timeout }
+    }
 }
 
 impl Default for Gates {
@@ -105,6 +129,7 @@ impl Default for Gates {
             on_tick: true,
             test_report: None,
             checks: Vec::new(),
+            review: ReviewRules::default(),
         }
     }
 }

@@ -15,6 +15,17 @@ const MICROS_PER_CENT: u64 = 10_000;
 #[serde(transparent)]
 pub struct Money(u64);
 
+/// Money as scripts expect it in JSON: a number of dollars.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(into = "f64")]
+pub struct Dollars(pub Money);
+
+impl From<Dollars> for f64 {
+    fn from(dollars: Dollars) -> f64 {
+        dollars.0.dollars()
+    }
+}
+
 impl Money {
     pub const ZERO: Money = Money(0);
 

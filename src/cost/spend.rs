@@ -63,6 +63,19 @@ impl Spend {
         }
     }
 
+    pub fn add(&mut self, other: &Spend) {
+        self.reported += other.reported;
+        for (own, others) in
+            [(&mut self.reported_by_model, &other.reported_by_model), (&mut self.metered, &other.metered)]
+        {
+            for (model, amount) in others {
+                *own.entry(model.clone()).or_default() += *amount;
+            }
+        }
+        self.unpriced_models.extend(other.unpriced_models.iter().cloned());
+        self.flat += other.flat;
+    }
+
     pub fn meter(&mut self, charges: &[Charge]) {
         for charge in charges {
             *self.metered.entry(charge.model.clone()).or_default() += charge.amount;

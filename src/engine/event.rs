@@ -9,9 +9,10 @@ use super::run::{Phase, Run, RunId};
 use super::status::Status;
 use crate::agents::attempt::{Activity, Tokens};
 use crate::config::rules::Limits;
-use crate::cost::money::Money;
+use crate::cost::money::{Dollars, Money};
 use crate::cost::spend::CostSource;
 use crate::gates::result::{Gate, GateResult};
+use crate::gates::review::history::Review;
 use crate::git::CommitId;
 use crate::plan::tasks::Task;
 use crate::{messages, text};
@@ -52,6 +53,10 @@ pub enum Event {
     Checking {
         gate: Gate,
         command: String,
+    },
+    /// The review gate was checked.
+    Review {
+        review: Review,
     },
     /// An iteration was judged. If the run goes on, `counters.status` is `running`.
     Iteration {
@@ -108,11 +113,6 @@ pub enum SourceAction {
     Task,
 }
 
-/// Money as scripts expect it in JSON: a number of dollars.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[serde(into = "f64")]
-pub struct Dollars(pub Money);
-
 /// A run's counters against its limits. A limit of `None` is unlimited.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Counters {
@@ -132,12 +132,6 @@ pub struct Counters {
     pub error_repeat_limit: Option<u32>,
     pub branch: Option<String>,
     pub last_commit_hash: Option<CommitId>,
-}
-
-impl From<Dollars> for f64 {
-    fn from(dollars: Dollars) -> f64 {
-        dollars.0.dollars()
-    }
 }
 
 impl Event {

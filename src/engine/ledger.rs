@@ -123,6 +123,8 @@ impl Ledger {
         self.failures = 0;
         self.limit_wait = Duration::ZERO;
         self.before_steering = None;
+        // A hook that was killed during a review never replaced the running figure.
+        self.spend.keep_in_flight();
         // Meanwhile the user may have changed what no content id covers, such as the installed packages.
         self.passes.clear();
         self.tests_failed_on = None;

@@ -4,14 +4,15 @@
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::event::{Counters, Dollars, Event, Level};
+use super::event::{Counters, Event, Level};
 use super::run::{Phase, Run, RunId};
 use super::status::Status;
 use crate::agents::attempt::{Activity, Tokens};
-use crate::cost::money::Money;
+use crate::cost::money::{Dollars, Money};
 use crate::cost::spend::{CostSource, Spend};
 use crate::gates::integrity::analysis::Finding;
 use crate::gates::result::{Gate, GateResult, Outcome};
+use crate::gates::review::history::Review;
 use crate::git::CommitId;
 use crate::git::history::{CommitSummary, FileChange};
 use crate::messages::{self, morning};
@@ -46,6 +47,8 @@ pub struct Report {
     pub start_commit: Option<CommitId>,
     pub last_green_commit: Option<CommitId>,
     pub gates: Vec<CheckedGate>,
+    /// The review is `None` in a run that has none.
+    pub review: Option<Review>,
     /// The oldest first.
     pub commits: Vec<CommitSummary>,
     pub files: Vec<FileChange>,
@@ -130,7 +133,7 @@ impl Overview {
 impl Report {
     /// All that the run's state tells. The journal and git add the rest.
     pub fn of(run: &Run, is_latest: bool, now: DateTime<Utc>) -> Report {
-        let review = &run.observed.comparison;
+        let comparison = &run.observed.comparison;
         let gates = run.last_check.iter().flat_map(|check| {
             let iteration = check.iteration;
             let commit = &check.commit;
@@ -153,13 +156,14 @@ impl Report {
             start_commit: run.pins.commit.clone(),
             last_green_commit: run.ledger.last_green_commit.clone(),
             gates: gates.collect(),
+            review: if run.rules.gates.review.enabled { Some(run.review.clone()) } else { None },
             commits: Vec::new(),
             files: Vec::new(),
             uncommitted: if run.ledger.is_running() { Vec::new() } else { run.observed.uncommitted.clone() },
             tests_compared: run.gates().iter().any(compared),
-            tests_added: review.tests_added.clone(),
-            tests_changed: review.tests_changed.clone(),
-            worth_a_look: review.worth_a_look.iter().map(Finding::to_string).collect(),
+            tests_added: comparison.tests_added.clone(),
+            tests_changed: comparison.tests_changed.clone(),
+            worth_a_look: comparison.worth_a_look.iter().map(Finding::to_string).collect(),
             tasks: run.plan().map(|plan| plan.items.clone()).unwrap_or_default(),
             criteria: run.job.criteria.iter().map(|criterion| with_checks(criterion, run)).collect(),
             iterations: Vec::new(),

@@ -17,6 +17,7 @@ use crate::config::rules::Rules;
 use crate::cost::money::Money;
 use crate::gates::integrity::analysis::IntegrityReport;
 use crate::gates::result::{Gate, GateResult};
+use crate::gates::review::history::Review;
 use crate::gates::{CheckoutMemory, Objection, Pins};
 use crate::git::own_files::RunFiles;
 use crate::git::scm::StoppedIteration;
@@ -63,6 +64,7 @@ pub struct Run {
     pub last_check: Option<Check>,
     /// The findings that stood when the run before this one ended short.
     pub carried: Vec<CarriedFinding>,
+    pub review: Review,
     /// Where the last iteration left the cost and the clock.
     pub last_totals: Totals,
     pub next_task: Option<String>,

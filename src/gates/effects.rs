@@ -1,13 +1,14 @@
 //! What a gate may do besides reading: run the user's commands in the time that is left, and keep logs.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use std::{fmt, fs};
 
 use super::proof::SuiteRun;
 use super::result::{AbnormalExit, CommandRun, Gate};
 use crate::config::rules::Gates;
+use crate::cost::money::Money;
 use crate::git::{own_files, without_location};
 use crate::os::command_log::CommandLog;
 use crate::os::process::{Control, Exit, Job, JobEvent};
@@ -33,6 +34,8 @@ pub struct Effects<'a> {
     /// The watchdog is asked again and again whether a command may go on.
     pub watchdog: &'a mut dyn FnMut() -> Control,
     pub on_command: &'a dyn Fn(Gate, &str),
+    /// This hears what the check has spent so far, so that the money is on record if the check is cut off.
+    pub on_spend: &'a dyn Fn(Money),
 }
 
 /// The client kills a hook at its timeout and lets the agent stop in silence, so checks end before it.
@@ -44,7 +47,16 @@ pub struct HookLimit {
 }
 
 /// The watchdog ended a command, which therefore says nothing about the project.
+#[derive(Debug)]
 pub struct Stopped;
+
+impl std::error::Error for Stopped {}
+
+impl fmt::Display for Stopped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the check was stopped")
+    }
+}
 
 /// One run of a test command, in the project or in a copy of it.
 pub(super) struct SuiteCall<'a> {
@@ -83,6 +95,7 @@ impl<'a> Effects<'a> {
             deadline: None,
             watchdog,
             on_command,
+            on_spend: &|_| {},
         }
     }
 
@@ -138,10 +151,7 @@ impl<'a> Effects<'a> {
         // Test runners take CI as the sign to run once and not to watch.
         let job = Job::shell(line, folder, time_allowed).merge_output().env("CI", "true");
         let job = env.iter().fold(job, |job, (name, value)| job.env(name, value));
-        let mut log = match &self.logs {
-            Some(logs) => CommandLog::create(logs, &format!("{}{log_name}", self.log_prefix)),
-            None => CommandLog::default(),
-        };
+        let mut log = self.log(log_name);
         let exit = without_location(job).watch(|activity| match activity {
             JobEvent::Stdout(bytes) | JobEvent::Stderr(bytes) => {
                 log.write(bytes);
@@ -177,6 +187,13 @@ impl<'a> Effects<'a> {
         }
     }
 
+    pub(super) fn log(&self, name: &str) -> CommandLog {
+        match &self.logs {
+            Some(logs) => CommandLog::create(logs, &format!("{}{name}", self.log_prefix)),
+            None => CommandLog::default(),
+        }
+    }
+
     /// Leaves a text among the logs, and returns its path as seen from `root`.
     pub(super) fn keep(&self, name: &str, text: &str, root: &Path) -> Option<String> {
         let logs = self.logs.as_ref()?;
@@ -186,7 +203,7 @@ impl<'a> Effects<'a> {
     }
 
     /// How long a command may take, and which limit it meets if it takes longer.
-    fn time_allowed(&self, timeout: Duration) -> (Duration, AbnormalExit) {
+    pub(super) fn time_allowed(&self, timeout: Duration) -> (Duration, AbnormalExit) {
         if let Some(hook) = self.hook_limit.filter(|hook| hook.time_left() < timeout) {
             return (
                 hook.time_left(),

@@ -16,6 +16,7 @@ mod pins;
 mod proof;
 mod report;
 pub mod result;
+pub mod review;
 pub mod tasks;
 mod tests_gate;
 
@@ -48,6 +49,8 @@ pub struct GateRules<'a> {
     pub only_items: Option<&'a [String]>,
     /// The reports of the gates that have been checked on the present content.
     pub earlier: &'a [GateReport],
+    /// What a reviewer is told. Without it, there is no review.
+    pub review: Option<&'a review::Brief>,
 }
 
 impl GateRules<'_> {
@@ -62,6 +65,7 @@ impl GateRules<'_> {
             is_claim: true,
             only_items: None,
             earlier: &[],
+            review: None,
         }
     }
 }
@@ -82,6 +86,7 @@ pub fn check(
         Gate::Integrity => integrity::check(at, start, rules, effects)?,
         Gate::Proof => proof::check(at, start, rules, effects)?,
         Gate::Checks => checks::check(at, start, rules, effects)?,
+        Gate::Review => review::check(at, start, rules, effects)?,
         Gate::Document => document::check(at, start, rules, effects),
     };
     if !report.result.commands.is_empty() {

@@ -3,7 +3,8 @@
 use super::Checkout;
 use super::integrity::analysis::IntegrityReport;
 use super::result::GateResult;
-use crate::cost::money::Money;
+use super::review::history::Review;
+use crate::cost::spend::Spend;
 use crate::git::{CommitId, ContentId};
 use crate::text;
 
@@ -21,13 +22,15 @@ pub struct GateReport {
     /// Things that honest work often does too.
     pub doubts: Vec<Objection>,
     /// What the check spent on a model.
-    pub cost: Money,
+    pub cost: Spend,
     /// The test command exited 0 because it found no test to run.
     pub ran_no_test: bool,
     /// Every test that failed was red at the start too.
     pub only_old_failures: bool,
     /// How the tests changed, if the gate compared them.
     pub comparison: Option<IntegrityReport>,
+    /// The review with what this check has added to it.
+    pub review: Option<Review>,
 }
 
 /// A finding or a doubt.
@@ -54,10 +57,11 @@ impl GateReport {
             result,
             findings: Vec::new(),
             doubts: Vec::new(),
-            cost: Money::ZERO,
+            cost: Spend::default(),
             ran_no_test: false,
             only_old_failures: false,
             comparison: None,
+            review: None,
         }
     }
 

@@ -19,6 +19,8 @@ pub enum Gate {
     Integrity,
     Proof,
     Checks,
+    /// A second agent's reading, which is paid for, and so comes after all others and only on request.
+    Review,
     /// The plan or the requirements, in a run whose job is to write them.
     Document,
 }
@@ -81,7 +83,7 @@ pub enum AbnormalExit {
 const MOST_FINDINGS: usize = 200;
 
 impl Gate {
-    /// The gates that judge a claim, in the order in which they are reported.
+    /// The free gates that judge a claim, in the order in which they are reported.
     pub const ON_A_CLAIM: [Gate; 7] =
         [Gate::Tests, Gate::Guardrails, Gate::Git, Gate::Tasks, Gate::Integrity, Gate::Proof, Gate::Checks];
     /// The same gates in the order in which they are checked. Guardrails may rewrite files, so they run before the tests, and git is
@@ -113,6 +115,7 @@ impl Gate {
             Gate::Integrity => "integrity",
             Gate::Proof => "proof",
             Gate::Checks => "checks",
+            Gate::Review => "review",
             Gate::Document => "document",
         }
     }

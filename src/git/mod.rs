@@ -22,6 +22,7 @@ mod opaque;
 pub mod output;
 pub mod own_files;
 pub mod ownership;
+mod patch;
 pub mod project;
 mod provenance;
 pub mod pulled;

@@ -1,6 +1,6 @@
 //! What ralph tells the agent.
 
-use super::morning;
+use super::{morning, review};
 use crate::agents::attempt::BackgroundTask;
 use crate::engine::contract::{Claim, GateSet};
 use crate::engine::event::Counters;
@@ -78,6 +78,7 @@ pub fn context(run: &Run, restate_task: bool) -> String {
             parts.extend(next_task(run));
         }
         parts.extend(questions(run, budget));
+        parts.extend(review::for_agent(&run.review, budget));
         parts.extend(expectations(run));
         parts.push(protocol(run));
         parts.join("\n\n")
@@ -88,7 +89,7 @@ pub fn context(run: &Run, restate_task: bool) -> String {
 pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> String {
     let verdict = match reason {
         ContinueReason { claim_rejected: true, .. } => "Your claim of completion was rejected.",
-        ContinueReason { doubted: true, .. } => "Every gate passed. Answer this before the run ends.",
+        ContinueReason { doubted: true, .. } => "No gate failed. Answer this before the run ends.",
         _ => "Keep working.",
     };
     fit(|budget| {
@@ -97,6 +98,7 @@ pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> Str
         parts.extend(questions(run, budget));
         parts.extend(next_task(run));
         parts.extend(what_failed(reason.claim_rejected, gates, budget));
+        parts.extend(review::for_agent(&run.review, budget));
         parts.extend(doubts(run, gates, budget));
         parts.extend(warnings(run, reason));
         parts.push(protocol(run));
@@ -224,7 +226,8 @@ pub fn command_report(run: &CommandRun, max_chars: usize) -> String {
 
 fn gate_report(gate: &GateResult, budget: QuoteBudget) -> String {
     let mut lines = vec![format!("[{}] {}: {}", gate.result, gate.name, text::one_line(&gate.summary, 600))];
-    if !gate.failed() {
+    // The review's findings come with their tests, in a part of their own.
+    if !gate.failed() || gate.name == Gate::Review {
         return lines.concat();
     }
     if gate.commands.is_empty() {
@@ -266,7 +269,7 @@ fn remedy(gate: &GateResult) -> Option<&'static str> {
             "Restore these. If a change is right, explain why and claim again: \
              the run then ends for the user to review, not as complete.",
         ),
-        Gate::Tests | Gate::Guardrails | Gate::Checks | Gate::Document => None,
+        Gate::Tests | Gate::Guardrails | Gate::Checks | Gate::Review | Gate::Document => None,
     }
 }
 

@@ -6,9 +6,11 @@ use chrono::{DateTime, FixedOffset, Local, Utc};
 
 use super::user;
 use crate::agents::attempt::{Activity, Tokens, ToolKind};
-use crate::engine::event::{Counters, Dollars, Event, Level, Record, SourceAction};
+use crate::cost::money::Dollars;
+use crate::engine::event::{Counters, Event, Level, Record, SourceAction};
 use crate::engine::status::Status;
 use crate::gates::result::GateResult;
+use crate::gates::review::history::ReviewFinding;
 use crate::text;
 
 /// Tool names are padded to this, so that their inputs line up.
@@ -79,6 +81,11 @@ impl Wording {
             Event::Steered { text } => entry('»', Tone::Accent, "From you:").text(text),
             Event::Checking { gate, command } => {
                 entry('?', Tone::Accent, &format!("Checking {gate}:")).text(&text::one_line(command, 200))
+            }
+            Event::Review { review } => {
+                let findings = Vec::from_iter(review.findings.iter().map(ReviewFinding::describe));
+                let figures = super::review::figures(review);
+                entry('?', Tone::Accent, "Review so far:").text(&figures).details(Tone::Normal, &findings)
             }
             Event::Iteration { claimed, cost, tokens, seconds, gates, counters, .. } => {
                 let title = format!("Iteration {} done", counters.iterations());

@@ -1,6 +1,7 @@
 //! The prompt for a fresh agent, which knows only what it is told.
 
 use super::agent::{self, QuoteBudget};
+use super::review;
 use crate::config::rules::FailAction;
 use crate::engine::run::Run;
 use crate::engine::verdict::ContinueReason;
@@ -78,6 +79,7 @@ impl LoopPrompt<'_> {
         parts.extend(last_words);
         parts.extend(run.advice.iter().cloned());
         parts.extend(self.what_failed());
+        parts.extend(review::for_agent(&run.review, self.budget()));
         parts.extend(agent::doubts(run, &feedback.gates, self.budget()));
         parts.extend(agent::next_task(run));
         parts.extend(agent::expectations(run));

@@ -4,4 +4,5 @@ pub mod agent;
 pub mod events;
 pub mod loop_prompt;
 pub mod morning;
+pub mod review;
 pub mod user;

@@ -46,6 +46,10 @@ fn state_of_unfinished_work(run: &Run, tests_ran: bool) -> String {
     let Some(check) = check else { return "no: the latest work was not checked".into() };
     let failed = check.gates.iter().filter(|gate| gate.failed() && gate.name != Gate::Tasks);
     match &Vec::from_iter(failed.map(|gate| gate.name.name()))[..] {
+        [] if run.review.standing().next().is_some() => "no: the reviewer's findings stand".into(),
+        [] if tests_ran && run.rules.gates.review.enabled => {
+            "only as a part of the job: what is there passes the checks, but is not reviewed".into()
+        }
         [] if tests_ran => "only as a part of the job: what is there passes the checks".into(),
         [] => "no: the job is not done, and no tests ran".into(),
         [gate] => format!("no: the {gate} gate fails"),
@@ -113,10 +117,22 @@ pub fn next_step(run: &Run) -> Option<String> {
     };
     let weakened =
         run.gates().iter().any(|gate| matches!(gate.name, Gate::Integrity | Gate::Proof) && gate.failed());
+    let review_failed = run.gates().iter().any(|gate| gate.name == Gate::Review && gate.failed());
+    let approve = if in_loop { "run `ralph approve`" } else { "type `/ralph approve`" };
     let step = match run.ledger().status {
         Status::Running | Status::Complete | Status::Approved => return None,
-        Status::NeedsReview if weakened => {
-            let approve = if in_loop { "run `ralph approve`" } else { "type `/ralph approve`" };
+        Status::NeedsReview if review_failed && run.review.failure.is_some() => {
+            format!("fix what stopped the reviewer, then {resume}; or review the work yourself and {approve}")
+        }
+        Status::NeedsReview
+            if review_failed && run.review.rounds.len() >= run.rules.gates.review.max_rounds =>
+        {
+            format!(
+                "read the review in `ralph report`. If the work is right, {approve}; otherwise raise review.max_rounds in \
+                 ralph.toml and {resume}"
+            )
+        }
+        Status::NeedsReview if weakened || review_failed => {
             format!(
                 "read the findings in `ralph report`. If the changes are right, {approve}; otherwise {resume}"
             )

@@ -29,6 +29,13 @@ pub fn announcement(run: &Run) -> Vec<String> {
             }
             None => "Plan: none".into(),
         });
+        let review = &run.rules.gates.review;
+        if review.enabled {
+            let reviewer =
+                review.command.as_deref().or(review.agent.as_deref()).unwrap_or("the run's own client");
+            let rounds = text::count(review.max_rounds, "round");
+            lines.push(format!("Review: by {}, in at most {rounds}", text::one_line(reviewer, 200)));
+        }
     }
     lines.extend(
         carried_findings(run).map(|findings| format!("Still standing from an earlier run: {findings}")),
@@ -73,7 +80,7 @@ pub fn changes(before: &Rules, after: &Rules) -> Vec<String> {
     changed.map(|((key, old), (_, new))| format!("{key}: {old} → {new}")).collect()
 }
 
-fn settings(rules: &Rules) -> [(&'static str, String); 12] {
+fn settings(rules: &Rules) -> [(&'static str, String); 14] {
     fn or_none(value: Option<impl ToString>) -> String {
         value.map_or("none".into(), |value| value.to_string())
     }
@@ -90,6 +97,8 @@ fn settings(rules: &Rules) -> [(&'static str, String); 12] {
         ("gates.test_retries", gates.test_retries.to_string()),
         ("gates.allow_failing", gates.allow_failing.to_string()),
         ("gates.checks", commands(gates.checks.iter())),
+        ("review.enabled", gates.review.enabled.to_string()),
+        ("review.max_rounds", gates.review.max_rounds.to_string()),
         ("guardrails", commands(guardrails.iter().map(|guardrail| &guardrail.command))),
     ]
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Store, read_file, wire, written_by_newer};
+use crate::cost::money::Dollars;
 use crate::cost::spend::Spend;
-use crate::engine::event::Dollars;
 use crate::engine::run::{Phase, Run, RunId};
 use crate::engine::status::Status;
 use crate::git::own_files::PLANNER_STATE;

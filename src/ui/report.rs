@@ -9,10 +9,11 @@ use crate::cost::money::Money;
 use crate::cost::spend::CostSource;
 use crate::engine::report::{CheckedCriterion, CheckedGate, Iteration, ModelCost, Overview, Report};
 use crate::gates::result::{Gate, Outcome};
+use crate::gates::review::history::{FindingState, Review};
 use crate::git::history::FileChange;
 use crate::plan::tasks::{Task, TaskState};
-use crate::text;
 use crate::toolchain::excerpt::excerpt;
+use crate::{messages, text};
 
 /// These two limits keep a usual page within the 65,536 characters of a pull request's description.
 const MOST_ROWS: usize = 50;
@@ -25,6 +26,7 @@ pub fn markdown(report: &Report) -> String {
     let sections = [
         ("Task", task(report)),
         ("Gates", gates(report)),
+        ("Review", report.review.as_ref().map(review).unwrap_or_default()),
         ("Worth a look", list(report.worth_a_look.iter().map(|line| prose(line)))),
         ("Changes", changes(report)),
         ("Not committed when the run ended", list(report.uncommitted.iter().map(|file| code(file)))),
@@ -169,6 +171,32 @@ fn gate_rows(
         row(result, code(&run.command), run.exit_code.map_or("none".into(), |code| code.to_string()))
     });
     rows.collect()
+}
+
+fn review(review: &Review) -> Paragraphs {
+    let mut section = vec![format!("{}.", messages::review::figures(review))];
+    section.extend(review.failure.iter().map(|why| format!("**No verdict:** {}", prose(why))));
+    if !review.rounds.is_empty() {
+        let rows = (1..).zip(&review.rounds).map(|(number, round): (usize, _)| {
+            let reviewer = prose(messages::review::reviewer_of(round));
+            let said = prose(&text::tail(&round.claim, 300));
+            [number.to_string(), round.iteration.to_string(), reviewer, round.cost.0.to_string(), said]
+        });
+        section.push(table(["Round", "Iteration", "Reviewer", "Cost", "The agent said"], rows));
+    }
+    section.extend(list(review.findings.iter().map(|finding| {
+        let round =
+            if finding.round == 0 { "An earlier run".into() } else { format!("Round {}", finding.round) };
+        format!("{round}: {}", prose(&finding.describe_within(900)))
+    })));
+    for finding in review.standing() {
+        let Some(test) = &finding.test else { continue };
+        let fate = if finding.state == FindingState::Confirmed { "fails" } else { "does not run" };
+        section.push(format!("The test for {}, {}, {fate}:", code(&finding.place()), code(&test.path)));
+        section.extend(quoted(&test.content));
+        section.extend(quoted(&excerpt(&finding.output, QUOTED_CHARS)));
+    }
+    section
 }
 
 fn changes(report: &Report) -> Paragraphs {

@@ -3,9 +3,8 @@
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::agents::attempt::{Activity, Tokens, ToolKind};
-use crate::cost::money::Money;
+use crate::cost::money::{Dollars, Money};
 use crate::cost::spend::CostSource;
-use crate::engine::event::Dollars;
 use crate::engine::event::{Counters, Event, Record, SourceAction};
 use crate::engine::run::Phase;
 use crate::engine::run::RunId;

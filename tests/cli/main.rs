@@ -18,6 +18,7 @@ mod picture;
 mod planner;
 mod proof;
 mod report;
+mod review;
 mod safety;
 mod spec;
 mod support;

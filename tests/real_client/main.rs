@@ -13,6 +13,7 @@ mod limits;
 mod looping;
 mod model;
 mod plugin;
+mod review;
 mod sessions;
 #[path = "../cli/support.rs"]
 pub mod support;

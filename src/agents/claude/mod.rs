@@ -9,7 +9,7 @@ use super::command::CommandLine;
 use super::failure::ClientWords;
 use super::stream_json::{Dialect, StreamReader};
 use super::tools::ToolNames;
-use super::{Agent, Launch, Reader, Setup};
+use super::{Agent, AnswerSchema, Launch, Reader, Setup};
 use crate::cost::money::Money;
 use crate::cost::price::Overrides;
 
@@ -48,21 +48,37 @@ impl Agent for Claude {
             permissions.push_str(", but for the tools that your flags take away");
         }
         line.push(&["--disallowedTools", TOOLS_THAT_LINGER]);
-        line.or_add(MODEL, setup.model);
-        line.or_add(&["--max-turns"], setup.max_turns.filter(|turns| *turns > 0));
-        // The client refuses a budget of zero.
-        line.or_add(
-            &["--max-budget-usd"],
-            setup.budget_left.map(|left| left.max(Money::from_micros(1)).dollars()),
+        Launch { env: ENV.into(), ..headless(line, setup, permissions) }
+    }
+
+    /// No permission mode is read-only, so the reviewer gets no tool that writes.
+    fn launch_reviewer(&self, setup: &Setup, schema: &AnswerSchema) -> anyhow::Result<Launch> {
+        let mut line = CommandLine::for_client(CLIENT.name, setup);
+        anyhow::ensure!(
+            !line.has(&["--tools"]),
+            "a reviewer may only read, so its command cannot have --tools; set review.command to one without it"
         );
-        // These come last, so that they win: no other format can be read. Partial messages carry the output tokens.
-        line.push(&["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]);
-        Launch { env: ENV.into(), model: line.value(MODEL), ..line.into_launch(permissions) }
+        line.push(&["--safe-mode", "--setting-sources", "user", "--no-session-persistence"]);
+        line.push(&["--tools", "Read,Grep,Glob", "--json-schema", schema.text]);
+        Ok(headless(line, setup, "files may be read, and nothing else".into()))
     }
 
     fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader> {
         Box::new(StreamReader::new(&DIALECT, model, prices))
     }
+}
+
+fn headless(mut line: CommandLine, setup: &Setup, permissions: String) -> Launch {
+    line.or_add(MODEL, setup.model);
+    line.or_add(&["--max-turns"], setup.max_turns.filter(|turns| *turns > 0));
+    // The client refuses a budget of zero.
+    line.or_add(
+        &["--max-budget-usd"],
+        setup.budget_left.map(|left| left.max(Money::from_micros(1)).dollars()),
+    );
+    // These come last, so that they win: no other format can be read. Partial messages carry the output tokens.
+    line.push(&["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]);
+    Launch { model: line.value(MODEL), ..line.into_launch(permissions) }
 }
 
 /// Adds the permissions that the user's flags leave open, and puts the result in words.

@@ -9,7 +9,7 @@ mod trust;
 use self::thread::ThreadReader;
 use super::command::CommandLine;
 use super::failure::ClientWords;
-use super::{Agent, Launch, Reader, Setup};
+use super::{Agent, AnswerSchema, Launch, Reader, Setup};
 use crate::cost::price::Overrides;
 
 const CLIENT: ClientWords =
@@ -19,6 +19,7 @@ const EXEC: &[&str] = &["exec", "e"];
 const MODEL: &[&str] = &["--model", "-m"];
 const SANDBOX: &[&str] = &["--sandbox", "-s"];
 const NO_SANDBOX: &[&str] = &["--dangerously-bypass-approvals-and-sandbox", "--yolo"];
+const READ_ONLY: &str = "read-only";
 const WORKSPACE: &str = "workspace-write";
 
 pub struct Codex;
@@ -29,36 +30,65 @@ impl Agent for Codex {
     }
 
     fn launch(&self, setup: &Setup) -> Launch {
-        let mut line = CommandLine::for_client(CLIENT.name, setup);
-        if !line.has(EXEC) {
-            line.args.insert(0, "exec".into());
-        }
-        line.args.retain(|arg| arg != "-");
-        let users = line.args.len();
+        exec(setup, |line| permit(line, setup))
+    }
 
-        if !line.has(&["--json"]) {
-            line.push(&["--json"]);
-        }
-        if setup.git_dirs.is_empty() && !line.has(&["--skip-git-repo-check"]) {
-            line.push(&["--skip-git-repo-check"]);
-        }
-        line.or_add(MODEL, setup.model);
-        let permissions = permit(&mut line, setup);
-        let model = line.value(MODEL);
-
-        // The options of `exec` must come before a subcommand of the user's, such as `resume`.
-        let after_exec = line.args.iter().position(|arg| EXEC.contains(&arg.as_str())).map_or(0, |at| at + 1);
-        let added = line.args.split_off(users);
-        line.args.splice(after_exec.min(users)..after_exec.min(users), added);
-        if !line.has(&["-"]) {
-            line.push(&["-"]);
-        }
-        Launch { model, ..line.into_launch(permissions) }
+    fn launch_reviewer(&self, setup: &Setup, schema: &AnswerSchema) -> anyhow::Result<Launch> {
+        let given = CommandLine::for_client(CLIENT.name, setup);
+        anyhow::ensure!(
+            given.value(SANDBOX).is_none_or(|sandbox| sandbox == READ_ONLY)
+                && !given.has(NO_SANDBOX)
+                && !given.has(&["--full-auto", "--approve-for-me"]),
+            "a reviewer may only read, so its command cannot widen the sandbox; set review.command to one that does not"
+        );
+        Ok(exec(setup, |line| {
+            line.or_add(SANDBOX, Some(READ_ONLY));
+            // A saved rule would let its command out of the sandbox.
+            line.push(&[
+                "--ignore-rules",
+                "--disable",
+                "hooks",
+                "--ephemeral",
+                "-c",
+                "project_doc_max_bytes=0",
+            ]);
+            line.push(&["--output-schema", &schema.file.to_string_lossy()]);
+            "any shell command is allowed, in a sandbox that can write nothing".into()
+        }))
     }
 
     fn reader(&self, model: Option<&str>, prices: &Overrides) -> Box<dyn Reader> {
         Box::new(ThreadReader::new(model.unwrap_or(CLIENT.name), prices))
     }
+}
+
+/// `permit` adds what the process may do, and puts that in words.
+fn exec(setup: &Setup, permit: impl FnOnce(&mut CommandLine) -> String) -> Launch {
+    let mut line = CommandLine::for_client(CLIENT.name, setup);
+    if !line.has(EXEC) {
+        line.args.insert(0, "exec".into());
+    }
+    line.args.retain(|arg| arg != "-");
+    let users = line.args.len();
+
+    if !line.has(&["--json"]) {
+        line.push(&["--json"]);
+    }
+    if setup.git_dirs.is_empty() && !line.has(&["--skip-git-repo-check"]) {
+        line.push(&["--skip-git-repo-check"]);
+    }
+    line.or_add(MODEL, setup.model);
+    let permissions = permit(&mut line);
+    let model = line.value(MODEL);
+
+    // The options of `exec` must come before a subcommand of the user's, such as `resume`.
+    let after_exec = line.args.iter().position(|arg| EXEC.contains(&arg.as_str())).map_or(0, |at| at + 1);
+    let added = line.args.split_off(users);
+    line.args.splice(after_exec.min(users)..after_exec.min(users), added);
+    if !line.has(&["-"]) {
+        line.push(&["-"]);
+    }
+    Launch { model, ..line.into_launch(permissions) }
 }
 
 /// Adds the sandbox that the user's flags leave open, and puts the result in words.

@@ -67,6 +67,9 @@ pub struct Summary<'a> {
     pub api_error_status: Option<u32>,
     #[serde(borrow)]
     pub result: Option<Text<'a>>,
+    /// The answer that the client has checked against `--json-schema`.
+    #[serde(borrow)]
+    pub structured_output: Option<&'a RawValue>,
     pub errors: Option<Vec<Value>>,
     /// Each denial is an object from Claude Code, and a string from Amp.
     pub permission_denials: Option<Vec<Value>>,

@@ -176,8 +176,10 @@ impl StreamReader {
             denials.filter_map(|denial| self.denied(words(denial, "tool_name")?)).collect();
 
         let subtype = event.subtype.as_deref().unwrap_or_default();
-        let message = summary.result.as_deref().map(end_of).filter(|message| !message.trim().is_empty());
-        let closing_words = self.closing_words.take();
+        let structured = summary.structured_output.map(|answer| end_of(answer.get()));
+        let message =
+            structured.or(summary.result.as_deref().map(end_of)).filter(|message| !message.trim().is_empty());
+        let closing_words = structured.map(str::to_owned).or(self.closing_words.take());
         let ending = match subtype {
             "error_max_turns" => {
                 activities

@@ -88,6 +88,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             checklist.add([limits::summary(&config.rules.limits)])?;
             checklist.add(setups.iter().flat_map(|(setup, _)| limits::timeouts(setup, &config.rules)))?;
             checklist.add(limits::block_cap(setup, &config.rules.limits))?;
+            checklist.add(tools::reviewer(&project, &config.rules, setup.client))?;
             let interrupt = Interrupt::on_signals()?;
             checklist.add([test_command::check(&project, &config.rules, setup.env(), &interrupt)])?;
             if interrupt.is_raised() {

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use crate::agents::host::Host;
 use crate::cli::checklist::Item;
+use crate::config::model::AgentSection;
+use crate::config::rules::Rules;
+use crate::gates::review;
 use crate::git::Git;
 use crate::git::project::Project;
 use crate::os::process::Job;
@@ -92,4 +95,18 @@ pub fn no_repository() -> Item {
 
 pub fn bad_config(error: &anyhow::Error) -> Item {
     Item::failure("config", format!("{error:#}"), "mend it, or no run can start")
+}
+
+/// `None` if the review is off.
+pub fn reviewer(project: &Project, rules: &Rules, host: Host) -> Option<Item> {
+    if !rules.gates.review.enabled {
+        return None;
+    }
+    let own_client = AgentSection { name: Some(host.program().to_owned()), ..AgentSection::default() };
+    Some(match review::check_readiness(project, rules, &own_client) {
+        Ok(reviewer) => Item::good("review", format!("`{reviewer}` reviews each claim")),
+        Err(error) => {
+            Item::failure("review", format!("{error:#}"), "put that right, or set review.enabled = false")
+        }
+    })
 }

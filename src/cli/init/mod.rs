@@ -16,8 +16,9 @@ use self::draft::Draft;
 use self::program::Program;
 use super::checklist::{self, BOLD};
 use crate::agents::host::{Host, Template};
-use crate::drive::looping::request::{BUILD_PROMPT, PLAN_PROMPT};
+use crate::drive::looping::request::{BUILD_PROMPT, PLAN_PROMPT, PromptFile};
 use crate::drive::planner;
+use crate::gates::review;
 use crate::git::project::Project;
 use crate::text;
 
@@ -28,7 +29,8 @@ const CONFIG: Template = Template {
 };
 
 fn prompts() -> impl Iterator<Item = Template> {
-    let prompts = [PLAN_PROMPT, BUILD_PROMPT].into_iter().chain(planner::PROMPTS);
+    let of_the_review = PromptFile { name: review::TEMPLATE_FILE, built_in: review::TEMPLATE };
+    let prompts = [PLAN_PROMPT, BUILD_PROMPT].into_iter().chain(planner::PROMPTS).chain([of_the_review]);
     prompts.map(|prompt| Template {
         file: prompt.name,
         content: prompt.built_in,
@@ -62,7 +64,7 @@ pub struct Args {
     /// Supervise every new session, not only those that ask for it with /ralph ($ralph in Codex)
     #[arg(long, conflicts_with = "remove")]
     always: bool,
-    /// Also write out the prompts of `ralph plan`, `ralph build` and the planner, for you to edit
+    /// Also write out the prompts of `ralph plan`, `ralph build`, the planner and the review, for you to edit
     #[arg(long, conflicts_with = "remove")]
     prompts: bool,
     /// Take out what `ralph init` added

@@ -62,7 +62,8 @@ fn property(key: &ConfigKey) -> Value {
 fn forms(field: &Field) -> &'static [&'static str] {
     match field {
         Field::Switch(_) => &["switch"],
-        Field::Count(_) | Field::Size(_) => &["count"],
+        Field::Count(_) => &["count"],
+        Field::Size(_) => &["size"],
         Field::Limit(_) | Field::Cap(_) | Field::OptionalCap(_) => &["count", "noLimit"],
         Field::Dollars(_) => &["dollars"],
         Field::Budget(_) => &["budget", "noLimit"],
@@ -89,6 +90,7 @@ fn definitions() -> Value {
         "noLimit": {"enum": ["none", "off", "unlimited", false]},
         "switch": {"enum": [true, false, "true", "false", "yes", "no", "on", "off", 1, 0]},
         "count": {"type": ["integer", "string"], "minimum": 0, "maximum": u32::MAX, "pattern": "^[0-9]+$"},
+        "size": {"allOf": [named("count")], "exclusiveMinimum": 0, "pattern": "[1-9]"},
         "dollars": {
             "type": ["number", "string"],
             "minimum": 0,

@@ -85,6 +85,7 @@ pub fn answer(stdin: &[u8], launch: &HookLaunch) -> Result<Answer> {
         if input.event == EventName::PostToolBatch { String::new() } else { text::short_hash(stdin) };
     let mut call =
         HookCall { input: &input, launch, digest, here, supervisor: Supervisor::new(project), own };
+    call.supervisor.own_client.name = Some(input.client.program().to_owned());
     call.prepare_for_slow_work();
     let mut answer = handle(&mut call)?;
     answer

@@ -4,10 +4,9 @@ use anyhow::Result;
 
 use crate::agents::attempt::Activity;
 use crate::agents::run::{AgentProcess, FinishedProcess, Observer};
-use crate::agents::{self, Agent, Launch, Setup};
+use crate::agents::{self, Agent, Launch, Setup, UNDER_LOOP};
 use crate::config::Config;
 use crate::cost::money::Money;
-use crate::drive::UNDER_LOOP;
 use crate::engine::event::Event;
 use crate::engine::run::Run;
 use crate::engine::supervisor::{AttemptCost, Fact, Supervisor};
@@ -118,11 +117,8 @@ impl Observer for RunObserver<'_> {
 
 /// An iteration with no known cost is charged the flat rate when it is counted, and any other attempt here.
 pub fn cost_of(finished: &FinishedProcess, is_iteration: bool) -> Fact {
-    let attempt = &finished.attempt;
     Fact::AttemptEnded(AttemptCost {
-        reported: attempt.reported_cost.unwrap_or_default(),
-        reported_by_model: attempt.reported_by_model.clone(),
-        charges: attempt.charges.clone(),
+        known: finished.attempt.spend(),
         owes_flat_rate: !is_iteration && finished.did_unmetered_work(),
     })
 }

@@ -11,13 +11,14 @@ use crate::engine::status::Status;
 
 /// This flag may be repeated, so its value is a JSON list.
 pub const CHECK: &str = "--check";
-const KEYS: [(&str, &str); 8] = [
+const KEYS: [(&str, &str); 9] = [
     ("--max", "limits.max_iterations"),
     ("--budget", "limits.cost_budget"),
     ("--max-time", "limits.max_time"),
     ("--test", "gates.test_command"),
     ("--allow-failing", "gates.allow_failing"),
     (CHECK, "gates.checks"),
+    ("--review", "review.enabled"),
     ("--agent", "agent.name"),
     ("--model", "agent.model"),
 ];

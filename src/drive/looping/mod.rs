@@ -22,6 +22,7 @@ use crate::engine::owner;
 use crate::engine::run::{Assignment, Owner, Phase, Run};
 use crate::engine::supervisor::{Fact, NewRun, ResumeResult, SpentBefore, Submission, Supervisor};
 use crate::engine::turn::Trigger;
+use crate::gates::review;
 use crate::git::branch_point;
 use crate::git::scm;
 use crate::messages;
@@ -170,11 +171,16 @@ impl Loop {
         if project.git_dir.is_some() && (commits || config.regent.rollback_on_test_failure) {
             scm::check_identity(project)?;
         }
-        LoopAgent::new(config, project).map(drop)
+        LoopAgent::new(config, project)?;
+        if config.rules.gates.review.enabled {
+            review::check_readiness(project, &config.rules, &config.agent)?;
+        }
+        Ok(())
     }
 
     fn drive(&mut self, config: &Config, run: Run, hooks: &mut dyn PhaseHooks) -> Result<Run> {
         self.supervisor.output_chars = config.output.truncate_chars;
+        self.supervisor.own_client = config.agent.clone();
         let agent = LoopAgent::new(config, &self.supervisor.project)?;
         let mut notices: Vec<_> = agent.describe(&run).into_iter().map(Event::info).collect();
         if run.rules.limits.cost_budget.is_none() && run.rules.limits.max_time.is_none() {

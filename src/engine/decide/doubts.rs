@@ -1,12 +1,12 @@
 //! A doubt is put to the agent once, and never costs a run its `complete`.
 
-use super::{end, stop};
+use super::{end, spent_limit, stop};
 use crate::config::rules::{ProofMode, Rules};
 use crate::engine::contract::Contract;
 use crate::engine::evidence::Evidence;
 use crate::engine::ledger::Ledger;
 use crate::engine::status::Status;
-use crate::engine::turn::Trigger;
+use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::{Probe, Step, Verdict};
 use crate::gates::GateReport;
 use crate::gates::tasks;
@@ -18,6 +18,11 @@ pub fn unheard(rules: &Rules, ledger: &Ledger, reports: &[GateReport]) -> Vec<St
     }
     let keys = reports.iter().flat_map(|report| &report.doubts).map(|doubt| &doubt.key);
     keys.filter(|key| !ledger.shown_doubts.contains(*key)).cloned().collect()
+}
+
+/// Whether a claim that passes is held back for the agent to answer doubts, which takes another turn.
+pub fn are_to_be_put(rules: &Rules, ledger: &Ledger, turn: &Turn, reports: &[GateReport]) -> bool {
+    !unheard(rules, ledger, reports).is_empty() && !turn.pause && spent_limit(rules, ledger).is_none()
 }
 
 /// Where `step` ends a run short whose claim was only waiting for an answer, that claim stands, if the project
@@ -46,7 +51,9 @@ pub fn keep_verified_claim(
     }
     // The gates judged this content. Only whether it is committed, and a plan outside git, can have changed.
     let plan_is_open = rules.gates.tasks && tasks::judge(&present.plan, &[]).failed();
-    if plan_is_open || rules.gates.git_clean && present.head.is_some() && !present.is_committed {
+    let is_uncommitted = rules.gates.git_clean && present.head.is_some() && !present.is_committed;
+    // A review waits for the answer too, so it is still to come.
+    if plan_is_open || is_uncommitted || rules.gates.review.enabled {
         return step;
     }
     let reason = format!(

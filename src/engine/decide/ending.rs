@@ -49,6 +49,10 @@ pub fn finish(
         Ok(reports) => decision.at_ending = reports,
         Err(step) => return step,
     }
+    // Nobody pays for a review of work that ends short, but one that was made of this content still holds.
+    let reviews =
+        settled.reports.iter().filter(|it| it.result.name == Gate::Review && it.content == present.content);
+    decision.at_ending.extend(reviews.cloned());
     checks::remember(rules, &mut decision.ledger, evidence, present);
     Step::Decided(decision)
 }

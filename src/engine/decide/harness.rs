@@ -10,6 +10,7 @@ use crate::engine::ledger::Ledger;
 use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::{ActionKind, Probe, Step, Verdict};
 use crate::gates::result::{CommandRun, Gate, GateResult};
+use crate::gates::review::history::{Review, Round};
 use crate::gates::{self, GateReport, Objection};
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::Plan;
@@ -38,6 +39,7 @@ pub struct Harness {
     /// The files that the next pull cannot merge.
     pub conflicts: Vec<String>,
     pub safe_point: Option<u32>,
+    pub review: Review,
     /// Each check, with the content that it began on and whether that stayed until its end.
     pub checks: Vec<(Gate, u32, bool)>,
     pub actions: Vec<ActionKind>,
@@ -146,6 +148,7 @@ impl Harness {
             _ if gate.runs_commands() => {
                 GateResult::of_commands(gate, vec![command_that_exits(i32::from(fails))])
             }
+            _ if fails && gate == Gate::Review => gate.fail("failed", vec!["always the same".into()]),
             _ if fails => gate.fail("failed", vec![checked.to_string()]),
             _ => gate.pass("fine"),
         };
@@ -154,7 +157,15 @@ impl Harness {
         let was_disturbed = after.content != before.content || after.head != before.head;
         self.checks.push((gate, checked, !was_disturbed));
         let mut report = GateReport { was_disturbed, ..GateReport::new(before.content, before.head, result) };
-        if gate == Gate::Integrity {
+        if gate == Gate::Review {
+            if !self.review.has_verdict_on(&report.content) {
+                let (content, iteration) = (report.content.clone(), self.ledger.iteration);
+                let round = Round { content, iteration, reviewer: Some("it".into()), ..Round::default() };
+                self.review.add_verdict(round, Vec::new());
+            }
+            report.review = Some(self.review.clone());
+        }
+        if matches!(gate, Gate::Integrity | Gate::Review) {
             let keyed = report.result.findings.iter().map(|text| Objection {
                 key: key_of(text),
                 text: text.clone(),

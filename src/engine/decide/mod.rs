@@ -16,6 +16,9 @@ mod limits;
 #[cfg(test)]
 mod properties;
 mod retry;
+mod review;
+#[cfg(test)]
+mod review_tests;
 mod stop;
 #[cfg(test)]
 mod tests;

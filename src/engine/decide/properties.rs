@@ -119,6 +119,7 @@ fn scenarios() -> impl Strategy<Value = Scenario> {
         Gate::Integrity,
         Gate::Proof,
         Gate::Checks,
+        Gate::Review,
         Gate::Document,
     ];
     let failures: Vec<_> =
@@ -208,8 +209,9 @@ proptest! {
     })]
 
     #[test]
-    fn with_a_cap_every_sequence_ends_within_it_and_stays_ended(scenario in scenarios(), moves in moves()) {
+    fn with_a_cap_every_sequence_ends_within_it_and_stays_ended(scenario in scenarios(), moves in moves(), is_reviewed: bool) {
         let mut harness = scenario.start();
+        harness.rules.gates.review.enabled = is_reviewed;
         let cap = scenario.limits.max_iterations.unwrap();
         // Between two iterations lie at most the waits, the retries and six hours of usage limits.
         let longest = (cap * (MOST_WAITS + 50)) as usize;
@@ -223,12 +225,15 @@ proptest! {
     }
 
     #[test]
-    fn complete_means_that_each_gate_passed_on_the_delivered_content(scenario in scenarios(), moves in moves()) {
+    fn complete_means_that_each_gate_passed_on_the_delivered_content(scenario in scenarios(), moves in moves(), is_reviewed: bool) {
         let mut harness = scenario.start();
+        harness.rules.gates.review.enabled = is_reviewed;
         let last = moves.iter().find(|next| scenario.play(&mut harness, next) == Verdict::EndNow);
         if let (Some(last), Status::Complete) = (last, harness.ledger.status) {
             prop_assert!(scenario.is_sound(&harness, last));
-            for gate in scenario.gates() {
+            let review = if is_reviewed && scenario.contract.checks_work() { &[Gate::Review][..] } else { &[] };
+            for gate in scenario.gates().iter().chain(review) {
+                prop_assert!(!scenario.red.contains(&(*gate, harness.content)));
                 prop_assert!(harness.checks.contains(&(*gate, harness.content, true)), "{} saw other content", gate);
             }
         }
@@ -248,7 +253,8 @@ proptest! {
         for answer in answers.iter().cycle().take(2_000) {
             let is_stuck = matches!(&answer.trigger, Trigger::Stop(turn) if turn.blocker().is_some());
             let trigger = if is_stuck { claim.trigger.clone() } else { answer.trigger.clone() };
-            if scenario.play(&mut doubting, &Move { trigger, cents: answer.cents, ..claim.clone() }) == Verdict::AlreadyEnded {
+            let answer = Move { trigger, cents: answer.cents, content: trusting.content, ..claim.clone() };
+            if scenario.play(&mut doubting, &answer) == Verdict::AlreadyEnded {
                 break;
             }
         }

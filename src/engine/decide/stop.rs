@@ -2,8 +2,7 @@
 
 use super::PULL_CONFLICT;
 use super::checks::{self, TurnChecks};
-use super::tick;
-use super::{Ending, decided, doubts, end, limits, record_ending, spent_limit};
+use super::{Ending, decided, doubts, end, limits, record_ending, review, tick};
 use crate::config::rules::Rules;
 use crate::engine::contract::{Claim, Contract, GateSet};
 use crate::engine::evidence::{Evidence, ProjectState};
@@ -107,10 +106,8 @@ pub fn decide(
 
     let unheard_doubts = doubts::unheard(rules, &ledger, &judged.reports);
     let ending = judged.ending(&ledger, error);
-    let doubted = !unheard_doubts.is_empty()
-        && matches!(ending, Some((Status::Complete, _)))
-        && !turn.pause
-        && spent_limit(rules, &ledger).is_none();
+    let doubted = matches!(ending, Some((Status::Complete, _)))
+        && doubts::are_to_be_put(rules, &ledger, turn, &judged.reports);
     if claimed {
         ledger.doubted_content = if doubted { Some(present.content.clone()) } else { None };
     }
@@ -145,7 +142,11 @@ fn act_and_check(
     plan: &Plan,
 ) -> Result<(Vec<GateReport>, Vec<GateReport>), Step> {
     checks.act_before_gates(turn.automation)?;
-    let reports = checks.gate_reports(claimed)?;
+    let mut reports = checks.gate_reports(claimed)?;
+    if claimed {
+        let puts_doubts = doubts::are_to_be_put(checks.rules, checks.ledger, turn, &reports);
+        reports.extend(review::report(checks, &reports, puts_doubts)?);
+    }
     let at_tick =
         if turn.automation.check_ticks && !claimed { tick::reports(checks, plan)? } else { Vec::new() };
     checks.act_after_gates(turn.automation)?;
@@ -243,7 +244,7 @@ impl JudgedTurn<'_> {
     /// The first row that holds decides.
     fn ending(&self, ledger: &Ledger, error: Option<TurnError>) -> Option<Ending> {
         (self.completion())
-            .or_else(|| self.review(ledger))
+            .or_else(|| self.left_to_the_user(ledger))
             .or_else(|| self.blocker(ledger))
             .or_else(|| limits::money_or_time(&self.rules.limits, ledger))
             .or_else(|| limits::iterations(&self.rules.limits, self.iteration))
@@ -299,11 +300,14 @@ impl JudgedTurn<'_> {
         Some((Status::Complete, reason.into()))
     }
 
-    fn review(&self, ledger: &Ledger) -> Option<Ending> {
+    fn left_to_the_user(&self, ledger: &Ledger) -> Option<Ending> {
         if let Plan::Lost(how) = self.plan
             && self.must_finish_plan()
         {
             return Some((Status::NeedsReview, how.clone()));
+        }
+        if let Some(failed) = self.failed_reports().find(|report| report.result.name == Gate::Review) {
+            return review::ending(failed, self.rules, ledger, self.iteration, &self.last_words());
         }
         let only_findings_stand = self.failed_reports().all(|report| !report.findings.is_empty());
         let count = self.findings().count();
@@ -381,7 +385,8 @@ impl JudgedTurn<'_> {
     }
 
     fn gate_error(&self) -> Option<TurnError> {
-        let first = self.failed().next()?;
+        // The rounds bound a review, so its findings trip no breaker.
+        let first = &self.failed_reports().find(|report| report.review.is_none())?.result;
         let mut parts = Vec::new();
         for gate in self.failed() {
             parts.push(&gate.summary);

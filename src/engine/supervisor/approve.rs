@@ -46,9 +46,9 @@ fn findings_to_approve(run: &Run) -> Result<&[Objection]> {
             run.ledger.reason
         );
     };
-    // A run that an older release stored has findings without keys.
-    let unfinished =
-        check.gates.iter().find(|gate| gate.failed() && gate.keys.is_empty() && gate.name != Gate::Integrity);
+    // A run that an older release stored has findings without keys, and a person's review replaces any other.
+    let mut failed = check.gates.iter().filter(|gate| gate.failed() && gate.keys.is_empty());
+    let unfinished = failed.find(|gate| !matches!(gate.name, Gate::Integrity | Gate::Review));
     if let Some(gate) = unfinished {
         bail!(
             "only findings can be approved, and the {} gate failed: {}; put that right and resume the run",

@@ -11,22 +11,29 @@ use crate::git::own_files::OwnFiles;
 use crate::store::approvals::Approvals;
 
 impl Supervisor {
-    /// The findings that stood when the last run on the branch of `new` ended short, and that nobody has approved.
-    pub(super) fn findings_to_carry(&self, new: &Run) -> Vec<CarriedFinding> {
+    /// Gives `new` the findings that stood when the last run on its branch ended short.
+    pub(super) fn carry_findings(&self, new: &mut Run) {
         let previous = self
             .store
             .last_run_where(|run| run.contract.checks_work() && run.observed.branch == new.observed.branch);
         let Some(previous) =
             previous.filter(|run| !run.ledger.status.is_final() && new.contract.checks_work())
         else {
-            return Vec::new();
+            return;
         };
+        new.carried = self.findings_to_carry(&previous, new);
+        if new.rules.gates.review.enabled {
+            new.review = previous.review.handed_on();
+        }
+    }
+
+    fn findings_to_carry(&self, previous: &Run, new: &Run) -> Vec<CarriedFinding> {
         let mut watchdog = || self.interrupt.control();
         let mut effects = Effects::unlogged(self.output_chars, &mut watchdog, &|_, _| {});
-        let mut carried = recorded_findings(&previous);
+        let mut carried = recorded_findings(previous);
         // A run that was cancelled or out of time was not checked. While nothing has changed, that can be made up for.
-        if self.checkout(&previous).work() == previous.observed.work
-            && let Ok(report) = self.check_as(&previous, new, Gate::Integrity, &mut effects)
+        if self.checkout(previous).work() == previous.observed.work
+            && let Ok(report) = self.check_as(previous, new, Gate::Integrity, &mut effects)
         {
             let findings = report.findings.into_iter();
             carried.extend(findings.map(|finding| CarriedFinding {
@@ -115,6 +122,8 @@ fn recorded_findings(run: &Run) -> Vec<CarriedFinding> {
 fn blocks(run: &Run, gate: Gate) -> bool {
     match gate {
         Gate::Integrity => run.rules.gates.integrity == IntegrityMode::Block,
+        // The review keeps its own findings, with their tests.
+        Gate::Review => false,
         _ => matches!(run.rules.gates.proof, ProofMode::Block | ProofMode::Strict),
     }
 }

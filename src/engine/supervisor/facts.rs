@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::stopped::TakenOver;
 use crate::agents::transcript::Cursor;
-use crate::cost::money::Money;
+use crate::cost::money::{Dollars, Money};
 use crate::cost::price::{Charge, Overrides};
+use crate::cost::spend::Spend;
 use crate::engine::contract::Contract;
-use crate::engine::event::{Dollars, Event};
+use crate::engine::event::Event;
 use crate::engine::run::WayBack;
 use crate::engine::run::{Assignment, Owner, Run};
 use crate::engine::status::Status;
@@ -77,9 +78,7 @@ pub enum Fact {
 
 /// What one agent process cost in the end.
 pub struct AttemptCost {
-    pub reported: Money,
-    pub reported_by_model: BTreeMap<String, Money>,
-    pub charges: Vec<Charge>,
+    pub known: Spend,
     /// The attempt is no iteration, did work and has no known cost.
     pub owes_flat_rate: bool,
 }
@@ -213,13 +212,8 @@ fn check_in(run: &mut Run, owner: Owner, prompt_id: Option<&str>, tasks: &[Task]
 
 /// Puts the attempt's cost in the place of the running figure.
 fn charge(run: &mut Run, cost: AttemptCost) {
-    let spend = &mut run.ledger.spend;
-    spend.in_flight = Money::ZERO;
-    spend.reported += cost.reported;
-    for (model, amount) in cost.reported_by_model {
-        *spend.reported_by_model.entry(model).or_default() += amount;
-    }
-    spend.meter(&cost.charges);
+    run.ledger.spend.in_flight = Money::ZERO;
+    run.ledger.spend.add(&cost.known);
     if cost.owes_flat_rate {
         run.ledger.charge_flat_rate(&run.rules.limits);
     }

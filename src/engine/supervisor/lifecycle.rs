@@ -17,7 +17,7 @@ use crate::engine::run::{Assignment, Owner, Run, RunId, Totals};
 use crate::engine::turn::Trigger;
 use crate::engine::verdict::{Step, Verdict};
 use crate::gates::integrity::settings_files;
-use crate::gates::{DocumentPin, Pins};
+use crate::gates::{DocumentPin, Pins, review};
 use crate::git::ContentId;
 use crate::git::own_files::{self, OwnFiles, RunFiles};
 use crate::git::ownership::Ownership;
@@ -77,7 +77,7 @@ impl Supervisor {
         self.store.ensure_may_write(&run.files.state)?;
         own_files::hide(&self.project, &[&run.files.state, &run.files.progress])?;
         self.save_uncommitted_work(&mut run, &tree)?;
-        run.carried = self.findings_to_carry(&run);
+        self.carry_findings(&mut run);
         let started = Event::started(&run, false, messages::user::announcement(&run), self.tasks(&run));
 
         let mut transaction = self.lock()?;
@@ -95,6 +95,14 @@ impl Supervisor {
         self.record_events(&run, vec![started]);
         drop(transaction);
         self.prune(&run.id);
+        // A loop has refused to start by now, but a live session goes on with or without ralph.
+        if !run.owner.is_loop
+            && run.contract.checks_work()
+            && run.rules.gates.review.enabled
+            && let Err(error) = review::check_readiness(&self.project, &run.rules, &self.own_client)
+        {
+            self.warn(format!("No claim can pass as things are: {error:#}"));
+        }
         Ok(Ok(run))
     }
 

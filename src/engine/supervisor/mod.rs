@@ -36,6 +36,7 @@ use super::owner;
 use super::run::{Run, RunId};
 use super::turn::Trigger;
 use super::verdict::{Step, Verdict};
+use crate::config::model::AgentSection;
 use crate::cost::money::Money;
 use crate::gates::HookLimit;
 use crate::git::project::Project;
@@ -61,6 +62,8 @@ pub struct Supervisor {
     hook_limit: OnceCell<Option<HookLimit>>,
     /// How much of a failed command's output is kept.
     pub output_chars: usize,
+    /// The client that does the work, which also reviews it unless the settings choose another.
+    pub own_client: AgentSection,
     /// Another phase starts when this run is complete, so that ending is not worth a notification.
     pub more_phases_follow: bool,
     /// What the user should know besides the verdict.
@@ -79,6 +82,7 @@ impl Supervisor {
             prepare_hook: None,
             hook_limit: OnceCell::new(),
             output_chars: OUTPUT_CHARS,
+            own_client: AgentSection::default(),
             more_phases_follow: false,
             warnings: RefCell::default(),
             presence: RefCell::default(),

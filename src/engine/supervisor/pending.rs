@@ -13,6 +13,7 @@ use super::probes::{self, Occasion};
 use super::{Supervisor, record};
 use crate::agents::transcript::{self, Expected};
 use crate::cost::money::Money;
+use crate::cost::spend::Spend;
 use crate::engine::decide::decide;
 use crate::engine::event::Event;
 use crate::engine::evidence::{ActionOutcome, Evidence, ProjectState};
@@ -21,6 +22,7 @@ use crate::engine::status::Status;
 use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::{Action, Decision, Probe, Step, Verdict};
 use crate::gates::result::{Gate, GateResult};
+use crate::gates::review::history::Review;
 use crate::gates::{Checkout, GateReport};
 use crate::messages::loop_prompt;
 use crate::plan::tasks::Task;
@@ -85,7 +87,8 @@ pub(super) struct PendingDecision<'a, 'b> {
 struct Unstored {
     vanished: Option<Vec<String>>,
     advice: Option<String>,
-    cost: Money,
+    /// The review after a check, and what that check cost.
+    review: Option<(Review, Spend)>,
     /// The project as the run leaves it.
     at_ending: Option<Observed>,
 }
@@ -233,7 +236,7 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
             || !earlier.is_empty() && self.evidence.settled.is_none();
         let occasion = Occasion { turn, is_claim, earlier, only_items };
         let report = probes::check(self.supervisor, &self.run, gate, occasion, checkout).ok()?;
-        self.unstored.cost += report.cost;
+        self.unstored.review = report.review.clone().map(|review| (review, report.cost.clone()));
         Some((report, ProjectState::of(checkout, &self.run.pins)))
     }
 
@@ -261,7 +264,7 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         if facts::apply(std::mem::take(&mut self.submission.facts), run, tasks, events).is_break() {
             return Next::Finish(Submitted::Dropped);
         }
-        self.store_what_was_learned(run);
+        self.store_what_was_learned(run, events);
         // Nobody knows how long an owner has been gone, and that time was not the run's.
         if !matches!(self.submission.trigger, Trigger::OwnerGone(_)) {
             run.advance_clock();
@@ -311,8 +314,14 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         Submitted::Decided(Box::new(StoredDecision { verdict, run: run.clone(), gates }))
     }
 
-    fn store_what_was_learned(&mut self, run: &mut Run) {
-        run.ledger.spend.reported += std::mem::take(&mut self.unstored.cost);
+    fn store_what_was_learned(&mut self, run: &mut Run, events: &mut Vec<Event>) {
+        // What was paid for is kept, even if the project changed meanwhile and the report does not count.
+        if let Some((review, cost)) = self.unstored.review.take() {
+            run.ledger.spend.in_flight = Money::ZERO;
+            run.ledger.spend.add(&cost);
+            run.review = review.clone();
+            events.push(Event::Review { review });
+        }
         run.advice.extend(self.unstored.advice.take());
         if let Some(vanished) = self.unstored.vanished.take() {
             run.observed.vanished = vanished;

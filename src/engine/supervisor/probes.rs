@@ -6,10 +6,12 @@ use anyhow::Result;
 
 use super::Supervisor;
 use super::facts::{self, Fact};
+use crate::config::model::AgentSection;
 use crate::engine::event::Event;
 use crate::engine::run::Run;
 use crate::engine::turn::Turn;
 use crate::gates::result::Gate;
+use crate::gates::review::Brief;
 use crate::gates::{self, Checkout, Effects, GateReport, GateRules, Stopped};
 use crate::git::delivery::IgnoredFiles;
 use crate::git::own_files::OwnFiles;
@@ -80,6 +82,8 @@ pub(super) fn check(
     at: &mut Checkout,
 ) -> Result<GateReport, Stopped> {
     let Occasion { turn, is_claim, earlier, only_items } = occasion;
+    let brief =
+        if gate == Gate::Review { Some(review_brief(run, turn, &supervisor.own_client)) } else { None };
     let rules = GateRules {
         settings: &run.rules,
         tests_must_run: run.contract.tests_must_run,
@@ -89,12 +93,16 @@ pub(super) fn check(
         is_claim,
         only_items,
         earlier,
+        review: brief.as_ref(),
     };
     let mut watchdog = supervisor.watchdog(run);
     let announce = |gate, command: &str| {
         supervisor.record_events(run, vec![Event::Checking { gate, command: command.to_owned() }]);
     };
+    // If the state cannot be written, the next round finds that out and says so.
+    let on_spend = |spent| drop(supervisor.record(run, vec![Fact::RunningCost(spent), Fact::CostChanged]));
     let mut effects = Effects {
+        on_spend: &on_spend,
         logs: Some(supervisor.store.log_folder(&run.id)),
         memory: Some(supervisor.store.results_folder(&run.id)),
         log_prefix: format!("{:03}-", run.ledger.iteration),
@@ -105,6 +113,26 @@ pub(super) fn check(
     let mut report = gates::check(gate, at, &run.pins, rules, &mut effects)?;
     report.add_earlier_findings(supervisor.still_standing(run, gate, &run.carried, &mut effects)?);
     Ok(report)
+}
+
+fn review_brief(run: &Run, turn: Option<&Turn>, own_client: &AgentSection) -> Brief {
+    let criteria = run.job.criteria.iter().map(|criterion| format!("{} {}", criterion.id(), criterion.text));
+    let plan = run.plan().map(|plan| format!("The plan is in {}.", plan.file));
+    let requirements = run.pins.document.as_ref().map(|pin| format!("The requirements:\n\n{}", pin.text));
+    // A prompt file may be all that says what a run without a plan is to do.
+    let instructions = if plan.is_none() { run.job.instructions.clone() } else { None };
+    let parts = [Some(run.job.task.clone()), instructions, plan, requirements];
+    Brief {
+        task: Vec::from_iter(parts.into_iter().flatten()).join("\n\n").trim().to_owned(),
+        steering: run.steering.clone(),
+        criteria: criteria.collect(),
+        claim: turn.map(|turn| Run::last_words_of(&turn.message)).unwrap_or_default(),
+        iteration: run.ledger.iteration,
+        explanations: Vec::from_iter(run.answer_to_doubts.clone()),
+        so_far: run.review.clone(),
+        own_client: own_client.clone(),
+        budget_left: run.rules.limits.cost_budget.map(|budget| budget - run.ledger.spend.total()),
+    }
 }
 
 /// A live session's checks run to their end, since its user is there to stop them.

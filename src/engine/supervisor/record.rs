@@ -2,7 +2,8 @@
 
 use chrono::Utc;
 
-use crate::engine::event::{Counters, Dollars, Event};
+use crate::cost::money::Dollars;
+use crate::engine::event::{Counters, Event};
 use crate::engine::evidence::Evidence;
 use crate::engine::run::{Check, Run, Totals};
 use crate::engine::turn::Turn;

@@ -9,10 +9,13 @@ use anyhow::{Context, Result};
 pub use self::since::Since;
 use super::evidence::{Evidence, ProjectState, reports_in_stages};
 use super::run::Run;
+use crate::config::model::AgentSection;
 use crate::config::rules::{Gates, Rules};
 use crate::config::{self, Config, Sources, files};
 use crate::gates::integrity::settings_files;
 use crate::gates::result::{Gate, GateResult, Outcome};
+use crate::gates::review::history::Review;
+use crate::gates::review::{self, Brief};
 use crate::gates::{self, Checkout, CheckoutMemory, Effects, GateReport, GateRules, Objection, Pins};
 use crate::git::CommitId;
 use crate::git::export::Export;
@@ -41,6 +44,7 @@ pub struct VerifyRequest<'a> {
 pub struct Verified {
     /// Every gate's result, with those not asked for skipped.
     pub gates: Vec<GateResult>,
+    pub review: Option<Review>,
     /// What the working tree holds that did not count, so that nobody takes it for checked.
     pub notes: Vec<String>,
 }
@@ -52,6 +56,8 @@ struct Terms {
     pins: Pins,
     memory: CheckoutMemory,
     files: RunFiles,
+    /// The client that reviews, unless the settings choose another.
+    client: AgentSection,
 }
 
 /// `None` if a signal cut the checks short.
@@ -62,7 +68,13 @@ pub fn check(
     interrupt: &Interrupt,
     on_command: &dyn Fn(Gate, &str),
 ) -> Result<Option<Verified>> {
-    let Terms { mut rules, tests_must_run, pins, memory, files } = Terms::find(project, since)?;
+    let Terms { mut rules, tests_must_run, pins, memory, files, client } = Terms::find(project, since)?;
+    let brief = if request.gates.contains(&Gate::Review) {
+        review::check_readiness(project, &rules, &client)?;
+        Some(review_brief(project, since, &rules, client))
+    } else {
+        None
+    };
     rules.gates.allow_failing |= request.allow_failing;
     rules.gates.checks.extend_from_slice(request.checks);
     let approved = Approvals::of(project).read()?;
@@ -75,29 +87,55 @@ pub fn check(
     let mut at = Checkout::open(project, OwnFiles::of(&project.root, &files), memory, &pins);
     let mut evidence = Evidence::default();
     let order: Vec<Gate> = Gate::AS_CHECKED.into_iter().filter(|gate| request.gates.contains(gate)).collect();
+    let shown = |report: &GateReport| without_allowed(report, request.allowed_keys, &approved);
     // As in a run, a gate is checked again if the content changed under it.
     let reports = loop {
         let (gate, earlier) = match reports_in_stages(&order, |gate| evidence.report(gate)) {
-            Ok(reports) => break reports,
+            Ok(free) if brief.is_none() || free.iter().any(|report| shown(report).failed()) => break free,
+            Ok(free) => match evidence.report(Gate::Review) {
+                Some(review) => break [free, vec![review]].concat(),
+                None => (Gate::Review, free),
+            },
             Err(next) => next,
         };
-        let gate_rules = GateRules { tests_must_run, earlier: &earlier, ..GateRules::of(&rules) };
+        let gate_rules =
+            GateRules { tests_must_run, earlier: &earlier, review: brief.as_ref(), ..GateRules::of(&rules) };
         match gates::check(gate, &mut at, &pins, gate_rules, &mut effects) {
             Ok(report) if !interrupt.is_raised() => evidence.add_report(report, ProjectState::of(&at, &pins)),
             _ => return Ok(None),
         }
     };
-    let gates = Gate::ON_A_CLAIM.map(|gate| match reports.iter().find(|report| report.result.name == gate) {
-        Some(report) => without_allowed(report, request.allowed_keys, &approved),
-        None => gate.skip("not asked for"),
-    });
+    let mut gates = Vec::new();
+    for gate in Gate::ON_A_CLAIM.into_iter().chain(brief.as_ref().map(|_| Gate::Review)) {
+        gates.push(match reports.iter().find(|report| report.result.name == gate) {
+            Some(report) => shown(report),
+            None if gate == Gate::Review => gate.skip("not run until the other gates pass"),
+            None => gate.skip("not asked for"),
+        });
+    }
     let mut notes = Vec::from_iter(settings_not_applied(&project.root, &pins));
     for key in request.allowed_keys {
         if !reports.iter().any(|report| report.result.keys.contains(key)) {
             notes.push(format!("no finding has the key {key}, so `--allow {key}` allowed nothing"));
         }
     }
-    Ok(Some(Verified { gates: gates.into(), notes }))
+    let review = reports.into_iter().find_map(|report| report.review);
+    Ok(Some(Verified { gates, review, notes }))
+}
+
+/// With no agent, the commits' subjects are all that the author has said.
+fn review_brief(project: &Project, since: &Since, rules: &Rules, own_client: AgentSection) -> Brief {
+    let git = project.git();
+    let commits =
+        git.and_then(|git| git.commits(since.commit.as_ref(), &git.head()?).ok()).unwrap_or_default();
+    let subjects = Vec::from_iter(commits.iter().map(|commit| format!("Commit: {}", commit.subject)));
+    Brief {
+        task: since.active_run.as_ref().map(|run| run.job.task.clone()).unwrap_or_default(),
+        claim: text::tail(&subjects.join("\n"), OUTPUT_CHARS),
+        own_client,
+        budget_left: rules.limits.cost_budget,
+        ..Brief::default()
+    }
 }
 
 /// A finding is let through by its key, or by an approval that was given for the tests as they are now.
@@ -175,6 +213,7 @@ impl Terms {
             pins: run.pins.clone(),
             memory: CheckoutMemory { work_tree: None, ..run.checkout.clone() },
             files: run.files.clone(),
+            client: load(Path::new(&run.root)).map(|config| config.agent).unwrap_or_default(),
         })
     }
 
@@ -197,7 +236,7 @@ impl Terms {
         Ok(terms)
     }
 
-    fn of_folder(folder: &Path, Config { mut rules, files, .. }: Config) -> Terms {
+    fn of_folder(folder: &Path, Config { mut rules, files, agent, .. }: Config) -> Terms {
         rules.test_command_is_detected = rules.gates.test_command.is_none();
         rules.gates.test_command = rules.gates.test_command.or_else(|| detect(folder));
         let RunFiles { state, progress } = RunFiles::default();
@@ -207,6 +246,7 @@ impl Terms {
             tests_must_run: false,
             pins: Pins { settings: settings_files::read(folder), plans: plans.candidates, ..Pins::default() },
             memory: CheckoutMemory { plan: plans.chosen, ..CheckoutMemory::default() },
+            client: agent,
             files: RunFiles {
                 state: files.state.unwrap_or(state),
                 progress: files.progress.unwrap_or(progress),

@@ -2,7 +2,7 @@
 
 use super::analysis::{Finding, FindingKind};
 use super::command_chain::runs_all_of;
-use crate::config::rules::{Gates, IntegrityMode, ProofMode};
+use crate::config::rules::{Gates, IntegrityMode, ProofMode, ReviewRules};
 use crate::text;
 
 const SETTINGS: &str = "ralph's settings";
@@ -69,6 +69,7 @@ impl GateSettings {
                 .push(weakened_setting(&["integrity", mode], format!("gates.integrity was set to {mode}")));
         }
         findings.extend(weakened_proof(was, is));
+        findings.extend(weakened_review(&was.review, &is.review));
         for glob in missing_from(&was.integrity_ignore, &is.integrity_ignore) {
             let what = format!("gates.integrity_ignore gained `{}`", shown(glob));
             findings.push(weakened_setting(&["integrity_ignore", glob], what));
@@ -105,6 +106,14 @@ fn weakened_proof(was: &Gates, is: &Gates) -> Vec<Finding> {
         ));
     }
     findings
+}
+
+fn weakened_review(was: &ReviewRules, is: &ReviewRules) -> Option<Finding> {
+    if was.enabled && !is.enabled {
+        return Some(weakened_setting(&["review"], "review.enabled was switched off".into()));
+    }
+    let command = is.command.as_deref().filter(|_| was.enabled && is.command != was.command)?;
+    Some(weakened_setting(&["review", command], format!("review.command was set to `{}`", shown(command))))
 }
 
 /// `subject` is the setting's name, and its new value if it can be weakened in several ways.

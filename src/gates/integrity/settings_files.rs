@@ -12,7 +12,7 @@ use crate::os::files::read_text;
 
 const CONFIG_FILES: [&str; 3] = [config::PROJECT_FILE, config::SETTINGS_FILE, config::LOCAL_SETTINGS_FILE];
 const CLIENT_FILES: [&str; 3] = [PROJECT_FILE, LOCAL_FILE, CODEX_FILE];
-const GATE_VARIABLES: [&str; 3] = ["RALPH_INTEGRITY", "RALPH_PROOF", "RALPH_TEST_COMMAND"];
+const GATE_VARIABLES: [&str; 4] = ["RALPH_INTEGRITY", "RALPH_PROOF", "RALPH_REVIEW", "RALPH_TEST_COMMAND"];
 
 /// `None` if ralph's settings are broken.
 pub fn read(root: &Path) -> Option<GateSettings> {

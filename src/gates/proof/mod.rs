@@ -33,7 +33,7 @@ use self::judge::{Cause, Concern, EarlierTests, Judgement, Observations, judge};
 pub(super) use self::memory::{LiveRun, SuiteMemory};
 use self::runner::CornerRunner;
 pub(super) use self::suite_run::{SuiteRun, TestSuite, WHOLE_SUITE, listed};
-use self::trees::CornerTrees;
+pub(super) use self::trees::CornerTrees;
 use super::integrity::analysis::IntegrityReport;
 use super::result::{Gate, GateResult};
 use super::{Checkout, Effects, GateReport, GateRules, Objection, Pins, Stopped, checks, integrity};

@@ -29,7 +29,7 @@ use self::layout::{Layout, Source};
 use self::redirect::Redirects;
 use self::slot::Slot;
 pub use self::slot::sweep;
-pub use self::trees::{Replacement, diff, replace, tree_of, tree_of_checkout};
+pub use self::trees::{Replacement, diff, file_in, patches, replace, tree_of, tree_of_checkout};
 use super::TreeId;
 use super::project::Project;
 
@@ -60,6 +60,14 @@ pub struct ScratchCopy {
 impl ScratchCopy {
     /// Makes an empty copy. Its path is the same each time, unless another copy of the project is in use.
     pub fn open(project: &Project) -> Result<ScratchCopy> {
+        let mut copy = ScratchCopy::without_ignored_files(project)?;
+        python::prepare(&project.root, copy.slot.path(), &mut copy.redirects, &mut copy.borrowed)?;
+        ignored::borrow(project, &copy.redirects, &mut copy.borrowed)?;
+        Ok(copy)
+    }
+
+    /// A copy to read, which shares no dependencies with the live tree.
+    pub fn without_ignored_files(project: &Project) -> Result<ScratchCopy> {
         sweep();
         let slot = Slot::for_project(project)?;
         ensure!(
@@ -67,16 +75,13 @@ impl ScratchCopy {
             "the folder for temporary files lies inside the project; set TMPDIR to one outside it"
         );
         let root = slot.path().join("tree").join(project.name());
-        let mut redirects = Redirects::new(&project.root, &root);
-        let mut borrowed = Layout::default();
-        python::prepare(&project.root, slot.path(), &mut redirects, &mut borrowed)?;
-        ignored::borrow(project, &redirects, &mut borrowed)?;
+        let redirects = Redirects::new(&project.root, &root);
         let folder = FilledFolder::new(root);
         Ok(ScratchCopy {
             project: project.clone(),
             folder,
             redirects,
-            borrowed,
+            borrowed: Layout::default(),
             build: None,
             distrust: None,
             slot,

@@ -1,11 +1,12 @@
 //! Names the trees that a copy can hold, compares them and mixes them. Only git's object store is written.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::git::output::{FileEdit, TreeEntry};
 use crate::git::own_files::OwnFiles;
+use crate::git::patch::FilePatch;
 use crate::git::project::Project;
 use crate::git::scratch_index::ScratchIndex;
 use crate::git::tree::{Tree, snapshot};
@@ -44,6 +45,20 @@ pub fn tree_of(project: &Project, commit: Option<&CommitId>) -> Result<TreeId> {
 /// Each file that differs, with both of its versions. A rename is a removal and an addition.
 pub fn diff(project: &Project, from: &TreeId, to: &TreeId) -> Result<Vec<FileEdit>> {
     project.require_git()?.diff_trees(from, to)
+}
+
+/// The change to each file, for reading.
+pub fn patches(project: &Project, from: &TreeId, to: &TreeId) -> Result<Vec<FilePatch>> {
+    project.require_git()?.patches(from, to)
+}
+
+/// The content of a plain file in `tree`.
+pub fn file_in(project: &Project, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
+    let git = project.require_git()?;
+    let Some(entry) = git.version_in(tree, Path::new(path))?.filter(TreeEntry::is_file) else {
+        return Ok(None);
+    };
+    Ok(git.read_blobs([&entry.id])?.remove(&entry.id))
 }
 
 /// `base` with these paths replaced.

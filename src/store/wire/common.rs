@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::rules::FailActionV1;
 use super::{Wire, wire_enum, wire_struct};
-use crate::cost::money::Money;
+use crate::cost::money::{Dollars, Money};
 use crate::cost::spend::{CostSource, Spend};
-use crate::engine::event::Dollars;
 use crate::engine::run::Phase;
 use crate::engine::status::Status;
 use crate::gates::Objection;
@@ -23,7 +22,7 @@ wire_enum!(StatusV1 for Status {
 wire_enum!(PhaseV1 for Phase { Task, Requirements, Plan, Build, });
 wire_enum!(CostSourceV1 for CostSource { Reported, Metered, Estimated, });
 wire_enum!(TaskStateV1 for TaskState { Open, InProgress, Done, Blocked, });
-wire_enum!(GateV1 for Gate { Tests, Guardrails, Git, Tasks, Integrity, Proof, Checks, Document, });
+wire_enum!(GateV1 for Gate { Tests, Guardrails, Git, Tasks, Integrity, Proof, Checks, Review, Document, });
 wire_enum!(OutcomeV1 for Outcome { Pass, Fail, Skipped, });
 
 wire_struct!(required TaskV1 for Task {

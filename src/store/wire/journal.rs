@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use super::common::{CostSourceV1, DollarsV1, GateResultV1, GateV1, PhaseV1, StatusV1, TaskV1};
+use super::review::ReviewV1;
 use super::{Wire, wire_enum, wire_struct};
 use crate::agents::attempt::{Activity, Tokens, ToolKind};
 use crate::engine::event::{Counters, Event, Level, Record, SourceAction};
@@ -31,6 +32,7 @@ wire_enum!(#[serde(tag = "event")] EventV1 for Event {
     Spent { cost: DollarsV1 },
     Steered { text: String },
     Checking { gate: GateV1, command: String },
+    Review { review: ReviewV1 },
     Iteration {
         claimed: bool,
         cost: DollarsV1,

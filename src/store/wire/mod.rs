@@ -7,6 +7,7 @@ pub mod approvals;
 mod common;
 pub mod journal;
 pub mod planner;
+mod review;
 mod rules;
 pub mod state;
 #[cfg(test)]

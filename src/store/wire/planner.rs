@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::common::{DollarsV1, SpendV1, StatusV1};
 use super::{FORMAT_VERSION, Versioned, Wire, wire_struct};
-use crate::engine::event::Dollars;
+use crate::cost::money::Dollars;
 use crate::engine::run::RunId;
 use crate::store::planner::{AnsweredQuestion, PhaseRecord, Phases, PlannerState};
 

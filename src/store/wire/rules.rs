@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Wire, wire_enum, wire_struct};
-use crate::config::rules::{FailAction, Gates, Guardrail, IntegrityMode, Limits, ProofMode, Retry, Rules};
+use crate::config::rules::{
+    FailAction, Gates, Guardrail, IntegrityMode, Limits, ProofMode, Retry, ReviewRules, Rules,
+};
 use crate::cost::money::Money;
 use crate::cost::price::PriceOverride;
 use crate::engine::contract::{Claim, Contract, GateSet};
@@ -71,6 +73,16 @@ wire_struct!(GatesV1 for Gates {
     on_tick: bool,
     test_report: Option<String>,
     checks: Vec<String>,
+    review: ReviewRulesV1,
+});
+
+wire_struct!(ReviewRulesV1 for ReviewRules {
+    enabled: bool,
+    agent: Option<String>,
+    command: Option<String>,
+    model: Option<String>,
+    max_rounds: usize,
+    timeout: Duration,
 });
 
 wire_struct!(required GuardrailV1 for Guardrail {

@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::common::{
     CostSourceV1, DollarsV1, GateResultV1, GateV1, ObjectionV1, PhaseV1, SpendV1, StatusV1, TaskV1,
 };
+use super::review::ReviewV1;
 use super::rules::{GatesV1, RulesV1};
 use super::transcript::CursorV1;
 use super::way_back::WayBackV1;
 use super::{FORMAT_VERSION, Versioned, Wire, wire_struct};
-use crate::cost::money::Money;
-use crate::engine::event::Dollars;
+use crate::cost::money::{Dollars, Money};
 use crate::engine::ledger::{Ledger, Pass};
 use crate::engine::parking::{ParkedTask, Parking};
 use crate::engine::run::{Assignment, CarriedFinding, Check, Observed, Owner, Run, RunId, Totals};
@@ -80,6 +80,7 @@ struct RunV1 {
     observed: ObservedV1,
     last_check: Option<CheckV1>,
     carried: Vec<CarriedFindingV1>,
+    review: ReviewV1,
     last_mark: TotalsV1,
     next_task: Option<String>,
     last_words: String,
@@ -390,6 +391,7 @@ impl RunV1 {
             },
             last_check: Wire::store(&run.last_check),
             carried: Wire::store(&run.carried),
+            review: Wire::store(&run.review),
             last_mark: Wire::store(&run.last_totals),
             next_task: run.next_task.clone(),
             last_words: run.last_words.clone(),
@@ -456,6 +458,7 @@ impl RunV1 {
         };
         run.last_check = self.last_check.load();
         run.carried = self.carried.load();
+        run.review = self.review.load();
         run.last_totals = self.last_mark.load();
         run.next_task = self.next_task;
         run.last_words = self.last_words;

@@ -12,6 +12,7 @@ use serde_json::{Deserializer, Value};
 
 use super::common::{AbnormalExitV1, CostSourceV1, GateV1, OutcomeV1, PhaseV1, StatusV1, TaskStateV1};
 use super::journal::{LevelV1, SourceActionV1, ToolKindV1};
+use super::review::{FindingStateV1, SeverityV1};
 use super::rules::{FailActionV1, GoalV1, IntegrityModeV1, ProofModeV1};
 use super::state::Decoded;
 use super::{Wire, approvals, journal, planner, state};
@@ -59,7 +60,7 @@ fn the_journal() {
             Event::Started { .. } | Event::Turn { .. } | Event::Agent { .. } | Event::Spent { .. } => {}
             Event::Steered { .. } | Event::Checking { .. } | Event::Iteration { .. } => {}
             Event::Waiting { .. } | Event::Source { .. } | Event::AutoContinue { .. } => {}
-            Event::Notice { .. } | Event::Ended { .. } => {}
+            Event::Notice { .. } | Event::Ended { .. } | Event::Review { .. } => {}
             Event::Unknown => panic!("the event at {} is no longer known", record.time),
         }
         journal::encode(&record).unwrap().into_bytes()
@@ -70,6 +71,7 @@ fn the_journal() {
 fn every_value_of_each_enum() {
     assert_all_values::<CostSourceV1>("CostSource");
     assert_all_values::<FailActionV1>("FailAction");
+    assert_all_values::<FindingStateV1>("FindingState");
     assert_all_values::<GateV1>("Gate");
     assert_all_values::<GoalV1>("Goal");
     assert_all_values::<IntegrityModeV1>("IntegrityMode");
@@ -77,6 +79,7 @@ fn every_value_of_each_enum() {
     assert_all_values::<OutcomeV1>("Outcome");
     assert_all_values::<PhaseV1>("Phase");
     assert_all_values::<ProofModeV1>("ProofMode");
+    assert_all_values::<SeverityV1>("Severity");
     assert_all_values::<SourceActionV1>("SourceAction");
     assert_all_values::<StatusV1>("Status");
     assert_all_values::<TaskStateV1>("TaskState");

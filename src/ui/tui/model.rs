@@ -7,12 +7,13 @@ use chrono::{DateTime, Utc};
 use super::keys::InputMode;
 use super::log::Log;
 use crate::agents::attempt::Activity;
-use crate::cost::money::Money;
-use crate::engine::event::{Counters, Dollars, Event, Record, SourceAction};
+use crate::cost::money::{Dollars, Money};
+use crate::engine::event::{Counters, Event, Record, SourceAction};
 use crate::engine::run::Phase;
 use crate::engine::run::RunId;
 use crate::engine::status::Status;
 use crate::gates::result::{Gate, GateResult};
+use crate::gates::review::history::Review;
 use crate::messages::events::Wording;
 use crate::plan::tasks::Task;
 
@@ -59,6 +60,7 @@ pub struct RunView {
     pub tasks: Vec<Task>,
     /// Each gate's latest result, with the iteration that it is from.
     pub gates: BTreeMap<Gate, (u32, GateResult)>,
+    pub review: Option<Review>,
     /// The costs of the latest iterations.
     pub costs: VecDeque<Money>,
     /// Whether the last pull went well.
@@ -132,6 +134,7 @@ impl RunView {
             Event::Agent { .. } if self.is_live() => self.state = ShownState::Running,
             Event::Checking { gate, .. } if self.is_live() => self.state = ShownState::Verifying(*gate),
             Event::Waiting { until, .. } if self.is_live() => self.state = ShownState::Waiting(*until),
+            Event::Review { review } => self.review = Some(review.clone()),
             Event::Spent { cost } => self.counters.cumulative_cost = *cost,
             Event::Iteration { cost: Dollars(cost), gates, counters, tasks, .. } => {
                 self.costs.push_back(*cost);

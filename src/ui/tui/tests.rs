@@ -303,3 +303,22 @@ fn another_run_starts_with_a_clean_panel_and_keeps_the_log() {
     let view = View::after(vec![ended(Status::Complete), next]).sized(140, 40);
     view.shows(&["iter 1/10", "not checked yet", "Claim rejected"]);
 }
+
+#[test]
+fn a_review_shows_its_rounds_its_findings_and_its_cost() {
+    use crate::cost::money::{Dollars, Money};
+    use crate::gates::review::history::FindingState::{Confirmed, Dropped, Fixed, Unproved};
+    use crate::gates::review::history::{Review, ReviewFinding, Round};
+
+    let findings = (1..).zip([Dropped, Fixed, Confirmed, Unproved]).map(|(line, state)| ReviewFinding {
+        file: "totals.py".into(),
+        line: Some(line),
+        summary: "Cents are lost.".into(),
+        state,
+        ..ReviewFinding::default()
+    });
+    let cost = Dollars(Money::from_micros(840_000));
+    let review =
+        Review { rounds: vec![Round::default(); 2], findings: findings.collect(), cost, failure: None };
+    assert_snapshot!("review", View::after(vec![Event::Review { review }]).sized(120, 32).screen());
+}

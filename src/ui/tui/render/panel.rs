@@ -12,6 +12,7 @@ use super::{boxed, heading, nearness, spread, toned};
 use crate::cost::money::Money;
 use crate::engine::event::Counters;
 use crate::gates::result::{Gate, Outcome};
+use crate::gates::review::history::{FindingState, Severity};
 use crate::messages::events::Tone;
 use crate::plan::tasks::{self, Task, TaskState};
 use crate::ui::tui::model::{RunView, ShownState};
@@ -23,6 +24,7 @@ type Rows = Vec<Line<'static>>;
 /// The columns on either side of a limit's meter.
 const NAME_WIDTH: usize = 12;
 const FIGURE_WIDTH: usize = 8;
+const FINDINGS_SHOWN: usize = 3;
 const HEIGHTS: [&str; 8] = [
     bar::ONE_EIGHTH,
     bar::ONE_QUARTER,
@@ -38,11 +40,12 @@ pub fn draw(frame: &mut Frame, area: Rect, run: &RunView, counters: &Counters) {
     let inner = boxed().inner(area);
     let width = inner.width;
     let height = usize::from(inner.height);
-    let others = [gates(run, width), costs(run, width), limits(counters, width)];
+    let others = [gates(run, width), review(run, width), costs(run, width), limits(counters, width)];
     // The task list gets what the other sections leave. On a low screen, the gaps go first.
     let needed = others.iter().map(Vec::len).sum::<usize>() + task_list(&run.tasks, width, 1).len();
-    let gap = usize::from(needed + others.len() <= height);
-    let titles = (height + 1).saturating_sub(needed + gap * others.len());
+    let gaps = others.len() - usize::from(run.review.is_none());
+    let gap = usize::from(needed + gaps <= height);
+    let titles = (height + 1).saturating_sub(needed + gap * gaps);
     let sections = [task_list(&run.tasks, width, titles)].into_iter().chain(others);
     let sections: Vec<_> = sections.filter(|rows| !rows.is_empty()).collect();
     frame.render_widget(boxed(), area);
@@ -101,6 +104,28 @@ fn gates(run: &RunView, width: u16) -> Rows {
     }
     let note = if rows.is_empty() { "not checked yet" } else { "by iteration" };
     [title("Gates", note.into(), width)].into_iter().chain(rows.into_values()).collect()
+}
+
+/// The latest findings. The log beside the panel has them all.
+fn review(run: &RunView, width: u16) -> Rows {
+    let Some(review) = &run.review else { return Rows::new() };
+    let mut rows = vec![title("Review", messages::review::figures(review), width)];
+    for finding in review.findings.iter().skip(review.findings.len().saturating_sub(FINDINGS_SHOWN)) {
+        let (mark, tone) = match finding.state {
+            FindingState::Fixed => ("✓", Tone::Good),
+            FindingState::Dropped => ("–", Tone::Quiet),
+            _ if finding.severity == Severity::Minor => ("·", Tone::Quiet),
+            FindingState::Confirmed => ("✗", Tone::Error),
+            FindingState::Unproved => ("!", Tone::Warning),
+        };
+        let row = vec![
+            toned(mark, tone),
+            format!(" {:<11}", finding.state).into(),
+            toned(finding.place(), Tone::Quiet),
+        ];
+        rows.push(cut(row.into(), width.into()));
+    }
+    rows
 }
 
 fn costs(run: &RunView, width: u16) -> Rows {
