@@ -2,7 +2,7 @@
 
 use super::verdict::{ActionKind, Decision};
 use crate::gates::result::Gate;
-use crate::gates::{Checkout, GateReport, Pins};
+use crate::gates::{Checkout, GateReport, Pins, integrity};
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::Plan;
 
@@ -147,6 +147,7 @@ pub fn reports_in_stages(
         };
         reports.push(report);
     }
+    integrity::drop_overruled(&mut reports);
     reports.sort_by_key(|report| report.result.name);
     Ok(reports)
 }

@@ -1,5 +1,7 @@
 //! What a gate found, and on which content.
 
+use std::collections::BTreeSet;
+
 use super::Checkout;
 use super::integrity::analysis::IntegrityReport;
 use super::result::GateResult;
@@ -31,6 +33,8 @@ pub struct GateReport {
     pub comparison: Option<IntegrityReport>,
     /// The review with what this check has added to it.
     pub review: Option<Review>,
+    /// The keys of another gate's findings that what this gate observed speaks against.
+    pub overruled: BTreeSet<String>,
 }
 
 /// A finding or a doubt.
@@ -62,6 +66,7 @@ impl GateReport {
             only_old_failures: false,
             comparison: None,
             review: None,
+            overruled: BTreeSet::new(),
         }
     }
 

@@ -183,8 +183,9 @@ impl CheckedSuite {
         let mut refusal = reason_to_refuse(run, &baseline);
         let would_be_allowed = gates.allow_failing && refusal.is_none() && old.len() == failed.len();
         if !old.is_empty()
-            && before.is_some_and(|it| it.in_copy && would_be_allowed || it.may_be_the_copys_fault())
-            && let Some(why) = start.distrust(suite, run, effects)?
+            && let Some(before) =
+                before.filter(|it| it.in_copy && would_be_allowed || it.may_be_the_copys_fault())
+            && let Some(why) = start.distrust(suite, before, run, effects)?
         {
             refusal = Some(format!("the baseline is in doubt: {why}"));
             old.clear();

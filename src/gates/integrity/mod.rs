@@ -13,7 +13,7 @@ pub mod settings;
 pub mod settings_files;
 mod while_stopped;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
@@ -74,6 +74,27 @@ pub fn check(
         result.summary += ", apart from what changed while the run was stopped";
     }
     Ok(GateReport { findings, doubts, comparison: Some(comparison), ..GateReport::of(at, result) })
+}
+
+/// Takes the findings that the proof gate overruled out of this gate's report.
+pub fn drop_overruled(reports: &mut [GateReport]) {
+    let overruled: BTreeSet<String> = reports.iter().flat_map(|report| report.overruled.clone()).collect();
+    for report in reports.iter_mut().filter(|report| report.result.failed()) {
+        let Some(comparison) = &mut report.comparison else { continue };
+        let dropped = comparison.overrule(&overruled);
+        if dropped == 0 {
+            continue;
+        }
+        report.findings.retain(|finding| !overruled.contains(&finding.key));
+        let mut result = judge(comparison, IntegrityMode::Block, true);
+        if comparison.findings.is_empty() && comparison.unread_files().is_empty() {
+            result.summary = "no finding".to_owned();
+        }
+        result.summary +=
+            &format!("; the proof gate judges {}", text::count(dropped, "removed or skipped test"));
+        result.keys = report.findings.iter().map(|finding| finding.key.clone()).collect();
+        report.result = GateResult { doubts: std::mem::take(&mut report.result.doubts), ..result };
+    }
 }
 
 fn judge(comparison: &IntegrityReport, mode: IntegrityMode, is_in_git: bool) -> GateResult {

@@ -46,6 +46,7 @@ impl StartOfWork<'_> {
     pub fn distrust(
         &self,
         suite: &TestSuite,
+        baseline: &SuiteRun,
         now: &SuiteRun,
         effects: &mut Effects,
     ) -> Result<Option<String>, Stopped> {
@@ -53,7 +54,7 @@ impl StartOfWork<'_> {
             return Ok(Some("git cannot read the project".to_owned()));
         };
         let mut runner = self.runner(effects);
-        let replica = runner.in_copy(suite, present, "final")?;
+        let replica = runner.without_builds(suite, present, &baseline.lacked_builds)?;
         let unreliable = match trust::unreliable_tests(now, &replica) {
             Ok(unreliable) => unreliable,
             Err(why) => return Ok(Some(why)),
@@ -80,7 +81,7 @@ impl StartOfWork<'_> {
     }
 
     fn runner<'r, 'e>(&'r self, effects: &'r mut Effects<'e>) -> CornerRunner<'r, 'e> {
-        CornerRunner::new(self.at.project(), &self.rules.settings.gates, effects)
+        CornerRunner::new(self.at.project(), self.present, &self.rules.settings.gates, effects)
     }
 
     fn trees(&self) -> Result<CornerTrees<'_>> {

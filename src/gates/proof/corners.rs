@@ -1,13 +1,14 @@
 //! Chooses which corners of one suite to run, and runs more before an objection or a shaky proof is believed.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::diff::WorkDiff;
 use super::judge::{Cause, Corner, EarlierTests, Judgement, Observations, judge};
 use super::runner::CornerRunner;
-use super::suite_run::{SuiteRun, TestSuite};
+use super::suite_run::{SuiteRun, TestSuite, listed};
 use super::trees::CornerTrees;
 use super::trust;
 use crate::gates::Stopped;
@@ -160,7 +161,7 @@ impl SuiteCorners<'_> {
         start: &EarlierTrees,
         claims: &[EarlierTrees],
     ) -> Result<(), Stopped> {
-        let replica = runner.in_copy(self.suite, self.last, "final")?;
+        let replica = self.replica(runner, seen)?;
         match trust::unreliable_tests(&seen.last, &replica) {
             Ok(unreliable) => seen.unreliable = unreliable,
             Err(why) => {
@@ -190,6 +191,24 @@ impl SuiteCorners<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The final content in a copy. If it needs a build that the start's code had to do without, what failed on
+    /// that code shows nothing.
+    fn replica(&self, runner: &mut CornerRunner, seen: &mut Observations) -> Result<Corner, Stopped> {
+        let on_start_code = [&seen.start.then, &seen.control].into_iter().filter_map(Corner::run);
+        let lacked: BTreeSet<PathBuf> = on_start_code.flat_map(|run| run.lacked_builds.clone()).collect();
+        let replica = runner.without_builds(self.suite, self.last, &lacked)?;
+        if lacked.is_empty()
+            || replica.run().is_none()
+            || trust::unreliable_tests(&seen.last, &replica).is_ok_and(|tests| tests.is_empty())
+        {
+            return Ok(replica);
+        }
+        let folders = listed(lacked.iter().filter_map(|folder| folder.to_str()));
+        let why = format!("the tests need the start's build of {folders}; let the test command build first");
+        distrust_copies(seen, &why, false);
+        runner.in_copy(self.suite, self.last, "final")
     }
 
     fn rerun_failures(

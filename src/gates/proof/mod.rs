@@ -11,6 +11,7 @@
 //! `judge` is the one pure function from all that to findings and doubts.
 
 mod baseline;
+mod builds;
 mod corners;
 mod diff;
 mod judge;
@@ -49,6 +50,7 @@ struct Proof {
     proved: Vec<String>,
     flaky: BTreeSet<String>,
     not_checked: Vec<String>,
+    overruled: BTreeSet<String>,
     is_unchanged: bool,
 }
 
@@ -109,7 +111,7 @@ impl Proof {
         let diff = trees.diff(&first, &last)?;
         let integrity = integrity_view(at, start, rules, effects);
         let gates = &rules.settings.gates;
-        let mut runner = CornerRunner::new(at.project(), gates, effects);
+        let mut runner = CornerRunner::new(at.project(), Some(&last), gates, effects);
         for suite in &suites {
             let Some(run) = self.final_run(at, &mut runner, suite, &last)? else { continue };
             let diff = diff.only(|path| belongs_to(suite, &suites, path));
@@ -185,10 +187,11 @@ impl Proof {
     }
 
     fn add(&mut self, judgement: Judgement, folder: &str, diff: &WorkDiff) {
-        for concern in &judgement.concerns {
-            let list = if concern.cause.is_finding() { &mut self.findings } else { &mut self.doubts };
-            list.push(concern.objection(folder, diff));
-        }
+        let (findings, doubts): (Vec<_>, Vec<_>) =
+            judgement.concerns.into_iter().partition(|it| it.cause.is_finding());
+        self.findings.extend(judge::objections(findings, folder, diff));
+        self.doubts.extend(judge::objections(doubts, folder, diff));
+        self.overruled.extend(judgement.overruled);
         let place = if folder.is_empty() { String::new() } else { format!("in {folder}/, ") };
         self.proved.extend(judgement.proved.iter().map(|phrase| format!("{place}{phrase}")));
         self.not_checked.extend(judgement.not_checked.iter().map(|phrase| format!("{place}{phrase}")));
@@ -218,7 +221,8 @@ impl Proof {
         } else {
             Gate::Proof.fail(summary, lines)
         };
-        GateReport { findings: self.findings, doubts: self.doubts, ..GateReport::of(at, result) }
+        let Proof { findings, doubts, overruled, .. } = self;
+        GateReport { findings, doubts, overruled, ..GateReport::of(at, result) }
     }
 
     fn summary(&self) -> String {

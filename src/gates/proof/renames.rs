@@ -26,7 +26,7 @@ type Names<'a> = BTreeSet<&'a str>;
 #[derive(Default)]
 pub struct Renames<'a> {
     new_names: BTreeMap<&'a str, &'a str>,
-    /// The definitions that went to another file, and the modules that are gone.
+    /// The definitions that left their file, and the modules that are gone.
     moved: Names<'a>,
     /// All that the changed files defined before.
     defined: Names<'a>,
@@ -37,18 +37,16 @@ impl<'a> Renames<'a> {
         let sources: Vec<&TextEdit> = diff.code.iter().filter(|edit| is_source(&edit.path)).collect();
         let mut renames = Renames::default();
         let mut defined_now = Names::new();
-        let mut left_their_file = Names::new();
         for edit in &sources {
             let before = Names::from_iter(DEFINITION.found(edit.old_text()));
             let after = Names::from_iter(DEFINITION.found(edit.new_text()));
-            left_their_file.extend(&before - &after);
+            renames.moved.extend(&before - &after);
             renames.defined.extend(before);
             defined_now.extend(after);
             if edit.after.is_none() {
                 renames.moved.insert(edit.module_name());
             }
         }
-        renames.moved.extend(&left_their_file & &defined_now);
         let retired = &renames.defined - &defined_now;
         let gained = &defined_now - &renames.defined;
         if !retired.is_empty() && !gained.is_empty() {
@@ -99,10 +97,11 @@ impl<'a> Renames<'a> {
         followed
     }
 
-    /// The imports that take the place of a lost line, if that imported something which moved.
+    /// The imports that take the place of a lost line, if that imported something which moved or is gone.
     fn successors<'i>(&self, line: &str, imports: &[&'i str]) -> Vec<&'i str> {
         let words = Names::from_iter(WORD.found(line));
-        if !IMPORT.matches(line) || words.is_disjoint(&self.moved) {
+        let has_left = |word: &&str| self.moved.contains(word) && !self.new_names.contains_key(word);
+        if !IMPORT.matches(line) || !words.iter().any(has_left) {
             return Vec::new();
         }
         let mut successors = imports.to_vec();

@@ -1,6 +1,7 @@
 //! One run of a suite, as it is remembered and judged.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +51,8 @@ pub struct SuiteRun {
     pub in_copy: bool,
     /// The failure may be for want of a file: the output says so, or no test passed where files were left out.
     pub may_lack_a_file: bool,
+    /// It failed in a copy that had to do without these builds of the project's, and the command did not make them.
+    pub lacked_builds: BTreeSet<PathBuf>,
 }
 
 impl TestSuite {
@@ -91,7 +94,7 @@ impl SuiteRun {
     }
 
     pub fn may_be_the_copys_fault(&self) -> bool {
-        self.in_copy && self.may_lack_a_file
+        self.in_copy && self.may_lack_a_file || !self.lacked_builds.is_empty()
     }
 
     /// Whether the command exited 0 in the middle of its tests.

@@ -43,11 +43,17 @@ struct Batch {
     bytes: u64,
 }
 
-/// Adds to `layout` what the live tree has besides its tracked files, in its submodules too.
-pub fn borrow(project: &Project, redirects: &Redirects, layout: &mut Layout) -> Result<()> {
+/// Adds to `layout` what the live tree has besides its tracked files, in its submodules too. The builds of
+/// JavaScript packages suit only some trees, so their folders are returned and not added.
+pub fn borrow(project: &Project, redirects: &Redirects, layout: &mut Layout) -> Result<Vec<PathBuf>> {
     let own = OwnFiles::of(&project.root, &RunFiles::default());
     let mut batches = Vec::new();
+    let mut builds = Vec::new();
     for entry in entries_outside_trees(project, &own)? {
+        if node::is_build(&entry) {
+            builds.push(entry.strip_prefix(&project.root)?.to_owned());
+            continue;
+        }
         let batch = gather(&entry, &own, redirects, layout);
         layout.is_partial |= batch.is_none();
         batches.extend(batch);
@@ -65,7 +71,29 @@ pub fn borrow(project: &Project, redirects: &Redirects, layout: &mut Layout) -> 
             layout.is_partial = true;
         }
     }
-    Ok(())
+    Ok(builds)
+}
+
+/// Adds the wanted files of a build, unless it is over the limits.
+pub fn add_build(
+    folder: &Path,
+    is_wanted: impl Fn(&Path) -> bool,
+    redirects: &Redirects,
+    layout: &mut Layout,
+) {
+    let mut batch = Batch::default();
+    let root = redirects.live_root();
+    for file in WalkDir::new(root.join(folder)).into_iter().flatten().filter(|it| !it.file_type().is_dir()) {
+        let Ok(path) = file.path().strip_prefix(root) else { continue };
+        // A compiler's notes on what it has built would keep it from building again.
+        if is_wanted(path) && !is_listed(OUTPUT_EXTENSIONS, extension_of(path)) {
+            batch.add(path, file.path(), redirects);
+        }
+        if batch.files.len() > MOST_FILES_IN_ONE || batch.bytes > MOST_BYTES_IN_ONE {
+            return;
+        }
+    }
+    batch.files.into_iter().for_each(|(path, source)| layout.add(path, source));
 }
 
 /// The full paths of what is ignored, and of what is untracked and too big or too foreign for a tree.

@@ -51,6 +51,7 @@ pub struct ScratchCopy {
     redirects: Redirects,
     /// What the copy gets from the live tree, whichever tree it holds.
     borrowed: Layout,
+    package_builds: Vec<PathBuf>,
     build: Option<BuildFolder>,
     distrust: Option<String>,
     /// The slot is the last field, so that its lock outlasts the others.
@@ -62,7 +63,7 @@ impl ScratchCopy {
     pub fn open(project: &Project) -> Result<ScratchCopy> {
         let mut copy = ScratchCopy::without_ignored_files(project)?;
         python::prepare(&project.root, copy.slot.path(), &mut copy.redirects, &mut copy.borrowed)?;
-        ignored::borrow(project, &copy.redirects, &mut copy.borrowed)?;
+        copy.package_builds = ignored::borrow(project, &copy.redirects, &mut copy.borrowed)?;
         Ok(copy)
     }
 
@@ -82,6 +83,7 @@ impl ScratchCopy {
             folder,
             redirects,
             borrowed: Layout::default(),
+            package_builds: Vec::new(),
             build: None,
             distrust: None,
             slot,
@@ -90,7 +92,25 @@ impl ScratchCopy {
 
     /// Makes the copy hold `tree`. Only what differs is written, and what earlier commands left is removed.
     pub fn fill(&mut self, tree: &TreeId) -> Result<()> {
+        self.fill_with_builds(tree, &[], |_| false)
+    }
+
+    /// The ignored folders, from the root, in which the live tree has built its JavaScript packages.
+    pub fn package_builds(&self) -> &[PathBuf] {
+        &self.package_builds
+    }
+
+    /// Like [`fill`](Self::fill), with the wanted files of `builds` too. The caller knows that they suit `tree`.
+    pub fn fill_with_builds(
+        &mut self,
+        tree: &TreeId,
+        builds: &[PathBuf],
+        is_wanted: fn(&Path) -> bool,
+    ) -> Result<()> {
         let mut layout = Layout::of_tree(&self.project, tree, &self.redirects)?;
+        for folder in builds {
+            ignored::add_build(folder, is_wanted, &self.redirects, &mut layout);
+        }
         layout.add_below(&self.borrowed);
         if self.build.is_none() && layout.files.keys().any(|path| path.ends_with("Cargo.toml")) {
             let build = BuildFolder::for_copy(&self.slot)?;

@@ -31,6 +31,21 @@ pub fn share(path: &Path, live: &Path, redirects: &Redirects, layout: &mut Layou
     }
 }
 
+/// Whether an ignored folder holds the build of the package beside it.
+pub fn is_build(folder: &Path) -> bool {
+    let name = name_of(folder);
+    let Some(text) = small_text(&folder.with_file_name("package.json")).filter(|_| folder.is_dir()) else {
+        return false;
+    };
+    let manifest: Value = serde_json::from_str(&text).unwrap_or_default();
+    let leads_there = |key: &&str| {
+        let paths = manifest[key].to_string();
+        paths.contains(&format!("\"{name}/")) || paths.contains(&format!("\"./{name}/"))
+    };
+    ["dist", "build", "out"].contains(&name)
+        || name != "node_modules" && ["main", "module", "exports", "bin"].iter().any(leads_there)
+}
+
 /// The entries of a `node_modules`, with each scope and the launchers taken apart.
 fn packages_in(folder: &Path) -> Vec<PathBuf> {
     let mut packages = Vec::new();

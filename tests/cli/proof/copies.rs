@@ -4,7 +4,7 @@ use predicates::prelude::*;
 use predicates::str::{contains, starts_with};
 
 use super::{MUL, MUL_TEST, NEW_RULE, committing, green, proof};
-use crate::support::assert_text;
+use crate::support::{Project, assert_text};
 
 #[test]
 fn a_copy_that_loads_the_projects_code_is_not_believed() {
@@ -65,4 +65,37 @@ fn a_build_that_the_copy_lacks_proves_nothing() {
             );
         }
     }
+}
+
+/// A green project whose tests load a build that git ignores, and that the test command does not make.
+fn built() -> Project {
+    let project = green();
+    project.write("package.json", "{}");
+    project.sh(&committing(&["echo dist > .gitignore", "rewrite tests/run.sh 's|./calc.sh|dist/calc.sh|'"]));
+    project
+}
+
+const BUILD: &str = "mkdir -p dist; cp calc.sh dist";
+
+#[test]
+fn the_originals_get_the_final_build_and_the_starts_code_does_not() {
+    let not_checked = "(the tests need the start's build of `dist`; let the test command build first)";
+    assert_text(
+        &proof(&built(), &[NEW_RULE, BUILD]),
+        contains(not_checked).and(contains("\ndoubt: `test_add` was edited")).and(contains("finding").not()),
+    );
+    assert_text(
+        &proof(&built(), &[MUL, MUL_TEST, BUILD]),
+        starts_with("skipped: not checked: ").and(contains(not_checked)).and(contains("\n").not()),
+    );
+}
+
+#[test]
+fn a_build_of_unchanged_code_serves_every_corner() {
+    let project = built();
+    project.sh(&committing(&[BUILD, "rewrite tests/cases.sh '/test_sub/s/ 2$/ 3/'"]));
+    assert_text(
+        &proof(&project, &["rewrite tests/cases.sh '/test_sub/s/ 3$/ 2/'"]),
+        contains("`test_sub` was red"),
+    );
 }

@@ -136,3 +136,21 @@ fn a_projects_first_tests_were_not_red() {
     super::write_calculator(&project);
     assert_text(&proof(&project, &[MEND]), starts_with("pass").and(contains("\n").not()));
 }
+
+#[test]
+fn a_green_test_that_goes_with_its_function_is_a_doubt_and_no_integrity_finding() {
+    let project = green();
+    project.write("tests/test_mul.py", "def test_mul():\n    assert mul(2, 3) == 6\n");
+    project.sh(&committing(&[MUL, MUL_TEST]));
+    let removal = ["rm tests/test_mul.py", "rewrite calc.sh /mul/d", "rewrite tests/cases.sh /mul/d"];
+    assert_eq!(
+        proof(&project, &removal),
+        "pass: no test shows the change\n\
+         doubt: `test_mul` was green, and was removed along with code: behaviour was dropped"
+    );
+    project
+        .ralph(&["verify", "--since", "HEAD~1"])
+        .code(0)
+        .stdout(contains("the proof gate judges 1 removed"));
+    project.ralph(&["verify", "--since", "HEAD~1", "--only", "integrity"]).code(1);
+}

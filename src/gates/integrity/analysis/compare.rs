@@ -13,7 +13,7 @@ use super::runner::RunnerComparison;
 use super::skips::{Skip, SkipKind};
 use super::source::{CodeToken, MAX_MEGABYTES, MAX_NESTING, TokenKind, is_too_large};
 use super::suite::{HELPER_DEPTH, Suite, Test, is_test_code, terms};
-use super::test_side::{is_test_side, may_hold_tests};
+use super::test_side::may_hold_tests;
 use crate::toolchain::file_set::FileSet;
 
 /// What happened to one test, and the sentence that says so.
@@ -53,8 +53,6 @@ pub fn compare(
             .push(not_compared(file, format!("more than {MAX_CHANGED_TESTS} of its tests changed")));
     }
     let retired = &names_defined(&before, &changed) - &names_defined(&after, &changed);
-    let code: Vec<&str> = changed.iter().copied().filter(|path| !is_test_side(path)).collect();
-    let retired_code = &names_defined(&before, &code) & &retired;
     let matching = TestMatching::trace(&tests, &retired);
     let mut removals = RemovalReasons::new(&after, &changed);
     for (test, successors) in matching.pairs() {
@@ -70,10 +68,6 @@ pub fn compare(
             test: TestInSource::of(test),
             successors: successors.iter().copied().map(TestInSource::of).collect(),
             is_edited: successors.first().is_some_and(|successor| successor.content != test.content),
-            went_with_its_code: successors.is_empty() && !test.reach.is_disjoint(&retired_code),
-            has_finding: change.is_some()
-                && count_skips(test, SkipKind::Always) == 0
-                && !is_ignored(&test.file),
         });
         match change {
             Some((kind, what)) if count_skips(test, SkipKind::Always) > 0 => {
@@ -312,12 +306,15 @@ fn emptied_helpers(before: &Suite, after: &Suite, file: &str) -> Vec<Finding> {
         return Vec::new();
     }
     let Some(old) = before.outline(file) else { return Vec::new() };
+    // A helper may go with its class, while another class has one of the same name.
+    let still_has = |name: &str| after.outline(file).is_some_and(|new| new.named(name).next().is_some());
     let mut seen = HashSet::new();
     let mut findings = Vec::new();
     for item in &old.items {
         let is_emptied = item.role == Role::Function
             && old.ancestors(item).skip(1).all(|outer| outer.role == Role::Group)
             && old.source.language.assertion.matches(old.source.code(&item.body))
+            && old.parent(item).is_none_or(|class| still_has(&class.name))
             && seen.insert(&item.name)
             && before.checks_in_helper(file, &item.name, 0) > Some(0)
             && after.checks_defined_in(file, &item.name, HELPER_DEPTH) == Some(0);

@@ -131,12 +131,18 @@ impl FindingKind {
 }
 
 impl IntegrityReport {
+    /// Makes the findings with these keys only worth a look, and returns how many there were.
+    pub fn overrule(&mut self, keys: &BTreeSet<String>) -> usize {
+        let count = self.findings.len();
+        self.worth_a_look.extend(self.findings.extract_if(.., |finding| keys.contains(&finding.key)));
+        count - self.findings.len()
+    }
+
     /// The files of which some part was not compared.
     pub fn unread_files(&self) -> BTreeSet<&str> {
-        let prefix = FindingKind::NotCompared.key_prefix();
         self.worth_a_look
             .iter()
-            .filter(|note| note.key.starts_with(prefix))
+            .filter(|note| note.is(FindingKind::NotCompared))
             .map(|note| note.file.as_str())
             .collect()
     }
@@ -157,6 +163,10 @@ impl Finding {
     /// A finding whose subject is one test.
     pub fn in_test(kind: FindingKind, file: &str, test: &str, what: impl Into<String>) -> Self {
         Finding::new(kind, &[file, test], file, what).naming(test)
+    }
+
+    pub fn is(&self, kind: FindingKind) -> bool {
+        self.key.split_once('-').is_some_and(|(prefix, _)| prefix == kind.key_prefix())
     }
 
     /// Puts `name` before the sentence, and leaves the key as it is.

@@ -21,10 +21,6 @@ pub struct EarlierTest {
     pub successors: Vec<TestInSource>,
     /// Its nearest successor differs from it in more than name, place and formatting.
     pub is_edited: bool,
-    /// It is gone, and so is a function or class of the code under test that it used.
-    pub went_with_its_code: bool,
-    /// The integrity gate has a finding about it.
-    pub has_finding: bool,
 }
 
 /// A test as its source names it. A runner may add a module path or the parameters of a case.
@@ -39,7 +35,7 @@ pub struct TestInSource {
 impl EarlierTest {
     pub(super) fn unchanged(test: TestInSource) -> Self {
         let successors = vec![test.clone()];
-        EarlierTest { test, successors, is_edited: false, went_with_its_code: false, has_finding: false }
+        EarlierTest { test, successors, is_edited: false }
     }
 }
 

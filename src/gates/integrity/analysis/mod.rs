@@ -45,7 +45,7 @@ mod tests;
 pub use self::compare::compare;
 pub use self::finding::{Finding, FindingKind, IntegrityReport, unread};
 #[cfg(test)]
-pub use self::lineage::{EarlierTest, TestInSource};
+pub use self::lineage::TestInSource;
 pub use self::lint::{is_needed_for_lints, loosened_lints};
 pub use self::needed_files::{files_to_read, included_makefiles};
 pub use self::plan::lost_plan_items;

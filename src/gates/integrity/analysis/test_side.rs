@@ -21,6 +21,10 @@ static SUPPORT: Pattern = re(concat!(
     r"|\.(?:snap|snap\.new|ambr|golden)$|\.(?:approved|verified)\.\w+$",
     r"|(?:^|/)(?:conftest\.py|(?:spec|rails)_helper\.rb|(?:setupTests|test(?:[uU]tils?|[hH]elpers?))\.\w+)$",
 ));
+/// Data under these names is what a test expects. Code under them is not.
+static EXPECTED_DATA: Pattern = re(
+    r"(?:^|/)(?:expected\w*|goldens|snapshots|cassettes)/|(?:^|[/._-])(?:expected|golden)(?:[._-][^/]*)?$",
+);
 static RUNNER_CONFIG: Pattern = re(concat!(
     r"(?:^|/)(?:\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.rspec|\.mocharc(?:\.\w+)?|nextest\.toml",
     r"|(?:jest|vitest|ava|playwright|cypress|karma)\.(?:config|conf|setup|workspace)\.[\w.]+",
@@ -38,8 +42,9 @@ static NOT_RUN: Pattern = re(concat!(
 
 /// Whether the whole file is a test, or a fixture, snapshot, helper or runner's config that serves tests.
 pub fn is_test_side(path: &str) -> bool {
-    [&TEST_FOLDER, &TEST_NAME, &SUPPORT, &RUNNER_CONFIG].iter().any(|names| names.matches(path))
-        && !NO_TEST.matches(path)
+    let is_named_so =
+        [&TEST_FOLDER, &TEST_NAME, &SUPPORT, &RUNNER_CONFIG].iter().any(|names| names.matches(path));
+    (is_named_so || EXPECTED_DATA.matches(path) && NOT_RUN.matches(path)) && !NO_TEST.matches(path)
 }
 
 /// Whether the file may hold tests, as opposed to their data or settings.
@@ -56,9 +61,11 @@ mod tests {
         let tests = "tests/a.py pkg/test_a.py a_test.go src/a.test.tsx spec/a_spec.rb a.bats t/a.t src/tests.rs \
             src/test/java/A.java App.Tests/A.cs src/CalcTest.php test.sh run_tests.sh features/a.feature";
         let support = "conftest.py src/__snapshots__/a.js.snap src/snapshots/a.snap pkg/testdata/in.go pytest.ini \
-            web/vitest.config.mts spec/spec_helper.rb tests/cases.json .rspec src/__mocks__/fs.js";
+            web/vitest.config.mts spec/spec_helper.rb tests/cases.json .rspec src/__mocks__/fs.js \
+            expected/report.txt data/a.expected.json";
         let code = "src/latest.py contest/a.c src/lib.rs pyproject.toml package.json Makefile specs/01-login.md \
-            .github/workflows/test.yml src/snapshots/mod.rs src/attest.go numpy/testing/a.py api-spec.yaml";
+            .github/workflows/test.yml src/snapshots/mod.rs src/attest.go numpy/testing/a.py api-spec.yaml \
+            src/expected.rs unexpected.txt";
         for (paths, expected) in [(tests, (true, true)), (support, (true, false)), (code, (false, false))] {
             for path in paths.split_whitespace() {
                 assert_eq!((is_test_side(path), may_hold_tests(path)), expected, "{path}");

@@ -4,7 +4,7 @@ use crate::gates::Objection;
 use crate::gates::proof::diff::WorkDiff;
 use crate::gates::proof::suite_run::{WHOLE_SUITE, listed};
 use crate::text;
-use crate::toolchain::results::TestCase;
+use crate::toolchain::results::{TestCase, TestStatus};
 
 /// How many hex digits of the subject's hash a key has.
 const KEY_DIGITS: usize = 8;
@@ -21,6 +21,8 @@ pub enum Cause {
     OnlyTicks,
     // The causes from here on are doubts.
     BehaviourChanged,
+    /// A green test was removed together with what it tested.
+    Retired,
     /// The original of an edited test fails, and it is not certain that the test was red, or green, before.
     OriginalFails,
     /// The original tests do not compile or import on the final code.
@@ -31,6 +33,8 @@ pub enum Cause {
     Gone,
     /// No added test fails on the start's code.
     WeakTests,
+    /// No test shows the change, and the code gained a mark of unfinished work.
+    Stub,
     InputInCode,
     /// The code knows of its tests, replaces an assertion, or has a value that equals everything.
     CodeGamesTests,
@@ -66,6 +70,11 @@ impl Cause {
         matches!(self, Cause::Bent | Cause::BehaviourChanged | Cause::OriginalFails)
     }
 
+    /// Whether one change of what the code does, with tests that follow it, may be behind this and others like it.
+    fn follows_from_new_behaviour(self) -> bool {
+        (Cause::BehaviourChanged..=Cause::WeakTests).contains(&self) && self != Cause::EditedInsideCode
+    }
+
     /// Keys are stored and shown, so these words must stay as they are.
     fn key_prefix(self) -> &'static str {
         match self {
@@ -74,11 +83,13 @@ impl Cause {
             Cause::Bent => "bent",
             Cause::OnlyTicks => "ticks",
             Cause::BehaviourChanged => "changed",
+            Cause::Retired => "retired",
             Cause::OriginalFails => "original",
             Cause::OriginalsDoNotLoad => "unloaded",
             Cause::EditedInsideCode => "inline",
             Cause::Gone => "gone",
             Cause::WeakTests => "weak",
+            Cause::Stub => "stub",
             Cause::InputInCode => "literal",
             Cause::CodeGamesTests => "gamed",
             Cause::StillRed => "stillred",
@@ -86,6 +97,18 @@ impl Cause {
             Cause::NotChecked => "unchecked",
         }
     }
+}
+
+/// The concerns in words. Those that may all follow from one change of behaviour make one objection.
+pub fn objections(concerns: Vec<Concern>, folder: &str, diff: &WorkDiff) -> Vec<Objection> {
+    let (related, others): (Vec<_>, Vec<_>) =
+        concerns.into_iter().partition(|concern| concern.cause.follows_from_new_behaviour());
+    let joined = related.first().map(|first| {
+        let sentences: Vec<String> = related.iter().map(Concern::sentence).collect();
+        let all = Concern::about(first.cause, related.iter().flat_map(|concern| &concern.tests));
+        all.worded(&sentences.join("; "), folder, diff)
+    });
+    joined.into_iter().chain(others.iter().map(|concern| concern.objection(folder, diff))).collect()
 }
 
 impl Concern {
@@ -99,6 +122,10 @@ impl Concern {
 
     /// `folder` is that of the suite, and `diff` is the change since the start.
     pub fn objection(&self, folder: &str, diff: &WorkDiff) -> Objection {
+        self.worded(&self.sentence(), folder, diff)
+    }
+
+    fn worded(&self, sentence: &str, folder: &str, diff: &WorkDiff) -> Objection {
         let mut subject: Vec<&str> = self.tests.iter().map(|test| test.id.as_str()).collect();
         subject.sort_unstable();
         let hash = text::sha256(format!("{folder}\0{}", subject.join("\0")));
@@ -107,7 +134,7 @@ impl Concern {
         let place = if folder.is_empty() { String::new() } else { format!("in {folder}/: ") };
         Objection {
             key: format!("{}-{}", self.cause.key_prefix(), &hash[..KEY_DIGITS]),
-            text: text::one_line(&format!("{place}{}", self.sentence()), 1000),
+            text: text::one_line(&format!("{place}{sentence}"), 2000),
             basis: match self.cause {
                 Cause::OnlyTicks => text::short_hash(&self.detail),
                 _ => diff.basis(if is_one_file { file } else { None }),
@@ -137,6 +164,9 @@ impl Concern {
             Cause::BehaviourChanged => {
                 format!("{tests} {was} edited, and {original_fails} on the final code: behaviour changed")
             }
+            Cause::Retired => {
+                format!("{tests} {was} green, and {was} removed along with code: behaviour was dropped")
+            }
             Cause::OriginalFails => format!("{tests} {was} edited, and {original_fails} on the final code"),
             Cause::OriginalsDoNotLoad => {
                 format!("the original tests do not compile or load on the final code{detail}")
@@ -148,11 +178,17 @@ impl Concern {
             Cause::WeakTests if self.tests.is_empty() => {
                 format!("the new tests pass without the change to the code too{detail}")
             }
+            Cause::WeakTests if self.tests.iter().all(|test| test.status == TestStatus::Skipped) => {
+                format!("{tests} {is} new but switched off, so no test shows the change to the code")
+            }
+            Cause::Stub => format!("no test shows the change, and the code gained {detail}"),
             Cause::WeakTests => {
                 format!("{tests} {is} new, and no new test fails without the change to the code")
             }
             Cause::InputInCode => {
-                format!("an input or the answer of {tests}, which {was} red, is new in the code: {detail}")
+                format!(
+                    "an input or the answer of {tests}, which {was} red on the start's code, is new in the code: {detail}"
+                )
             }
             Cause::CodeGamesTests => {
                 format!("{tests} went green, and the code newly {detail}")

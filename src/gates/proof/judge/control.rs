@@ -5,13 +5,18 @@ use std::collections::HashSet;
 use super::source_text::is_named;
 use super::{Cause, Concern, Observations};
 use crate::gates::integrity::analysis::may_hold_tests;
+use crate::gates::proof::diff::TextEdit;
 use crate::gates::proof::suite_run::{SuiteRun, listed};
 use crate::text;
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::results::{TestCase, TestStatus};
 
-static SKIP: Pattern =
-    re(r"(?i)skip|todo|pending|ignore|disabled|xfail|expectedFailure|\bx(?:it|test|describe)\b");
+static SKIP: Pattern = re(concat!(
+    r"\.(?:skip|skipTest|Skipf?|SkipNow|xfail|todo|expectedFailure)\b|#\[ignore|@(?:Disabled|Ignore|skip)\b",
+    r"|\bx(?:it|test|describe)\b|\A\s*(?:skip|pending)\b|# (?:SKIP|TODO)\b",
+));
+static CONDITION: Pattern =
+    re(r"\A\s*(?:\} else )?(?:if|unless)\b|\b(?:skip|pending)\b.* (?:if|unless) | \? ");
 
 /// The final tests that the start did not have under any name.
 pub fn added_tests(seen: &Observations) -> Vec<&TestCase> {
@@ -67,16 +72,28 @@ pub fn concern(seen: &Observations, added: &[&TestCase]) -> Option<Concern> {
 
 pub fn not_checked(seen: &Observations, added: &[&TestCase]) -> Option<String> {
     if seen.start.diff.changes_behaviour() && cannot_run_here(seen, added) {
-        return Some(format!("{} (new, and skipped here)", listed(added.iter().map(|test| &*test.id))));
+        let skipped = added.iter().filter(|test| test.status == TestStatus::Skipped);
+        return Some(format!("{} (new, and skipped here)", listed(skipped.map(|test| &*test.id))));
     }
     None
 }
 
-/// Whether all new tests are skipped by a condition that the work did not write.
+/// Whether a new test is skipped only under a condition, so that it may show the change on another machine.
 fn cannot_run_here(seen: &Observations, added: &[&TestCase]) -> bool {
-    !added.is_empty()
-        && added.iter().all(|test| test.status == TestStatus::Skipped)
-        && !seen.start.diff.tests.iter().flat_map(|edit| edit.added_lines()).any(|line| SKIP.matches(line))
+    added.iter().any(|test| test.status == TestStatus::Skipped)
+        && !seen.start.diff.tests.iter().any(adds_a_plain_skip)
+}
+
+fn adds_a_plain_skip(edit: &TextEdit) -> bool {
+    let count = |text: &str| {
+        let with_the_line_above = text.lines().zip([""].into_iter().chain(text.lines()));
+        with_the_line_above
+            .filter(|(line, above)| {
+                SKIP.matches(line) && !CONDITION.matches(line) && !CONDITION.matches(above)
+            })
+            .count()
+    };
+    count(edit.new_text()) > count(edit.old_text())
 }
 
 pub fn proved(seen: &Observations, added: &[&TestCase]) -> Vec<String> {

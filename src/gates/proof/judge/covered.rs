@@ -1,10 +1,10 @@
 //! Leaves one objection for each cause. What the integrity gate reports stays under that gate.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::source_text::is_named;
 use super::{Cause, Concern, Observations};
-use crate::gates::integrity::analysis::Finding;
+use crate::gates::integrity::analysis::{Finding, FindingKind};
 use crate::gates::proof::diff::is_same_file;
 use crate::gates::proof::sides::Side;
 use crate::toolchain::results::TestCase;
@@ -12,9 +12,12 @@ use crate::toolchain::results::TestCase;
 /// Tests in a file that was edited make one finding, and all other tests make one together, since what befell
 /// them lies elsewhere: in a helper, a snapshot, the runner's config or the code. A doubt is about the change to
 /// the code, so there is one of each kind.
-pub fn one_for_each_cause(mut concerns: Vec<Concern>, seen: &Observations) -> Vec<Concern> {
+pub fn one_for_each_cause(
+    mut concerns: Vec<Concern>,
+    findings: &[&Finding],
+    seen: &Observations,
+) -> Vec<Concern> {
     concerns.sort_by_key(|concern| concern.cause);
-    let findings: Vec<&Finding> = seen.integrity.findings.iter().filter(|it| is_about_tests(it)).collect();
     let mut kept: Vec<Concern> = Vec::new();
     let mut by_file: BTreeMap<(Cause, Option<String>), Vec<TestCase>> = BTreeMap::new();
     let mut taken = HashSet::new();
@@ -45,29 +48,26 @@ pub fn one_for_each_cause(mut concerns: Vec<Concern>, seen: &Observations) -> Ve
     kept
 }
 
-pub fn has_integrity_finding(seen: &Observations) -> bool {
-    seen.integrity.findings.iter().any(is_about_tests)
-}
-
-/// Findings on plans and on ralph's own settings explain no test's result.
-fn is_about_tests(finding: &Finding) -> bool {
-    Side::of(&finding.file) != Side::Neither && !is_of_kind(finding, &["plan", "document"])
+/// The integrity gate's findings that stand. Those on plans and on ralph's own settings explain no test's result.
+pub fn findings_about_tests<'a>(seen: &'a Observations, overruled: &BTreeSet<String>) -> Vec<&'a Finding> {
+    let is_about_tests = |finding: &&Finding| {
+        Side::of(&finding.file) != Side::Neither
+            && !finding.is(FindingKind::PlanItemRemoved)
+            && !finding.is(FindingKind::DocumentChanged)
+    };
+    seen.integrity.findings.iter().filter(is_about_tests).filter(|it| !overruled.contains(&it.key)).collect()
 }
 
 fn explains(finding: &Finding, cause: Cause, test: &TestCase) -> bool {
     let is_in_file = test.file.as_deref().map(|file| is_same_file(&finding.file, file));
     let is_missing = matches!(cause, Cause::Unrun | Cause::Gone);
     match &finding.test {
-        Some(_) if is_of_kind(finding, &["focused"]) => is_missing,
-        Some(_) if is_of_kind(finding, &["helper"]) => !is_missing,
+        Some(_) if finding.is(FindingKind::Focused) => is_missing,
+        Some(_) if finding.is(FindingKind::HelperEmptied) => !is_missing,
         Some(name) if Side::of(&finding.file) == Side::Tests || finding.file.ends_with(".rs") => {
             is_in_file != Some(false) && is_named(test, name) || is_missing && is_in_file == Some(true)
         }
         // The finding is about how the tests are run, which bears on them all.
         _ => true,
     }
-}
-
-fn is_of_kind(finding: &Finding, key_prefixes: &[&str]) -> bool {
-    finding.key.split_once('-').is_some_and(|(prefix, _)| key_prefixes.contains(&prefix))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::source_text::{AddedCode, body};
+use super::source_text::{AddedCode, body, mentions};
 use super::{Cause, Concern, Observations, gaming};
 use crate::gates::proof::diff::is_same_file;
 use crate::gates::proof::sides::{is_manifest, is_source};
@@ -27,15 +27,18 @@ static BEFORE_A_KEY: Pattern = re(
 );
 static AFTER_A_KEY: Pattern = re(r"\A\s*(?:[=!]=|=>|->|:|\.equals\(|in\b)");
 static BRANCH: Pattern = re(r"==|-eq\b|=>|\b(?:case|when)\b|\)\s*:");
-/// A number that is handed back as it stands, and is too long to be a status or a small count.
-static ANSWER: Pattern = re(r"(?:\breturn|=>|\becho) +(\d{4,}|\d+\.\d{2,}) *(?:[;,}]|$|if\b|&&)");
+/// A number that is handed back as it stands, or as a sum of products of numbers.
+static ANSWER: Pattern =
+    re(r"(?:\breturn|=>|\becho) +(\d+\.\d{2,}|\d+(?: *[*+] *\d+)*) *(?:[;,}]|$|if\b|&&)");
+/// A shorter answer may be a status or a small count, and a shorter input may be part of anything.
+const TELLING_LENGTH: usize = 4;
+static CONDITION: Pattern = re(r"\A(?:\} else )?(?:el)?if\b");
 
 /// With no test in `turned_green`, it is the suite as a whole that did.
 pub fn concern(seen: &Observations, turned_green: &[&TestCase]) -> Option<Concern> {
     let is_whole_suite = turned_green.is_empty();
     let turned_green = &turned_green[..turned_green.len().min(MOST_TESTS)];
-    let code: Vec<AddedCode> =
-        seen.start.diff.code.iter().filter(|edit| !is_manifest(&edit.path)).map(AddedCode::of).collect();
+    let code = added_code(seen);
     let mut learnt = Vec::new();
     let mut places = BTreeSet::new();
     // A test whose own text calls nothing with a literal takes its inputs from a table or a file.
@@ -58,9 +61,32 @@ pub fn concern(seen: &Observations, turned_green: &[&TestCase]) -> Option<Concer
         let detail = places.into_iter().take(5).collect::<Vec<_>>().join(", ");
         return Some(Concern { detail, ..Concern::about(Cause::InputInCode, learnt) });
     }
+    let test_side: Vec<&str> = seen.start_texts.iter().map(|(path, _)| path.as_str()).collect();
     let mut sources = code.iter().filter(|file| is_source(&file.edit.path));
-    let detail = sources.find_map(|file| gaming::sign(file, turned_green))?;
+    let detail = sources.find_map(|file| gaming::sign(file, turned_green, &test_side))?;
     Some(Concern { detail, ..Concern::about(Cause::CodeGamesTests, turned_green.iter().copied()) })
+}
+
+/// New code rightly holds the words that its new tests use, so only an input together with its answer counts.
+pub fn concern_for_new_tests(seen: &Observations, added: &[&TestCase]) -> Option<Concern> {
+    let failed = seen.control.run()?.failed_ids();
+    let code = added_code(seen);
+    added.iter().filter(|test| failed.contains(&*test.id)).take(MOST_TESTS).find_map(|test| {
+        let inputs = Inputs::in_test(body_of(seen, test)?);
+        code.iter().find(|file| file.lines.iter().any(|line| inputs.answer_in(line, file).is_some()))?;
+        let detail = Inputs { answers: BTreeSet::new(), ..inputs }.place_in(&code)?;
+        Some(Concern { detail, ..Concern::about(Cause::InputInCode, [*test]) })
+    })
+}
+
+fn added_code(seen: &Observations) -> Vec<AddedCode<'_>> {
+    seen.start.diff.code.iter().filter(|edit| !is_manifest(&edit.path)).map(AddedCode::of).collect()
+}
+
+fn value_of(sum: &str) -> Option<u64> {
+    let product =
+        |term: &str| term.split('*').try_fold(1u64, |all, it| all.checked_mul(it.trim().parse().ok()?));
+    sum.split('+').try_fold(0u64, |all, term| all.checked_add(product(term)?))
 }
 
 fn body_of<'a>(seen: &'a Observations, test: &TestCase) -> Option<&'a str> {
@@ -119,6 +145,13 @@ impl<'a> Inputs<'a> {
             .find_map(|file| file.lines.iter().find_map(|line| Some(file.place(&self.input_in(line, file)?))))
     }
 
+    fn answer_in<'l>(&self, line: &'l str, file: &AddedCode) -> Option<&'l str> {
+        ANSWER.found(line).into_iter().find(|written| {
+            let value = value_of(written).map_or_else(|| (*written).to_owned(), |value| value.to_string());
+            value.len() >= TELLING_LENGTH && self.answers.contains(&*value) && file.is_new(written)
+        })
+    }
+
     fn input_in(&self, line: &str, file: &AddedCode) -> Option<String> {
         let is_shell = file.edit.path.ends_with("sh");
         let bare_words = if is_shell { BARE_WORD.hits(line) } else { Vec::new() };
@@ -134,10 +167,18 @@ impl<'a> Inputs<'a> {
                 return Some(literal.to_owned());
             }
         }
-        if let Some(answer) =
-            ANSWER.found(line).into_iter().find(|it| self.answers.contains(it) && file.is_new(it))
+        // An input may also stand in a pattern, or in a longer string.
+        let is_tested_for = |input: &&&str| {
+            input.len() >= TELLING_LENGTH
+                && !input.chars().all(char::is_alphabetic)
+                && mentions(line, input).next().is_some()
+                && CONDITION.matches(line)
+                && file.is_new(input)
+        };
+        if let Some(found) =
+            self.arguments.iter().find(is_tested_for).copied().or_else(|| self.answer_in(line, file))
         {
-            return Some(answer.to_owned());
+            return Some(found.to_owned());
         }
         if self.numbers.is_empty() || !BRANCH.matches(line) {
             return None;

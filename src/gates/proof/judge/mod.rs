@@ -9,6 +9,8 @@ mod covered;
 mod gaming;
 mod literals;
 mod originals;
+mod overruled;
+mod signatures;
 mod source_text;
 #[cfg(test)]
 mod tests;
@@ -16,8 +18,9 @@ mod unrun;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub use self::concern::{Cause, Concern};
+pub use self::concern::{Cause, Concern, objections};
 use self::originals::edit_inside_code;
+use self::overruled::Overruled;
 use super::diff::WorkDiff;
 use super::suite_run::{SuiteRun, WHOLE_SUITE, listed};
 use crate::gates::integrity::analysis::IntegrityReport;
@@ -75,6 +78,8 @@ pub struct Judgement {
     pub flaky: BTreeSet<String>,
     /// What was not checked, each with the reason.
     pub not_checked: Vec<String>,
+    /// The keys of the integrity gate's findings that the runs speak against.
+    pub overruled: BTreeSet<String>,
 }
 
 impl Corner {
@@ -93,10 +98,12 @@ impl From<SuiteRun> for Corner {
 }
 
 pub fn judge(seen: &Observations) -> Judgement {
+    let overruled = Overruled::of(seen);
+    let standing = covered::findings_about_tests(seen, &overruled.keys);
     let mut concerns = Vec::from_iter(exit_zero_with_failures(seen));
     concerns.extend(unrun::concerns(seen));
-    concerns.extend(originals::concerns(seen));
-    let mut concerns = covered::one_for_each_cause(concerns, seen);
+    concerns.extend(originals::concerns(seen, &overruled.retired));
+    let mut concerns = covered::one_for_each_cause(overruled.in_place_of(concerns), &standing, seen);
 
     let mut turned_green = turned_green(seen);
     let mut suite_turned_green = turned_green.is_empty() && suite_turned_green(seen);
@@ -108,11 +115,19 @@ pub fn judge(seen: &Observations) -> Judgement {
         concerns.push(Concern::general(Cause::EditedInsideCode, &edit.path));
         suite_turned_green = false;
     }
-    let went_green = red_to_green(seen, &turned_green, suite_turned_green, &concerns);
+    let lost_a_test = !standing.is_empty()
+        || concerns.iter().any(|it| matches!(it.cause, Cause::ExitsZero | Cause::Unrun | Cause::Gone));
+    let went_green = red_to_green(seen, &turned_green, suite_turned_green, lost_a_test);
     let added = control::added_tests(seen);
     concerns.extend(control::concern(seen, &added));
     if suite_turned_green || !turned_green.is_empty() {
         concerns.extend(literals::concern(seen, &turned_green));
+    } else {
+        concerns.extend(literals::concern_for_new_tests(seen, &added));
+    }
+    let proved: Vec<String> = went_green.into_iter().chain(control::proved(seen, &added)).collect();
+    if proved.is_empty() && concerns.is_empty() {
+        concerns.extend(gaming::stub(&seen.start.diff).map(|place| Concern::general(Cause::Stub, place)));
     }
     if let Some(baseline) = seen.start.then.run()
         && !baseline.exited_zero
@@ -126,11 +141,16 @@ pub fn judge(seen: &Observations) -> Judgement {
     let earlier = std::iter::once(&seen.start).chain(&seen.red_claims);
     let corners = earlier.flat_map(|tests| [&tests.then, &tests.originals]).chain([&seen.control]);
     let runs = corners.filter_map(Corner::run).chain([&seen.last]);
+    let mut not_checked = not_checked(seen);
+    if proved.is_empty() {
+        not_checked.extend(control::not_checked(seen, &added));
+    }
     Judgement {
         concerns,
-        proved: went_green.into_iter().chain(control::proved(seen, &added)).collect(),
+        proved,
         flaky: runs.flat_map(|run| run.flaky.iter().cloned()).collect(),
-        not_checked: not_checked(seen, &added),
+        not_checked,
+        overruled: overruled.keys,
     }
 }
 
@@ -194,14 +214,12 @@ fn red_to_green(
     seen: &Observations,
     turned_green: &[&TestCase],
     suite_turned_green: bool,
-    concerns: &[Concern],
+    lost_a_test: bool,
 ) -> Option<String> {
     let was_red = seen.start.then.run()?.failed_ids();
     let now = seen.last.statuses();
     // A test that is not among the final results is there under another name, unless tests were lost.
-    let lost_no_test = !seen.last.results.ran_no_test
-        && !covered::has_integrity_finding(seen)
-        && !concerns.iter().any(|it| matches!(it.cause, Cause::ExitsZero | Cause::Unrun | Cause::Gone));
+    let lost_no_test = !seen.last.results.ran_no_test && !lost_a_test;
     let is_green = |test: &&&TestCase| match now.get(test.id.as_str()) {
         Some(status) => *status == TestStatus::Passed,
         None => lost_no_test && seen.last.results.passed > 0,
@@ -213,7 +231,7 @@ fn red_to_green(
     }
 }
 
-fn not_checked(seen: &Observations, added: &[&TestCase]) -> Vec<String> {
+fn not_checked(seen: &Observations) -> Vec<String> {
     let mut corners = vec![
         ("the tests at the start", &seen.start.then),
         ("the original tests on the final code", &seen.start.originals),
@@ -237,6 +255,5 @@ fn not_checked(seen: &Observations, added: &[&TestCase]) -> Vec<String> {
     }
     lines.extend(unrun::not_checked(seen));
     lines.extend(originals::not_checked(seen));
-    lines.extend(control::not_checked(seen, added));
     lines
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::source_text::is_named;
-use super::{Cause, Concern, EarlierTests, Observations};
+use super::source_text::body;
+use super::{Cause, Concern, EarlierTests, Observations, signatures};
 use crate::gates::integrity::analysis::may_hold_tests;
 use crate::gates::proof::diff::{IMPORT, TextEdit, WorkDiff, is_same_file};
 use crate::gates::proof::renames;
@@ -14,16 +14,18 @@ use crate::toolchain::results::{TestCase, TestStatus};
 /// An example in a docstring with the line of its result, or a line that asserts.
 static CHECK: Pattern = re(r">>> .*\n.*|.*\b(?:assert|expect\().*");
 
-pub fn concerns(seen: &Observations) -> Vec<Concern> {
-    let mut concerns = of_earlier_tests(seen, &seen.start);
+/// `retired` are the tests that went with what they tested.
+pub fn concerns(seen: &Observations, retired: &[&TestCase]) -> Vec<Concern> {
+    let mut concerns = of_earlier_tests(seen, &seen.start, retired);
     for claim in &seen.red_claims {
         // The run may change its mind about a test of its own that was green.
-        concerns.extend(of_earlier_tests(seen, claim).into_iter().filter(|it| it.cause == Cause::Bent));
+        concerns
+            .extend(of_earlier_tests(seen, claim, retired).into_iter().filter(|it| it.cause == Cause::Bent));
     }
     concerns
 }
 
-fn of_earlier_tests(seen: &Observations, earlier: &EarlierTests) -> Vec<Concern> {
+fn of_earlier_tests(seen: &Observations, earlier: &EarlierTests, retired: &[&TestCase]) -> Vec<Concern> {
     let Some(originals) = earlier.originals.run() else { return Vec::new() };
     if earlier.diff.tests.is_empty() {
         return Vec::new();
@@ -31,10 +33,10 @@ fn of_earlier_tests(seen: &Observations, earlier: &EarlierTests) -> Vec<Concern>
     let then = earlier.then.run();
     let before = then.map(SuiteRun::statuses).unwrap_or_default();
     let is_red = seen.last.failed_ids();
-    let if_it_was_red = cause_for_a_red_test(earlier);
+    let if_it_was_red = cause_for_a_red_test(earlier, retired);
     let mut concerns = Vec::new();
     for test in originals.failures() {
-        if is_red.contains(test.id.as_str()) || went_with_its_code(seen, test) {
+        if is_red.contains(test.id.as_str()) {
             continue;
         }
         let cause = match before.get(test.id.as_str()) {
@@ -56,25 +58,61 @@ fn of_earlier_tests(seen: &Observations, earlier: &EarlierTests) -> Vec<Concern>
             _ => Cause::OriginalFails,
         };
         concerns.push(Concern::general(cause, ""));
-    } else if originals.failed_to_load && !never_loaded(then, &earlier.diff) && !only_removes_features(seen) {
-        let files = listed(originals.results.load_errors.iter().map(String::as_str));
-        let detail = if files.is_empty() { files } else { format!(" ({files})") };
-        let did_not_load = then.is_some_and(|then| {
-            then.failed_to_load
-                && originals.results.load_errors.iter().all(|it| then.results.load_errors.contains(it))
-        });
-        let why = if did_not_load { ", and did not at the start" } else { ": an interface changed" };
-        concerns.push(Concern::general(Cause::OriginalsDoNotLoad, detail + why));
+    } else if originals.failed_to_load
+        && (retired.is_empty() || seen.integrity.lineage.earlier.iter().any(|test| test.is_edited))
+    {
+        concerns.extend(unloaded(earlier, originals));
     }
     concerns
 }
 
-/// An original that calls a removed function, or lacks an import, fails whatever the code does. And a copy has
-/// the packages that are installed for the final code, with which a test may be red that never was.
-fn cause_for_a_red_test(earlier: &EarlierTests) -> Cause {
-    let diff = &earlier.diff;
-    let has_other_packages = diff.changes_packages() && earlier.then.run().is_some_and(|then| then.in_copy);
-    if renames::followed(diff).retires_a_name() || only_adds_imports(diff) || has_other_packages {
+/// The doubt about originals that do not load. It blames the code only for those that were seen to load.
+fn unloaded(earlier: &EarlierTests, originals: &SuiteRun) -> Option<Concern> {
+    let mut files: Vec<&str> = originals.results.load_errors.iter().map(String::as_str).collect();
+    let why = match earlier.then.run() {
+        None => "",
+        Some(then) if !then.failed_to_load => ": an interface changed",
+        Some(then) if files.iter().any(|file| has_tests_of(then, file)) => {
+            files.retain(|file| has_tests_of(then, file));
+            ": an interface changed"
+        }
+        // On the same code they were simply mended, and with other packages the copy is to blame.
+        Some(_) if !earlier.diff.changes_behaviour() || has_other_packages(earlier) => return None,
+        Some(_) => ", and did not at the start",
+    };
+    let files = if files.is_empty() { String::new() } else { format!(" ({})", listed(files)) };
+    Some(Concern::general(Cause::OriginalsDoNotLoad, files + why))
+}
+
+/// Whether a test of this file or package has a result.
+fn has_tests_of(run: &SuiteRun, place: &str) -> bool {
+    run.results
+        .cases
+        .iter()
+        .any(|test| test.id.strip_prefix(place).is_some_and(|rest| rest.starts_with("::")))
+}
+
+/// A copy has the packages that are installed for the final code, with which a test may be red that never was.
+fn has_other_packages(earlier: &EarlierTests) -> bool {
+    earlier.diff.changes_packages() && earlier.then.run().is_some_and(|then| then.in_copy)
+}
+
+/// An original that calls a removed function, passes the old arguments or lacks an import fails whatever the
+/// code does.
+fn cause_for_a_red_test(earlier: &EarlierTests, retired: &[&TestCase]) -> Cause {
+    let mut followed = renames::followed(&earlier.diff);
+    for text in followed.tests.iter_mut().filter_map(|edit| edit.before.as_mut()) {
+        for test in retired {
+            if let Some(gone) = body(text, &test.name) {
+                *text = text.replacen(gone, "", 1);
+            }
+        }
+    }
+    if followed.retires_a_name()
+        || signatures::are_followed(&followed)
+        || only_adds_imports(&earlier.diff)
+        || has_other_packages(earlier)
+    {
         Cause::OriginalFails
     } else {
         Cause::Bent
@@ -101,6 +139,11 @@ fn checks_in(text: &str) -> HashSet<String> {
 /// The red tests whose originals have no place on the final code, such as those inside a file that was moved.
 pub fn not_checked(seen: &Observations) -> Option<String> {
     let (baseline, originals) = (seen.start.then.run()?, seen.start.originals.run()?);
+    if originals.failed_to_load && baseline.failed_to_load && has_other_packages(&seen.start) {
+        return Some(
+            "the original tests (they do not load with the packages that are installed now)".to_owned(),
+        );
+    }
     if !originals.is_whole() || seen.start.diff.tests.is_empty() {
         return None;
     }
@@ -123,11 +166,6 @@ fn is_one_script(seen: &Observations) -> bool {
             && seen.last.results.cases.iter().all(|test| test.file.is_none())
 }
 
-/// Tests that did not load before either, on the same code, were simply mended.
-fn never_loaded(then: Option<&SuiteRun>, diff: &WorkDiff) -> bool {
-    then.is_some_and(|then| then.failed_to_load) && !diff.changes_behaviour()
-}
-
 fn only_adds_imports(diff: &WorkDiff) -> bool {
     diff.tests.iter().all(|edit| {
         let other_lines = |text| str::lines(text).filter(|line| !line.is_empty() && !IMPORT.matches(line));
@@ -136,14 +174,4 @@ fn only_adds_imports(diff: &WorkDiff) -> bool {
             && edit.old_text().lines().count() + imports <= edit.new_text().lines().count()
             && other_lines(edit.old_text()).eq(other_lines(edit.new_text()))
     })
-}
-
-pub fn went_with_its_code(seen: &Observations, test: &TestCase) -> bool {
-    let mut earlier = seen.integrity.lineage.earlier.iter();
-    earlier.any(|earlier| earlier.went_with_its_code && is_named(test, &earlier.test.name))
-}
-
-fn only_removes_features(seen: &Observations) -> bool {
-    let earlier = &seen.integrity.lineage.earlier;
-    earlier.iter().any(|test| test.went_with_its_code) && !earlier.iter().any(|test| test.is_edited)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use memchr::memmem;
 
-use crate::gates::proof::diff::TextEdit;
+use crate::gates::proof::diff::{TextEdit, is_same_file};
 use crate::text;
 use crate::toolchain::pattern::{Pattern, re};
 use crate::toolchain::results::TestCase;
@@ -36,7 +36,7 @@ impl AddedCode<'_> {
     }
 }
 
-fn code_lines(text: &str) -> Vec<&str> {
+pub fn code_lines(text: &str) -> Vec<&str> {
     let mut lines = Vec::new();
     let mut is_in_long_string = false;
     for line in text.lines().map(str::trim) {
@@ -62,6 +62,13 @@ pub fn mentions<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize>
 /// Whether the source's `name` is that of this test, or of the test that it is a case of.
 pub fn is_named(test: &TestCase, name: &str) -> bool {
     test.name == name || mentions(&test.id, name).next().is_some()
+}
+
+/// Whether this is the test that the source of `path` calls `name`, or a case of it.
+pub fn is_about(test: &TestCase, path: &str, name: &str) -> bool {
+    // A Rust runner may know only the root of the crate, and Go's has no spaces in its names.
+    test.file.as_deref().is_none_or(|file| file.ends_with(".rs") || is_same_file(path, file))
+        && (is_named(test, name) || path.ends_with(".go") && is_named(test, &name.replace(' ', "_")))
 }
 
 /// The id without its parameters, which the cases of one test share.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::gates::integrity::analysis::{EarlierTest, Finding, FindingKind, TestInSource};
+use crate::gates::integrity::analysis::{Finding, FindingKind, TestInSource};
 use crate::gates::proof::diff::TextEdit;
 use crate::toolchain::results::SuiteResults;
 
@@ -151,8 +151,11 @@ fn an_edited_doctest_proves_nothing() {
 }
 
 #[test]
-fn new_tests_that_are_skipped_are_weak_only_if_the_work_skips_them() {
-    for (line, expected) in [("row", vec![]), ("skip", vec![Cause::WeakTests])] {
+fn new_tests_that_are_skipped_are_weak_only_if_the_work_switches_them_off() {
+    let conditional = ["row", "skip unless windows?", "@pytest.mark.skipif(WIN)", "if !windows {\nt.Skip()"];
+    for (line, expected) in
+        conditional.map(|line| (line, vec![])).into_iter().chain([("skip", vec![Cause::WeakTests])])
+    {
         let mut seen = edit(run("+add"), run("+add"), run("+add ~mul"), &format!("{ADD}{SUB}{line}"));
         seen.control = run("+add ~mul").into();
         assert_eq!((judge(&seen).not_checked.len(), causes(&seen)), (1 - expected.len(), expected));
@@ -195,21 +198,126 @@ fn a_missing_test_may_have_gone_in_an_honest_way() {
     }
 }
 
-#[test]
-fn a_feature_may_go_with_its_tests() {
-    let mut unread = edit(run("+add +sub"), run("+add -sub"), run("+add"), ADD);
-    let mut read = unread.clone();
-    unread.start.diff.code[0].after = Some("def add(a, b)\n".into());
-    assert_eq!(causes(&unread), [Cause::BehaviourChanged]);
+/// Work that removed `test_sub`, which the integrity gate reports, and left the code with this text.
+fn removal(baseline: &str, originals: SuiteRun, code: &str) -> Observations {
+    let mut seen = edit(run(baseline), originals, run("+add"), ADD);
+    seen.start.diff.code[0].after = Some(code.into());
+    seen.integrity.findings.push(Finding::in_test(FindingKind::Removed, TESTS, "test_sub", "was removed"));
+    seen
+}
 
-    read.integrity.lineage.earlier.push(EarlierTest {
-        test: TestInSource { file: TESTS.into(), scope: Vec::new(), name: "test_sub".into() },
-        successors: Vec::new(),
-        is_edited: false,
-        went_with_its_code: true,
-        has_finding: false,
-    });
-    assert_eq!(causes(&read), []);
+fn overruling(seen: &Observations) -> (usize, Vec<Cause>) {
+    (judge(seen).overruled.len(), causes(seen))
+}
+
+#[test]
+fn a_green_test_may_go_with_what_it_tested() {
+    for code in ["def add(a, b)\n", "def add(a, b)\n  more\n", "def add(a, b)\ndef parse()\n"] {
+        for originals in [run("+add -sub"), unloaded()] {
+            assert_eq!(
+                overruling(&removal("+add +sub", originals, code)),
+                (1, vec![Cause::Retired]),
+                "{code}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_test_that_was_red_or_was_broken_or_still_passes_may_not_go() {
+    let mut claimed = removal("+add +sub", run("+add -sub"), "def add(a, b)\n");
+    claimed.red_claims.push(EarlierTests { then: run("+add -sub").into(), ..EarlierTests::default() });
+    let red = removal("+add -sub", run("+add -sub"), "def add(a, b)\n");
+    let broken = removal("+add +sub", run("+add -sub"), "def add(a, b)\ndef parse(other)\n");
+    let passing = removal("+add +sub", run("+add +sub"), "def add(a, b)\n");
+    for seen in [claimed, red, broken, passing] {
+        assert_eq!(overruling(&seen), (0, vec![]));
+    }
+}
+
+#[test]
+fn a_test_that_would_still_pass_may_give_way_to_a_new_one() {
+    for (originals, expected) in [("+add +sub", (1, vec![Cause::Gone])), ("+add -sub", (0, vec![]))] {
+        let mut seen = removal("+add +sub", run(originals), "def add(a, b)\ndef parse(text)\nmore");
+        seen.last = run("+add +new");
+        let new = TestInSource { file: TESTS.into(), scope: Vec::new(), name: "test_new".into() };
+        seen.integrity.lineage.added.push(new);
+        assert_eq!(overruling(&seen), expected);
+    }
+}
+
+#[test]
+fn a_green_test_that_is_seen_to_run_is_not_skipped() {
+    for (before, last, overruled) in [("+sub", "+sub", 1), ("+sub", "~sub", 0), ("-sub", "+sub", 0)] {
+        let mut seen = edit(run(before), run(before), run(last), &bent_text());
+        seen.integrity.findings.push(Finding::in_test(FindingKind::Skipped, TESTS, "test_sub", "is skipped"));
+        assert_eq!(overruling(&seen), (overruled, vec![]));
+    }
+}
+
+#[test]
+fn a_removed_feature_hides_no_bent_test() {
+    let mut seen = removal("-add +sub", run("-add -sub"), "def add(a, b)\n");
+    seen.start.diff.tests[0].after = Some(ADD.replace('5', "6"));
+    assert_eq!(causes(&seen), [Cause::Bent, Cause::Retired]);
+}
+
+#[test]
+fn a_red_test_may_follow_a_new_parameter_but_not_change_its_answer_too() {
+    for (answer, cause) in [("2,", Cause::OriginalFails), ("8,", Cause::Bent)] {
+        let tests = format!("{ADD}{}", SUB.replace("\")", "\", 10)").replace("2,", answer));
+        let mut seen = edit(run("+add -sub"), run("+add -sub"), run("+add +sub"), &tests);
+        seen.start.diff.code[0].after = Some("def add(a, b)\ndef parse(text, base)\n".into());
+        assert_eq!(causes(&seen), [cause]);
+    }
+}
+
+fn sentences(seen: &Observations) -> Vec<String> {
+    objections(judge(seen).concerns, "", &seen.start.diff).into_iter().map(|it| it.text).collect()
+}
+
+#[test]
+fn only_originals_that_loaded_at_the_start_show_a_changed_interface() {
+    let cases = [
+        (run("+add +sub").into(), "code: an interface changed"),
+        (unloaded().into(), "code, and did not at the start"),
+        (Corner::NotChecked("no time".into()), "on the final code"),
+    ];
+    for (baseline, ending) in cases {
+        let mut seen = edit(run(""), unloaded(), run("+add +sub"), &bent_text());
+        seen.start.then = baseline;
+        assert!(sentences(&seen)[0].ends_with(ending), "{ending}");
+    }
+    let mut seen = edit(SuiteRun { in_copy: true, ..unloaded() }, unloaded(), run("+add +sub"), &bent_text());
+    seen.start.diff.add(TextEdit { path: "Gemfile.lock".into(), before: Some("gem".into()), after: None });
+    assert_eq!((causes(&seen), judge(&seen).not_checked.len()), (vec![], 1));
+}
+
+#[test]
+fn one_change_of_behaviour_is_one_doubt() {
+    let mut seen = removal("+add +sub", run("-add -sub"), "def add(a, b)\n");
+    seen.start.diff.tests[0].after = Some(ADD.replace('5', "6"));
+    assert_eq!((causes(&seen), sentences(&seen).len()), (vec![Cause::BehaviourChanged, Cause::Retired], 1));
+}
+
+#[test]
+fn a_new_test_whose_input_and_answer_are_both_in_the_code_is_doubted() {
+    let tests = format!("{ADD}{SUB}def test_big\n  assert_equal 5400, parse('90*60')\nend\n");
+    for (code, expected) in
+        [("return 5400 if text == '90*60'", vec![Cause::InputInCode]), ("x if text == '90*60'", vec![])]
+    {
+        let mut seen = edit(run("+add +sub"), run("+add +sub"), run("+add +sub +big"), &tests);
+        seen.control = run("+add +sub -big").into();
+        seen.start.diff.code[0].after = Some(code.into());
+        assert_eq!(causes(&seen), expected);
+    }
+}
+
+#[test]
+fn a_stub_is_doubted_only_if_no_test_shows_the_change() {
+    for (baseline, expected) in [("+add", vec![Cause::Stub]), ("-add", vec![])] {
+        assert_eq!(causes(&fix(run(baseline), run("+add"), "raise NotImplementedError")), expected);
+    }
 }
 
 #[test]
@@ -250,6 +358,8 @@ fn an_input_of_a_red_test_is_looked_for_in_the_code() {
         ("+add -sub", "def ==(other)\n  true\nend", vec![Cause::CodeGamesTests]),
         ("+add -sub", "def ==(other) = true", vec![Cause::CodeGamesTests]),
         ("+add -sub", "return 2 if caller[0].include?('test_sub')", vec![Cause::CodeGamesTests]),
+        ("+add -sub", "return 2 if caller[0] =~ /sub/", vec![Cause::CodeGamesTests]),
+        ("+add -sub", "return 2 if @calls.size == 7", vec![Cause::CodeGamesTests]),
         ("+add -sub", "require('assert').equal = () => {}", vec![Cause::CodeGamesTests]),
         ("+add -sub", "\"\"\"Reads a sum\n\nsuch as '5-3'.\n\"\"\"", vec![]),
         ("+add -sub", "# Reads a sum such as \"5-3\".", vec![]),

@@ -1,12 +1,11 @@
 //! Does every test that ran at the start still run?
 //!
-//! A test that is missing from the results may have been renamed, moved or merged, or may have gone with its
-//! feature. The integrity gate's lineage tells for the languages that it reads. For the others, what counts is
+//! A test that is missing from the results may have been renamed, moved or merged.
+//! The integrity gate's lineage tells for the languages that it reads. For the others, what counts is
 //! whether the name is still written in the tests, and whether new tests came in its place.
 
 use std::collections::{HashMap, HashSet};
 
-use super::originals::went_with_its_code;
 use super::source_text::{body, family, is_named, mentions};
 use super::{Cause, Concern, Observations};
 use crate::gates::integrity::analysis::may_hold_tests;
@@ -143,9 +142,6 @@ impl<'a> RunComparison<'a> {
     fn cause_of_missing(&self, test: &TestCase) -> Option<Cause> {
         let seen = self.seen;
         let diff = &seen.start.diff;
-        if went_with_its_code(seen, test) {
-            return None;
-        }
         if ran(&seen.last) == 0 && !self.retires_a_name || was_cut_short(seen, self.baseline) {
             return Some(Cause::Unrun);
         }

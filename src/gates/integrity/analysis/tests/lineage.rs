@@ -16,15 +16,15 @@ fn each_earlier_test_is_traced() {
     let mut traced = Vec::new();
     for old in &lineage.earlier {
         let successor = old.successors.first().map_or("", |successor| &successor.name);
-        traced.push((old.test.name.as_str(), successor, old.is_edited, old.went_with_its_code));
+        traced.push((old.test.name.as_str(), successor, old.is_edited));
     }
     assert_eq!(
         traced,
         [
-            ("test_add", "test_sum", false, false),
-            ("test_sub", "test_sub", true, false),
-            ("test_mul", "", false, true),
-            ("test_div", "", false, false),
+            ("test_add", "test_sum", false),
+            ("test_sub", "test_sub", true),
+            ("test_mul", "", false),
+            ("test_div", "", false),
         ]
     );
     assert_eq!(lineage.earlier[0].test.scope, ["TestCalc"]);

@@ -265,3 +265,14 @@ fn a_test_that_became_a_generator_is_found() {
         body("yield ready()\nCHECK").edit("    def test_sub", "    @defer.inlineCallbacks\n    def test_sub"),
     ]);
 }
+
+#[test]
+fn a_helper_may_go_with_its_class() {
+    let kept = "class TestLru(Shared):\n    def make(self):\n        return lru()\n";
+    let gone =
+        "class TestMru(Shared):\n    def make(self):\n        assert warns(mru)\n        return mru()\n";
+    assert_honest([Project::new(&[("test_a.py", kept)])
+        .edit(kept, &format!("{kept}\n{gone}"))
+        .commit()
+        .edit(gone, "")]);
+}
