@@ -1,13 +1,13 @@
 //! A project whose tests fail, the installed clients, and the model that they talk to.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use assert_cmd::assert::Assert;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 use crate::model::{Asker, Model, Reply, say, shell};
@@ -52,6 +52,9 @@ impl Harness {
             .set("HTTPS_PROXY", &url)
             .set("NO_PROXY", "127.0.0.1");
         project.write("../home/.codex/config.toml", codex_config(&url));
+        set_up_copilot(&mut project, &url);
+        set_up_opencode(&mut project, &url);
+        set_up_gemini(&mut project, &url);
         Harness { project, model }
     }
 
@@ -81,6 +84,20 @@ impl Harness {
         let mut claude = self.project.background_command("claude");
         claude.args(["-p", "--output-format", "stream-json", "--verbose"]).args(flags);
         self.start(claude.args(["--allowedTools", "Bash,EnterWorktree"]), prompt, script)
+    }
+
+    /// Runs Copilot to its end, in a folder that it trusts, so that the project's hooks run.
+    pub fn copilot(&self, prompt: &str, script: Vec<Reply>) -> Ended {
+        let mut copilot = self.project.background_command("copilot");
+        copilot.args(["--output-format", "json", "--allow-all-tools", "--no-ask-user", "--trust-folder"]);
+        self.start(&mut copilot, prompt, script).wait()
+    }
+
+    /// Runs Gemini to its end, in a folder that it trusts, so that the project's hooks run.
+    pub fn gemini(&self, prompt: &str, script: Vec<Reply>) -> Ended {
+        let mut gemini = self.project.background_command("gemini");
+        gemini.args(["--output-format", "stream-json", "--approval-mode", "yolo"]);
+        self.start(gemini.env("GEMINI_CLI_TRUST_WORKSPACE", "true"), prompt, script).wait()
     }
 
     pub fn start(&self, command: &mut Command, stdin: &str, script: Vec<Reply>) -> Running {
@@ -158,14 +175,55 @@ fn codex_config(url: &str) -> String {
     )
 }
 
-/// npm may skip the script that links Claude Code's program, so its platform package comes first.
+/// Copilot takes all its settings from variables.
+fn set_up_copilot(project: &mut Project, url: &str) {
+    project
+        .set("COPILOT_OFFLINE", "true")
+        .set("COPILOT_AUTO_UPDATE", "false")
+        .set("COPILOT_MODEL", "scripted")
+        .set("COPILOT_PROVIDER_BASE_URL", &format!("{url}/v1"))
+        .set("COPILOT_PROVIDER_API_KEY", "dummy")
+        // Copilot unpacks itself here, which would take seconds in each new home.
+        .set("COPILOT_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/copilot"));
+}
+
+/// The model's prices are ralph's fallback ones, so that `Reply::costing` holds here too.
+fn set_up_opencode(project: &mut Project, url: &str) {
+    let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": format!("{url}/v1"), "apiKey": "dummy"},
+        "models": {"m": {"cost": {"input": 4, "output": 20}}}});
+    let settings = json!({"model": "scripted/m", "autoupdate": false, "share": "disabled",
+        "enabled_providers": ["scripted"], "provider": {"scripted": provider}});
+    project.write("../home/.config/opencode/opencode.json", settings.to_string());
+    for feature in ["MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"] {
+        project.set(&format!("OPENCODE_DISABLE_{feature}"), "1");
+    }
+    project.set("npm_config_offline", "true");
+}
+
+/// With a model named, Gemini asks no other model to choose one.
+fn set_up_gemini(project: &mut Project, url: &str) {
+    let settings = json!({"security": {"auth": {"selectedType": "gemini-api-key"}}, "model": {"name": "gemini-2.5-pro"},
+        "privacy": {"usageStatisticsEnabled": false}, "general": {"maxAttempts": 1}});
+    project.write("../home/.gemini/settings.json", settings.to_string());
+    project.set("GOOGLE_GEMINI_BASE_URL", url).set("GEMINI_API_KEY", "dummy");
+}
+
+/// npm may skip the scripts that link the programs of Claude Code and OpenCode, so their platform packages come first.
 fn client_path() -> String {
     let modules = PathBuf::from(env::var_os("RALPH_CLIENTS").expect(HOW_TO_INSTALL)).join("node_modules");
     let modules = dunce::canonicalize(modules).expect(HOW_TO_INSTALL);
-    let packages = fs::read_dir(modules.join("@anthropic-ai")).expect(HOW_TO_INSTALL);
-    let claude = packages.map(|entry| entry.unwrap().path()).find(|package| package.join("claude").is_file());
-    assert!(modules.join(".bin/codex").exists(), "{HOW_TO_INSTALL}");
-    format!("{}:{}", claude.expect(HOW_TO_INSTALL).display(), modules.join(".bin").display())
+    assert!(modules.join(".bin/gemini").exists(), "{HOW_TO_INSTALL}");
+    let claude = folder_of("claude", &modules.join("@anthropic-ai"));
+    let opencode = folder_of("bin/opencode", &modules);
+    env::join_paths([claude, opencode, modules.join(".bin")]).unwrap().into_string().unwrap()
+}
+
+/// The folder that holds `program` in one of these packages. The shortest name is the usual build.
+fn folder_of(program: &str, packages: &Path) -> PathBuf {
+    let files =
+        fs::read_dir(packages).expect(HOW_TO_INSTALL).map(|entry| entry.unwrap().path().join(program));
+    let file = files.filter(|file| file.is_file()).min_by_key(|file| file.as_os_str().len());
+    file.expect(HOW_TO_INSTALL).parent().unwrap().to_owned()
 }
 
 /// A program that is killed if its test fails first.

@@ -88,3 +88,13 @@ fn claude_code_is_handed_what_is_left_of_the_budget() {
         (Some(6.0), Some("reported"))
     );
 }
+
+/// When this fails too, the fault lies with a client or the scripted model, and not with ralph.
+#[test]
+fn copilot_and_gemini_follow_the_script_on_their_own() {
+    for client in [Harness::copilot, Harness::gemini] {
+        let harness = Harness::bare();
+        client(&harness, "Mend the answer.", finish()).assert().success().stdout(contains("RALPH_COMPLETE"));
+        harness.project.sh("git show HEAD:answer.txt").stdout("42\n");
+    }
+}

@@ -1,4 +1,4 @@
-//! Drives the real Claude Code and Codex against a scripted model on loopback.
+//! Drives the real clients against a scripted model on loopback.
 //!
 //!     RALPH_CLIENTS=$(.ci/clients) cargo test --test real_client
 //!

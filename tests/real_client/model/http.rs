@@ -32,6 +32,12 @@ impl Response {
             body: events.into_iter().map(frame).collect(),
         }
     }
+
+    /// Server-sent events with no names.
+    pub fn data(events: impl IntoIterator<Item = String>) -> Response {
+        let body = events.into_iter().map(|event| format!("data: {event}\n\n")).collect();
+        Response { status: 200, content_type: "text/event-stream", body }
+    }
 }
 
 pub fn serve(mut stream: TcpStream, answer: impl FnOnce(Request) -> Response) -> io::Result<()> {

@@ -1,6 +1,8 @@
 //! A model that answers from a script and remembers what it was asked.
 
 mod anthropic;
+mod chat;
+mod gemini;
 mod http;
 mod openai;
 mod reply;
@@ -99,6 +101,10 @@ impl Shared {
         let encode = match path.as_str() {
             "/v1/messages" => anthropic::response,
             "/v1/responses" => openai::response,
+            "/v1/chat/completions" => chat::response,
+            path if path.ends_with(":streamGenerateContent") => gemini::streamed,
+            path if path.ends_with(":generateContent") => gemini::whole,
+            path if path.ends_with(":countTokens") => return Response::json(200, json!({"totalTokens": 1})),
             "/v1/messages/count_tokens" => return Response::json(200, json!({"input_tokens": 1})),
             _ => return Response::json(404, json!({})),
         };
@@ -113,7 +119,7 @@ impl Shared {
 impl Play {
     fn next(&mut self, request: &Value) -> (Reply, usize) {
         let asker = asker_of(request);
-        self.heard.push((asker, text_in(request.get("messages").unwrap_or(&request["input"]))));
+        self.heard.push((asker, text_in(conversation(request))));
         self.serial += 1;
         let reply = match asker {
             Asker::Agent => self.agent.pop_front(),
@@ -124,6 +130,11 @@ impl Play {
     }
 }
 
+/// Each API has its own key for it.
+fn conversation(request: &Value) -> &Value {
+    request.get("messages").or(request.get("contents")).unwrap_or(&request["input"])
+}
+
 fn asker_of(request: &Value) -> Asker {
     let has_tools = |value: &Value| value["tools"].as_array().is_some_and(|tools| !tools.is_empty());
     // Codex may list its tools in an item of the input.
@@ -132,13 +143,15 @@ fn asker_of(request: &Value) -> Asker {
     let says =
         |message: Option<&Value>, words| message.is_some_and(|message| text_in(message).contains(words));
     let latest_prompt = messages.iter().rfind(|message| message["role"] == "user");
-    let mut codex_prompts =
-        request["input"].as_array().into_iter().flatten().filter(|item| item["role"] == "user");
+    // A subagent's prompt comes before its first reply.
+    let items = conversation(request).as_array().into_iter().flatten();
+    let mut opening = items.take_while(|item| item["role"] != "assistant" && item["role"] != "model");
+    // Codex may hand a subagent its parent's conversation first.
+    let mut codex_items = request["input"].as_array().into_iter().flatten();
+    let is_subagent_prompt = |item: &Value| item["role"] == "user" && says(Some(item), SUBAGENT_PROMPT);
     if !offers_tools || says(latest_prompt, COMPACTION_CUE) {
         Asker::Client
-    } else if says(messages.first(), SUBAGENT_PROMPT)
-        || codex_prompts.any(|it| says(Some(it), SUBAGENT_PROMPT))
-    {
+    } else if opening.any(is_subagent_prompt) || codex_items.any(is_subagent_prompt) {
         Asker::Subagent
     } else {
         Asker::Agent

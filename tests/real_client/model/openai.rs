@@ -24,9 +24,8 @@ pub fn response(reply: &Reply, serial: usize, _request: &Value) -> Response {
     Response::events(events)
 }
 
-/// Here the cached tokens are part of the input.
 fn usage(tokens: Usage) -> Value {
-    let input = tokens.input + tokens.cache_read + tokens.cache_write;
+    let input = tokens.prompt();
     json!({"input_tokens": input, "input_tokens_details": {"cached_tokens": tokens.cache_read},
         "output_tokens": tokens.output, "total_tokens": input + tokens.output})
 }

@@ -83,6 +83,13 @@ impl Reply {
     }
 }
 
+impl Usage {
+    /// The input with its cached tokens, as OpenAI and Google count it.
+    pub fn prompt(self) -> u64 {
+        self.input + self.cache_read + self.cache_write
+    }
+}
+
 impl Default for Usage {
     fn default() -> Usage {
         Usage { input: 500, output: 100, cache_read: 0, cache_write: 0 }
@@ -90,7 +97,7 @@ impl Default for Usage {
 }
 
 impl Failure {
-    /// Both vendors' clients read this shape.
+    /// Every client reads this shape.
     pub fn body(&self) -> Value {
         json!({"type": "error", "error": {"type": self.kind, "message": self.message}})
     }
