@@ -1,12 +1,15 @@
 //! The checklist in a Markdown plan. Where a line can be read two ways, it counts as work still owed.
 
+use std::collections::BTreeMap;
+
 use super::markdown::{depth, inline, list_item, prose_and_unclosed, unquoted, words};
 use super::must_pass::{self, PlanCheck, is_check_line};
 use super::tasks::{Task, TaskState};
+use super::{details, status};
 use crate::text;
 
 /// The level of a bold line that stands in for a heading: below all real ones.
-const LABEL: usize = 7;
+pub const LABEL: usize = 7;
 
 /// Words that put a section outside the work.
 const NOT_OWED: [&str; 3] = ["optional", "future", "outofscope"];
@@ -23,6 +26,29 @@ const GENERIC: &str = "a additional additions and considerations development dir
 pub struct PlanContent {
     pub items: Vec<Task>,
     pub checks: Vec<PlanCheck>,
+    /// The place of each item among the prose lines of a Markdown plan.
+    pub lines: Vec<usize>,
+    /// The headings, rows and bullets that have a state, but only sum up or remark on the items.
+    pub uncounted: Vec<Task>,
+}
+
+impl PlanContent {
+    pub fn of(items: Vec<Task>) -> PlanContent {
+        PlanContent { items, ..PlanContent::default() }
+    }
+
+    /// Keeps the items of a Markdown plan that are at these places, in this order.
+    pub fn arrange(&mut self, order: &[usize]) {
+        let mut new_places = vec![None; self.items.len()];
+        for (new, old) in order.iter().enumerate() {
+            new_places[*old] = Some(new);
+        }
+        for check in &mut self.checks {
+            check.item = check.item.and_then(|old| new_places[old]);
+        }
+        self.items = order.iter().map(|old| std::mem::take(&mut self.items[*old])).collect();
+        self.lines = order.iter().map(|old| self.lines[*old]).collect();
+    }
 }
 
 /// Every item that the plan owes, in order, at any depth.
@@ -30,12 +56,18 @@ pub fn checklist(markdown: &str) -> Vec<Task> {
     read(markdown).items
 }
 
-/// The items that the plan owes, with their `Must pass:` lines.
+/// The boxes that the plan owes, with their `Must pass:` lines.
 pub fn read(markdown: &str) -> PlanContent {
+    read_with(markdown, BTreeMap::new())
+}
+
+/// Like `read`, with the tasks that have no box, each by its place among the prose lines.
+pub fn read_with(markdown: &str, mut others: BTreeMap<usize, Task>) -> PlanContent {
     let markdown = text::plain(markdown);
     let (lines, unclosed) = prose_and_unclosed(&markdown);
     let mut plan = PlanContent::default();
     let mut nesting = ItemNesting::default();
+    let mut notes: Vec<Vec<&str>> = Vec::new();
     let mut skipped_level = None;
     for (index, line) in lines.iter().enumerate() {
         let below = lines.get(index + 1..).unwrap_or_default();
@@ -56,16 +88,27 @@ pub fn read(markdown: &str) -> PlanContent {
         }
         let content = heading.map_or(*line, |(_, title)| title);
         let level = heading.map(|(level, _)| level);
-        let (words, item) = match task(content, below) {
+        let (words, item) = match task(content, below).or_else(|| others.remove(&index)) {
             Some(task) => {
                 nesting.enter(line, level, plan.items.len());
                 plan.items.push(task);
+                plan.lines.push(index);
+                notes.push(Vec::new());
                 (checkbox(content).map_or(content, |(_, rest)| rest), Some(plan.items.len() - 1))
             }
-            None => (content, nesting.item_above(line, level)),
+            None => {
+                let item = nesting.item_above(line, level);
+                if let Some(item) = item {
+                    notes[item].push(line);
+                }
+                (content, item)
+            }
         };
         let may_be_a_sample = unclosed.is_some_and(|start| index >= start);
         plan.checks.extend(must_pass::read(words, below, if may_be_a_sample { None } else { item }));
+    }
+    for (task, notes) in plan.items.iter_mut().zip(notes) {
+        details::read(task, &notes);
     }
     plan
 }
@@ -137,8 +180,13 @@ pub fn heading<'a>(line: &'a str, next: &str) -> Option<(usize, &'a str)> {
 }
 
 /// "Future work" and "Phase 4: Polish (optional)" are not owed; "Optional chaining support" is.
-fn is_not_owed(heading: &str) -> bool {
+pub fn is_not_owed(heading: &str) -> bool {
     let title = inline(heading).text.replace(" - ", ":");
+    // Spec Kit writes tasks under "Tests … (OPTIONAL - only if tests requested)" only when they were requested.
+    let lowered = title.to_lowercase();
+    if lowered.contains("if tests requested") || lowered.contains("tests for user story") {
+        return false;
+    }
     title.split([':', '(', ')', '[', ']', '–', '—']).any(|part| {
         let phrase = words(part).join(" ").replace("out of scope", "outofscope");
         let mut telling = phrase
@@ -156,7 +204,17 @@ fn task(line: &str, below: &[&str]) -> Option<Task> {
     let wrapped = below.iter().take_while(|line| continues_an_item(line) && !is_check_line(line));
     let wrapped = wrapped.map(|line| unquoted(line));
     let title = inline(&std::iter::once(first_line).chain(wrapped).collect::<Vec<_>>().join(" ")).text;
-    if title.is_empty() { None } else { Some(Task::new(title, state)) }
+    if title.is_empty() {
+        return None;
+    }
+    // The box says whether the item is done. Its words can only add that it is blocked, and "blocked by T012"
+    // is a dependency, which ends by itself.
+    match status::split_title(&title) {
+        (bare, Some(mark)) if mark.state == TaskState::Blocked && details::references(&title).is_empty() => {
+            Some(if state == TaskState::Done { Task::new(bare, state) } else { mark.task(bare) })
+        }
+        _ => Some(Task::new(title, state)),
+    }
 }
 
 /// The state of the box that opens `line`, and the text after the box.
@@ -171,7 +229,8 @@ pub fn checkbox(line: &str) -> Option<(TaskState, &str)> {
     let state = match mark.trim_end_matches(['\\', '\u{fe0f}']).trim() {
         "x" | "X" | "✓" | "✔" | "✅" => TaskState::Done,
         "~" | "/" | ">" => TaskState::InProgress,
-        "" | "-" | "_" | "?" | "!" | "*" | "." => TaskState::Open,
+        "!" | "⛔" => TaskState::Blocked,
+        "" | "-" | "_" | "?" | "*" | "." => TaskState::Open,
         _ => return None,
     };
     Some((state, rest))

@@ -4,14 +4,18 @@
 //! follows it on disk.
 
 pub mod checklist;
+mod details;
 pub mod documents;
 mod formats;
 pub mod markdown;
 pub mod must_pass;
+mod outline;
 pub mod pin;
 pub mod spec_names;
 pub mod spec_table;
 pub mod specs;
+mod status;
 pub mod succession;
+mod table;
 pub mod tasks;
 pub mod users_edit;

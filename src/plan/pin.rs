@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
-use super::formats::FORMATS;
+use super::formats::{FORMATS, PlanText};
 use super::must_pass::PlanCheck;
 use super::specs;
 use super::succession::successors;
@@ -219,17 +219,24 @@ pub fn current(
 }
 
 pub fn parse(file: &str, text: Option<&str>) -> PlanPin {
-    let mut pin = PlanPin { file: file.to_owned(), digest: text.map(text::short_hash), ..PlanPin::default() };
-    for format in FORMATS {
-        if let Some(content) = (format.read)(file, text.unwrap_or_default()) {
-            pin.items = content.items;
-            tasks::make_keys_unique(&mut pin.items);
-            pin.checks = content.checks;
-            pin.is_table = format.is_table;
-            break;
-        }
+    match text {
+        Some(text) => parse_text(&PlanText { file, text, beside: &|_| None }),
+        None => PlanPin { file: file.to_owned(), ..PlanPin::default() },
     }
-    pin
+}
+
+fn parse_text(plan: &PlanText) -> PlanPin {
+    let read = FORMATS.iter().find_map(|format| Some(((format.read)(plan)?, format.is_table)));
+    let (mut content, is_table) = read.unwrap_or_default();
+    tasks::make_keys_unique(&mut content.items);
+    PlanPin {
+        file: plan.file.to_owned(),
+        digest: Some(text::short_hash(plan.text)),
+        is_table,
+        items: content.items,
+        checks: content.checks,
+        ..PlanPin::default()
+    }
 }
 
 pub fn read_or_absent(root: &Path, file: &str) -> PlanPin {
@@ -237,7 +244,10 @@ pub fn read_or_absent(root: &Path, file: &str) -> PlanPin {
 }
 
 fn read(root: &Path, file: &str) -> Result<PlanPin> {
-    Ok(parse(file, read_text(&root.join(file))?.as_deref()))
+    let path = root.join(file);
+    let Some(text) = read_text(&path)? else { return Ok(parse(file, None)) };
+    let beside = |other: &str| read_text(&path.parent()?.join(other)).ok()?;
+    Ok(parse_text(&PlanText { file, text: &text, beside: &beside }))
 }
 
 fn has_open_items(plan: &PlanPin) -> bool {

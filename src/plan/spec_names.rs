@@ -12,19 +12,40 @@ pub fn row_of<'a>(rows: &'a [SpecRow], name: &str, title: Option<&str>) -> Optio
     let linked = |row: &SpecRow| row.link.as_deref().filter(|link| !link.contains("://")).map(name_in_path);
     let unlinked = || rows.iter().filter(|row| linked(row).is_none());
     rows.iter()
-        .find(|row| linked(row).is_some_and(|target| target.eq_ignore_ascii_case(name)))
+        .find(|row| linked(row).is_some_and(|target| is_within(&target, name)))
         .or_else(|| unlinked().find(|row| is_same(&row.name, name)))
         .or_else(|| unlinked().find(|row| is_same(&name_in_path(&row.name), name)))
-        .or_else(|| unlinked().find(|row| is_short_for(&row.name, name)))
+        .or_else(|| unlinked().find(|row| is_same(&name_in_path(&row.name), without_topic(name))))
+        .or_else(|| unlinked().find(|row| is_short_for(&row.name, without_topic(name))))
         .or_else(|| unlinked().find(|row| title.is_some_and(|title| is_same(&row.name, title))))
 }
 
-/// The spec's name in a path: `login` in `./specs/login.md#goals`, and `001-login` in `001-login/spec.md`.
+/// The spec's name in a path: `login` in `./specs/login.md#goals`, `maths/sums` in `maths/sums.md`, and
+/// `001-login` in `001-login/spec.md`.
 pub fn name_in_path(path: &str) -> String {
     let path = path.split('#').next().unwrap_or(path).replace("%20", " ");
-    let first =
-        path.split(['/', '\\']).find(|part| !["", ".", "..", "specs"].contains(part)).unwrap_or(&path);
-    stem(first).unwrap_or(first).to_owned()
+    let mut parts: Vec<&str> =
+        path.split(['/', '\\']).filter(|part| !["", ".", "..", "specs"].contains(part)).collect();
+    if let Some(numbered_folder) = parts.iter().position(|part| numbered(part).is_some()) {
+        parts.truncate(numbered_folder + 1);
+    }
+    if parts.len() > 1 {
+        parts.pop_if(|file| ["spec.md", "tasks.md"].contains(file));
+    }
+    let name = parts.join("/");
+    stem(&name).unwrap_or(&name).to_owned()
+}
+
+/// Whether a link to `target` leads to the spec `name`, or to a file in its folder.
+fn is_within(target: &str, name: &str) -> bool {
+    target
+        .to_lowercase()
+        .strip_prefix(&name.to_lowercase())
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+pub fn without_topic(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
 }
 
 /// The name of a Markdown file without its extension.

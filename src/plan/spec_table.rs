@@ -1,6 +1,8 @@
 //! The `| Spec | Status | … |` table of `specs/README.md`.
 
 use super::markdown::{inline, prose_lines, unquoted, words};
+use super::status::{self, StatusMark};
+use super::table::{cells, is_rule};
 use super::tasks::TaskState;
 use crate::text;
 
@@ -10,6 +12,7 @@ pub struct SpecRow {
     pub name: String,
     pub link: Option<String>,
     pub state: TaskState,
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,20 +86,6 @@ fn tables(markdown: &str) -> Vec<Table<'_>> {
     tables
 }
 
-fn is_rule(line: &str) -> bool {
-    line.contains('|') && line.contains('-') && line.chars().all(|c| c.is_whitespace() || "|-:+".contains(c))
-}
-
-fn cells(line: &str) -> Vec<&str> {
-    let mut escaped = false;
-    let divides = |c| {
-        let divides = c == '|' && !escaped;
-        escaped = c == '\\';
-        divides
-    };
-    line.strip_prefix('|').unwrap_or(line).split(divides).map(str::trim).collect()
-}
-
 fn header(cells: &[&str]) -> Option<Columns> {
     let column =
         |names: &[&str]| cells.iter().position(|cell| names.contains(&words(cell).join(" ").as_str()));
@@ -108,40 +97,16 @@ fn header(cells: &[&str]) -> Option<Columns> {
 
 fn row(cells: &[&str], columns: Columns) -> Option<SpecRow> {
     let spec = inline(cells.get(columns.spec)?);
-    let state = status(cells, columns.status).unwrap_or(TaskState::Open);
+    let StatusMark { state, reason } =
+        status(cells, columns.status).unwrap_or(StatusMark::of(TaskState::Open));
     if !spec.text.contains(char::is_alphanumeric) {
         return None;
     }
-    Some(SpecRow { name: spec.text, link: spec.link, state })
+    Some(SpecRow { name: spec.text, link: spec.link, state, reason })
 }
 
-fn status(cells: &[&str], column: usize) -> Option<TaskState> {
-    let text = inline(cells.get(column)?).unstruck;
-    let words = words(&text);
-    let words: Vec<&str> = words.iter().map(String::as_str).collect();
-    // "Done (PR 12)" is done; "Done except the tests" and "Done?" are not.
-    let is_reference = |word: &&str| {
-        word.contains(|c: char| c.is_ascii_digit()) || ["on", "in", "pr", "merged"].contains(word)
-    };
-    match words.as_slice() {
-        ["done" | "complete" | "completed", rest @ ..] => {
-            if rest.iter().all(is_reference) && !text.contains(['?', '%']) {
-                Some(TaskState::Done)
-            } else {
-                None
-            }
-        }
-        ["in", "progress", ..] | ["inprogress" | "wip", ..] => Some(TaskState::InProgress),
-        ["blocked", ..] => Some(TaskState::Blocked),
-        ["ready", ..] => Some(TaskState::Open),
-        [] => match text.trim_end_matches('\u{fe0f}') {
-            "✅" => Some(TaskState::Done),
-            "🔄" => Some(TaskState::InProgress),
-            "⛔" => Some(TaskState::Blocked),
-            _ => None,
-        },
-        _ => None,
-    }
+fn status(cells: &[&str], column: usize) -> Option<StatusMark> {
+    status::read(&inline(cells.get(column)?).unstruck)
 }
 
 #[cfg(test)]
@@ -158,8 +123,8 @@ mod tests {
     fn columns_come_in_any_order_under_a_title() {
         let table = "# Specs\nOur specs:\nNotes | **STATUS** | Spec\n:--|--|--:\na \\| b | Done | [The `one`](one.md)\n| | Ready | two |";
         let expected = [
-            SpecRow { name: "The one".into(), link: Some("one.md".into()), state: Done },
-            SpecRow { name: "two".into(), link: None, state: Open },
+            SpecRow { name: "The one".into(), link: Some("one.md".into()), state: Done, reason: None },
+            SpecRow { name: "two".into(), link: None, state: Open, reason: None },
         ];
         assert_eq!(rows(table).unwrap(), expected);
     }

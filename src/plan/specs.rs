@@ -1,4 +1,4 @@
-//! The specs in `specs/`: Markdown files, and Spec Kit's folders.
+//! The specs in `specs/`: Markdown files and Spec Kit's folders, which may sit in topic folders.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -7,19 +7,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::tasks::TaskState;
-use super::{checklist, spec_names, spec_table};
+use super::{pin, spec_names, spec_table};
 use crate::os::encoding;
 use crate::os::files::{self, Staged, read_text};
 
 pub const TABLE: &str = "specs/README.md";
 const FOLDER: &str = "specs";
 const TEMPLATE: &str = include_str!("../../templates/spec.md");
+const DEEPEST_TOPIC: usize = 4;
 const LONGEST_NAME: usize = 200;
 
 /// One spec, with the files that belong to it. Its paths start at the project's root.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spec {
-    /// The file's stem, or the folder's name.
+    /// The file's stem or the folder's name, after the topic folders that hold it: `login`, `maths/sums`.
     pub name: String,
     pub file: PathBuf,
     /// The spec's name in the status table.
@@ -43,14 +44,21 @@ impl Spec {
         }
         let read = |file: &Path| read_text(&root.join(file)).map(Option::unwrap_or_default);
         if let Some(file) = &self.tasks_file
-            && let Some(state) = spec_names::state_of_checklist(&checklist::checklist(&read(file)?))
+            && let Some(state) =
+                spec_names::state_of_checklist(&pin::parse(&file.to_string_lossy(), Some(&read(file)?)).items)
         {
             return Ok(Some((state, file.clone())));
         }
         for file in plans {
-            if let Some(state) = spec_names::state_in_plan(&read(file)?, &self.name) {
-                return Ok(Some((state, file.clone())));
-            }
+            let text = read(file)?;
+            let Some(state) = spec_names::state_in_plan(&text, spec_names::without_topic(&self.name)) else {
+                continue;
+            };
+            // A plan may name its spec in its opening lines alone.
+            let items = pin::parse(&file.to_string_lossy(), Some(&text)).items;
+            let of_the_plan =
+                spec_names::state_of_checklist(&items).filter(|state| *state == TaskState::Done);
+            return Ok(Some((of_the_plan.unwrap_or(state), file.clone())));
         }
         Ok(None)
     }
@@ -58,13 +66,8 @@ impl Spec {
 
 /// Every spec, by name.
 pub fn all(root: &Path) -> Result<Vec<Spec>> {
-    let folder = root.join(FOLDER);
-    let entries = match fs::read_dir(&folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.with_context(|| format!("cannot read the folder {}", folder.display()))?,
-    };
-    let mut found: Vec<Spec> =
-        entries.flatten().filter_map(|entry| spec_at(root, entry.file_name().to_str()?)).collect();
+    let mut found = Vec::new();
+    collect(root, "", &mut found)?;
     found.sort_by_key(|spec| (spec.name.to_lowercase(), spec.file.clone()));
     let table = read_text(&root.join(TABLE))?.unwrap_or_default();
     let rows = spec_table::rows(&table).unwrap_or_default();
@@ -79,26 +82,40 @@ pub fn all(root: &Path) -> Result<Vec<Spec>> {
     Ok(found)
 }
 
-/// The spec that an entry of `specs/` holds. A numbered folder is one even before its spec.md is written.
-fn spec_at(root: &Path, entry: &str) -> Option<Spec> {
-    if entry.starts_with('.') {
-        return None;
-    }
-    let path = format!("{FOLDER}/{entry}");
-    if root.join(&path).is_dir() {
-        let file = PathBuf::from(format!("{path}/spec.md"));
-        if !root.join(&file).is_file() && spec_names::numbered(entry).is_none() {
-            return None;
+/// Adds the specs in the folder `topic` of `specs/`, which is empty or ends with a slash.
+fn collect(root: &Path, topic: &str, found: &mut Vec<Spec>) -> Result<()> {
+    let folder = root.join(FOLDER).join(topic);
+    let entries = match fs::read_dir(&folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+        entries => entries.with_context(|| format!("cannot read the folder {}", folder.display()))?,
+    };
+    for entry in entries.flatten() {
+        let Some(entry) = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.')) else {
+            continue;
+        };
+        let name = format!("{topic}{entry}");
+        let path = format!("{FOLDER}/{name}");
+        if is_a_spec_folder(&root.join(&path), &entry) {
+            let tasks = PathBuf::from(format!("{path}/tasks.md"));
+            let tasks_file = if root.join(&tasks).is_file() { Some(tasks) } else { None };
+            found.push(Spec { name, file: format!("{path}/spec.md").into(), tasks_file, ..Spec::default() });
+        } else if root.join(&path).is_dir() {
+            if topic.matches('/').count() < DEEPEST_TOPIC {
+                collect(root, &format!("{name}/"), found)?;
+            }
+        } else if let Some(stem) = spec_names::stem(&entry)
+            && !is_readme(stem)
+            && root.join(&path).is_file()
+        {
+            found.push(Spec { name: format!("{topic}{stem}"), file: path.into(), ..Spec::default() });
         }
-        let tasks = PathBuf::from(format!("{path}/tasks.md"));
-        let tasks_file = if root.join(&tasks).is_file() { Some(tasks) } else { None };
-        return Some(Spec { name: entry.to_owned(), file, row: None, tasks_file, state_in_table: None });
     }
-    let name = spec_names::stem(entry)?;
-    if is_readme(name) || !root.join(&path).is_file() {
-        return None;
-    }
-    Some(Spec { name: name.to_owned(), file: path.into(), row: None, tasks_file: None, state_in_table: None })
+    Ok(())
+}
+
+/// A numbered folder is a spec even before its spec.md is written.
+fn is_a_spec_folder(folder: &Path, name: &str) -> bool {
+    folder.is_dir() && (folder.join("spec.md").is_file() || spec_names::numbered(name).is_some())
 }
 
 fn is_readme(stem: &str) -> bool {
@@ -110,12 +127,13 @@ pub fn find(root: &Path, name: &str) -> Result<Spec> {
     let known = all(root)?;
     ensure!(!known.is_empty(), "there are no specs in {FOLDER}/; start one with `ralph spec new NAME`");
     let wanted = spec_names::name_in_path(name.trim());
-    let closest_first: [&dyn Fn(&Spec) -> bool; 5] = [
+    let closest_first: [&dyn Fn(&Spec) -> bool; 6] = [
         &|spec| spec.file == Path::new(name),
         &|spec| spec.name == wanted,
         &|spec| spec_names::is_same(&wanted, &spec.name),
         &|spec| spec.row.as_ref().is_some_and(|row| spec_names::is_same(name, row)),
-        &|spec| spec_names::is_short_for(&wanted, &spec.name),
+        &|spec| spec_names::is_same(&wanted, spec_names::without_topic(&spec.name)),
+        &|spec| spec_names::is_short_for(&wanted, spec_names::without_topic(&spec.name)),
     ];
     for matches in closest_first {
         let found: Vec<&Spec> = known.iter().filter(|spec| matches(spec)).collect();

@@ -49,6 +49,11 @@ impl Task {
     pub fn is_done(&self) -> bool {
         self.state == TaskState::Done
     }
+
+    /// Whether the task is done only in that the plan no longer wants it.
+    pub fn is_cancelled(&self) -> bool {
+        self.is_done() && self.reason.is_some()
+    }
 }
 
 /// Gives an id to each task whose key an earlier one has, as when two phases end with "write tests".
