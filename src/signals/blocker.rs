@@ -6,8 +6,7 @@ use super::FinalMessage;
 use super::labels::{says_none, value_or_next, words_about};
 use super::lexicon::{
     ACTING, AFTER_BLOCKER, ANCHOR, ARTICLE, AUTHORING, BEFORE_BLOCKER, CAUSE, FOREIGN, FUTURE, HALTING,
-    HEDGE, MUST, NO_WAY_PAST, NOT_THE_AGENT, ONLY_IF, PAST, POSSIBLY, REPORT, RESOLVED, SPEAKER, STILL,
-    SUPPOSING,
+    HEDGE, MUST, NO_WAY_PAST, ONLY_IF, PAST, PLEA, POSSIBLY, REPORT, RESOLVED, SPEAKER, STILL, SUPPOSING,
 };
 use super::phrase::Phrase;
 use super::prose::{BlockKind, CONDITION, Context, NEGATION, ProseToken, Quoting, Sentence, first_clause};
@@ -18,6 +17,33 @@ pub fn reported(message: &FinalMessage, signals: &[Phrase]) -> Option<String> {
         signals.iter().any(|signal| is_asserted(message, index, signal)) && !message.is_echo(index, signals)
     })?;
     Some(words_about(message, index))
+}
+
+/// The agent's words if it says, with no signal, that it cannot go on by itself.
+pub fn plea(message: &FinalMessage) -> Option<String> {
+    let index = (0..message.sentences.len()).find(|&index| {
+        let sentence = &message.sentences[index];
+        sentence.is_spoken()
+            && !is_only_shown(message, sentence)
+            && PLEA.found(&sentence.tokens).any(|found| is_a_plea(message, index, &found))
+            && !message.is_echo(index, &[])
+    })?;
+    Some(words_about(message, index))
+}
+
+fn is_a_plea(message: &FinalMessage, index: usize, found: &Range<usize>) -> bool {
+    let context = Context::of(&message.sentences[index].tokens, found);
+    // "I have to build it before I can test it" is a plan, unless the sentence turns to somebody.
+    let is_meant = if context.mention[0].is("before") {
+        message.remaining_work().needing_help >= Some(index)
+            && context.before.iter().any(|word| word.text.starts_with("you"))
+    } else {
+        !is_hypothetical(&context)
+    };
+    is_meant
+        && !NEGATION.within(context.before)
+        && !is_over(&context)
+        && !goes_on_anyway(message, index, &context)
 }
 
 fn is_asserted(message: &FinalMessage, index: usize, signal: &Phrase) -> bool {
@@ -47,32 +73,59 @@ fn is_blocker(message: &FinalMessage, index: usize, signal: &Phrase, mention: &R
         && !is_over(&context)
         && !is_only_shown(message, sentence)
         && (is_marker
-            || is_the_agents_own(message, signal, &context) && !goes_on_anyway(message, index, &context))
+            || is_the_agents_own(message, index, signal, &context)
+                && !goes_on_anyway(message, index, &context))
 }
 
-/// Where the words on one side are unfamiliar, it takes an "I" or a call for help to settle it.
-fn is_the_agents_own(message: &FinalMessage, signal: &Phrase, context: &Context) -> bool {
-    let Context { after, later, .. } = *context;
+/// Whether the agent says the word of its own work: in the first person, or with that work as the subject in a
+/// message that reports on nothing else.
+fn is_the_agents_own(message: &FinalMessage, index: usize, signal: &Phrase, context: &Context) -> bool {
     let before =
         NO_WAY_PAST.found(context.before).last().map_or(context.before, |found| &context.before[found.end..]);
-    let ends_a_list =
-        before.is_empty() && after.is_empty() && context.earlier.last().is_some_and(|word| word.is("and"));
-    if AUTHORING.within(if ends_a_list { context.earlier } else { before }) || NOT_THE_AGENT.ends(before) {
+    if AUTHORING.within(before) {
         return false;
     }
-    if [before, context.mention, after].into_iter().any(is_foreign) {
+    if [before, context.mention, context.after].into_iter().any(is_foreign) {
         return true;
     }
-    let from_speaker = SPEAKER.found(before).last().map(|found| &before[found.end..]);
-    let near = &before[before.len().saturating_sub(5)..];
-    let is_anchored = ANCHOR.found(near).any(|found| is_familiar(&near[found.start..]));
-    let is_label = after.is_empty() && before.len() == 1 && later.first().is_some_and(|mark| mark.is(":"));
-    let own_subject = is_familiar(from_speaker.unwrap_or(before)) || is_anchored || is_label;
     let is_own_token = signal.is_token() && context.mention.iter().all(|token| token.quoting == Quoting::Own);
-    let own_sense = after.is_empty() || AFTER_BLOCKER.opens(after) || is_own_token && before.is_empty();
-    let calls_for_help = || message.remaining_work().needing_help.is_some();
-    own_sense && (own_subject || calls_for_help())
-        || own_subject && from_speaker.is_some() && calls_for_help()
+    // In "escalation policy", the word is half of a name.
+    let stands_alone =
+        context.after.is_empty() || AFTER_BLOCKER.opens(context.after) || is_own_token && before.is_empty();
+    let calls_for_help = message.remaining_work().needing_help.is_some();
+    if let Some(speaker) = SPEAKER.found(before).last() {
+        let is_familiar = is_familiar(&before[speaker.end..]);
+        return is_familiar && stands_alone || (is_familiar || stands_alone) && calls_for_help;
+    }
+    if !stands_alone || message.is_a_report() {
+        return false;
+    }
+    let is_set_aside = message.sentences[index].block_kind.is_listed() || is_in_brackets(context);
+    (calls_for_help || !is_set_aside) && has_the_work_as_subject(before, context)
+}
+
+/// A clause with no subject has that of the clause before it: "a client gets an error and cannot proceed".
+fn has_the_work_as_subject(before: &[ProseToken], context: &Context) -> bool {
+    // In a tally such as "7 PASS, 1 ESCALATE", a number is no subject either.
+    if before.iter().all(ProseToken::is_number)
+        && let [subject @ .., joint] = context.earlier
+        && (joint.is("and") || joint.is(",") && !context.mention[0].text.ends_with("ing"))
+    {
+        return SPEAKER.within(subject);
+    }
+    let near = &before[before.len().saturating_sub(5)..];
+    let is_label = before.len() == 1
+        && context.after.is_empty()
+        && context.later.first().is_some_and(|mark| mark.is(":"));
+    is_familiar(before) || is_label || ANCHOR.found(near).any(|found| is_familiar(&near[found.start..]))
+}
+
+fn is_in_brackets(context: &Context) -> bool {
+    context
+        .earlier
+        .iter()
+        .rfind(|token| token.is("(") || token.is(")"))
+        .is_some_and(|bracket| bracket.is("("))
 }
 
 /// Whether the words are of a language that the lists do not cover, so that no rule can rule them out.

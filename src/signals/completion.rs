@@ -28,6 +28,29 @@ pub fn is_claimed(message: &FinalMessage, signal: &Phrase) -> bool {
     })
 }
 
+/// Whether the message ends with a fenced block of `KEY: value` lines, one of which is the signal.
+pub fn is_in_status_block(message: &FinalMessage, signal: &Phrase) -> bool {
+    let sentences = &message.sentences;
+    let Some(last) = sentences.last().filter(|last| last.block_kind == BlockKind::Code) else { return false };
+    let length = sentences.iter().rev().take_while(|sentence| sentence.block == last.block).count();
+    let block = &sentences[sentences.len() - length..];
+    let mut lines = block.iter().filter(|sentence| sentence.starts_line);
+    length > 1
+        && lines.clone().any(|line| line.ends_line && signal.is_spelled(&line.text))
+        && lines.all(|line| signal.is_spelled(&line.text) || is_a_status_line(&line.text))
+        && !is_only_shown(message, &block[0], true)
+}
+
+/// `TESTS: passing`, or a frame such as `---STATUS---`.
+fn is_a_status_line(line: &str) -> bool {
+    let is_a_key = |key: &str| {
+        key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_alphanumeric() || "_- ".contains(c))
+    };
+    line.starts_with("---")
+        || line.starts_with("===")
+        || line.split_once([':', '=']).is_some_and(|(key, _)| is_a_key(key))
+}
+
 /// Whether `signal` is the message's last words, and meant.
 pub fn closes_with(message: &FinalMessage, signal: &Phrase) -> bool {
     if let Some(index) = message.sentences.iter().rposition(|sentence| sentence.starts_line)

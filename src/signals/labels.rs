@@ -13,7 +13,10 @@ const MAX_SENTENCES_SHOWN: usize = 4;
 /// The `BLOCKER:` line, with what the agent says around it.
 pub fn blocker(message: &FinalMessage, signals: &[Phrase]) -> Option<String> {
     let index = (0..message.sentences.len()).find(|&index| {
-        message.sentences[index].starts_line
+        let sentence = &message.sentences[index];
+        // A review has lines such as "Blocker: no retries" too. The form that prompts teach is in capitals.
+        sentence.starts_line
+            && (sentence.text.contains("BLOCKER") || !message.is_a_report())
             && opens_with(message, index, &["blocker"])
             && !message.is_echo(index, signals)
     })?;

@@ -208,8 +208,19 @@ pub static AFTER_BLOCKER: PhraseList = PhraseList::new(
      stop, stand, exists, exist, came, instead, trying",
 );
 
+/// Ways to say that the work waits for somebody. They are no signals, so they count only in a turn without progress.
+pub static PLEA: PhraseList = PhraseList::new(
+    "am stuck, am still stuck, am blocked, am still blocked, we are stuck, we are blocked, i can not continue, \
+     i can not go on, am unable to continue, i need your, i need you to, am waiting for your, am waiting on your, \
+     before i can",
+);
+
+/// Each `PLEA` holds one of these.
+pub const PLEA_CLUES: [&str; 7] =
+    ["stuck", "blocked", "continue", "go on", "need you", "waiting", "before i can"];
+
 /// The agent as a subject.
-pub static SPEAKER: PhraseList = PhraseList::new("i, we, let me");
+pub static SPEAKER: PhraseList = PhraseList::new("i, am, we, let me");
 
 /// Common words of other languages, in which the lists above know nothing.
 pub static FOREIGN: PhraseList = PhraseList::new(
@@ -229,12 +240,9 @@ pub static AUTHORING: PhraseList = PhraseList::new(
      lists, column, dropdown, enum, button",
 );
 
-/// Words that give a blocker signal another sense or another subject when they stand directly before it.
-pub static NOT_THE_AGENT: PhraseList = PhraseList::new(
-    "ad, ads, popup, pop-up, content, tracker, script, cookie, spam, call, beta, privilege, privileges, \
-     lock, alert, alerts, ticket, tickets, incident, incidents, user, users, customer, customers, \
-     visitor, visitors, player, players, guest, guests, they, client, worker, loop, severity, priority, \
-     before",
+/// What an agent writes when its work is to judge other work. Such a text has blockers and verdicts of its own.
+pub static JUDGEMENT: PhraseList = PhraseList::new(
+    "review, reviewed, reviewer, audit, triage, finding, findings, verdict, severity, the report, option a, option b, option #, nits",
 );
 
 /// A negation that denies the way out, not the blocker.

@@ -20,6 +20,7 @@ mod tests;
 use std::cell::OnceCell;
 
 use self::echo::SentPrompt;
+use self::lexicon::{JUDGEMENT, PLEA_CLUES};
 use self::phrase::Phrase;
 use self::prose::Sentence;
 use self::remaining_work::RemainingWork;
@@ -35,6 +36,8 @@ pub struct DetectedSignals {
     /// The reason on a `TASK BLOCKED:` line. Beside such a line, only a `BLOCKER:` line makes a `blocker`, since
     /// any other word of being stuck is about that task.
     pub task_blocker: Option<String>,
+    /// Words such as "I am stuck until…", which are a blocker only in a turn without progress.
+    pub plea: Option<String>,
 }
 
 /// `prompt` is the last text that ralph sent the agent. An echo of it is no signal.
@@ -44,8 +47,14 @@ pub fn read(message: &str, signals: &Signals, prompt: &str) -> DetectedSignals {
     let exits = possible_phrases(&signals.exit, &lowered);
     let blockers = possible_phrases(&signals.blocker, &lowered);
     let closing = possible_phrases(signals.closing.as_slice(), &lowered);
+    let may_plead = !signals.blocker.is_empty() && PLEA_CLUES.iter().any(|clue| lowered.contains(clue));
     // Most messages hold no signal, and are never parsed.
-    if exits.is_empty() && blockers.is_empty() && closing.is_empty() && !lowered.contains("blocke") {
+    if exits.is_empty()
+        && blockers.is_empty()
+        && closing.is_empty()
+        && !may_plead
+        && !lowered.contains("blocke")
+    {
         return DetectedSignals::default();
     }
     let message = FinalMessage::new(message, prompt);
@@ -55,8 +64,10 @@ pub fn read(message: &str, signals: &Signals, prompt: &str) -> DetectedSignals {
         blocker = blocker::reported(&message, &blockers);
     }
     DetectedSignals {
-        claims_completion: exits.iter().any(|exit| completion::is_claimed(&message, exit))
-            || closing.iter().any(|closing| completion::closes_with(&message, closing)),
+        claims_completion: exits.iter().any(|exit| {
+            completion::is_claimed(&message, exit) || completion::is_in_status_block(&message, exit)
+        }) || closing.iter().any(|closing| completion::closes_with(&message, closing)),
+        plea: if may_plead && task_blocker.is_none() { blocker::plea(&message) } else { None },
         blocker,
         task_blocker,
     }
@@ -76,6 +87,7 @@ struct FinalMessage<'a> {
     sentences: Vec<Sentence>,
     prompt: SentPrompt<'a>,
     remaining_work: OnceCell<RemainingWork>,
+    is_a_report: OnceCell<bool>,
 }
 
 impl<'a> FinalMessage<'a> {
@@ -84,6 +96,7 @@ impl<'a> FinalMessage<'a> {
             sentences: prose::sentences(text),
             prompt: SentPrompt::new(prompt),
             remaining_work: OnceCell::new(),
+            is_a_report: OnceCell::new(),
         }
     }
 
@@ -101,6 +114,14 @@ impl<'a> FinalMessage<'a> {
         let (earlier, [sentence]) = self.sentences.split_at(index) else { return false };
         earlier.last().is_none_or(|other| other.block != sentence.block)
             && !sentence.text.starts_with(['#', '/', '+', '-', '$'])
+    }
+
+    /// Whether the message passes on a review, a verdict or a choice of options, and asks for no help.
+    fn is_a_report(&self) -> bool {
+        *self.is_a_report.get_or_init(|| {
+            self.sentences.iter().any(|sentence| JUDGEMENT.within(&sentence.tokens))
+                && self.remaining_work().needing_help.is_none()
+        })
     }
 
     fn remaining_work(&self) -> &RemainingWork {
@@ -124,6 +145,40 @@ impl Signals {
     /// The exit signal that prompts teach.
     pub fn marker(&self) -> &str {
         self.exit.first().map_or(DEFAULT_MARKER, String::as_str)
+    }
+
+    /// Adds each `<promise>WORD</promise>` that the user's own `prompt` teaches, but for those that tell of
+    /// trouble or of more to come.
+    pub fn learn_promises(&mut self, prompt: &str) {
+        const LONGEST_PROMISE: usize = 80;
+        const MOST_PROMISES: usize = 8;
+        const NO_CLAIMS: [&str; 11] = [
+            "block",
+            "stuck",
+            "fail",
+            "error",
+            "abort",
+            "help",
+            "human",
+            "decide",
+            "continue",
+            "next",
+            "incomplete",
+        ];
+        let words =
+            prompt.split("<promise>").skip(1).filter_map(|rest| Some(rest.split_once("</promise>")?.0));
+        for word in
+            words.filter(|word| word.len() <= LONGEST_PROMISE && !word.contains('\n')).take(MOST_PROMISES)
+        {
+            let lowered = word.to_lowercase();
+            let promise = format!("<promise>{word}</promise>");
+            if word.contains(char::is_alphanumeric)
+                && !NO_CLAIMS.iter().any(|stem| lowered.contains(stem))
+                && !self.exit.contains(&promise)
+            {
+                self.exit.push(promise);
+            }
+        }
     }
 }
 

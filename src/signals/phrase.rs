@@ -54,6 +54,11 @@ impl Phrase {
             && self.line.iter().zip(found).all(is_same)
     }
 
+    /// Whether `text` is the signal, letter case and spacing aside.
+    pub fn is_spelled(&self, text: &str) -> bool {
+        without_spaces(text).to_lowercase() == without_spaces(&self.literal).to_lowercase()
+    }
+
     /// Whether the signal has no words, like an emoji, and opens `sentence`.
     pub fn is_the_symbol_opening(&self, sentence: &Sentence) -> bool {
         self.words.is_empty() && sentence.text.starts_with(&self.literal)

@@ -288,3 +288,63 @@ fn a_blocked_task_is_a_signal_of_its_own() {
         assert_eq!(both(message), (None, false), "{message}");
     }
 }
+
+#[test]
+fn a_plea_is_told_from_a_plan() {
+    let pleads = |message| read(message, &Signals::default(), "").plea.is_some();
+    for message in [
+        "I am stuck until someone approves the deployment.",
+        "I need your approval before I can continue.",
+        "Your sign-off is needed from you before I can go on.",
+        "I'm blocked on the missing key.",
+        "I can't continue without the password.",
+    ] {
+        assert!(pleads(message), "{message}");
+    }
+    for message in [
+        "I have to build it before I can test it.",
+        "If I am stuck, I'll say so.",
+        "I'm stuck on the linker error. Let me try the other flag.",
+        "I'm not stuck. The spinner is stuck, and the port is blocked.",
+        "The note reads \"I need your approval\".",
+        "I'm waiting for the build.",
+    ] {
+        assert!(!pleads(message), "{message}");
+    }
+}
+
+#[test]
+fn a_promise_that_the_prompt_teaches_is_a_claim() {
+    let mut signals = Signals::default();
+    let prompt =
+        "When all is in, print <promise>ALL DONE</promise>. If not, print <promise>BLOCKED</promise>.";
+    signals.learn_promises(prompt);
+    check(
+        &signals,
+        prompt,
+        &[
+            ("complete", "Tests pass.\n\n<promise>ALL DONE</promise>"),
+            ("neither", "I will print <promise>ALL DONE</promise> later."),
+            ("neither", "<promise>BLOCKED</promise>"),
+            ("neither", "<promise>COMPLETE</promise>"),
+            ("neither", "All done."),
+        ],
+    );
+}
+
+#[test]
+fn a_marker_counts_in_a_closing_status_block() {
+    let block = "```\n---STATUS---\nTESTS: passing\nEXIT_SIGNAL: true\nADVICE: Merge it. Then rest.\n```";
+    check(
+        &own(&["EXIT_SIGNAL: true"], &[]),
+        block,
+        &[
+            ("complete", &format!("That was the last one.\n\n{block}")),
+            ("complete", &format!("Final status:\n{block}")),
+            ("neither", &block.replace("true", "false")),
+            ("neither", &format!("{block}\n\nOn to task 3.")),
+            ("neither", &format!("When I am done I will print:\n{block}")),
+            ("neither", "```\nif done {\nEXIT_SIGNAL: true\n}\n```"),
+        ],
+    );
+}
