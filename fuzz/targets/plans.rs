@@ -1,20 +1,13 @@
-//! A plan, a spec table or one of the planner's documents, in any encoding.
+//! A spec table or one of the planner's documents, in any encoding.
 #![no_main]
 
-use ralph_fuzz::gates::integrity::analysis::lost_plan_items;
 use ralph_fuzz::os::encoding;
-use ralph_fuzz::plan::checklist::checklist;
 use ralph_fuzz::plan::documents::{plan, requirements};
 use ralph_fuzz::plan::{spec_names, spec_table};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let markdown = encoding::decode(bytes);
     assert!(!markdown.contains('\r'));
-
-    let tasks = checklist(&markdown);
-    assert_eq!(lost_plan_items("plan.md", &tasks, &tasks), []);
-    let (earlier, later) = tasks.split_at(tasks.len() / 2);
-    lost_plan_items("plan.md", earlier, later);
 
     let title = spec_names::title(&markdown);
     let name = spec_names::name_in_path(markdown.lines().next().unwrap_or_default());

@@ -35,7 +35,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let root = Project::current()?.root;
-    let mut entries = files::load(&root, Vec::new())?.entries();
+    let config = files::load_here(&root)?;
+    if let Some(warning) = &config.warning {
+        writeln!(anstream::stderr(), "ralph: {warning}.")?;
+    }
+    let mut entries = config.entries();
     if let Some(tests) =
         entries.iter_mut().find(|entry| entry.key == "gates.test_command" && entry.value.is_null())
         && let Some(command) = detect::detect(&root)

@@ -1,17 +1,22 @@
 //! The flags that every looping command shares.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
 use super::display::{self, Mode, Screen};
-use crate::drive::looping::{CHECK, DryRun, Flags, Loop};
+use super::plan_choice;
+use crate::config::subproject;
+use crate::drive::looping::request::{BUILD_PROMPT, PLAN_PROMPT};
+use crate::drive::looping::{CHECK, DryRun, Flags, Loop, PLAN};
 use crate::engine::status::Status;
 use crate::engine::supervisor::Supervisor;
 use crate::git::project::Project;
 use crate::git::scm;
 use crate::os::shell::sh_line;
+use crate::plan::find;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -37,6 +42,9 @@ pub struct LoopOptions {
     /// Have a second agent review the work before the run is complete
     #[arg(long)]
     review: bool,
+    /// The plan to finish, in place of the one that ralph finds
+    #[arg(long, value_name = "FILE", value_parser = plan_choice::from_root)]
+    plan: Option<String>,
     /// claude, codex or amp
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -70,13 +78,21 @@ impl LoopOptions {
             });
         }
         // Bad settings must not leave a worktree behind.
-        let config = self.flags().load(&here.root)?;
-        let inputs = [config.plan.prompt_file, config.build.prompt_file, config.files.plan];
-        scm::open_worktree(&here, name, &Vec::from_iter(inputs.into_iter().flatten()))
+        let subproject = subproject::current(&here.root);
+        let config = self.flags().load(&here.root, subproject.as_deref())?;
+        let named = [config.plan.prompt_file, config.build.prompt_file, config.files.plan];
+        let mut inputs = Vec::from_iter(named.into_iter().flatten());
+        inputs.extend(config.subproject_files.iter().map(PathBuf::from));
+        for prompt in [PLAN_PROMPT, BUILD_PROMPT] {
+            inputs.extend(subproject.as_ref().map(|folder| Path::new(folder).join(prompt.name)));
+        }
+        let plans = find::plans(&here.root, subproject.as_deref()).candidates;
+        inputs.extend(plans.into_iter().map(|plan| plan.file.into()));
+        scm::open_worktree(&here, name, &inputs)
     }
 
     pub fn open(&self, project: Project) -> Loop {
-        Loop { supervisor: Supervisor::new(project), flags: self.flags() }
+        Loop { supervisor: Supervisor::new(project), flags: self.flags(), subproject: None }
     }
 
     /// Runs `work` under the chosen view. It is called again, with `true`, each time the user restarts.
@@ -111,6 +127,7 @@ impl LoopOptions {
             ("--budget", &self.budget),
             ("--max-time", &self.max_time),
             ("--test", &self.test),
+            (PLAN, &self.plan),
             ("--agent", &self.agent),
             ("--model", &self.model),
             ("--worktree", &self.worktree),

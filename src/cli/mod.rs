@@ -15,6 +15,7 @@ mod init;
 mod loop_options;
 mod man;
 mod note;
+mod plan_choice;
 mod planner;
 mod printer;
 mod report;

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::dialogue::Dialogue;
 use super::loop_options::LoopOptions;
 use super::run::read_task;
+use crate::config::subproject;
 use crate::drive::planner::{ALL_PHASES, Planner, PlannerRequest, User};
 use crate::git::Git;
 use crate::git::project::Project;
@@ -83,6 +84,13 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let can_ask = on_a_terminal && !args.yes && !args.options.json;
 
     let here = own_folder()?;
+    if let Some(folder) = subproject::current(&here.root) {
+        writeln!(
+            anstream::stderr(),
+            "ralph: the planner works from the root, and reads no settings or plan in {}.",
+            text::plain(&folder)
+        )?;
+    }
     if options.dry_run {
         let mut looping = options.open(options.project(here, args.resume)?);
         return options.show_dry_run(&Planner::new(&mut looping, &request, None)?.dry_run()?);

@@ -7,7 +7,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::loop_options::LoopOptions;
+use super::plan_choice;
+use crate::config::subproject;
 use crate::drive::looping::jobs::LoopJob;
+use crate::drive::looping::{Loop, PLAN};
 use crate::engine::run::LONGEST_TASK_MEGABYTES;
 use crate::git::project::Project;
 use crate::os::encoding;
@@ -31,10 +34,12 @@ pub struct RunArgs {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  ralph build --budget 20\n  ralph build --spec login --worktree login")]
+#[command(
+    after_help = "Examples:\n  ralph build --budget 20\n  ralph build --plan prd.json\n  ralph build --spec login --worktree login"
+)]
 pub struct BuildArgs {
     /// Build this spec alone
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", conflicts_with = "plan")]
     spec: Option<String>,
     #[command(flatten)]
     common: Args,
@@ -67,9 +72,15 @@ pub fn build(args: BuildArgs) -> Result<ExitCode> {
 }
 
 fn work(job: LoopJob, Args { resume, options }: Args) -> Result<ExitCode> {
-    let mut looping = options.open(options.project(Project::current()?, resume)?);
+    let here = Project::current()?;
+    let subproject = subproject::current(&here.root);
+    let mut looping = Loop { subproject, ..options.open(options.project(here, resume)?) };
     if resume {
         looping.check_is_the_same_job(&job)?;
+    } else if !options.json
+        && let Some(file) = plan_choice::ask(&looping.rival_plans(&job)?)?
+    {
+        looping.flags.0.insert(PLAN.into(), file.clone());
     }
     let first = if resume { &LoopJob::Resume } else { &job };
     if options.dry_run {

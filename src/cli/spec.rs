@@ -78,7 +78,7 @@ fn new(root: &Path, name: &str) -> Result<()> {
 }
 
 fn list(root: &Path, json: bool) -> Result<()> {
-    let configured = files::load(root, Vec::new())?.files.plan;
+    let configured = files::load(root, None, Vec::new())?.files.plan;
     let plans = configured.map_or_else(|| vec![PLANNER_PLAN.into(), DEFAULT_PLAN.into()], |plan| vec![plan]);
     let mut listed = Vec::new();
     for spec in specs::all(root)? {

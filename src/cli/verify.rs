@@ -1,12 +1,15 @@
 //! `ralph verify`.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
 
 use super::checklist::{self, BOLD, Item, Mark};
+use super::plan_choice;
+use crate::config::subproject;
 use crate::engine::status::Status;
 use crate::engine::verify::{self, Since, Verified, VerifyRequest};
 use crate::gates::result::{Gate, GateResult, Outcome};
@@ -41,6 +44,9 @@ pub struct Args {
     /// Have an agent review the change if the other gates pass, which costs money
     #[arg(long)]
     review: bool,
+    /// The plan that must be finished, in place of the one that ralph finds
+    #[arg(long, value_name = "FILE", value_parser = plan_choice::from_root)]
+    plan: Option<String>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -53,11 +59,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.review {
         asked_for.push(Gate::Review);
     }
+    let subproject = subproject::current(&project.root);
     let request = VerifyRequest {
         gates: &asked_for,
         allowed_keys: &args.allow,
         allow_failing: args.allow_failing,
         checks: &args.check,
+        plan: args.plan.as_deref().map(Path::new),
+        subproject: subproject.as_deref(),
     };
     // Progress is a courtesy: a closed stderr must not end the check.
     let tell = |words: &str| drop(writeln!(anstream::stderr(), "{words}"));

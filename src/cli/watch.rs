@@ -60,7 +60,7 @@ struct Follower {
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = place::current_project()?;
     // A run keeps its own rules, so a broken setting is no reason not to show it.
-    let config = files::load(&project.root, Vec::new()).unwrap_or_else(|error| {
+    let config = files::load_here(&project.root).unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "ralph: warning: {}", text::plain(&format!("{error:#}")));
         Config::default()
     });

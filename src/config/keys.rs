@@ -230,6 +230,9 @@ pub static KEYS: &[ConfigKey] = &[
     key("notify.command", |c| Field::OptionalText(&mut c.rules.notify_command))
         .about("Runs when a run ends, with the JSON report on stdin"),
     key("tui.accent_color", |c| Field::Color(&mut c.tui.accent_color)).about("A colour's name, or #rrggbb"),
+    key("tui.log_retention", |c| Field::Limit(&mut c.tui.log_retention))
+        .about("How many runs keep their logs")
+        .unset("unlimited"),
     key("prices", |c| Field::Prices(&mut c.rules.prices))
         .about("Dollars for a million tokens, by model")
         .unset("built in"),

@@ -1,10 +1,10 @@
 //! Turns files, variables and flags into one list of assignments to known keys.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::keys::{ConfigKey, KEYS};
-use super::{syntax, values};
+use super::{foreign, subproject, syntax, values};
 use crate::text::one_line;
 
 /// Everything that can set a key, weakest first.
@@ -14,8 +14,27 @@ pub struct Sources {
     pub project: Option<SourceFile>,
     pub settings: Option<SourceFile>,
     pub local_settings: Option<SourceFile>,
+    pub subproject: Option<SubprojectFiles>,
     pub variables: Vec<(String, String)>,
     pub flags: Vec<Flag>,
+}
+
+/// The settings of the subproject in which ralph was started. Their paths and commands start at its folder.
+#[derive(Clone, Debug, Default)]
+pub struct SubprojectFiles {
+    pub folder: String,
+    pub project: Option<SourceFile>,
+    pub settings: Option<SourceFile>,
+    pub local_settings: Option<SourceFile>,
+}
+
+/// The keys of one file.
+#[derive(Default)]
+struct FileKeys {
+    known: Vec<(&'static ConfigKey, Value)>,
+    foreign: Vec<&'static str>,
+    /// A sentence for each key that is unknown or out of place.
+    faults: Vec<String>,
 }
 
 /// A settings file that has been read.
@@ -43,13 +62,22 @@ pub enum Layer {
     Project,
     Settings,
     LocalSettings,
+    Subproject,
+    SubprojectSettings,
+    SubprojectLocalSettings,
     Variables,
     Flags,
 }
 
 impl Layer {
     pub fn is_json(self) -> bool {
-        matches!(self, Layer::Settings | Layer::LocalSettings)
+        matches!(
+            self,
+            Layer::Settings
+                | Layer::LocalSettings
+                | Layer::SubprojectSettings
+                | Layer::SubprojectLocalSettings
+        )
     }
 
     /// How this layer writes `key`, if it can.
@@ -85,25 +113,43 @@ impl KeyAssignment<'_> {
 }
 
 impl Sources {
-    /// What the layers set, weakest first: by layer, and within one from general keys to specific ones.
-    pub(super) fn assignments(&self) -> Result<Vec<KeyAssignment<'_>>> {
-        let mut all = Vec::new();
-        let files = [
+    /// The files that are there, weakest first.
+    pub(super) fn files(&self) -> Vec<(Layer, &SourceFile)> {
+        let mut files = vec![
             (Layer::User, &self.user),
             (Layer::Project, &self.project),
             (Layer::Settings, &self.settings),
             (Layer::LocalSettings, &self.local_settings),
         ];
-        for (layer, file) in files {
-            let Some(file) = file else { continue };
-            let found = read_file(layer, &file.text).with_context(|| file.name.clone())?;
-            all.extend(found.into_iter().map(|(key, value)| KeyAssignment {
-                layer,
-                source: &file.name,
-                key,
-                value,
-            }));
+        if let Some(inner) = &self.subproject {
+            files.extend([
+                (Layer::Subproject, &inner.project),
+                (Layer::SubprojectSettings, &inner.settings),
+                (Layer::SubprojectLocalSettings, &inner.local_settings),
+            ]);
         }
+        files.into_iter().filter_map(|(layer, file)| Some((layer, file.as_ref()?))).collect()
+    }
+
+    /// What the layers set, weakest first: by layer, and within one from general keys to specific ones. With it
+    /// come the keys of other tools, which set nothing.
+    pub(super) fn assignments(&self) -> Result<(Vec<KeyAssignment<'_>>, Vec<&'static str>)> {
+        let mut all = Vec::new();
+        let mut foreign = Vec::new();
+        let mut faults = Vec::new();
+        for (layer, file) in self.files() {
+            let found = read_file(layer, &file.text).with_context(|| file.name.clone())?;
+            foreign.extend(found.foreign);
+            faults.extend(found.faults.iter().map(|fault| format!("{}: {fault}", file.name)));
+            for (key, value) in found.known {
+                let mut assignment = KeyAssignment { layer, source: &file.name, key, value };
+                if let Some(inner) = self.subproject.as_ref().filter(|_| layer >= Layer::Subproject) {
+                    subproject::move_to_root(&mut assignment, &inner.folder)?;
+                }
+                all.push(assignment);
+            }
+        }
+        ensure!(faults.is_empty(), faults.join("\n"));
         for (name, value) in &self.variables {
             if let Some(key) = KEYS.iter().find(|key| key.variable == Some(name)) {
                 all.push(KeyAssignment {
@@ -126,7 +172,7 @@ impl Sources {
         }
         all.retain(|assignment| !values::is_unset(&assignment.value));
         all.sort_by_key(|assignment| (assignment.layer, specificity(assignment.key)));
-        Ok(all)
+        Ok((all, foreign))
     }
 }
 
@@ -139,43 +185,41 @@ fn specificity(key: &ConfigKey) -> u8 {
     }
 }
 
-fn read_file(layer: Layer, text: &str) -> Result<Vec<(&'static ConfigKey, Value)>> {
+fn read_file(layer: Layer, text: &str) -> Result<FileKeys> {
+    let mut found = FileKeys::default();
     if text.trim().is_empty() {
-        return Ok(Vec::new());
+        return Ok(found);
     }
     let document = if layer.is_json() { syntax::json(text)? } else { syntax::toml(text)? };
     let Value::Object(table) = document else { bail!("the file must hold one object, in {{ and }}") };
-    let mut found = Vec::new();
     for (name, value) in table.into_iter().filter(|(name, _)| name != "$schema") {
-        collect(layer, &name, value, &mut found)?;
+        collect(layer, &name, value, &mut found);
     }
     Ok(found)
 }
 
-fn collect(
-    layer: Layer,
-    path: &str,
-    value: Value,
-    found: &mut Vec<(&'static ConfigKey, Value)>,
-) -> Result<()> {
+fn collect(layer: Layer, path: &str, value: Value, found: &mut FileKeys) {
     if let Some(key) = KEYS.iter().find(|key| layer.spelling(key) == Some(path)) {
-        found.push((key, value));
-        return Ok(());
+        return found.known.push((key, value));
     }
-    let members: Vec<&str> = KEYS
-        .iter()
-        .filter_map(|key| layer.spelling(key))
+    if let Some(key) = foreign::keys(layer).find(|key| *key == path) {
+        return found.foreign.push(key);
+    }
+    let spellings = KEYS.iter().filter_map(|key| layer.spelling(key)).chain(foreign::keys(layer));
+    let members: Vec<&str> = spellings
         .filter(|spelling| spelling.split_once('.').is_some_and(|(table, _)| table == path))
         .collect();
     match value {
-        Value::Object(table) if !table.is_empty() || !members.is_empty() => table
-            .into_iter()
-            .try_for_each(|(name, value)| collect(layer, &format!("{path}.{name}"), value, found)),
-        _ if members.is_empty() => {
-            bail!("unknown key `{}`; {}", one_line(path, 80), nearest_key(layer, path))
+        Value::Object(table) if !table.is_empty() || !members.is_empty() => {
+            for (name, value) in table {
+                collect(layer, &format!("{path}.{name}"), value, found);
+            }
         }
-        Value::Null => Ok(()),
-        _ => bail!("`{path}` is a table; set one of {}", members.join(", ")),
+        _ if members.is_empty() => {
+            found.faults.push(format!("unknown key `{}`; {}", one_line(path, 80), nearest_key(layer, path)));
+        }
+        Value::Null => {}
+        _ => found.faults.push(format!("`{path}` is a table; set one of {}", members.join(", "))),
     }
 }
 

@@ -7,6 +7,7 @@
 mod client;
 mod field;
 pub mod files;
+mod foreign;
 mod keys;
 mod layers;
 pub mod model;
@@ -14,12 +15,13 @@ mod records;
 mod resolve;
 pub mod rules;
 mod schema;
+pub mod subproject;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod values;
 
-pub use self::layers::{Flag, SourceFile, Sources};
+pub use self::layers::{Flag, SourceFile, Sources, SubprojectFiles};
 pub use self::model::*;
 pub use self::resolve::{ResolvedKey, resolve};
 pub use self::schema::schema;

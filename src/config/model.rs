@@ -1,10 +1,11 @@
 //! The settings once every layer has had its say, and their defaults.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::rules::Rules;
+use crate::plan::pin::Choice;
 
 /// Every setting, resolved. `rules` holds those that a run is judged by, and the rest mostly follows the
 /// tables of ralph.toml.
@@ -27,8 +28,19 @@ pub struct Config {
     pub output: OutputSection,
     /// The loop's closing signal, which is `Some` only in a project that has a settings.json.
     pub completion_response: Option<String>,
+    /// Names the keys of other tools that the files hold to no effect.
+    pub warning: Option<String>,
+    /// The subproject's own settings files, which are laid over the root's.
+    pub subproject_files: Vec<String>,
     /// The file, variable or flag behind each key that is not at its default.
     pub(super) sources: BTreeMap<&'static str, String>,
+}
+
+impl Config {
+    /// How a run of this task comes by its plan.
+    pub fn plan_for(&self, root: &Path, task: &str) -> Choice {
+        Choice::for_task(root, self.rules.subproject.as_deref(), self.files.plan.as_deref(), task)
+    }
 }
 
 /// The `[files]` table. A path of `None` is the default one, and a relative path starts at the project's
@@ -144,9 +156,17 @@ impl Default for BehaviorSection {
 }
 
 /// The `[tui]` table.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TuiSection {
     pub accent_color: Color,
+    /// How many runs keep their logs. `None` is all that the store has.
+    pub log_retention: Option<u32>,
+}
+
+impl Default for TuiSection {
+    fn default() -> Self {
+        TuiSection { accent_color: Color::default(), log_retention: Some(20) }
+    }
 }
 
 /// A colour as its red, green and blue.

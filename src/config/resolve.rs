@@ -3,24 +3,29 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use super::client;
 use super::keys::{ConfigKey, KEYS};
 use super::layers::{KeyAssignment, Layer, Sources};
 use super::model::Config;
+use super::{client, foreign};
 
 const DEFAULT_COMPLETION_RESPONSE: &str = "DONE";
 
-/// An error is one line that names the file, variable or flag, the key, and what to write instead.
+/// Each line of an error names the file, variable or flag, the key, and what to write instead.
 pub fn resolve(sources: &Sources) -> Result<Config> {
     layered(sources).map_err(|error| anyhow!("{error:#}"))
 }
 
 fn layered(sources: &Sources) -> Result<Config> {
-    let mut assignments = sources.assignments()?;
+    let (mut assignments, foreign_keys) = sources.assignments()?;
     let gives_command = assignments.iter().any(|set| set.layer.is_json() && set.key.name == "agent.command");
     let is_claude = client::choose(&mut assignments)? == "claude";
     let mut config = apply(&assignments, is_claude)?;
-    if let Some(file) = sources.settings.as_ref().or(sources.local_settings.as_ref()) {
+    config.rules.subproject = sources.subproject.as_ref().map(|inner| inner.folder.clone());
+    config.warning = foreign::warning(&foreign_keys);
+    let files = sources.files();
+    let inner_files = files.iter().filter(|(layer, _)| *layer >= Layer::Subproject);
+    config.subproject_files = inner_files.map(|(_, file)| file.name.clone()).collect();
+    if let Some((_, file)) = files.iter().find(|(layer, _)| layer.is_json()) {
         ensure!(
             gives_command,
             "{}: agent.command is required; add \"agent\": {{\"command\": \"claude\"}}",

@@ -23,6 +23,8 @@ pub struct Rules {
     pub notify_command: Option<String>,
     /// ralph found `gates.test_command` itself, so it may find other suites too.
     pub test_command_is_detected: bool,
+    /// The project below the root in which the work was started, as a path with `/` between its parts.
+    pub subproject: Option<String>,
 }
 
 impl Rules {
@@ -43,7 +45,8 @@ impl Rules {
             ..self.gates.clone()
         };
         let test_command_is_detected = self.test_command_is_detected && now.gates.test_command.is_none();
-        Rules { signals: self.signals.clone(), gates, test_command_is_detected, ..now.clone() }
+        let subproject = self.subproject.clone();
+        Rules { signals: self.signals.clone(), gates, test_command_is_detected, subproject, ..now.clone() }
     }
 }
 

@@ -53,6 +53,8 @@ pub struct Run {
     pub updated_at: DateTime<Utc>,
     /// The machine's steady clock at `updated_at`, which nobody can set back.
     pub updated_steady: Option<Duration>,
+    /// What the user should know of the settings at the start. It is not stored.
+    pub notices: Vec<String>,
     /// What the user added to the task while it ran.
     pub steering: Vec<String>,
     /// The user's notes that the agent has not been given yet.
@@ -109,7 +111,7 @@ pub struct Assignment {
     pub flags: BTreeMap<String, String>,
     /// A build follows when this run's plan is written.
     pub then_build: bool,
-    /// The planner's documents, which are put back if they go missing.
+    /// The planner's documents and the task's own checklist, which are put back if they go missing.
     pub documents: Vec<PathBuf>,
     /// The acceptance criteria of the planner's requirements.
     pub criteria: Vec<Criterion>,

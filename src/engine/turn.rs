@@ -80,6 +80,11 @@ pub struct TurnDocument {
 }
 
 impl Turn {
+    /// The agent's call for help in words of its own, if nobody is there to answer.
+    pub fn plea(&self) -> Option<&str> {
+        self.signals.plea.as_deref().filter(|_| !self.document.as_ref().is_some_and(|it| it.awaits_user))
+    }
+
     /// What the agent is stuck on, if nobody is there to help.
     pub fn blocker(&self) -> Option<&str> {
         if self.document.as_ref().is_some_and(|document| document.awaits_user) {

@@ -15,7 +15,7 @@ pub fn check(at: &Checkout, rules: GateRules) -> GateReport {
 }
 
 pub fn judge(plan: &Plan, agents_tasks: &[Task]) -> GateResult {
-    if let Plan::Missing(why) | Plan::Lost(why) = plan {
+    if let Plan::Missing(why) | Plan::Emptied(why) | Plan::Lost(why) = plan {
         return Gate::Tasks.unreadable(why);
     }
     let tasks = plan.with(agents_tasks);

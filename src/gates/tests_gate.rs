@@ -1,4 +1,5 @@
-//! The `tests` gate: the project's test command exits 0, and so do the suites in the subfolders that changed.
+//! The `tests` gate: the project's test command exits 0, and so do the suites of the subproject and of the
+//! subfolders that changed.
 //!
 //! Each run is remembered with its results for each test, which the proof gate reads. A failure is held
 //! against the baseline, so that an old one is called old, and can be allowed.
@@ -40,7 +41,9 @@ pub fn check(
     let start = StartOfWork { at, pins, rules, present: tree.as_ref() };
     let mut suites = Vec::from_iter(command.map(TestSuite::at_root));
     if rules.settings.test_command_is_detected {
-        let found = suites_in_subfolders(&at.project().root, command, &start.changed_paths());
+        let mut paths = start.changed_paths();
+        paths.extend(rules.settings.subproject.as_ref().map(|folder| format!("{folder}/")));
+        let found = suites_in_subfolders(&at.project().root, command, &paths);
         suites.extend(found.into_iter().map(|Suite { folder, command }| TestSuite { folder, command }));
     }
     if suites.is_empty() {
@@ -162,7 +165,9 @@ impl CheckedSuite {
     ) -> Result<(), Stopped> {
         let gates = &start.rules.settings.gates;
         let failed = run.failed_ids();
-        let may_lack_its_tools = !suite.folder.is_empty() && run.failed_to_load && failed.is_empty();
+        let is_asked_for =
+            suite.folder.is_empty() || start.rules.settings.subproject.as_ref() == Some(&suite.folder);
+        let may_lack_its_tools = !is_asked_for && run.failed_to_load && failed.is_empty();
         let baseline = if may_lack_its_tools
             || !failed.is_empty() && (gates.allow_failing || gates.proof != ProofMode::Off)
         {

@@ -7,6 +7,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::{CommitId, Git, output};
+use crate::os::encoding;
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct CommitSummary {
@@ -106,6 +107,16 @@ impl Git {
     /// A file's text in HEAD, if HEAD has that file.
     pub fn committed_text(&self, path: &str) -> Option<String> {
         self.call(["show", &format!("HEAD:{path}")]).text().ok()
+    }
+
+    /// The latest texts that commits after `start` gave a file, the oldest first.
+    pub fn committed_versions(&self, start: &CommitId, path: &str, most: usize) -> Vec<String> {
+        let list =
+            self.call(["rev-list", "--reverse", &format!("--max-count={most}"), &format!("{start}..HEAD")]);
+        let commits = list.arg("--").arg(format!(":(literal){path}")).text().unwrap_or_default();
+        let versions =
+            commits.lines().filter_map(|id| self.call(["show", &format!("{id}:{path}")]).bytes().ok());
+        versions.map(|bytes| encoding::decode(&bytes)).collect()
     }
 
     pub fn set_ref(&self, name: &str, commit: &CommitId) -> Result<()> {

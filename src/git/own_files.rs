@@ -13,6 +13,8 @@ pub const PLANNER_STATE: &str = ".ralph-planner-state.json";
 pub const REQUIREMENTS: &str = ".ralph-requirements.md";
 pub const PLANNER_PLAN: &str = ".ralph-plan.md";
 pub const PLANNER_BACKUPS: &str = ".ralph/backups";
+/// The checklists that tasks have in their own text.
+pub const TASK_CHECKLISTS: &str = ".ralph/checklists";
 pub const STORE_OUTSIDE_GIT: &str = ".ralph/runs";
 pub const WORKTREES: &str = ".ralph/worktrees";
 /// Claude Code keeps its linked worktrees inside the main one.
@@ -29,6 +31,7 @@ impl OwnFiles {
             REQUIREMENTS,
             PLANNER_PLAN,
             PLANNER_BACKUPS,
+            TASK_CHECKLISTS,
             STORE_OUTSIDE_GIT,
             WORKTREES,
             CLIENT_WORKTREES,

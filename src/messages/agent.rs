@@ -7,6 +7,7 @@ use crate::engine::event::Counters;
 use crate::engine::run::Run;
 use crate::engine::verdict::ContinueReason;
 use crate::gates::result::{CommandRun, Gate, GateResult};
+use crate::plan::pin::{PlanPin, is_json};
 use crate::text;
 use crate::toolchain::excerpt::excerpt;
 
@@ -75,7 +76,7 @@ pub fn context(run: &Run, restate_task: bool) -> String {
             parts.push(format!("So far: {}.", Counters::of(run).line()));
         }
         if run.owes_a_plan() {
-            parts.extend(next_task(run));
+            parts.extend(next_task(run, budget));
         }
         parts.extend(questions(run, budget));
         parts.extend(review::for_agent(&run.review, budget));
@@ -96,7 +97,7 @@ pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> Str
         let mut parts = vec![format!("ralph: {verdict}\n{}", Counters::of(run).line())];
         parts.extend(task(run, budget.output_chars / 10));
         parts.extend(questions(run, budget));
-        parts.extend(next_task(run));
+        parts.extend(next_task(run, budget));
         parts.extend(what_failed(reason.claim_rejected, gates, budget));
         parts.extend(review::for_agent(&run.review, budget));
         parts.extend(doubts(run, gates, budget));
@@ -173,22 +174,55 @@ pub fn expectations(run: &Run) -> Option<String> {
             lines
                 .push(format!("An earlier run left this, which must be put right or explained: {findings}."));
         }
-        let plan = if gates.tasks { run.plan() } else { None };
-        lines.extend(plan.map(|plan| match (&plan.only, plan.is_table) {
-            (Some(spec), _) => {
-                format!("The spec {spec} must be done; mark it so in {} when it is.", plan.file)
-            }
-            (None, true) => format!("Every spec in {} must be Done; update its status as you go.", plan.file),
-            (None, false) => {
-                format!("Every item in {} must be done; tick each one as you finish it.", plan.file)
-            }
-        }));
+        lines.extend(run.plan().filter(|_| gates.tasks).map(what_the_plan_asks));
+    }
+    if let Some(folder) = &run.rules.subproject {
+        lines.push(format!(
+            "The job was started in {folder}/, and is about that folder. Paths here start at the root."
+        ));
     }
     joined(&lines, " ")
 }
 
-pub fn next_task(run: &Run) -> Option<String> {
-    run.next_task.as_ref().map(|title| format!("Next open task: {}", text::one_line(title, 300)))
+fn what_the_plan_asks(plan: &PlanPin) -> String {
+    let file = &plan.file;
+    if let Some(spec) = &plan.only {
+        return format!("The spec {spec} must be done; mark it so in {file} when it is.");
+    }
+    if plan.is_table {
+        return format!("Every spec in {file} must be Done; update its status as you go.");
+    }
+    if plan.items.is_empty() {
+        let how = plan.how_to_list_tasks();
+        return format!(
+            "ralph can read no task in the plan {file}, so first {how}. Tick each item as you finish it."
+        );
+    }
+    let tick =
+        if is_json(file) { "set its `passes` to true, or its `status` to done," } else { "tick each one" };
+    format!(
+        "Every item in {file} must be done; {tick} as you finish it. Tick an item before you remove it, and remove \
+         it only in a later turn, once ralph has seen the tick."
+    )
+}
+
+pub fn next_task(run: &Run, budget: QuoteBudget) -> Option<String> {
+    let title = run.next_task.as_ref()?;
+    let mut lines = vec![format!("Next open task: {}", text::one_line(title, 300))];
+    let named = run.ledger().parking.named.as_deref();
+    let item = run.plan().and_then(|plan| plan.items.iter().find(|item| Some(item.key()) == named));
+    if let Some(item) = item {
+        if let Some(id) = item.id.as_ref().filter(|id| !id.contains(title) && !title.contains(*id)) {
+            lines[0] += &format!(" ({})", text::one_line(id, 100));
+        }
+        if !item.criteria.is_empty() {
+            lines.push(
+                "Its acceptance criteria, all of which must hold and stay in the plan as they are:".into(),
+            );
+            lines.extend(bullets(&item.criteria, budget));
+        }
+    }
+    joined(&lines, "\n")
 }
 
 /// Says so when one more turn like the last would end the run, or when the budget is nearly spent.

@@ -81,7 +81,7 @@ impl LoopPrompt<'_> {
         parts.extend(self.what_failed());
         parts.extend(review::for_agent(&run.review, self.budget()));
         parts.extend(agent::doubts(run, &feedback.gates, self.budget()));
-        parts.extend(agent::next_task(run));
+        parts.extend(agent::next_task(run, self.budget()));
         parts.extend(agent::expectations(run));
         parts.extend(agent::warnings(run, feedback.reason));
         parts.push(agent::protocol(run));

@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use super::morning::{self, next_step};
+use crate::config::Config;
 use crate::config::rules::{Limits, ProofMode, Rules};
 use crate::engine::contract::GateSet;
 use crate::engine::event::{Counters, Event};
@@ -10,6 +11,7 @@ use crate::engine::run::Run;
 use crate::engine::status::Status;
 use crate::gates::Objection;
 use crate::gates::result::{AbnormalExit, Gate, GateResult, Outcome};
+use crate::plan::pin::Unread;
 use crate::text;
 
 /// The root, limits, test command and plan of a run that starts.
@@ -23,6 +25,14 @@ pub fn announcement(run: &Run) -> Vec<String> {
             }
         });
         lines.push(match run.plan() {
+            Some(plan) if plan.items.is_empty() && plan.remarks.unread == Some(Unread::Prose) => format!(
+                "Plan: {}, in which ralph can read no task. The agent is asked to add a checklist, and the run \
+                 cannot complete without one",
+                plan.file
+            ),
+            Some(plan) if plan.items.is_empty() && !plan.is_table => {
+                format!("Plan: {}. The run cannot complete while {}", plan.file, plan.why_unread())
+            }
             Some(plan) => {
                 let open = plan.items.iter().filter(|item| !item.is_done()).count();
                 format!("Plan: {} ({open} of {} open)", plan.file, plan.items.len())
@@ -37,6 +47,7 @@ pub fn announcement(run: &Run) -> Vec<String> {
             lines.push(format!("Review: by {}, in at most {rounds}", text::one_line(reviewer, 200)));
         }
     }
+    lines.extend(run.notices.iter().cloned());
     lines.extend(
         carried_findings(run).map(|findings| format!("Still standing from an earlier run: {findings}")),
     );
@@ -57,6 +68,23 @@ pub fn announcement(run: &Run) -> Vec<String> {
         ));
     }
     lines
+}
+
+/// Where the work was started, if that is below the root.
+pub fn subproject(config: &Config) -> Option<String> {
+    let folder = config.rules.subproject.as_ref()?;
+    let settings = match &config.subproject_files[..] {
+        [] => String::new(),
+        files => format!(", with the settings in {}", files.join(" and ")),
+    };
+    let adds_its_tests = config.rules.gates.test_command.is_none();
+    let tests = if adds_its_tests { ". Its tests, if it has any, run as well as the root's" } else { "" };
+    Some(format!("Subproject: {folder}{settings}{tests}"))
+}
+
+pub fn several_plans(files: &[String]) -> String {
+    let files = text::one_line(&files.join(", "), 2_000);
+    format!("several plans have open work ({files}); say which with `--plan FILE`, or set files.plan")
 }
 
 pub fn on_default_branch(branch: &str) -> String {

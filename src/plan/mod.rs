@@ -1,12 +1,14 @@
 //! Tasks, and the files that list them.
 //!
-//! Each format has a pure reader, listed in `formats`. `pin` chooses the plan that the work must finish, and
-//! follows it on disk.
+//! Each format has a pure reader, listed in `formats`. `find` and `in_task` look for plans, and `pin` holds the
+//! one that the work must finish and follows it on disk.
 
 pub mod checklist;
 mod details;
 pub mod documents;
+pub mod find;
 mod formats;
+pub mod in_task;
 pub mod markdown;
 pub mod must_pass;
 mod outline;
@@ -18,4 +20,6 @@ mod status;
 pub mod succession;
 mod table;
 pub mod tasks;
+#[cfg(test)]
+mod tests;
 pub mod users_edit;

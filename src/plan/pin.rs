@@ -1,25 +1,27 @@
 //! Which plan the work must finish, and how that plan stands now.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
+use super::find::{self, FoundPlans};
 use super::formats::{FORMATS, PlanText};
+pub use super::formats::{Unread, is_json};
+use super::in_task::{self, TaskChecklist};
 use super::must_pass::PlanCheck;
-use super::specs;
 use super::succession::successors;
-use super::tasks::{self, Task};
+use super::tasks::{self, Task, TaskState};
 use crate::git::export::Export;
-use crate::git::own_files::{self, PLANNER_PLAN};
+use crate::git::own_files;
 use crate::git::project::Project;
 use crate::os::files::read_text;
 use crate::signals::request::speaks_of_a_plan;
 use crate::text;
 
 pub const DEFAULT_PLAN: &str = "IMPLEMENTATION_PLAN.md";
-const CANDIDATES: [&str; 3] = [PLANNER_PLAN, DEFAULT_PLAN, specs::TABLE];
 
 /// A plan file as it was read at one time.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,9 +35,83 @@ pub struct PlanPin {
     pub checks: Vec<PlanCheck>,
     /// The one spec of the table that is to be built.
     pub only: Option<String>,
+    /// The keys of the open items that ralph has since seen ticked, and which may therefore be pruned.
+    pub ticked: BTreeSet<String>,
+    /// Nothing was open when ralph last saw any item in the file.
+    pub was_finished: bool,
+    /// What else the reading showed. It is not stored, so a pin that was loaded has none.
+    pub remarks: Remarks,
+}
+
+/// What a plan file holds beside its items.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Remarks {
+    pub unread: Option<Unread>,
+    /// The headings, rows and bullets that have a state, but only sum up the items.
+    pub uncounted: Vec<Task>,
 }
 
 impl PlanPin {
+    pub fn has_open_items(&self) -> bool {
+        !self.items.iter().all(Task::is_done)
+    }
+
+    /// Whether the file is a plan, be it one that ralph cannot read.
+    pub fn is_there(&self) -> bool {
+        !self.items.is_empty() || self.remarks.unread.is_some()
+    }
+
+    /// All that may carry on an item of an earlier state of the plan.
+    pub fn entries(&self) -> Vec<Task> {
+        [&self.items[..], &self.remarks.uncounted].concat()
+    }
+
+    /// The items as they were pinned, with those done that ralph has seen ticked.
+    pub fn items_as_seen(&self) -> Vec<Task> {
+        let mut items = self.items.clone();
+        for item in items.iter_mut().filter(|item| self.ticked.contains(item.key())) {
+            item.state = TaskState::Done;
+        }
+        items
+    }
+
+    /// Notes the ticks in a later state of the file. A tick that is taken back no longer counts.
+    pub fn see(&mut self, now: &PlanPin) {
+        if now.items.is_empty() {
+            return;
+        }
+        self.was_finished = !now.has_open_items();
+        let entries = now.entries();
+        let open: HashSet<&str> = now.items.iter().filter(|it| !it.is_done()).map(Task::key).collect();
+        self.ticked.retain(|key| !open.contains(key.as_str()));
+        let successors = successors(&self.items_as_seen(), &entries);
+        for (item, successor) in self.items.iter().zip(successors) {
+            let Some(later) = successor.map(|place| &entries[place]) else { continue };
+            let is_whole = !later.is_cancelled() && item.criteria_missing_from(&later.criteria).is_empty();
+            if !item.is_done() && later.is_done() && is_whole {
+                self.ticked.insert(item.key().to_owned());
+            }
+        }
+    }
+
+    /// Why no task can be read from this file, and what to do about it.
+    pub fn why_unread(&self) -> String {
+        let file = &self.file;
+        match &self.remarks.unread {
+            Some(Unread::Broken(why)) => format!("the plan cannot be read: {why}"),
+            _ if self.digest.is_none() => format!("the plan {file} does not exist"),
+            _ => format!("ralph can read no task in the plan {file}; {}", self.how_to_list_tasks()),
+        }
+    }
+
+    pub fn how_to_list_tasks(&self) -> &'static str {
+        if is_json(&self.file) {
+            "make it valid JSON with a checklist under `userStories`, each with a `title` and `passes`"
+        } else {
+            "add a checklist to it, with a `- [ ]` line for each piece of its work"
+        }
+    }
+
     /// Drops the items that the run does not owe.
     pub fn narrow(&mut self) {
         self.items.retain(|item| self.only.as_ref().is_none_or(|only| item.title == *only));
@@ -69,8 +145,10 @@ pub enum Plan {
     None,
     Checklist(Vec<Task>),
     Specs(Vec<Task>),
-    /// It is configured and has never been readable, for this reason.
+    /// It must be finished, and no task can be read from it, for this reason. The agent can mend that.
     Missing(String),
+    /// Its items were removed while some were open.
+    Emptied(String),
     /// The run had it and it is gone, in this way.
     Lost(String),
 }
@@ -79,7 +157,7 @@ impl Plan {
     pub fn items(&self) -> &[Task] {
         match self {
             Plan::Checklist(items) | Plan::Specs(items) => items,
-            Plan::None | Plan::Missing(_) | Plan::Lost(_) => &[],
+            Plan::None | Plan::Missing(_) | Plan::Emptied(_) | Plan::Lost(_) => &[],
         }
     }
 
@@ -94,6 +172,8 @@ impl Plan {
 pub struct PinnedPlans {
     pub chosen: Option<PlanPin>,
     pub candidates: Vec<PlanPin>,
+    /// The plans with open work, if there are several and so none was chosen.
+    pub rivals: Vec<String>,
 }
 
 impl PinnedPlans {
@@ -125,6 +205,8 @@ pub enum Choice {
     File(PathBuf),
     /// One that has been read already.
     Pinned(PlanPin),
+    /// The boxes in the task's own text.
+    InTask(TaskChecklist),
     Nothing,
     /// Whichever the project has.
     Discover,
@@ -133,44 +215,49 @@ pub enum Choice {
 }
 
 impl Choice {
-    pub fn for_task(configured: Option<&Path>, task: &str) -> Choice {
-        match configured {
-            Some(file) => Choice::File(file.to_owned()),
-            None if task.is_empty() || speaks_of_a_plan(task) => Choice::Discover,
-            None => Choice::OnceEdited,
+    pub fn for_task(root: &Path, subproject: Option<&str>, configured: Option<&Path>, task: &str) -> Choice {
+        if let Some(file) = configured {
+            return Choice::File(file.to_owned());
+        }
+        let named = in_task::named_plans(root, subproject, task);
+        match (find::most_pressing(named.iter()), TaskChecklist::of(task)) {
+            (Some(plan), None) => Choice::Pinned(plan.clone()),
+            (Some(plan), Some(_)) if plan.has_open_items() && speaks_of_a_plan(task) => {
+                Choice::Pinned(plan.clone())
+            }
+            (_, Some(checklist)) => Choice::InTask(checklist),
+            (None, None) if task.is_empty() || speaks_of_a_plan(task) => Choice::Discover,
+            (None, None) => Choice::OnceEdited,
         }
     }
 }
 
-/// The first plan with open items, or failing that with any.
-pub fn discover(root: &Path) -> Option<PlanPin> {
-    best(CANDIDATES.iter().map(|file| read_or_absent(root, file)))
-}
-
 /// `turn_began` is set when the agent has already had a turn in which to edit a plan.
-pub fn pin(root: &Path, choice: Choice, turn_began: Option<SystemTime>) -> PinnedPlans {
-    let mut candidates = Vec::new();
-    if matches!(choice, Choice::Discover | Choice::OnceEdited) {
-        candidates.extend(CANDIDATES.map(|file| read_or_absent(root, file)));
-    }
+pub fn pin(
+    root: &Path,
+    subproject: Option<&str>,
+    choice: Choice,
+    turn_began: Option<SystemTime>,
+) -> PinnedPlans {
     let chosen = match choice {
         Choice::File(file) => Some(read_or_absent(root, &file.to_string_lossy())),
         Choice::Pinned(plan) => Some(plan),
+        Choice::InTask(checklist) => Some(checklist.pin()),
         Choice::Nothing => None,
-        Choice::Discover => prefer_unreadable(root, &candidates, best(candidates.iter().cloned())),
-        Choice::OnceEdited => turn_began.and_then(|began| {
-            best(candidates.iter().filter(|pin| was_modified_since(&root.join(&pin.file), began)).cloned())
-        }),
+        Choice::Discover | Choice::OnceEdited => {
+            let FoundPlans { plan, rivals, candidates } = find::plans(root, subproject);
+            let was_edited =
+                |pin: &&PlanPin| turn_began.is_some_and(|it| was_modified_since(&root.join(&pin.file), it));
+            let edited = best(candidates.iter().filter(was_edited).cloned());
+            return match choice {
+                Choice::Discover if plan.is_some() || edited.is_none() => {
+                    PinnedPlans { chosen: plan, candidates, rivals }
+                }
+                _ => PinnedPlans { chosen: edited, candidates, rivals: Vec::new() },
+            };
+        }
     };
-    PinnedPlans { chosen, candidates }
-}
-
-/// A plan that cannot be read may hold open items, so the tasks gate must get to fail on it if `found` has none.
-pub fn prefer_unreadable(root: &Path, candidates: &[PlanPin], found: Option<PlanPin>) -> Option<PlanPin> {
-    if found.as_ref().is_some_and(has_open_items) {
-        return found;
-    }
-    candidates.iter().find(|pin| read(root, &pin.file).is_err()).cloned().or(found)
+    PinnedPlans { chosen, ..PinnedPlans::default() }
 }
 
 /// Reads again the candidates that the user has edited since `time`, so that this makes none of them the run's.
@@ -180,18 +267,18 @@ pub fn repin_edited(root: &Path, candidates: &mut [PlanPin], time: SystemTime) {
     }
 }
 
-/// The chosen plan as it now stands. If that has nothing open, a candidate that was edited takes its place.
+/// The chosen plan as it now stands. If that is finished, a candidate that was edited takes its place.
 pub fn current(
     root: &Path,
     work_tree: Option<&Path>,
     candidates: &[PlanPin],
     chosen: &mut Option<PlanPin>,
 ) -> Plan {
-    if !chosen.as_ref().is_some_and(has_open_items) {
+    if chosen.as_ref().is_none_or(|plan| !plan.items.is_empty() && !plan.has_open_items()) {
         let edited = candidates.iter().filter_map(|pinned| {
             let now =
                 read_from(root, work_tree, &pinned.file).ok().filter(|now| now.digest != pinned.digest)?;
-            Some(if has_open_items(pinned) { pinned.clone() } else { now.with_checks_of(pinned) })
+            Some(if pinned.has_open_items() { pinned.clone() } else { now.with_checks_of(pinned) })
         });
         *chosen = best(chosen.clone().into_iter().chain(edited)).or(chosen.take());
     }
@@ -200,21 +287,36 @@ pub fn current(
     let gone = if pinned.digest.is_some() { Plan::Lost } else { Plan::Missing };
     match read_from(root, work_tree, &file) {
         Err(error) => gone(format!("the plan cannot be read: {error:#}")),
-        Ok(PlanPin { digest: None, .. }) if pinned.digest.is_none() => {
-            gone(format!("the plan {file} does not exist"))
+        Ok(PlanPin { digest: None, .. }) if pinned.digest.is_some() => {
+            gone(format!("the plan {file} has vanished"))
         }
-        Ok(PlanPin { digest: None, .. }) => gone(format!("the plan {file} has vanished")),
         Ok(now) if pinned.is_table && !now.is_table => {
             gone(format!("the plan {file} has lost its status table"))
         }
-        Ok(mut now) => {
-            now.only = pinned.only.clone();
-            now.narrow();
-            if pinned.digest.is_none() {
-                *pinned = now.clone().with_checks_of(pinned);
-            }
-            if now.is_table { Plan::Specs(now.items) } else { Plan::Checklist(now.items) }
-        }
+        Ok(now) => follow(pinned, now),
+    }
+}
+
+fn follow(pinned: &mut PlanPin, mut now: PlanPin) -> Plan {
+    now.only = pinned.only.clone();
+    now.narrow();
+    if pinned.items.is_empty() && now.digest.is_some() {
+        *pinned = now.clone().with_checks_of(pinned);
+    }
+    pinned.see(&now);
+    if now.is_table {
+        Plan::Specs(now.items)
+    } else if !now.items.is_empty() {
+        Plan::Checklist(now.items)
+    } else if pinned.items.is_empty() || matches!(now.remarks.unread, Some(Unread::Broken(_))) {
+        Plan::Missing(now.why_unread())
+    } else if pinned.was_finished {
+        Plan::Checklist(pinned.items_as_seen().into_iter().filter(Task::is_done).collect())
+    } else {
+        Plan::Emptied(format!(
+            "the plan {} was emptied while it had open items; put its checklist back",
+            now.file
+        ))
     }
 }
 
@@ -229,7 +331,10 @@ fn parse_text(plan: &PlanText) -> PlanPin {
     let read = FORMATS.iter().find_map(|format| Some(((format.read)(plan)?, format.is_table)));
     let (mut content, is_table) = read.unwrap_or_default();
     tasks::make_keys_unique(&mut content.items);
+    let unread = if content.items.is_empty() && !is_table { Unread::of(plan) } else { None };
     PlanPin {
+        was_finished: !content.items.is_empty() && content.items.iter().all(Task::is_done),
+        remarks: Remarks { unread, uncounted: content.uncounted },
         file: plan.file.to_owned(),
         digest: Some(text::short_hash(plan.text)),
         is_table,
@@ -240,22 +345,26 @@ fn parse_text(plan: &PlanText) -> PlanPin {
 }
 
 pub fn read_or_absent(root: &Path, file: &str) -> PlanPin {
-    read(root, file).unwrap_or_else(|_| parse(file, None))
+    read(root, file).unwrap_or_else(|error| {
+        let unread = Some(Unread::Broken(format!("{error:#}")));
+        PlanPin { remarks: Remarks { unread, ..Remarks::default() }, ..parse(file, None) }
+    })
 }
 
 fn read(root: &Path, file: &str) -> Result<PlanPin> {
-    let path = root.join(file);
+    let mut path = root.join(file);
+    if !path.exists()
+        && let Some(archived) = find::archived(root, file)
+    {
+        path = root.join(archived);
+    }
     let Some(text) = read_text(&path)? else { return Ok(parse(file, None)) };
     let beside = |other: &str| read_text(&path.parent()?.join(other)).ok()?;
     Ok(parse_text(&PlanText { file, text: &text, beside: &beside }))
 }
 
-fn has_open_items(plan: &PlanPin) -> bool {
-    !plan.items.iter().all(Task::is_done)
-}
-
 fn best(plans: impl Iterator<Item = PlanPin>) -> Option<PlanPin> {
-    plans.filter(|plan| !plan.items.is_empty()).min_by_key(|plan| !has_open_items(plan))
+    plans.filter(|plan| !plan.items.is_empty()).min_by_key(|plan| !plan.has_open_items())
 }
 
 /// An untracked plan stays behind when the agent moves to a worktree.

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::markdown::words;
+
 /// One piece of work that a run owes, whichever list or plan format it was read from.
 ///
 /// The title holds no mark of the state, so a task keeps its `key` when it is ticked or marked as blocked.
@@ -53,6 +55,17 @@ impl Task {
     /// Whether the task is done only in that the plan no longer wants it.
     pub fn is_cancelled(&self) -> bool {
         self.is_done() && self.reason.is_some()
+    }
+
+    /// The task's criteria that `later` no longer has word for word. They may be split, joined or added to.
+    pub fn criteria_missing_from(&self, later: &[String]) -> Vec<&String> {
+        if self.criteria == later {
+            return Vec::new();
+        }
+        let spaced = |text: &str| format!(" {} ", words(text).join(" "));
+        let kept = spaced(&later.join(" "));
+        let worded = self.criteria.iter().filter(|text| text.contains(char::is_alphanumeric));
+        worded.filter(|criterion| !kept.contains(&spaced(criterion))).collect()
     }
 }
 

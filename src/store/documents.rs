@@ -22,6 +22,12 @@ impl Store {
         }
     }
 
+    /// Writes a file of ralph's own, and the copy from which it is put back.
+    pub fn write_afresh(&self, file: &Path, content: &[u8]) -> Result<()> {
+        self.keep_copy(file, content)?;
+        self.write(&self.root.join(file), content)
+    }
+
     pub fn keep_copy(&self, file: &Path, content: &[u8]) -> Result<()> {
         let copy = self.copy_path(file);
         self.create().with_context(|| unwritable(&copy))?;

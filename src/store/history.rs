@@ -12,7 +12,6 @@ use crate::engine::run::{Run, RunId};
 use crate::text;
 
 const RUNS_KEPT: usize = 200;
-const LOGS_KEPT: usize = 20;
 
 impl Store {
     /// Sorts by time, and ends in the session's mark so that a listing tells who has had a run.
@@ -76,14 +75,14 @@ impl Store {
     }
 
     /// Returns the runs that it dropped. A folder that cannot be removed now is tried again at the next run's start.
-    pub fn prune(&self, current: &RunId) -> Vec<RunId> {
+    pub fn prune(&self, current: &RunId, logs_kept: Option<u32>) -> Vec<RunId> {
         let older = self.run_ids().into_iter().filter(|id| id != current);
         let mut dropped = Vec::new();
         for (newer_runs, id) in (1..).zip(older) {
             if newer_runs >= RUNS_KEPT {
                 let _ = fs::remove_dir_all(self.run_folder(&id));
                 dropped.push(id);
-            } else if newer_runs >= LOGS_KEPT {
+            } else if logs_kept.is_some_and(|kept| newer_runs >= kept as usize) {
                 let _ = fs::remove_dir_all(self.log_folder(&id));
             }
         }

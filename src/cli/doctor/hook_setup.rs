@@ -65,7 +65,7 @@ impl HookSetup {
 
     /// ralph's configuration as the hook would see it when a run starts.
     pub fn config(&self, root: &Path) -> Result<Config> {
-        let mut sources = config::files::sources(root)?;
+        let mut sources = config::files::sources(root, config::subproject::current(root).as_deref())?;
         let starter = self.entry_for(EventName::UserPromptSubmit).or(self.entry_for(EventName::Stop));
         let mut variables = BTreeMap::from_iter(sources.variables);
         variables.extend(self.env());

@@ -85,6 +85,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     match setup.config(&project.root) {
         Err(error) => checklist.add([tools::bad_config(&error)])?,
         Ok(config) => {
+            let unused = config.warning.as_ref();
+            checklist.add(unused.map(|keys| {
+                Item::warning("Settings", keys, "Remove them, unless that tool is in use too.")
+            }))?;
             checklist.add([limits::summary(&config.rules.limits)])?;
             checklist.add(setups.iter().flat_map(|(setup, _)| limits::timeouts(setup, &config.rules)))?;
             checklist.add(limits::block_cap(setup, &config.rules.limits))?;

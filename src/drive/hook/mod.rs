@@ -15,7 +15,7 @@ use anyhow::Result;
 use crate::agents::hook::{Answer, EventName, Input};
 use crate::agents::hook_settings::files;
 use crate::agents::transcript::Cursor;
-use crate::config::{self, Config};
+use crate::config::{self, Config, subproject};
 use crate::engine::contract::Contract;
 use crate::engine::owner;
 use crate::engine::run::{Assignment, Owner, Run};
@@ -23,7 +23,6 @@ use crate::engine::status::Status;
 use crate::engine::supervisor::{Fact, NewRun, SpentBefore, StartedAtStop, Supervisor};
 use crate::gates::HookLimit;
 use crate::git::project::Project;
-use crate::plan::pin;
 use crate::store::place;
 use crate::text;
 
@@ -112,7 +111,11 @@ impl HookCall<'_> {
     }
 
     fn config(&self) -> Result<Config> {
-        config::files::load(&self.supervisor.project.root, Vec::new())
+        let root = &self.supervisor.project.root;
+        // The agent may have wandered, so the folder that its client was started in comes first.
+        let cwd = self.launch.working_dir.join(self.input.cwd.clone().unwrap_or_default());
+        let subproject = subproject::around(root, self.launch.project_dir.as_ref().unwrap_or(&cwd));
+        config::files::load(root, subproject.as_deref(), Vec::new())
     }
 
     /// Any event may end the run, and neither a check nor a notification must cost the client the answer.
@@ -176,7 +179,7 @@ impl HookCall<'_> {
             owner: self.owner(),
             job: Assignment { task: task.to_owned(), ..Assignment::default() },
             contract: if self.launch.trusts_the_signal { Contract::UNCHECKED } else { Contract::TASK },
-            plan: pin::Choice::for_task(config.files.plan.as_deref(), task),
+            plan: config.plan_for(&self.supervisor.project.root, task),
             document: None,
             at_stop,
             spent_before: SpentBefore::default(),

@@ -6,6 +6,7 @@ use chrono::Utc;
 use super::{HookCall, from_ralph};
 use crate::agents::hook::{Answer, EventName, HookAction, Prompt};
 use crate::agents::transcript::Cursor;
+use crate::config::files;
 use crate::engine::run::{LONGEST_TASK_MEGABYTES, Run};
 use crate::engine::status::Status;
 use crate::engine::supervisor::{Fact, ResumeResult, Submission, Supervisor, TranscriptNews};
@@ -120,7 +121,8 @@ fn resume(call: &mut HookCall) -> Result<Answer> {
         // What was spent in chat since the ending is not the run's.
         facts.push(Fact::TranscriptStartsAt(Box::new(TranscriptNews::read(&run, call.transcript()).to)));
     }
-    match call.supervisor.resume(&run, &call.config()?, call.owner(), facts)? {
+    let config = files::load(&call.supervisor.project.root, run.rules.subproject.as_deref(), Vec::new())?;
+    match call.supervisor.resume(&run, &config, call.owner(), facts)? {
         ResumeResult::Resumed { run, changes } => {
             let mut message = vec![format!("the run is resumed. {}.", changes.join("; "))];
             if !run.job.task.is_empty() {

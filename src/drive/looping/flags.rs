@@ -11,7 +11,9 @@ use crate::engine::status::Status;
 
 /// This flag may be repeated, so its value is a JSON list.
 pub const CHECK: &str = "--check";
-const KEYS: [(&str, &str); 9] = [
+pub const PLAN: &str = "--plan";
+const KEYS: [(&str, &str); 10] = [
+    (PLAN, "files.plan"),
     ("--max", "limits.max_iterations"),
     ("--budget", "limits.cost_budget"),
     ("--max-time", "limits.max_time"),
@@ -28,20 +30,20 @@ const KEYS: [(&str, &str); 9] = [
 pub struct Flags(pub BTreeMap<String, String>);
 
 impl Flags {
-    pub fn load(&self, root: &Path) -> Result<Config> {
+    pub fn load(&self, root: &Path, subproject: Option<&str>) -> Result<Config> {
         let mut given = Vec::new();
         for (name, key) in KEYS {
             let Some(text) = self.0.get(name) else { continue };
             let value = if name == CHECK { serde_json::from_str(text)? } else { text.as_str().into() };
             given.push(Flag { name, key, value });
         }
-        files::load(root, given)
+        files::load(root, subproject, given)
     }
 
     /// These flags over those that `run` was started with. The flag whose limit ended the run gives way
     /// to the settings, unless that would leave no limit at all.
     pub fn resuming(&self, run: &Run, root: &Path) -> Result<Flags> {
-        let limits = Flags::default().load(root)?.rules.limits;
+        let limits = Flags::default().load(root, run.rules.subproject.as_deref())?.rules.limits;
         let gives_way = match run.ledger().status {
             Status::MaxIterations => limits.max_iterations.map(|_| "--max"),
             Status::BudgetExceeded => limits.cost_budget.map(|_| "--budget"),

@@ -4,13 +4,13 @@ use anyhow::{Context, Result, ensure};
 
 use super::hooks::PlanFile;
 use super::request::{RunRequest, existing_plan, plan_file};
-use super::{DryRun, Inheritance, Loop};
+use super::{DryRun, Inheritance, Loop, PLAN};
 use crate::config::Config;
 use crate::engine::contract::Contract;
 use crate::engine::run::{Phase, Run};
 use crate::engine::status::Status;
 use crate::engine::supervisor::SpentBefore;
-use crate::plan::pin;
+use crate::plan::{find, pin};
 use crate::text;
 
 pub enum LoopJob {
@@ -38,7 +38,9 @@ impl Loop {
             None => {
                 let run = self.run_to_resume()?;
                 self.flags = self.flags.resuming(&run, &plan.root)?;
+                self.subproject = run.rules.subproject.clone();
                 config = self.config()?;
+                plan = self.plan_file(&config);
                 self.supervisor.more_phases_follow = run.job.then_build;
                 self.resume(&run, &mut plan)?
             }
@@ -72,12 +74,31 @@ impl Loop {
             LoopJob::Build { spec: None } => run.job.phase == Some(Phase::Build),
             LoopJob::PlanAndBuild | LoopJob::Resume => true,
         };
+        if let Some(asked) = self.flags.0.get(PLAN)
+            && run.contract.checks_work()
+        {
+            ensure!(
+                run.plan().is_some_and(|plan| plan.file == *asked),
+                "the last run did not have the plan {asked}; without --resume a new one starts"
+            );
+        }
         let task = text::one_line(&run.job.task, 80);
         ensure!(
             is_the_same,
             "the last run had another task (\"{task}\"); `ralph run --resume` goes on with it, and without --resume a new one starts"
         );
         Ok(())
+    }
+
+    /// The plans between which the user must choose before `job` can start.
+    pub fn rival_plans(&self, job: &LoopJob) -> Result<Vec<String>> {
+        let config = self.config()?;
+        if config.files.plan.is_some()
+            || !matches!(job, LoopJob::Build { spec: None } | LoopJob::PlanAndBuild)
+        {
+            return Ok(Vec::new());
+        }
+        Ok(find::plans(&self.supervisor.project.root, self.subproject.as_deref()).rivals)
     }
 
     pub fn dry_run_job(&mut self, job: &LoopJob) -> Result<DryRun> {
@@ -99,12 +120,16 @@ impl Loop {
         let root = &self.supervisor.project.root;
         let request = match job {
             LoopJob::Resume => return Ok(None),
-            LoopJob::Task(task) => RunRequest::task(config, task),
+            LoopJob::Task(task) => RunRequest::task(root, config, task),
             LoopJob::Plan => RunRequest::plan(root, config, false),
             LoopJob::Build { spec: Some(name) } => RunRequest::spec(root, config, name),
-            LoopJob::Build { spec: None } => RunRequest::build(root, config, existing_plan(root, config)),
-            LoopJob::PlanAndBuild => match existing_plan(root, config) {
+            LoopJob::Build { spec: None } => RunRequest::build(root, config, existing_plan(root, config)?),
+            LoopJob::PlanAndBuild => match existing_plan(root, config)? {
                 None => RunRequest::plan(root, config, true),
+                // Planning turns a plan in prose into a checklist.
+                Some(plan) if plan.items.is_empty() && plan.file == plan_file(root, config) => {
+                    RunRequest::plan(root, config, true)
+                }
                 plan => RunRequest::build(root, config, plan),
             },
         };
@@ -112,7 +137,8 @@ impl Loop {
     }
 
     fn plan_file(&self, config: &Config) -> PlanFile {
-        PlanFile { root: self.supervisor.project.root.clone(), file: plan_file(config) }
+        let root = self.supervisor.project.root.clone();
+        PlanFile { file: plan_file(&root, config), root }
     }
 
     fn run_to_resume(&self) -> Result<Run> {

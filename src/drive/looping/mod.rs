@@ -11,7 +11,7 @@ mod turns;
 use anyhow::{Result, bail};
 
 use self::agent::LoopAgent;
-pub use self::flags::{CHECK, Flags};
+pub use self::flags::{CHECK, Flags, PLAN};
 use self::hooks::PhaseHooks;
 use self::request::{RunRequest, specialise};
 use self::turns::Turns;
@@ -33,6 +33,8 @@ use crate::plan::pin::Choice;
 pub struct Loop {
     pub supervisor: Supervisor,
     pub flags: Flags,
+    /// The subproject in which the command was given, or that of the run that it resumes.
+    pub subproject: Option<String>,
 }
 
 /// What a run takes over from the phase before it.
@@ -52,7 +54,7 @@ pub struct DryRun {
 
 impl Loop {
     pub fn config(&self) -> Result<Config> {
-        self.flags.load(&self.supervisor.project.root)
+        self.flags.load(&self.supervisor.project.root, self.subproject.as_deref())
     }
 
     /// Starts a run and returns it as it ended. `config` is read once, before any agent could edit it.
@@ -134,6 +136,7 @@ impl Loop {
 
     pub fn config_to_resume(&mut self, run: &Run) -> Result<Config> {
         self.flags = self.flags.resuming(run, &self.supervisor.project.root)?;
+        self.subproject = run.rules.subproject.clone();
         let mut config = self.config()?;
         specialise(&mut config, run.job.phase.unwrap_or(Phase::Task), run.contract, run.plan());
         Ok(config)

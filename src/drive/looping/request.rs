@@ -9,9 +9,10 @@ use crate::config::rules::Limits;
 use crate::engine::contract::Contract;
 use crate::engine::run::{Assignment, Phase};
 use crate::gates::DocumentPin;
+use crate::messages;
 use crate::os::files::read_text;
-use crate::plan::pin::{self, Choice, DEFAULT_PLAN, PlanPin};
-use crate::plan::specs;
+use crate::plan::pin::{self, Choice, PlanPin};
+use crate::plan::{find, in_task, specs};
 
 /// A prompt that a file in the project may replace.
 pub struct PromptFile {
@@ -44,15 +45,16 @@ impl RunRequest {
         self
     }
 
-    pub fn task(config: &Config, task: &str) -> Result<RunRequest> {
+    pub fn task(root: &Path, config: &Config, task: &str) -> Result<RunRequest> {
         ensure!(!task.trim().is_empty(), "the task is empty; say what the agent is to do");
-        let plan = Choice::for_task(config.files.plan.as_deref(), task);
+        let plan = config.plan_for(root, task);
         Ok(RunRequest::new(Phase::Task, Contract::TASK, task.to_owned(), plan))
     }
 
     pub fn plan(root: &Path, config: &Config, then_build: bool) -> Result<RunRequest> {
-        let file = plan_file(config);
-        let prompt = PLAN_PROMPT.read(root, config.plan.prompt_file.as_deref(), "plan.prompt_file")?;
+        let file = plan_file(root, config);
+        let prompt =
+            PLAN_PROMPT.read_for(root, config, config.plan.prompt_file.as_deref(), "plan.prompt_file")?;
         let instructions = format!(
             "{}\n\nThe plan file is {file}. It must hold the tasks as a checklist, each on a line that starts with `- [ ]`.",
             prompt.as_deref().unwrap_or(PLAN_PROMPT.built_in)
@@ -69,11 +71,16 @@ impl RunRequest {
 
     /// `plan` is the one to build, if there is any.
     pub fn build(root: &Path, config: &Config, plan: Option<PlanPin>) -> Result<RunRequest> {
-        let prompt = BUILD_PROMPT.read(root, config.build.prompt_file.as_deref(), "build.prompt_file")?;
+        let prompt =
+            BUILD_PROMPT.read_for(root, config, config.build.prompt_file.as_deref(), "build.prompt_file")?;
+        let plan = plan.or_else(|| {
+            let named = in_task::named_plans(root, config.rules.subproject.as_deref(), prompt.as_ref()?);
+            named.into_iter().find(PlanPin::has_open_items).filter(|_| config.files.plan.is_none())
+        });
         ensure!(
             plan.is_some() || prompt.is_some() && config.files.plan.is_none(),
             "there is nothing to build: {} holds no tasks. Run `ralph plan` first, or `ralph run` for both",
-            plan_file(config)
+            plan_file(root, config)
         );
         let task = plan
             .as_ref()
@@ -89,7 +96,8 @@ impl RunRequest {
 
     pub fn spec(root: &Path, config: &Config, name: &str) -> Result<RunRequest> {
         let spec = specs::find(root, name)?;
-        let prompt = BUILD_PROMPT.read(root, config.build.prompt_file.as_deref(), "build.prompt_file")?;
+        let prompt =
+            BUILD_PROMPT.read_for(root, config, config.build.prompt_file.as_deref(), "build.prompt_file")?;
         let tasks_file = spec.tasks_file.as_ref().map(|file| file.to_string_lossy().into_owned());
         let plan = match (spec.row, &tasks_file) {
             (Some(row), _) => {
@@ -111,18 +119,21 @@ impl RunRequest {
     }
 }
 
-/// The plan that `ralph build` would take, if it holds any task.
-pub fn existing_plan(root: &Path, config: &Config) -> Option<PlanPin> {
-    match &config.files.plan {
-        Some(file) => {
-            Some(pin::read_or_absent(root, &file.to_string_lossy())).filter(|plan| !plan.items.is_empty())
-        }
-        None => pin::discover(root),
+/// The plan that `ralph build` would take, be it one that ralph cannot read.
+pub fn existing_plan(root: &Path, config: &Config) -> Result<Option<PlanPin>> {
+    if let Some(file) = &config.files.plan {
+        return Ok(Some(pin::read_or_absent(root, &file.to_string_lossy())).filter(PlanPin::is_there));
     }
+    let found = find::plans(root, config.rules.subproject.as_deref());
+    ensure!(found.rivals.is_empty(), messages::user::several_plans(&found.rivals));
+    Ok(found.plan)
 }
 
-pub fn plan_file(config: &Config) -> String {
-    config.files.plan.as_ref().map_or(DEFAULT_PLAN.into(), |file| file.to_string_lossy().into_owned())
+pub fn plan_file(root: &Path, config: &Config) -> String {
+    match &config.files.plan {
+        Some(file) => file.to_string_lossy().into_owned(),
+        None => find::default_file(root, config.rules.subproject.as_deref()),
+    }
 }
 
 /// Makes `config` say what holds for this phase: its cap and its model.
@@ -150,6 +161,19 @@ pub fn specialise(config: &mut Config, phase: Phase, contract: Contract, plan: O
 impl PromptFile {
     pub fn read_or_built_in(&self, root: &Path) -> Result<String> {
         Ok(self.read(root, None, "")?.unwrap_or_else(|| self.built_in.to_owned()))
+    }
+
+    /// Like `read`, with the subproject's own file before the root's.
+    fn read_for(
+        &self,
+        root: &Path,
+        config: &Config,
+        configured: Option<&Path>,
+        key: &str,
+    ) -> Result<Option<String>> {
+        let inner = config.rules.subproject.as_ref().map(|folder| Path::new(folder).join(self.name));
+        let inner = inner.filter(|file| root.join(file).exists());
+        self.read(root, configured.or(inner.as_deref()), key)
     }
 
     /// `None` if the default file is missing. One that the user named must be there.

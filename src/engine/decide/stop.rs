@@ -35,6 +35,7 @@ struct JudgedTurn<'a> {
     conflicts: Option<&'a [String]>,
     claimed: bool,
     has_parked: bool,
+    progress: bool,
     reports: Vec<GateReport>,
 }
 
@@ -88,8 +89,18 @@ pub fn decide(
     };
     let plan = &present.plan;
     let conflicts = evidence.conflicts();
-    let judged =
-        JudgedTurn { contract, rules, turn, iteration, plan, conflicts, claimed, has_parked, reports };
+    let judged = JudgedTurn {
+        contract,
+        rules,
+        turn,
+        iteration,
+        plan,
+        conflicts,
+        claimed,
+        has_parked,
+        progress,
+        reports,
+    };
     ledger.parking = parking;
 
     checks::remember(rules, &mut ledger, evidence, present);
@@ -101,7 +112,7 @@ pub fn decide(
         ledger.see_tasks(&tasks);
     }
     ledger.no_progress_count = if progress { 0 } else { ledger.no_progress_count.saturating_add(1) };
-    let error = judged.error(progress);
+    let error = judged.error();
     count_error(&mut ledger, error.as_ref(), finished_a_task);
 
     let unheard_doubts = doubts::unheard(rules, &ledger, &judged.reports);
@@ -309,12 +320,17 @@ impl JudgedTurn<'_> {
         if let Some(failed) = self.failed_reports().find(|report| report.result.name == Gate::Review) {
             return review::ending(failed, self.rules, ledger, self.iteration, &self.last_words());
         }
-        let only_findings_stand = self.failed_reports().all(|report| !report.findings.is_empty());
+        // The findings name the items of a plan that was emptied.
+        let was_emptied = matches!(self.plan, Plan::Emptied(_));
+        let only_findings_stand = self
+            .failed_reports()
+            .all(|report| !report.findings.is_empty() || was_emptied && report.result.name == Gate::Tasks);
         let count = self.findings().count();
         if !only_findings_stand || count == 0 || !self.findings().all(|finding| was_shown(finding, ledger)) {
             return None;
         }
-        let gates: Vec<_> = self.failed().map(|gate| gate.name.name()).collect();
+        let gates: Vec<_> =
+            self.failed().map(|gate| gate.name).filter(|gate| *gate != Gate::Tasks).map(Gate::name).collect();
         let findings = text::count(count, &format!("{} finding", gates.join(" or ")));
         let said = self.last_words();
         Some((
@@ -326,7 +342,8 @@ impl JudgedTurn<'_> {
     fn blocker(&self, ledger: &Ledger) -> Option<Ending> {
         // With no item to park, a blocked task is the whole job.
         let words = if self.has_parked { self.turn.signals.blocker.as_deref() } else { self.turn.blocker() };
-        if let Some(words) = words {
+        let plea = if self.progress { None } else { self.turn.plea() };
+        if let Some(words) = words.or(plea) {
             Some((Status::Blocked, format!("the agent is stuck: \"{}\"", text::one_line(words, 600))))
         } else if let Some(files) = self.conflicts {
             Some((Status::Blocked, format!("{PULL_CONFLICT} {}", text::one_line(&files.join(", "), 600))))
@@ -365,7 +382,7 @@ impl JudgedTurn<'_> {
         Some((Status::Paused, format!("paused after iteration {}, as asked", self.iteration)))
     }
 
-    fn error(&self, progress: bool) -> Option<TurnError> {
+    fn error(&self) -> Option<TurnError> {
         // A document that falls short is work in hand, which the cap and the other breaker bound.
         if !self.contract.checks_work() {
             return None;
@@ -378,7 +395,7 @@ impl JudgedTurn<'_> {
         if let Some(reported) = reported_errors(&self.turn.message) {
             return Some(TurnError::of_output(&reported));
         }
-        if progress {
+        if self.progress {
             return None;
         }
         self.gate_error().or_else(|| self.turn.failed_command.as_deref().map(TurnError::of_output))

@@ -1,5 +1,6 @@
 //! Starting a run, and resuming one.
 
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
@@ -24,6 +25,7 @@ use crate::git::ownership::Ownership;
 use crate::git::run_refs;
 use crate::git::tree::{Committed, Tree, snapshot};
 use crate::messages;
+use crate::plan::in_task::TaskChecklist;
 use crate::plan::pin;
 use crate::toolchain::detect::detect;
 
@@ -73,12 +75,14 @@ impl SpentBefore {
 impl Supervisor {
     /// Pins the project and starts a run. The inner error is the run that is active already.
     pub fn begin(&self, config: &Config, new: NewRun) -> Result<Result<Run, Box<Run>>> {
+        let checklist = if let pin::Choice::InTask(it) = &new.plan { Some(it.clone()) } else { None };
         let (mut run, tree) = self.pin(config, new);
         self.store.ensure_may_write(&run.files.state)?;
         own_files::hide(&self.project, &[&run.files.state, &run.files.progress])?;
         self.save_uncommitted_work(&mut run, &tree)?;
         self.carry_findings(&mut run);
-        let started = Event::started(&run, false, messages::user::announcement(&run), self.tasks(&run));
+        let tasks = run.plan().map(|plan| plan.items.clone()).unwrap_or_default();
+        let started = Event::started(&run, false, messages::user::announcement(&run), tasks);
 
         let mut transaction = self.lock()?;
         let previous = transaction.load()?.map(|loaded| loaded.run);
@@ -90,11 +94,16 @@ impl Supervisor {
         {
             return Ok(Err(Box::new(active.clone())));
         }
+        if let Some(TaskChecklist { file, text }) = checklist.filter(|_| run.plan().is_some()) {
+            own_files::hide(&self.project, &[Path::new(own_files::TASK_CHECKLISTS)])?;
+            self.store.write_afresh(Path::new(&file), text.as_bytes())?;
+            run.job.documents.push(file.into());
+        }
         transaction.replace(previous.as_ref(), &run)?;
         self.show_presence(&run);
         self.record_events(&run, vec![started]);
         drop(transaction);
-        self.prune(&run.id);
+        self.prune(&run.id, config.tui.log_retention);
         // A loop has refused to start by now, but a live session goes on with or without ralph.
         if !run.owner.is_loop
             && run.contract.checks_work()
@@ -107,8 +116,8 @@ impl Supervisor {
     }
 
     /// Drops the oldest runs, and those of their refs that hold nothing of their own. A ref that stays does no harm.
-    fn prune(&self, current: &RunId) {
-        let dropped = self.store.prune(current);
+    fn prune(&self, current: &RunId, logs_kept: Option<u32>) {
+        let dropped = self.store.prune(current, logs_kept);
         let Some(git) = self.project.git() else { return };
         for id in dropped {
             let _ = run_refs::prune(&git, &id);
@@ -205,6 +214,10 @@ impl Supervisor {
         run.skip_clock();
         run.ledger.spend = new.spent_before.spend;
         run.ledger.elapsed = new.spent_before.elapsed;
+        run.notices.extend(messages::user::subproject(config));
+        run.notices.extend(config.warning.clone());
+        run.rules.signals.learn_promises(&run.job.task);
+        run.rules.signals.learn_promises(run.job.instructions.as_deref().unwrap_or_default());
         run.pins.document = new.document;
         run.pins.taken_at_stop = new.at_stop.is_some();
         let turn_began = new.at_stop.and_then(|stop| stop.turn_began);
@@ -237,13 +250,19 @@ impl Supervisor {
             run.rules.test_command_is_detected = true;
         }
         run.pins.settings = settings_files::read(root);
-        let mut plans = pin::pin(root, plan, turn_began.map(SystemTime::from));
+        let mut plans =
+            pin::pin(root, run.rules.subproject.as_deref(), plan, turn_began.map(SystemTime::from));
         if run.pins.taken_at_stop {
             plans.keep_checks_from_before(&self.project, turn_began);
         }
         if let Some(plan) = &plans.chosen {
             run.name_next_task(&plan.items, &[]);
             run.ledger.see_tasks(&plan.items);
+        }
+        if !plans.rivals.is_empty() {
+            let rivals = messages::user::several_plans(&plans.rivals);
+            run.notices
+                .push(format!("Note: {rivals}. Until then, the run owes the one that the agent edits"));
         }
         run.pins.plans = plans.candidates;
         run.checkout.plan = plans.chosen;

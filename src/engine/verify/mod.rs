@@ -21,8 +21,10 @@ use crate::git::CommitId;
 use crate::git::export::Export;
 use crate::git::own_files::{self, OwnFiles, RunFiles};
 use crate::git::project::Project;
+use crate::messages;
 use crate::os::interrupt::Interrupt;
-use crate::plan::pin::{self, Choice};
+use crate::plan::find;
+use crate::plan::pin::{self, Choice, PlanPin, Unread};
 use crate::store::approvals::Approvals;
 use crate::text;
 use crate::toolchain::detect::detect;
@@ -31,6 +33,7 @@ use crate::toolchain::detect::detect;
 const OUTPUT_CHARS: usize = 20_000;
 /// What the detection of a test command reads below the top two levels of a project.
 const DEEP_CLUES: [&str; 5] = [".py", ".mk", "/Makefile", "/go.mod", "/package.json"];
+const MOST_PLAN_VERSIONS: usize = 500;
 
 /// What the user asks of one call.
 pub struct VerifyRequest<'a> {
@@ -39,6 +42,9 @@ pub struct VerifyRequest<'a> {
     pub allowed_keys: &'a [String],
     pub allow_failing: bool,
     pub checks: &'a [String],
+    /// The plan to finish, from the root.
+    pub plan: Option<&'a Path>,
+    pub subproject: Option<&'a str>,
 }
 
 pub struct Verified {
@@ -58,6 +64,8 @@ struct Terms {
     files: RunFiles,
     /// The client that reviews, unless the settings choose another.
     client: AgentSection,
+    /// Nobody has named the plan, and no run owes it.
+    plan_is_found: bool,
 }
 
 /// `None` if a signal cut the checks short.
@@ -68,7 +76,10 @@ pub fn check(
     interrupt: &Interrupt,
     on_command: &dyn Fn(Gate, &str),
 ) -> Result<Option<Verified>> {
-    let Terms { mut rules, tests_must_run, pins, memory, files, client } = Terms::find(project, since)?;
+    let mut terms = Terms::find(project, since, request)?;
+    let plan_note =
+        terms.take_in_present_plans(&project.root).filter(|_| request.gates.contains(&Gate::Tasks));
+    let Terms { mut rules, tests_must_run, pins, memory, files, client, .. } = terms;
     let brief = if request.gates.contains(&Gate::Review) {
         review::check_readiness(project, &rules, &client)?;
         Some(review_brief(project, since, &rules, client))
@@ -113,7 +124,8 @@ pub fn check(
             None => gate.skip("not asked for"),
         });
     }
-    let mut notes = Vec::from_iter(settings_not_applied(&project.root, &pins));
+    let mut notes = Vec::from_iter(settings_not_applied(&project.root, request.subproject, &pins));
+    notes.extend(plan_note.filter(|_| rules.gates.tasks));
     for key in request.allowed_keys {
         if !reports.iter().any(|report| report.result.keys.contains(key)) {
             notes.push(format!("no finding has the key {key}, so `--allow {key}` allowed nothing"));
@@ -169,8 +181,8 @@ fn without_allowed(report: &GateReport, keys: &[String], approved: &[Objection])
     }
 }
 
-fn settings_not_applied(root: &Path, pins: &Pins) -> Option<String> {
-    if let Err(error) = load(root) {
+fn settings_not_applied(root: &Path, subproject: Option<&str>, pins: &Pins) -> Option<String> {
+    if let Err(error) = load(root, subproject) {
         return Some(format!("the present settings are not valid, so no run can start: {error:#}"));
     }
     let then = pins.settings.as_ref()?;
@@ -183,24 +195,34 @@ fn settings_not_applied(root: &Path, pins: &Pins) -> Option<String> {
 }
 
 impl Terms {
-    fn find(project: &Project, since: &Since) -> Result<Terms> {
+    fn find(project: &Project, since: &Since, request: &VerifyRequest) -> Result<Terms> {
         let active = since.active_run.as_deref();
         if let Some(run) = active.filter(|run| run.contract.checks_work()) {
-            return Terms::of_run(run);
+            let mut terms = Terms::of_run(run)?;
+            if let Some(file) = request.plan.map(Path::to_string_lossy)
+                && run.plan().is_none_or(|plan| plan.file != file)
+            {
+                terms.pins.plans.clear();
+                terms.memory.plan = Some(pin::read_or_absent(&project.root, &file));
+            }
+            return Ok(terms);
         }
         let mut terms = match project.git().zip(since.commit.as_ref()) {
-            Some((git, commit)) => Terms::of_commit(&project.root, &Export::of(&git, commit)?, commit)?,
-            None => Terms::of_folder(&project.root, load(&project.root)?),
+            Some((git, commit)) => {
+                Terms::of_commit(&project.root, &Export::of(&git, commit)?, commit, request)?
+            }
+            None => Terms::of_folder(&project.root, load_for(&project.root, request)?),
         };
         terms.pins.commit = since.commit.clone();
         terms.memory.committed = CheckoutMemory::at_head(project).committed;
         // Where there were no tests, any command is stricter than none.
         terms.memory.test_command =
-            load(&project.root).ok().and_then(|config| config.rules.gates.test_command);
+            load(&project.root, request.subproject).ok().and_then(|config| config.rules.gates.test_command);
         if let Some(active) = active {
             terms.pins.ownership = active.pins.ownership.clone();
             terms.pins.snapshot = active.pins.snapshot.clone();
         }
+        terms.see_committed_ticks(project);
         Ok(terms)
     }
 
@@ -213,13 +235,18 @@ impl Terms {
             pins: run.pins.clone(),
             memory: CheckoutMemory { work_tree: None, ..run.checkout.clone() },
             files: run.files.clone(),
-            client: load(Path::new(&run.root)).map(|config| config.agent).unwrap_or_default(),
+            client: load(Path::new(&run.root), run.rules.subproject.as_deref()).map(|config| config.agent).unwrap_or_default(),
+            plan_is_found: false,
         })
     }
 
-    fn of_commit(root: &Path, export: &Export, commit: &CommitId) -> Result<Terms> {
-        export.add(|path| is_near_the_top(path) || DEEP_CLUES.iter().any(|clue| path.ends_with(clue)))?;
-        let mut config = load(&export.root()).with_context(|| {
+    fn of_commit(root: &Path, export: &Export, commit: &CommitId, request: &VerifyRequest) -> Result<Terms> {
+        let inner = request.subproject.map(|folder| format!("{folder}/")).unwrap_or_default();
+        let is_near_a_top = |path: &str| is_near_the_top(path.strip_prefix(&inner).unwrap_or(path));
+        export.add(|path| {
+            is_near_a_top(path) || find::may_read(path) || DEEP_CLUES.iter().any(|clue| path.ends_with(clue))
+        })?;
+        let mut config = load_for(&export.root(), request).with_context(|| {
             format!("the settings are read as they were at {}, and are not valid", commit.short())
         })?;
         if let Some(plan) = config.files.plan.as_ref().and_then(|plan| own_files::within(root, plan)) {
@@ -227,21 +254,62 @@ impl Terms {
             config.files.plan = Some(plan.into());
         }
         // The links come last, so that an ignored settings file neither sets a gate nor looks like a change to one.
-        export.link_ignored(is_near_the_top)?;
+        export.link_ignored(is_near_a_top)?;
         let mut terms = Terms::of_folder(&export.root(), config);
         for plan in terms.pins.plans.iter_mut().chain(&mut terms.memory.plan) {
             plan.keep_checks_if_inside(&export.root());
         }
-        terms.memory.plan = pin::prefer_unreadable(root, &terms.pins.plans, terms.memory.plan.take());
         Ok(terms)
+    }
+
+    /// Adds the plans that the working tree has now. One whose file cannot be read is owed. Returns a note if
+    /// what was found is in prose, or is one of several.
+    fn take_in_present_plans(&mut self, root: &Path) -> Option<String> {
+        if !self.plan_is_found {
+            return None;
+        }
+        let present = find::plans(root, self.rules.subproject.as_deref());
+        for plan in &present.candidates {
+            if !self.pins.plans.iter().any(|known| known.file == plan.file) {
+                self.pins.plans.push(pin::parse(&plan.file, None));
+            }
+        }
+        self.memory.plan.take_if(|plan| plan.items.is_empty());
+        let is_broken = |plan: &&PlanPin| matches!(plan.remarks.unread, Some(Unread::Broken(_)));
+        if let Some(broken) = present.candidates.iter().find(is_broken)
+            && !self.memory.plan.as_ref().is_some_and(PlanPin::has_open_items)
+            && !present.candidates.iter().any(PlanPin::has_open_items)
+        {
+            self.memory.plan = Some(broken.clone());
+        }
+        if !present.rivals.is_empty() {
+            return Some(messages::user::several_plans(&present.rivals));
+        }
+        let in_prose = present.plan.filter(|plan| plan.remarks.unread == Some(Unread::Prose))?;
+        let is_owed = self.memory.plan.as_ref().is_some_and(|plan| plan.file == in_prose.file);
+        if is_owed { None } else { Some(in_prose.why_unread()) }
+    }
+
+    /// With no run to watch the plan, its commits show which items were ticked before they were pruned.
+    fn see_committed_ticks(&mut self, project: &Project) {
+        let (Some(git), Some(start)) = (project.git(), &self.pins.commit) else { return };
+        let plans = self.memory.plan.iter_mut().chain(&mut self.pins.plans);
+        for plan in plans.filter(|plan| plan.has_open_items()) {
+            for text in git.committed_versions(start, &plan.file, MOST_PLAN_VERSIONS) {
+                plan.see(&pin::parse(&plan.file, Some(&text)));
+            }
+        }
     }
 
     fn of_folder(folder: &Path, Config { mut rules, files, agent, .. }: Config) -> Terms {
         rules.test_command_is_detected = rules.gates.test_command.is_none();
         rules.gates.test_command = rules.gates.test_command.or_else(|| detect(folder));
         let RunFiles { state, progress } = RunFiles::default();
-        let plans = pin::pin(folder, files.plan.map_or(Choice::Discover, Choice::File), None);
+        let plan_is_found = files.plan.is_none();
+        let choice = files.plan.map_or(Choice::Discover, Choice::File);
+        let plans = pin::pin(folder, rules.subproject.as_deref(), choice, None);
         Terms {
+            plan_is_found,
             rules,
             tests_must_run: false,
             pins: Pins { settings: settings_files::read(folder), plans: plans.candidates, ..Pins::default() },
@@ -259,9 +327,15 @@ fn is_near_the_top(path: &str) -> bool {
     path.matches('/').count() < 2
 }
 
+fn load_for(folder: &Path, request: &VerifyRequest) -> Result<Config> {
+    let mut config = load(folder, request.subproject)?;
+    config.files.plan = request.plan.map(Path::to_owned).or(config.files.plan);
+    Ok(config)
+}
+
 /// The settings as the hook would see them, with the gates that the client's own settings set.
-fn load(folder: &Path) -> Result<Config> {
-    let mut sources = files::sources(folder)?;
+fn load(folder: &Path, subproject: Option<&str>) -> Result<Config> {
+    let mut sources = files::sources(folder, subproject)?;
     let is_set = |name: &str| sources.variables.iter().any(|(set, value)| set == name && !value.is_empty());
     let added: Vec<_> =
         settings_files::variables(folder).into_iter().filter(|(name, _)| !is_set(name)).collect();

@@ -26,7 +26,7 @@ use super::result::{Gate, GateResult};
 use super::{Checkout, Effects, GateReport, GateRules, Objection, Pins, Stopped};
 use crate::config::rules::IntegrityMode;
 use crate::os::process::Control;
-use crate::plan::pin::Plan;
+use crate::plan::pin::{self, Plan, PlanPin};
 use crate::text;
 use crate::toolchain::detect::detect;
 
@@ -162,11 +162,14 @@ fn time_allowed(rules: GateRules, effects: &Effects) -> Duration {
 }
 
 fn dropped_plan_items(at: &Checkout, rules: GateRules, effects: &mut Effects) -> Result<Vec<Finding>> {
-    let (pinned, now) = match (&at.memory().plan, at.plan()) {
+    let pinned = match (&at.memory().plan, at.plan()) {
         (_, Plan::Missing(_)) | (None, _) => return Ok(Vec::new()),
-        (Some(pinned), now) => (pinned.clone(), now.items().to_vec()),
+        (Some(pinned), _) => pinned.clone(),
     };
-    let compare = move || lost_plan_items(&pinned.file, &pinned.items, &now);
+    let now = pin::read_from(&at.home().root, at.memory().work_tree.as_deref(), &pinned.file);
+    let mut now = PlanPin { only: pinned.only.clone(), ..now.unwrap_or_default() };
+    now.narrow();
+    let compare = move || lost_plan_items(&pinned, &now.entries());
     changes::within(time_allowed(rules, effects), effects.watchdog, compare)
 }
 

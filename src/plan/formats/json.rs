@@ -7,7 +7,11 @@ use crate::plan::tasks::TaskState;
 use crate::text;
 
 pub fn parse(text: &str) -> Option<Value> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()
+    serde_json::from_str(text).ok()
+}
+
+pub fn error(text: &str) -> Option<serde_json::Error> {
+    serde_json::from_str::<Value>(text).err()
 }
 
 /// A string or a number as one line of text. `None` if it is blank.

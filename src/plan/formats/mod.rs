@@ -3,15 +3,16 @@
 mod fix_plan;
 mod json;
 mod markdown;
-mod openspec;
+pub mod openspec;
 mod prd;
 mod spec_kit;
 mod specs_readme;
-mod task_master;
+pub mod task_master;
 #[cfg(test)]
 mod tests;
 
 use super::checklist::PlanContent;
+use super::markdown::unquoted;
 
 /// One way to write a plan.
 pub struct Format {
@@ -50,4 +51,31 @@ pub fn is_json(file: &str) -> bool {
 pub fn is_at(file: &str, place: &str) -> bool {
     let mut parts = file.rsplit(['/', '\\']);
     place.rsplit('/').all(|wanted| parts.next().is_some_and(|part| wanted == "*" || wanted == part))
+}
+
+/// Why a file from which no task was read may hold open work all the same.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unread {
+    /// It has words, in no form that gives a task's state.
+    Prose,
+    /// It cannot be opened, decoded or parsed, for this reason.
+    Broken(String),
+}
+
+impl Unread {
+    /// `None` for a file with at most a title, and for a README that only introduces the specs.
+    pub fn of(plan: &PlanText) -> Option<Unread> {
+        let mut lines = plan.text.lines().map(unquoted).filter(|line| !line.is_empty());
+        let first = lines.next()?;
+        if is_json(plan.file) {
+            let error = json::error(plan.text);
+            let broken =
+                error.map(|error| Unread::Broken(format!("{} is not valid JSON: {error}", plan.file)));
+            return broken.or(Some(Unread::Prose));
+        }
+        if specs_readme::is_the_readme(plan.file) || first.starts_with('#') && lines.next().is_none() {
+            return None;
+        }
+        Some(Unread::Prose)
+    }
 }

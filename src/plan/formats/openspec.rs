@@ -11,6 +11,15 @@ const PLACE: &str = "openspec/changes/*/tasks.md";
 
 pub const FORMAT: Format = Format { places: &[PLACE], read, is_table: false };
 
+/// The place of archived changes, and how the path of this change ends there, after the date.
+pub fn in_the_archive(file: &str) -> Option<(String, String)> {
+    let (changes, change) = file.strip_suffix("/tasks.md")?.rsplit_once('/')?;
+    if !is_at(file, PLACE) {
+        return None;
+    }
+    Some((format!("{changes}/archive/*/tasks.md"), format!("-{change}/tasks.md")))
+}
+
 fn read(plan: &PlanText) -> Option<PlanContent> {
     if !is_at(plan.file, PLACE) {
         return None;

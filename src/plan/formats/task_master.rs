@@ -9,6 +9,9 @@ use crate::plan::tasks::{Task, TaskState};
 /// Other programs keep a file here too.
 pub const FORMER_PLACE: &str = "tasks/tasks.json";
 
+/// The file that names the current tag.
+pub const STATE: &str = ".taskmaster/state.json";
+
 pub const FORMAT: Format =
     Format { places: &[".taskmaster/tasks/tasks.json", FORMER_PLACE], read, is_table: false };
 

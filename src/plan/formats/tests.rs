@@ -28,7 +28,7 @@ fn stories_go_by_priority_and_dependencies() {
         {"id": "D", "title": "d", "priority": 0, "passes": true},
         {"id": "E", "title": "e", "passes": false, "blocked": true, "notes": "no key"},
     ]});
-    let tasks = read_beside("prd.json", &format!("\u{feff}{stories}"), None);
+    let tasks = read_beside("prd.json", &stories.to_string(), None);
     assert_eq!(order(tasks.clone(), &[]), ["C", "B", "A"]);
     assert_eq!(order(tasks.clone(), &["C"]), ["A"]);
     assert_eq!(tasks[3].criteria, ["one", "two"]);

@@ -26,6 +26,7 @@ pub(super) struct RulesV1 {
     prices: BTreeMap<String, PriceOverrideV1>,
     notify_command: Option<String>,
     test_command_is_detected: bool,
+    subproject: Option<String>,
 }
 
 /// One word for each contract.
@@ -117,6 +118,7 @@ impl RulesV1 {
             prices: Wire::store(&rules.prices),
             notify_command: rules.notify_command.clone(),
             test_command_is_detected: rules.test_command_is_detected,
+            subproject: rules.subproject.clone(),
         }
     }
 
@@ -130,6 +132,7 @@ impl RulesV1 {
             prices: self.prices.load(),
             notify_command: self.notify_command,
             test_command_is_detected: self.test_command_is_detected,
+            subproject: self.subproject,
         };
         (self.goal.load(), rules)
     }

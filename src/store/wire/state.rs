@@ -215,7 +215,9 @@ wire_struct!(PlanPinV1 for PlanPin {
     items: Vec<TaskV1>,
     checks: Vec<PlanCheckV1>,
     only: Option<String>,
-});
+    ticked: BTreeSet<String>,
+    was_finished: bool,
+} without remarks);
 
 wire_struct!(PlanCheckV1 for PlanCheck {
     item: Option<usize>,

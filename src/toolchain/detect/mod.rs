@@ -29,6 +29,11 @@ pub fn detect(root: &Path) -> Option<String> {
     FolderOnDisk::at(root).test_command()
 }
 
+/// Whether the folder is a project with a test command of its own.
+pub fn declares_tests(folder: &Path) -> bool {
+    FolderOnDisk::at(folder).declared_command().is_some()
+}
+
 pub(super) struct FolderOnDisk<'a> {
     root: &'a Path,
     is_installed: fn(&str) -> bool,
