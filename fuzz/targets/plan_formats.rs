@@ -10,7 +10,8 @@ use ralph_fuzz::plan::in_task::TaskChecklist;
 use ralph_fuzz::plan::pin::parse;
 use ralph_fuzz::plan::tasks::{self, Task};
 
-const FILES: [&str; 5] = ["plan.md", "prd.json", "@fix_plan.md", "openspec/changes/a/tasks.md", "specs/README.md"];
+const FILES: [&str; 5] =
+    ["plan.md", "prd.json", "@fix_plan.md", "openspec/changes/a/tasks.md", "specs/README.md"];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = encoding::decode(bytes);

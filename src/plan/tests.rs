@@ -1,9 +1,10 @@
 use std::fs;
+use std::path::Path;
 
 use tempfile::TempDir;
 
-use super::find;
 use super::pin::{self, Choice, Plan};
+use super::{find, tasks};
 
 const OPEN: &str = "- [ ] parse\n";
 const DONE: &str = "- [x] parse\n";
@@ -118,4 +119,14 @@ fn an_openspec_change_is_followed_into_the_archive() {
     let root = project(&[("openspec/changes/archive/2026-01-05-add-a/tasks.md", DONE)]);
     let mut chosen = Some(pin::parse("openspec/changes/add-a/tasks.md", Some(OPEN)));
     assert!(pin::current(root.path(), None, &[], &mut chosen).items()[0].is_done());
+}
+
+#[test]
+fn the_same_work_is_read_from_each_sample() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/plans");
+    for file in ["prd.json", "tasks.json", "headings.md", "table.md", "bullets.md", "spec-kit.md"] {
+        let items = pin::read_or_absent(&folder, file).items;
+        assert_eq!((items.len(), items.iter().filter(|item| item.is_done()).count()), (3, 1), "{file}");
+        assert!(tasks::next(&items).unwrap().title.ends_with("Multiply"), "{file}");
+    }
 }

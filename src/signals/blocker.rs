@@ -94,14 +94,30 @@ fn is_the_agents_own(message: &FinalMessage, index: usize, signal: &Phrase, cont
         context.after.is_empty() || AFTER_BLOCKER.opens(context.after) || is_own_token && before.is_empty();
     let calls_for_help = message.remaining_work().needing_help.is_some();
     if let Some(speaker) = SPEAKER.found(before).last() {
-        let is_familiar = is_familiar(&before[speaker.end..]);
+        let is_familiar = is_familiar(&before[speaker.end..]) || is_anchored(&before[speaker.end..]);
         return is_familiar && stands_alone || (is_familiar || stands_alone) && calls_for_help;
     }
     if !stands_alone || message.is_a_report() {
         return false;
     }
     let is_set_aside = message.sentences[index].block_kind.is_listed() || is_in_brackets(context);
-    (calls_for_help || !is_set_aside) && has_the_work_as_subject(before, context)
+    calls_for_help && names_no_actor(before)
+        || (calls_for_help || !is_set_aside) && has_the_work_as_subject(before, context)
+}
+
+/// "This is a permissions…", "Testing…" and "the next move is to…" speak of a state of things, and of nobody else.
+fn names_no_actor(before: &[ProseToken]) -> bool {
+    match before {
+        [activity] => activity.text.ends_with("ing"),
+        [.., verb, to] if verb.is("is") && to.is("to") => true,
+        [first, ..] => first.is("this") || first.is("that"),
+        [] => false,
+    }
+}
+
+fn is_anchored(before: &[ProseToken]) -> bool {
+    let near = &before[before.len().saturating_sub(5)..];
+    ANCHOR.found(near).any(|found| is_familiar(&near[found.start..]))
 }
 
 /// A clause with no subject has that of the clause before it: "a client gets an error and cannot proceed".
@@ -113,11 +129,10 @@ fn has_the_work_as_subject(before: &[ProseToken], context: &Context) -> bool {
     {
         return SPEAKER.within(subject);
     }
-    let near = &before[before.len().saturating_sub(5)..];
     let is_label = before.len() == 1
         && context.after.is_empty()
         && context.later.first().is_some_and(|mark| mark.is(":"));
-    is_familiar(before) || is_label || ANCHOR.found(near).any(|found| is_familiar(&near[found.start..]))
+    is_familiar(before) || is_label || is_anchored(before)
 }
 
 fn is_in_brackets(context: &Context) -> bool {

@@ -1,3 +1,5 @@
+use std::convert::identity;
+
 use serde::Deserialize;
 
 use super::*;
@@ -13,16 +15,20 @@ struct LabelledMessage {
 }
 
 fn label(message: &str, signals: &Signals, prompt: &str) -> &'static str {
-    match read(message, signals, prompt) {
+    label_of(read(message, signals, prompt))
+}
+
+fn label_of(detected: DetectedSignals) -> &'static str {
+    match detected {
         DetectedSignals { claims_completion: true, .. } => "complete",
         DetectedSignals { blocker: Some(_), .. } => "blocked",
         _ => "neither",
     }
 }
 
-fn misread(corpus: &str) -> Vec<String> {
+fn misread(corpus: &str, in_the_turn: fn(DetectedSignals) -> DetectedSignals) -> Vec<String> {
     let cases = corpus.lines().map(|line| serde_json::from_str::<LabelledMessage>(line).unwrap());
-    let readings = cases.map(|case| (label(&case.text, &Signals::default(), ""), case));
+    let readings = cases.map(|case| (label_of(in_the_turn(read(&case.text, &Signals::default(), ""))), case));
     let wrong =
         readings.filter(|(reading, case)| *reading != case.misread_as.as_ref().unwrap_or(&case.label));
     wrong.map(|(reading, case)| format!("{} read as {reading}: {:?}", case.label, case.text)).collect()
@@ -30,13 +36,13 @@ fn misread(corpus: &str) -> Vec<String> {
 
 #[test]
 fn the_sample_corpus_is_read_right() {
-    let wrong = misread(include_str!("../../tests/fixtures/signals.jsonl"));
+    let wrong = misread(include_str!("../../tests/fixtures/signals.jsonl"), identity);
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
 fn the_varied_corpus_is_read_right_but_for_its_known_misses() {
-    let wrong = misread(include_str!("../../tests/fixtures/signals-varied.jsonl"));
+    let wrong = misread(include_str!("../../tests/fixtures/signals-varied.jsonl"), identity);
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
@@ -347,4 +353,13 @@ fn a_marker_counts_in_a_closing_status_block() {
             ("neither", "```\nif done {\nEXIT_SIGNAL: true\n}\n```"),
         ],
     );
+}
+
+/// These are read as in a turn without progress, where a plea is a blocker.
+#[test]
+fn the_corpus_of_reports_and_pleas_is_read_right_but_for_its_known_misses() {
+    let wrong = misread(include_str!("../../tests/fixtures/signals-reports.jsonl"), |signals| {
+        DetectedSignals { blocker: signals.blocker.or(signals.plea), plea: None, ..signals }
+    });
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -6,6 +6,7 @@ mod guardrails;
 #[cfg(target_os = "linux")]
 mod memory;
 mod night;
+mod plans;
 mod regent;
 mod resume;
 pub mod source_control;
