@@ -100,6 +100,10 @@ pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> Str
         parts.extend(next_task(run, budget));
         parts.extend(what_failed(reason.claim_rejected, gates, budget));
         parts.extend(review::for_agent(&run.review, budget));
+        // A run that began at a stop has not yet told the agent where its plan is.
+        if gates.iter().any(|gate| gate.name == Gate::Tasks && gate.failed()) {
+            parts.extend(run.plan().map(what_the_plan_asks));
+        }
         parts.extend(doubts(run, gates, budget));
         parts.extend(warnings(run, reason));
         parts.push(protocol(run));

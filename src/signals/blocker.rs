@@ -94,15 +94,21 @@ fn is_the_agents_own(message: &FinalMessage, index: usize, signal: &Phrase, cont
         context.after.is_empty() || AFTER_BLOCKER.opens(context.after) || is_own_token && before.is_empty();
     let calls_for_help = message.remaining_work().needing_help.is_some();
     if let Some(speaker) = SPEAKER.found(before).last() {
-        let is_familiar = is_familiar(&before[speaker.end..]) || is_anchored(&before[speaker.end..]);
+        let is_familiar = is_familiar(&before[speaker.end..]);
         return is_familiar && stands_alone || (is_familiar || stands_alone) && calls_for_help;
     }
     if !stands_alone || message.is_a_report() {
         return false;
     }
     let is_set_aside = message.sentences[index].block_kind.is_listed() || is_in_brackets(context);
+    // "…a blocker for renewal" holds up something other than the work.
+    let is_for_another = matches!(context.after, [word, what @ ..] if word.is("for") && !is_the_work(what));
+    // An option in a list may name a helper, so the call must come from outside it.
+    if is_set_aside && message.remaining_work().needing_help.is_none_or(|call| call == index) {
+        return false;
+    }
     calls_for_help && names_no_actor(before)
-        || (calls_for_help || !is_set_aside) && has_the_work_as_subject(before, context)
+        || (calls_for_help || !is_for_another) && has_the_work_as_subject(before, context)
 }
 
 /// "This is a permissions…", "Testing…" and "the next move is to…" speak of a state of things, and of nobody else.
@@ -113,6 +119,10 @@ fn names_no_actor(before: &[ProseToken]) -> bool {
         [first, ..] => first.is("this") || first.is("that"),
         [] => false,
     }
+}
+
+fn is_the_work(words: &[ProseToken]) -> bool {
+    is_familiar(words) || words.iter().any(|word| word.is("me") || word.text.ends_with("thing"))
 }
 
 fn is_anchored(before: &[ProseToken]) -> bool {

@@ -189,7 +189,7 @@ pub static BEFORE_BLOCKER: PhraseList = PhraseList::new(
      forced, a, an, the, my, our, another, same, new, hard, real, genuine, true, main, major, critical, \
      serious, external, fundamental, remaining, current, open, active, outstanding, unresolved, final, \
      human, immediate, hit, hitting, ran into, run into, reached, found, encountered, facing, reporting, \
-     raising, flagging, as, by, on, blocked, stuck, stopped, remains, work, task, progress, status, \
+     raising, flagging, as, at, by, on, blocked, stuck, stopped, remains, work, task, progress, status, \
      recommend, suggest, am left, left, big, biggest, second, sole, actual, legitimate, fresh, permanent, \
      warrants, calls for, needing, therefore, flag, report, raise, implementation, migration, build, \
      deploy, deployment, release, upgrade, run, first, third, next, last, step, further, remaining work, \
@@ -242,7 +242,7 @@ pub static AUTHORING: PhraseList = PhraseList::new(
 
 /// What an agent writes when its work is to judge other work. Such a text has blockers and verdicts of its own.
 pub static JUDGEMENT: PhraseList = PhraseList::new(
-    "review, reviewed, reviewer, audit, triage, finding, findings, verdict, severity, the report, option a, option b, option #, nits",
+    "review, reviewed, reviewer, audit, triage, triaged, finding, findings, verdict, severity, the report, option a, option b, option #, nits",
 );
 
 /// A negation that denies the way out, not the blocker.

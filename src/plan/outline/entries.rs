@@ -21,6 +21,8 @@ pub struct ListEntry {
     pub is_row: bool,
     /// The bullet stands under another that is an item.
     pub is_detail: bool,
+    /// The bullet stands under any other.
+    pub is_nested: bool,
 }
 
 /// A bullet that later lines may stand under.
@@ -50,6 +52,7 @@ pub fn read(lines: &[&str], body: Range<usize>) -> Vec<ListEntry> {
                 is_marked: row.has_status,
                 is_row: true,
                 is_detail: false,
+                is_nested: false,
             }));
             continue;
         }
@@ -79,7 +82,7 @@ pub fn read(lines: &[&str], body: Range<usize>) -> Vec<ListEntry> {
         }
         if let Some(entry) = entry {
             outer.push(OuterBullet { depth: depth(line), entry: Some(entries.len()), is_an_item });
-            entries.push(ListEntry { is_detail, ..entry });
+            entries.push(ListEntry { is_detail, is_nested: outer.len() > 1, ..entry });
         } else if has_box {
             outer.push(OuterBullet { depth: depth(line), entry: None, is_an_item });
         }
@@ -110,7 +113,7 @@ fn bullet(lines: &[&str], at: usize) -> Option<ListEntry> {
     }
     let is_marked = mark.is_some();
     let task = mark.unwrap_or(StatusMark::of(TaskState::Open)).task(title);
-    Some(ListEntry { line: at, task, is_marked, is_row: false, is_detail: false })
+    Some(ListEntry { line: at, task, is_marked, is_row: false, is_detail: false, is_nested: false })
 }
 
 fn opens_with_a_symbol(content: &str) -> bool {

@@ -71,8 +71,9 @@ pub fn read(markdown: &str) -> PlanContent {
     let has_other_tasks = found.iter().any(|it| it.weight == Weight::Task);
     let is_routine = |item: &usize| has_other_tasks && outline.role_of_box(*item) == Role::Routine;
     let owed_boxes: Vec<usize> = (0..boxes.items.len()).filter(|item| !is_routine(item)).collect();
-    let is_all_done = owed_boxes.iter().all(|item| boxes.items[*item].is_done())
-        && found.iter().all(|it| it.weight != Weight::Task || it.task.is_done());
+    let is_all_done =
+        owed_boxes.iter().all(|item| boxes.items[*item].is_done() || outline.is_side_box(*item))
+            && found.iter().all(|it| it.weight != Weight::Task || it.task.is_done());
     let has_tasks = has_other_tasks || outline.main_boxes > 0;
     let mut counted = BTreeMap::new();
     let mut uncounted = Vec::new();
@@ -209,7 +210,7 @@ impl<'a> Outline<'a> {
             }
             let is_a_box =
                 section.has_box || names_of(&section.title).iter().any(|name| box_names.contains(name));
-            let heading = self.heading_task(section, &here, &series).filter(|_| !is_a_box);
+            let heading = self.heading_task(index, &here, &series).filter(|_| !is_a_box);
             here.is_in_a_task |= heading.is_some() || is_a_box;
             if heading.is_some() {
                 here.mark = section.mark.clone().or(here.mark);
@@ -293,12 +294,8 @@ impl<'a> Outline<'a> {
     }
 
     /// A heading is a task if it has a mark, stands in a list of work, or is one of a series of tasks.
-    fn heading_task(
-        &self,
-        section: &Section,
-        here: &Surroundings,
-        series: &SeriesCounts,
-    ) -> Option<PossibleTask> {
+    fn heading_task(&self, index: usize, here: &Surroundings, series: &SeriesCounts) -> Option<PossibleTask> {
+        let section = &self.sections[index];
         if section.title.is_empty() || here.role == Role::Ignored {
             return None;
         }
@@ -326,6 +323,9 @@ impl<'a> Outline<'a> {
                     }
                 }
                 _ if here.is_in_a_task => return None,
+                None if self.has_subsections(index) && self.sections[index + 1].label.is_some() => {
+                    return None;
+                }
                 _ if is_listed && here.role != Role::Outlook => Weight::Task,
                 Some(noun) if !noun.is_empty() && in_series > 1 => Weight::Aside,
                 _ if is_listed || with_state * 2 >= in_series => Weight::Aside,
@@ -361,6 +361,7 @@ impl<'a> Outline<'a> {
             let mut task = entry.task.clone();
             let is_a_remark = here.has_status_line
                 || entry.is_detail
+                || here.is_in_a_task && entry.is_nested
                 || matches!(here.role, Role::Notes | Role::SideChecklist | Role::Routine);
             let outweighs_boxes = self.main_boxes == 0 || entry.is_row && rows > self.main_boxes;
             let weight = match here.role {

@@ -172,6 +172,10 @@ fn role_of(heading: &str, title: &str, label: Option<&TitleLabel>) -> Role {
         return Role::Plain;
     }
     let words = joined_words(title.split(['(', ':', '—']).next().unwrap_or(title));
+    // "Implementation checklist" holds the work itself.
+    if matches!(&words[..], [what, list] if list == "checklist" && has(FILLER, what)) {
+        return Role::Group;
+    }
     let is_a_list = words.iter().all(|word| {
         word.chars().all(|c| c.is_ascii_digit())
             || has(FILLER, word)

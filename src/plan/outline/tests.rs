@@ -112,3 +112,18 @@ fn a_task_has_its_dependencies_criteria_and_checks() {
     assert_eq!(plan.items[1].criteria, ["one", "two"]);
     assert_eq!((plan.checks[0].item, plan.checks[0].command()), (Some(1), Some("make b")));
 }
+
+#[test]
+fn the_work_comes_before_what_only_groups_checks_or_adorns_it() {
+    for (plan, expected) in [
+        ("## Queue\n### Easy\n#### 1. a\n#### 2. b", "[ ] 1. a\n[ ] 2. b"),
+        ("## Phase 1: a\n## Phase 2: b\n## Implementation checklist\n- [ ] c", "[ ] c"),
+        ("## Phase 1: a\n- test_a.py\n  - ✓ it adds\n## Phase 2: b", "[ ] Phase 1: a\n[ ] Phase 2: b"),
+        (
+            "## Phase 1: a ✅\n## Validation\n- [ ] lint\n## Later\n### Phase 2: b\n### Phase 3: c",
+            "[x] Phase 1: a\n[ ] Phase 2: b\n[ ] Phase 3: c\n[ ] lint",
+        ),
+    ] {
+        assert_eq!(shown(plan), expected);
+    }
+}
