@@ -28,7 +28,7 @@ const RALPH_KING: [(&[&str], &str); 3] = [
 ];
 const RALPH_CLI: [(&[&str], &str); 1] = [(
     &["reviews.reviewAfter", "reviews.guardrailRetryLimit", "reviews.prompts"],
-    "ralph runs no review prompts between iterations",
+    "review.enabled has a second agent review each claim",
 )];
 
 fn table(layer: Layer) -> &'static [(&'static [&'static str], &'static str)] {

@@ -235,7 +235,9 @@ impl Terms {
             pins: run.pins.clone(),
             memory: CheckoutMemory { work_tree: None, ..run.checkout.clone() },
             files: run.files.clone(),
-            client: load(Path::new(&run.root), run.rules.subproject.as_deref()).map(|config| config.agent).unwrap_or_default(),
+            client: load(Path::new(&run.root), run.rules.subproject.as_deref())
+                .map(|config| config.agent)
+                .unwrap_or_default(),
             plan_is_found: false,
         })
     }

@@ -29,10 +29,11 @@ fn read(plan: &PlanText) -> Option<PlanContent> {
 }
 
 fn list_of_current_tag<'a>(document: &'a Value, plan: &PlanText) -> Option<&'a Vec<Value>> {
-    let tags = document.as_object()?;
+    let tags = document["tags"].as_object().or(document.as_object())?;
     let state = (plan.beside)("../state.json").and_then(|text| json::parse(&text)).unwrap_or_default();
     let current = state["currentTag"].as_str().and_then(|tag| tags.get(tag));
-    current.or_else(|| tags.get("master")).or_else(|| tags.values().next())?["tasks"].as_array()
+    let mut likeliest_first = current.into_iter().chain(tags.get("master")).chain(tags.values());
+    likeliest_first.find_map(|tag| tag["tasks"].as_array())
 }
 
 /// The subtasks, then the task that they make up.

@@ -27,6 +27,11 @@ enum Weight {
     Remark,
     /// It is a remark, unless the plan keeps its tasks as boxes.
     Aside,
+    /// A heading with no mark in a series such as "Phase 1", "Phase 2". It is a task if the plan has no surer one,
+    /// and otherwise an aside.
+    Stage,
+    /// A bullet outside any list of work. It is a remark beside stages that are tasks, and otherwise a task.
+    Loose,
 }
 
 struct PossibleTask {
@@ -65,6 +70,7 @@ pub fn read(markdown: &str) -> PlanContent {
     let mut outline = Outline::new(&lines, &boxes);
     let repeats = outline.take_repeats(&boxes);
     let mut found = outline.possible_tasks(&boxes);
+    weigh_stages(&mut found, outline.main_boxes > 0);
     found.extend(repeats);
     found.extend(outline.unexplained_sections(&found));
 
@@ -93,6 +99,20 @@ pub fn read(markdown: &str) -> PlanContent {
     outline.pass_on_blocks(&mut plan);
     details::link(&mut plan.items);
     PlanContent { uncounted, ..plan }
+}
+
+/// Settles whether the work is in the plan's stages or in its loose bullets.
+fn weigh_stages(found: &mut [PossibleTask], has_boxes: bool) {
+    let has = |weight| found.iter().any(|it| it.weight == weight);
+    let stages_are_the_work = has(Weight::Stage) && !has(Weight::Task) && !has_boxes;
+    for it in found {
+        it.weight = match (it.weight, stages_are_the_work) {
+            (Weight::Stage, true) | (Weight::Loose, false) => Weight::Task,
+            (Weight::Stage, false) => Weight::Aside,
+            (Weight::Loose, true) => Weight::Remark,
+            (weight, _) => weight,
+        };
+    }
 }
 
 /// The headings around each of `lines`, from the outermost.
@@ -217,7 +237,7 @@ impl<'a> Outline<'a> {
                 here.has_status_line |= section.has_status_line;
             }
             let listed = self.entry_tasks(index, &here, holds_boxes[index], rows);
-            if listed.iter().any(|it| it.weight == Weight::Task) {
+            if listed.iter().any(|it| matches!(it.weight, Weight::Task | Weight::Loose)) {
                 with_tasks.push(index);
             }
             if heading.as_ref().is_some_and(|it| it.weight == Weight::Task) {
@@ -327,7 +347,7 @@ impl<'a> Outline<'a> {
                     return None;
                 }
                 _ if is_listed && here.role != Role::Outlook => Weight::Task,
-                Some(noun) if !noun.is_empty() && in_series > 1 => Weight::Aside,
+                Some(noun) if !noun.is_empty() && in_series > 1 => Weight::Stage,
                 _ if is_listed || with_state * 2 >= in_series => Weight::Aside,
                 _ => return None,
             },
@@ -387,7 +407,13 @@ impl<'a> Outline<'a> {
                 Role::Outlook if !here.is_in_a_task => Weight::Aside,
                 _ => continue,
             };
-            found.push(PossibleTask { line: entry.line, task, weight });
+            let is_loose =
+                weight == Weight::Task && here.role == Role::Plain && !here.is_in_a_task && !entry.is_row;
+            found.push(PossibleTask {
+                line: entry.line,
+                task,
+                weight: if is_loose { Weight::Loose } else { weight },
+            });
         }
         found.extend(self.prose_of_open_work(section).filter(|_| entries.is_empty() && !holds_boxes));
         found

@@ -172,6 +172,13 @@ fn role_of(heading: &str, title: &str, label: Option<&TitleLabel>) -> Role {
         return Role::Plain;
     }
     let words = joined_words(title.split(['(', ':', '—']).next().unwrap_or(title));
+    // A resolved question is no finished task.
+    if let [kind @ .., last] = &words[..]
+        && has("questions decisions risks", last)
+        && kind.iter().all(|word| is_filler(word) || has("design key technical", word))
+    {
+        return Role::Ignored;
+    }
     // "Implementation checklist" holds the work itself.
     if matches!(&words[..], [what, list] if list == "checklist" && has(FILLER, what)) {
         return Role::Group;

@@ -116,6 +116,11 @@ fn a_task_has_its_dependencies_criteria_and_checks() {
 #[test]
 fn the_work_comes_before_what_only_groups_checks_or_adorns_it() {
     for (plan, expected) in [
+        (
+            "## Security\n- ✅ keys\n## Document status\nStatus: Draft\n## Phase 1: a\n## Phase 2: b",
+            "[ ] Phase 1: a\n[ ] Phase 2: b",
+        ),
+        ("## Resolved questions\n### 1. Keys — RESOLVED", ""),
         ("## Queue\n### Easy\n#### 1. a\n#### 2. b", "[ ] 1. a\n[ ] 2. b"),
         ("## Phase 1: a\n## Phase 2: b\n## Implementation checklist\n- [ ] c", "[ ] c"),
         ("## Phase 1: a\n- test_a.py\n  - ✓ it adds\n## Phase 2: b", "[ ] Phase 1: a\n[ ] Phase 2: b"),
