@@ -32,7 +32,7 @@ fn found(files: &[(&str, &str)], subproject: Option<&str>) -> String {
 #[test]
 fn another_tools_plan_is_found_where_ralph_has_none() {
     let readme = ("specs/README.md", "Our specs.");
-    let title_only = ("IMPLEMENTATION_PLAN.md", "# Plan\n");
+    let title_only = ("IMPLEMENTATION_PLAN.md", "# Plan\n<!-- to be written -->\n");
     assert_eq!(found(&[("prd.json", STORIES), readme, title_only], None), "prd.json");
     assert_eq!(found(&[("prd.json", STORIES), (".ralph-plan.md", DONE)], None), ".ralph-plan.md");
     assert_eq!(

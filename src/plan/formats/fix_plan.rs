@@ -18,7 +18,12 @@ fn read(plan: &PlanText) -> Option<PlanContent> {
     let mut content = outline::read(plan.text);
     let headings = outline::headings_around(plan.text, &content.lines);
     let mut order: Vec<usize> = (0..content.items.len()).collect();
-    order.sort_by_cached_key(|item| headings[*item].iter().find_map(|heading| rank(heading)).unwrap_or(0));
+    // A section with no priority stays behind the one above it.
+    let mut ranks = Vec::new();
+    for around in &headings {
+        ranks.push(around.iter().find_map(|heading| rank(heading)).or(ranks.last().copied()).unwrap_or(0));
+    }
+    order.sort_by_key(|item| ranks[*item]);
     content.arrange(&order);
     Some(content)
 }
@@ -26,5 +31,5 @@ fn read(plan: &PlanText) -> Option<PlanContent> {
 fn rank(heading: &str) -> Option<usize> {
     let words = words(heading);
     let level = words.windows(2).find(|pair| pair[1] == "priority")?;
-    ["high", "medium", "low"].iter().position(|known| *known == level[0])
+    ["high", "medium", "low"].iter().position(|known| level[0].starts_with(known))
 }

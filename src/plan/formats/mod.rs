@@ -63,9 +63,11 @@ pub enum Unread {
 }
 
 impl Unread {
-    /// `None` for a file with at most a title, and for a README that only introduces the specs.
+    /// `None` for a file with at most a title and comments, and for a README that only introduces the specs.
     pub fn of(plan: &PlanText) -> Option<Unread> {
-        let mut lines = plan.text.lines().map(unquoted).filter(|line| !line.is_empty());
+        let is_a_comment = |line: &str| line.starts_with("<!--") && line.ends_with("-->");
+        let mut lines =
+            plan.text.lines().map(unquoted).filter(|line| !line.is_empty() && !is_a_comment(line));
         let first = lines.next()?;
         if is_json(plan.file) {
             let error = json::error(plan.text);

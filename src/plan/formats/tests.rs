@@ -86,6 +86,7 @@ fn openspec_counts_every_box() {
 
 #[test]
 fn a_fix_plan_goes_from_high_priority_to_low() {
-    let text = "## Low Priority\n- [ ] a\n## High Priority\n- [ ] b\n## Completed\n- [x] c\n";
-    assert_eq!(order(read_beside("@fix_plan.md", text, None), &[]), ["b", "a"]);
+    let text =
+        "## Lower Priority\n- [ ] a\n## Then\n- [ ] d\n## High Priority\n- [ ] b\n## Completed\n- [x] c\n";
+    assert_eq!(order(read_beside("@fix_plan.md", text, None), &[]), ["b", "a", "d"]);
 }

@@ -48,7 +48,8 @@ struct Surroundings {
     /// The mark of the innermost heading that has one.
     mark: Option<StatusMark>,
     is_in_a_task: bool,
-    has_status_line: bool,
+    /// A heading around it gives the state of a whole task, so what is listed here only describes that task.
+    is_description: bool,
 }
 
 /// A plan's sections, with what each holds.
@@ -234,7 +235,8 @@ impl<'a> Outline<'a> {
             here.is_in_a_task |= heading.is_some() || is_a_box;
             if heading.is_some() {
                 here.mark = section.mark.clone().or(here.mark);
-                here.has_status_line |= section.has_status_line;
+                let is_one_task = section.label.as_ref().is_some_and(|label| label.noun == "task");
+                here.is_description |= section.has_status_line || is_one_task && section.mark.is_some();
             }
             let listed = self.entry_tasks(index, &here, holds_boxes[index], rows);
             if listed.iter().any(|it| matches!(it.weight, Weight::Task | Weight::Loose)) {
@@ -335,7 +337,7 @@ impl<'a> Outline<'a> {
             Role::Plain if section.is_a_caption() => return None,
             Role::Plain => match noun {
                 Some("task" | "story" | "user story") => Weight::Task,
-                Some(_) if with_state > 0 && !here.has_status_line => {
+                Some(_) if with_state > 0 && !here.is_description => {
                     if has_boxes {
                         Weight::Remark
                     } else {
@@ -379,7 +381,7 @@ impl<'a> Outline<'a> {
         let mut found = Vec::new();
         for entry in entries {
             let mut task = entry.task.clone();
-            let is_a_remark = here.has_status_line
+            let is_a_remark = here.is_description
                 || entry.is_detail
                 || here.is_in_a_task && entry.is_nested
                 || matches!(here.role, Role::Notes | Role::SideChecklist | Role::Routine);

@@ -161,7 +161,12 @@ pub fn status_value(line: &str) -> Option<String> {
         return None;
     }
     let mut fields = line.split(['|', '·']).filter_map(field);
-    fields.find(|(name, value)| name == "status" && !value.is_empty()).map(|(_, value)| value)
+    // A plan in another script may give the English word beside its own.
+    fields
+        .find(|(name, value)| {
+            name.split(' ').filter(|word| word.is_ascii()).eq(["status"]) && !value.is_empty()
+        })
+        .map(|(_, value)| value)
 }
 
 fn role_of(heading: &str, title: &str, label: Option<&TitleLabel>) -> Role {
