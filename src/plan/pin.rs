@@ -77,11 +77,11 @@ impl PlanPin {
 
     /// Notes the ticks in a later state of the file. A tick that is taken back no longer counts.
     pub fn see(&mut self, now: &PlanPin) {
-        if now.items.is_empty() {
+        let entries = now.entries();
+        if entries.is_empty() {
             return;
         }
         self.was_finished = !now.has_open_items();
-        let entries = now.entries();
         let open: HashSet<&str> = now.items.iter().filter(|it| !it.is_done()).map(Task::key).collect();
         self.ticked.retain(|key| !open.contains(key.as_str()));
         let successors = successors(&self.items_as_seen(), &entries);

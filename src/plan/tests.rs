@@ -130,3 +130,11 @@ fn the_same_work_is_read_from_each_sample() {
         assert!(tasks::next(&items).unwrap().title.ends_with("Multiply"), "{file}");
     }
 }
+
+#[test]
+fn a_few_ticks_in_prose_finish_only_a_plan_that_was_seen_open() {
+    let [open, done] =
+        ["⬜", "✅"].map(|mark| format!("## Design\nWords.\n## Scaling\nWords.\n## Parse {mark}\n"));
+    assert!(matches!(followed("IMPLEMENTATION_PLAN.md", &[&done]), Plan::Missing(_)));
+    assert_eq!(followed("IMPLEMENTATION_PLAN.md", &[&open, &done]).items().len(), 1);
+}

@@ -27,7 +27,13 @@ fn read(plan: &PlanText) -> Option<PlanContent> {
 }
 
 fn has_a_state(story: &Value) -> bool {
-    ["passes", "status", "acceptanceCriteria"].iter().any(|name| story.get(name).is_some())
+    passes(story).is_some() || ["status", "acceptanceCriteria"].iter().any(|name| story.get(name).is_some())
+}
+
+/// The story's `passes`, or what a home-made loop calls it.
+fn passes(story: &Value) -> Option<bool> {
+    let flag = ["passes", "complete", "completed", "done"].iter().find_map(|name| story.get(name))?;
+    Some(*flag == true || *flag == "true")
 }
 
 fn task(number: usize, story: &Value) -> Task {
@@ -45,7 +51,7 @@ fn task(number: usize, story: &Value) -> Task {
 fn mark(story: &Value) -> StatusMark {
     let status = json::status(story);
     let blocked_on = json::first_line(story, &["blocked", "blockedReason"]);
-    if story["passes"] == true || story["passes"] == "true" {
+    if passes(story) == Some(true) {
         StatusMark::of(TaskState::Done)
     } else if status.state == TaskState::Blocked
         || story["blocked"] == true

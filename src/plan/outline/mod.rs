@@ -99,6 +99,10 @@ pub fn read(markdown: &str) -> PlanContent {
         if counted.is_empty() { boxes } else { outline.with_tasks(markdown, &boxes, counted, &owed_boxes) };
     outline.pass_on_blocks(&mut plan);
     details::link(&mut plan.items);
+    if outline.is_prose_with_stray_ticks(&plan) {
+        uncounted.append(&mut plan.items);
+        plan = PlanContent::default();
+    }
     PlanContent { uncounted, ..plan }
 }
 
@@ -292,6 +296,27 @@ impl<'a> Outline<'a> {
             }
         }
         unexplained
+    }
+
+    /// Whether a plan with no boxes of its own only seems finished: it has fewer ticks on its work than main
+    /// sections that say nothing of their state. Ticks on criteria and routines are not on the work.
+    fn is_prose_with_stray_ticks(&self, plan: &PlanContent) -> bool {
+        let has_boxes = (0..self.box_sections.len()).any(|item| self.role_of_box(item) != Role::Routine);
+        if has_boxes || !plan.items.iter().all(Task::is_done) {
+            return false;
+        }
+        let ticked: Vec<usize> = plan.lines.iter().map(|line| section_at(&self.sections, *line)).collect();
+        let holds_ticks = self.spread_outwards(ticked.iter().copied());
+        let is_silent = |(index, section): &(usize, &Section)| {
+            let is_main = section.parent.is_some_and(|parent| self.sections[parent].title.is_empty());
+            let is_plain =
+                section.role == Role::Plain && !section.title.is_empty() && !section.is_a_caption();
+            is_main && is_plain && !holds_ticks[*index]
+        };
+        let is_on_the_work =
+            |section: &&usize| !matches!(self.sections[**section].role, Role::SideChecklist | Role::Routine);
+        ticked.iter().filter(is_on_the_work).count()
+            < self.sections.iter().enumerate().filter(is_silent).count()
     }
 
     /// Whether the section's own text has plain bullets beside its marked ones. Its ticks may then be decoration.

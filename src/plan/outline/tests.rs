@@ -125,6 +125,8 @@ fn the_work_comes_before_what_only_groups_checks_or_adorns_it() {
             "## Task 1: a ⬜\n- b (done)\n- c\n## 2. d\n**狀態（Status）**: Complete",
             "[ ] Task 1: a\n[x] 2. d",
         ),
+        ("## Model\nWords.\n## Training\nWords.\n## ✅ Code style\n- PEP 8", ""),
+        ("## Model\nWords.\n## Success criteria\n- ✅ fast\n- ✅ small", ""),
         ("## Queue\n### Easy\n#### 1. a\n#### 2. b", "[ ] 1. a\n[ ] 2. b"),
         ("## Phase 1: a\n## Phase 2: b\n## Implementation checklist\n- [ ] c", "[ ] c"),
         ("## Phase 1: a\n- test_a.py\n  - ✓ it adds\n## Phase 2: b", "[ ] Phase 1: a\n[ ] Phase 2: b"),
