@@ -233,17 +233,19 @@ impl<'a> CornerTrees<'a> {
     }
 }
 
-/// A file that the code's tree lacks stays away, with the tests that are in it.
+/// A file that the code's tree lacks stays away, with the tests that are in it. Only a Python runner's settings
+/// can stand in their file alone.
 fn mixed_file(format: MixedFormat, edit: FileEdit, blobs: &BlobContents) -> Option<(PathBuf, Replacement)> {
     let [code, tests] = [&edit.before, &edit.after].map(|version| match version {
         Some(entry) => str::from_utf8(blobs.get(&entry.id)?).ok(),
         None => Some(""),
     });
     let (code, tests) = (code?, tests?);
-    if edit.before.is_none() || format.tests_in(code) == format.tests_in(tests) {
+    let stands_alone = format == MixedFormat::Sections && !edit.path.ends_with("Cargo.toml");
+    if edit.before.is_none() && !stands_alone || format.tests_in(code) == format.tests_in(tests) {
         return None;
     }
-    if edit.after.is_some() && format.code_in(code) == format.code_in(tests) {
+    if edit.before.is_some() && edit.after.is_some() && format.code_in(code) == format.code_in(tests) {
         return Some(take_later_version(edit));
     }
     Some((edit.path, Replacement::Bytes(format.mix(code, tests).into_bytes())))

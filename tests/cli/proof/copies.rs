@@ -99,3 +99,15 @@ fn a_build_of_unchanged_code_serves_every_corner() {
         contains("`test_sub` was red"),
     );
 }
+
+#[test]
+fn a_runners_settings_may_move_to_another_file() {
+    let project = green();
+    project.write("setup.cfg", "[metadata]\nname = calc\n[tool:pytest]\nneeded = 1\n");
+    project.sh(&committing(&["rewrite tests/run.sh '1s/^/cat *.cfg *.toml | grep -q needed || exit 1; /'"]));
+    project.write("pyproject.toml", "[project]\nname = 'calc'\n[tool.pytest]\nneeded = 1\n");
+    assert_eq!(
+        proof(&project, &["rm setup.cfg", MUL, MUL_TEST]),
+        "pass: 1 new test fails without the change"
+    );
+}
