@@ -84,8 +84,8 @@ jobs:
       - name: Start the spec's branch
         id: branch
         run: |
-          git config user.name ralph
-          git config user.email ralph@users.noreply.github.com
+          git config user.name 'github-actions[bot]'
+          git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
           branch="ralph/$GITHUB_RUN_NUMBER-$GITHUB_RUN_ATTEMPT/${SPEC//[^[:alnum:]_-]/-}"
           git switch --create "$branch"
           echo "name=$branch" >> "$GITHUB_OUTPUT"
@@ -98,13 +98,27 @@ jobs:
       - name: Report
         if: always() && steps.branch.outcome == 'success'
         run: ralph report >> "$GITHUB_STEP_SUMMARY"
+      - name: Commit what is left, and bundle the branch
+        if: always() && steps.branch.outcome == 'success'
+        run: |
+          git add --all
+          git diff --cached --quiet || git commit --no-verify --message "Keep unverified work on $SPEC"
+          if [ "$(git rev-parse HEAD)" != "$GITHUB_SHA" ]; then
+            git bundle create "$RUNNER_TEMP/work.bundle" "$GITHUB_SHA..HEAD"
+          fi
+      # The job's token cannot push a change to .github/workflows/, and the work is paid for all the same.
+      # To get it: download the artifact, then `git fetch work.bundle HEAD:BRANCH`.
+      - uses: actions/upload-artifact@v4
+        if: always() && steps.branch.outcome == 'success'
+        with:
+          name: work-${{ github.run_attempt }}-${{ strategy.job-index }}
+          path: ${{ runner.temp }}/work.bundle
+          if-no-files-found: ignore
       - name: Push the branch, whatever the outcome
         if: always() && steps.branch.outcome == 'success'
         env:
           GH_TOKEN: ${{ github.token }}
           BRANCH: ${{ steps.branch.outputs.name }}
         run: |
-          git add --all
-          git diff --cached --quiet || git commit --no-verify --message "Keep unverified work on $SPEC"
           gh auth setup-git
           git push --no-verify origin "HEAD:refs/heads/$BRANCH"

@@ -1,9 +1,7 @@
 # Fails a pull request whose tests or guardrails fail, or that weakens the tests or the plan.
 # It needs no agent and no key.
 #
-# Copy this file to .github/workflows/, and set in the repository's settings:
-#   variable RALPH_REPOSITORY   the git URL to install ralph from
-#   variable RALPH_REVISION     a commit or tag there (optional; else its default branch)
+# Copy this file to .github/workflows/, and fill in `env` below.
 #
 # To allow a finding, a maintainer approves the pull request with a line such as
 #   ralph allow removed-3fa9c1d2
@@ -19,6 +17,13 @@ permissions:
   contents: read
   pull-requests: read
 
+# These stand here because a pull request from a fork gets none of the repository's variables.
+env:
+  # The git URL to install ralph from.
+  RALPH_REPOSITORY: ""
+  # A commit or tag there (optional; else its default branch).
+  RALPH_REVISION: ""
+
 jobs:
   verify:
     runs-on: ubuntu-latest
@@ -26,12 +31,12 @@ jobs:
     steps:
       - name: Install ralph
         env:
-          REPOSITORY: ${{ vars.RALPH_REPOSITORY }}
-          REVISION: ${{ vars.RALPH_REVISION }}
+          REPOSITORY: ${{ env.RALPH_REPOSITORY || vars.RALPH_REPOSITORY }}
+          REVISION: ${{ env.RALPH_REVISION || vars.RALPH_REVISION }}
         run: |
           rustup toolchain install stable --profile minimal
           cargo +stable install --locked \
-            --git "${REPOSITORY:?set the variable RALPH_REPOSITORY}" ${REVISION:+--rev "$REVISION"} ralph-gate
+            --git "${REPOSITORY:?fill in RALPH_REPOSITORY in this workflow file}" ${REVISION:+--rev "$REVISION"} ralph-gate
       # This comes before the checkout, so that none of the branch's code runs beside the token.
       - name: Read the findings that a maintainer allowed
         id: allowed

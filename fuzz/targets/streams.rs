@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (stdout, stderr) = input.split_once('\0').unwrap_or((&input, ""));
     let now = DateTime::from_timestamp(1_790_000_000, 0).expect("a valid time").into();
     let exit_code = [Some(0), Some(1), None][bytes.len() % 3];
-    for name in ["claude", "codex", "amp", "plain"] {
+    for name in ["claude", "codex", "copilot", "opencode", "gemini", "amp", "plain"] {
         let agent = choose(Some(name), Some(name)).expect("a known agent");
         let mut reader = agent.reader(None, &Overrides::default());
         for line in stdout.lines() {

@@ -53,6 +53,8 @@ pub enum ToolKind {
 pub struct Attempt {
     /// The final message, or why there is none.
     pub outcome: Result<String, Failure>,
+    /// Messages that would have been final, had a hook or a background task not sent the agent back. Oldest first.
+    pub earlier_answers: Vec<String>,
     pub reported_cost: Option<Money>,
     /// As much of the reported cost as the client put down to a model.
     pub reported_by_model: BTreeMap<String, Money>,
@@ -81,6 +83,7 @@ impl Attempt {
     pub fn that_ended(outcome: Result<String, Failure>) -> Attempt {
         Attempt {
             outcome,
+            earlier_answers: Vec::new(),
             reported_cost: None,
             reported_by_model: BTreeMap::new(),
             charges: Vec::new(),
@@ -100,6 +103,10 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    pub fn total(self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+
     pub fn add(&mut self, usage: &Usage) {
         self.input = self.input.saturating_add(usage.prompt_tokens());
         self.output = self.output.saturating_add(usage.output);

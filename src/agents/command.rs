@@ -1,5 +1,7 @@
 //! The user's `agent.command` and `agent.flags`, and what an adapter adds to them.
 
+use std::path::PathBuf;
+
 use super::{Launch, Setup, run_by};
 use crate::os::shell::words;
 
@@ -53,21 +55,48 @@ impl CommandLine {
 
     /// Whether any of these spellings is there, alone or as `--flag=value`.
     pub fn has(&self, spellings: &[&str]) -> bool {
-        self.all().any(|arg| spellings.contains(&arg.split('=').next().unwrap_or(arg)))
+        self.all().any(|arg| spellings.contains(&option_name(arg)))
     }
 
     /// The value of the last of these options.
     pub fn value(&self, spellings: &[&str]) -> Option<String> {
-        let mut last = None;
+        self.values(spellings).pop()
+    }
+
+    /// The values of an option that may be given many times.
+    pub fn values(&self, spellings: &[&str]) -> Vec<String> {
+        let mut values = Vec::new();
         let mut args = self.all().peekable();
         while let Some(arg) = args.next() {
             match arg.split_once('=') {
-                Some((name, value)) if spellings.contains(&name) => last = Some(value),
-                None if spellings.contains(&arg) => last = args.peek().copied().or(last),
+                Some((name, value)) if spellings.contains(&name) => values.push(value),
+                None if spellings.contains(&arg) => values.extend(args.peek()),
                 _ => {}
             }
         }
-        last.map(str::to_owned)
+        values.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The folder that the client will find in this variable, which the command itself may set, else in the home folder.
+    pub fn client_folder(&self, variable: &str, name: &str, setup: &Setup) -> Option<PathBuf> {
+        let home = (setup.variable)(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(PathBuf::from);
+        let assigned = self.own_args.iter().find_map(|word| word.strip_prefix(variable)?.strip_prefix('='));
+        let folder = assigned.map(str::to_owned).or_else(|| (setup.variable)(variable));
+        let Some(folder) = folder.filter(|folder| !folder.is_empty()) else { return Some(home?.join(name)) };
+        match ["~/", "$HOME/", "${HOME}/"].iter().find_map(|start| folder.strip_prefix(start)) {
+            Some(rest) => Some(home?.join(rest)),
+            None => Some(setup.folder.join(folder)),
+        }
+    }
+
+    /// Fails if the user has given one of these options, with which a reviewer might write.
+    pub fn refuse_in_a_reviewer(&self, options: &[&str]) -> anyhow::Result<()> {
+        match options.iter().find(|option| self.has(&[option])) {
+            Some(option) => anyhow::bail!(
+                "a reviewer may only read, so its command cannot have {option}; set review.command to one without it"
+            ),
+            None => Ok(()),
+        }
     }
 
     pub fn push(&mut self, args: &[&str]) {
@@ -84,6 +113,28 @@ impl CommandLine {
         }
     }
 
+    pub fn or_add_switch(&mut self, switch: &str) {
+        if !self.has(&[switch]) {
+            self.push(&[switch]);
+        }
+    }
+
+    /// Gives an option the only value that ralph can work with. Some clients refuse an option that comes twice.
+    pub fn insist_on(&mut self, spellings: &[&str], value: &str) {
+        let is_split = matches!(self.head, CommandHead::Program(_));
+        for args in [Some(&mut self.args), is_split.then_some(&mut self.own_args)].into_iter().flatten() {
+            while let Some(at) = args.iter().position(|arg| spellings.contains(&option_name(arg))) {
+                let end = if args[at].contains('=') { at + 1 } else { args.len().min(at + 2) };
+                args.drain(at..end);
+            }
+        }
+        if self.value(spellings).as_deref() != Some(value)
+            && let Some(name) = spellings.first()
+        {
+            self.push(&[name, value]);
+        }
+    }
+
     pub fn into_launch(self, permissions: impl Into<String>) -> Launch {
         let (program, first_args) = match self.head {
             CommandHead::Program(program) => (program, self.own_args),
@@ -95,8 +146,20 @@ impl CommandLine {
             }
         };
         let args = [first_args, self.args].concat();
-        Launch { program, args, env: Vec::new(), permissions: permissions.into(), model: None }
+        Launch {
+            program,
+            args,
+            env: Vec::new(),
+            file: None,
+            permissions: permissions.into(),
+            model: None,
+            records: None,
+        }
     }
+}
+
+fn option_name(arg: &str) -> &str {
+    arg.split('=').next().unwrap_or(arg)
 }
 
 /// A path may hold an apostrophe, which then opens no quote.
@@ -122,7 +185,10 @@ pub fn program_names(command: &str) -> Vec<String> {
 fn program_name(word: &str) -> String {
     let file = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
     let name = file.split('@').next().unwrap_or_default();
-    [".exe", ".cmd", "-code"].iter().fold(name, |name, end| name.trim_end_matches(end)).to_owned()
+    [".exe", ".cmd", "-code", "-cli", "-ai"]
+        .iter()
+        .fold(name, |name, end| name.trim_end_matches(end))
+        .to_owned()
 }
 
 fn needs_shell(command: &str) -> bool {

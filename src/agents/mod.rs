@@ -10,13 +10,18 @@ mod claude;
 mod codex;
 mod command;
 mod conversation;
+mod copilot;
 mod failure;
 mod feed;
+mod gemini;
 pub mod hook;
 pub mod hook_settings;
 pub mod host;
+mod notes;
 pub mod notice;
+mod opencode;
 mod plain;
+mod records;
 mod reset;
 pub mod run;
 mod stream_json;
@@ -32,6 +37,7 @@ use chrono::{DateTime, Local};
 
 use self::attempt::{Activity, Attempt};
 pub use self::plain::NAME as PLAIN;
+use self::records::Records;
 use crate::cost::money::Money;
 use crate::cost::price::Overrides;
 use crate::text;
@@ -41,6 +47,9 @@ use crate::text;
 const CLIENTS: &[fn() -> Box<dyn Agent>] = &[
     || Box::new(claude::Claude),
     || Box::new(codex::Codex),
+    || Box::new(copilot::Copilot),
+    || Box::new(opencode::OpenCode),
+    || Box::new(gemini::Gemini),
     || Box::new(amp::Amp),
 ];
 
@@ -83,10 +92,22 @@ pub trait Reader: Send {
     fn has_result(&self) -> bool;
 
     /// The client is waiting or retrying in vain, and should be ended.
-    fn doomed(&self) -> bool;
+    fn doomed(&self) -> bool {
+        false
+    }
 
     /// The cost so far, as far as the stream shows it.
     fn spent(&self) -> Money;
+
+    /// The session's id, by which the client's records of it are found.
+    fn session(&self) -> Option<&str> {
+        None
+    }
+
+    /// Subagents have worked, and the stream does not say what they cost.
+    fn left_out_subagents(&self) -> bool {
+        false
+    }
 
     /// `exit_code` is `None` if a signal ended the process.
     fn finish(self: Box<Self>, exit_code: Option<i32>, stderr: &str, now: DateTime<Local>) -> Attempt;
@@ -101,10 +122,14 @@ pub struct Setup<'a> {
     pub skip_permissions: bool,
     pub is_root: bool,
     pub budget_left: Option<Money>,
+    /// Where the agent works.
+    pub folder: &'a Path,
     /// The absolute paths of the git directory and the common one. There are none outside git.
     pub git_dirs: &'a [PathBuf],
     /// Only the disk can tell `/my tools/agent` from `/bin/sh tools/agent`.
     pub is_file: &'a dyn Fn(&str) -> bool,
+    /// Looks up a variable that the client will inherit.
+    pub variable: &'a dyn Fn(&str) -> Option<String>,
 }
 
 /// A JSON Schema, in both forms that clients take it in.
@@ -114,15 +139,33 @@ pub struct AnswerSchema<'a> {
 }
 
 /// The process to start for one attempt.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Launch {
     pub program: String,
     pub args: Vec<String>,
-    pub env: Vec<(&'static str, &'static str)>,
+    pub env: Vec<(&'static str, String)>,
+    pub file: Option<FileOption>,
     /// What the agent may do, in plain words.
     pub permissions: String,
     /// The model that the client is asked for, by a setting or by the user's flags.
     pub model: Option<String>,
+    /// For a client whose stream does not show its whole cost as it arises.
+    pub records: Option<Records>,
+}
+
+/// An option that takes a file, which is written for the one process.
+#[derive(Clone, Debug)]
+pub struct FileOption {
+    option: &'static str,
+    extension: &'static str,
+    content: &'static str,
+}
+
+impl Launch {
+    fn with_env(mut self, name: &'static str, value: impl Into<String>) -> Launch {
+        self.env.push((name, value.into()));
+        self
+    }
 }
 
 /// The agent of this name, else the one that the command runs, else the default.

@@ -69,10 +69,6 @@ impl Reader for PrintedTail {
         false
     }
 
-    fn doomed(&self) -> bool {
-        false
-    }
-
     fn spent(&self) -> Money {
         Money::ZERO
     }

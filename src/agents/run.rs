@@ -2,13 +2,17 @@
 
 use std::path::Path;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
-use chrono::Local;
+use chrono::{Local, Utc};
+use tempfile::TempPath;
 
 use super::attempt::{Activity, Attempt, Failure, FailureKind};
 use super::feed::Feed;
-use super::{Launch, Reader};
+use super::records::RecordMeter;
+use super::{FileOption, Launch, Reader};
 use crate::cost::money::Money;
+use crate::cost::price::Overrides;
 use crate::git::without_location;
 use crate::os::command_log::CommandLog;
 use crate::os::process::{self, Control, Exit, Job};
@@ -16,12 +20,17 @@ use crate::text;
 
 /// How long a client may stay after its result.
 const LINGER: Duration = Duration::from_secs(3);
+/// How often the client's records are read while its stream says nothing.
+const READ_RECORDS_EVERY: Duration = Duration::from_millis(500);
+const UNCOUNTED_SUBAGENTS: &str =
+    "subagents have worked whose cost the client does not show, so the run has cost more than ralph counts";
 const STDERR_KEPT: usize = 64 << 10;
 
 /// An agent that is ready to start.
 pub struct AgentProcess<'a> {
     pub launch: Launch,
     pub reader: Box<dyn Reader>,
+    pub prices: &'a Overrides,
     pub folder: &'a Path,
     pub prompt: &'a str,
     /// Variables besides those of the launch.
@@ -75,6 +84,8 @@ struct Watch<'a> {
     observer: &'a mut dyn Observer,
     reader: Box<dyn Reader>,
     feed: Feed,
+    meter: Option<RecordMeter>,
+    metered_at: Instant,
     hang_timeout: Option<Duration>,
     spent: Money,
     heard_at: Instant,
@@ -84,17 +95,33 @@ struct Watch<'a> {
 
 impl AgentProcess<'_> {
     pub fn run(self, observer: &mut dyn Observer) -> FinishedProcess {
-        let AgentProcess { launch, reader, folder, prompt, env, hang_timeout, mut log } = self;
+        let AgentProcess { launch, reader, prices, folder, prompt, env, hang_timeout, mut log } = self;
         let Some(program) = process::locate(&launch.program, folder) else {
             return not_started(&launch, "it is not installed, not on PATH or not executable");
         };
         // Silence and the time limit bound the process, and the watch sees to both.
         let job = Job::new(program, folder, Duration::MAX).args(&launch.args).input(prompt);
-        let job = launch.env.iter().chain(env).fold(job, |job, (name, value)| job.env(name, value));
+        // OpenCode works in the folder that this variable names, wherever it is started.
+        let mut job = job.env("PWD", folder);
+        let own_env = launch.env.iter().map(|(name, value)| (*name, value.as_str()));
+        for (name, value) in own_env.chain(env.iter().copied()) {
+            job = job.env(name, value);
+        }
+        let file = match launch.file.as_ref().map(FileOption::write).transpose() {
+            Ok(file) => file,
+            Err(error) => {
+                return not_started(&launch, &format!("a file in TMPDIR cannot be written ({error})"));
+            }
+        };
+        if let Some((option, path)) = &file {
+            job = job.args([option]).args([path]);
+        }
         let mut watch = Watch {
             observer,
             reader,
             feed: Feed::default(),
+            meter: launch.records.clone().map(|records| RecordMeter::new(records, prices, Utc::now())),
+            metered_at: Instant::now(),
             hang_timeout,
             spent: Money::ZERO,
             heard_at: Instant::now(),
@@ -125,6 +152,15 @@ impl AgentProcess<'_> {
     }
 }
 
+impl FileOption {
+    /// The file is removed when its path is dropped.
+    fn write(&self) -> io::Result<(&'static str, TempPath)> {
+        let path = tempfile::NamedTempFile::with_suffix(self.extension)?.into_temp_path();
+        fs::write(&path, self.content)?;
+        Ok((self.option, path))
+    }
+}
+
 impl Watch<'_> {
     fn hear(&mut self, bytes: &[u8]) {
         // What a lingering client says when it is interrupted must not take the place of its result.
@@ -136,10 +172,10 @@ impl Watch<'_> {
         if heard.is_flood {
             self.observer.flooded();
         }
-        if self.spent != self.reader.spent() {
-            self.spent = self.reader.spent();
-            self.observer.cost_changed(self.spent);
+        if heard.tools_returned {
+            self.read_records();
         }
+        self.note_cost();
         if self.reader.has_result() {
             self.result_at.get_or_insert_with(Instant::now);
         } else {
@@ -151,7 +187,39 @@ impl Watch<'_> {
         }
     }
 
+    fn read_records(&mut self) {
+        self.metered_at = Instant::now();
+        if let Some(meter) = &mut self.meter {
+            meter.advance(self.reader.session());
+        }
+    }
+
+    fn metered(&self) -> Option<Money> {
+        self.meter.as_ref()?.spent()
+    }
+
+    fn note_cost(&mut self) {
+        let spent = self.metered().unwrap_or_else(|| self.reader.spent());
+        if self.spent != spent {
+            self.spent = spent;
+            self.observer.cost_changed(spent);
+        }
+    }
+
+    /// A subagent's tools are not in the stream, so it is stopped when it spends on after the budget is used up.
+    fn watch_records(&mut self) {
+        let before = self.spent;
+        self.read_records();
+        self.note_cost();
+        if self.spent > before && self.result_at.is_none() && self.observer.limit_is_reached(before) {
+            self.stopped_for.get_or_insert(StopReason::Limit);
+        }
+    }
+
     fn tick(&mut self) -> Control {
+        if self.metered_at.elapsed() >= READ_RECORDS_EVERY {
+            self.watch_records();
+        }
         self.observer.show(Vec::from_iter(self.feed.sample()));
         let control = self.observer.control();
         let reason = match self.result_at {
@@ -172,10 +240,17 @@ impl Watch<'_> {
     fn finish(mut self, exit: Exit, stderr: &str) -> FinishedProcess {
         self.hear(b"\n");
         self.observer.show(Vec::from_iter(self.feed.sample()));
+        self.read_records();
+        if self.reader.left_out_subagents() && self.metered().is_none() {
+            self.observer.show(vec![Activity::Warning { text: UNCOUNTED_SUBAGENTS.into() }]);
+        }
         let code = if let Exit::Code(code) = exit { Some(code) } else { None };
         let spent = self.reader.spent();
         let has_result = self.reader.has_result();
         let mut attempt = self.reader.finish(code, stderr, Local::now());
+        if let Some(meter) = self.meter {
+            meter.settle(&mut attempt);
+        }
         match (self.stopped_for, self.hang_timeout) {
             // An answer that was whole before the agent could be stopped is paid for, and is judged.
             (Some(StopReason::Limit), _) if has_result && attempt.outcome.is_ok() => self.stopped_for = None,

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::attempt::ToolKind;
+use super::attempt::{Activity, ToolKind};
 use crate::text;
 
 /// The most that is shown of a call's input, id or name.
@@ -13,6 +13,7 @@ const KEY_INPUTS: &[&str] = &[
     "command",
     "cmd",
     "file_path",
+    "filePath",
     "notebook_path",
     "pattern",
     "filePattern",
@@ -36,6 +37,12 @@ impl ToolNames {
     /// The kind of tool, and the call's key input on one line.
     pub fn describe(&self, name: &str, input: &Value) -> (ToolKind, String) {
         (self.kind_of(name), text::one_line(&key_input(input), INPUT_CHARS))
+    }
+
+    pub fn call(&self, id: &str, name: &str, input: &Value) -> Activity {
+        let (kind, input) = self.describe(name, input);
+        let (id, name) = (text::one_line(id, INPUT_CHARS), text::one_line(name, INPUT_CHARS));
+        Activity::ToolCall { id, name, kind, input }
     }
 
     fn kind_of(&self, name: &str) -> ToolKind {

@@ -45,7 +45,7 @@ pub struct LoopOptions {
     /// The plan to finish, in place of the one that ralph finds
     #[arg(long, value_name = "FILE", value_parser = plan_choice::from_root)]
     plan: Option<String>,
-    /// claude, codex or amp
+    /// claude, codex, copilot, opencode, gemini or amp
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// The model that the agent is to use

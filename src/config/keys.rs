@@ -168,7 +168,7 @@ pub static KEYS: &[ConfigKey] = &[
         .about("Name shown in the terminal view")
         .unset("the folder's name"),
     key("agent.name", |c| Field::OptionalText(&mut c.agent.name))
-        .about("Which client to drive, such as claude, codex or amp")
+        .about("Which client to drive: claude, codex, copilot, opencode, gemini, amp or plain")
         .variable("RALPH_AGENT")
         .unset("as agent.command, else claude"),
     key("agent.command", |c| Field::OptionalText(&mut c.agent.command))

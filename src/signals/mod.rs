@@ -73,6 +73,25 @@ pub fn read(message: &str, signals: &Signals, prompt: &str) -> DetectedSignals {
     }
 }
 
+/// The answer that speaks for a turn in which another hook sent the agent back after its `earlier` ones.
+///
+/// What the agent says to that hook does not undo a signal, unless it gives a new one or says that work is left.
+pub fn deciding_answer<'a>(earlier: &'a [String], last: &'a str, signals: &Signals, prompt: &str) -> &'a str {
+    if earlier.is_empty() {
+        return last;
+    }
+    for answer in earlier.iter().map(String::as_str).chain([last]).rev() {
+        if read(answer, signals, prompt) != DetectedSignals::default() {
+            return answer;
+        }
+        let remaining = RemainingWork::of(&prose::sentences(readable_part(answer)));
+        if remaining.carrying_on.or(remaining.work_left).is_some() {
+            break;
+        }
+    }
+    last
+}
+
 /// Parsing takes many times a text's size in memory, and an agent's word on its work comes last.
 fn readable_part(message: &str) -> &str {
     &message[message.ceil_char_boundary(message.len().saturating_sub(LONGEST_MESSAGE_READ))..]

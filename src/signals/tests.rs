@@ -363,3 +363,22 @@ fn the_corpus_of_reports_and_pleas_is_read_right_but_for_its_known_misses() {
     });
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+#[test]
+fn a_signal_survives_the_answer_to_another_hook_unless_that_takes_it_back() {
+    let claim = "Finished.\n\nRALPH_COMPLETE";
+    for (earlier, last, survives) in [
+        (claim, "Nothing to note.", true),
+        (claim, "", true),
+        (claim, "Nothing is left to do.", true),
+        ("BLOCKER: which key?", "Nothing to note.", true),
+        (claim, "BLOCKER: the linter is missing.", false),
+        (claim, "Two tests are still failing.", false),
+        (claim, "I'll fix the parser next.", false),
+        ("A start.", "Nothing to note.", false),
+    ] {
+        let earlier = [earlier.to_owned()];
+        let deciding = super::deciding_answer(&earlier, last, &Signals::default(), "");
+        assert_eq!(deciding, if survives { &earlier[0] } else { last }, "{earlier:?} {last}");
+    }
+}

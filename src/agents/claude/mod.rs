@@ -32,7 +32,8 @@ const MODEL: &[&str] = &["--model"];
 const TOOLS_THAT_LINGER: &str = "ScheduleWakeup,CronCreate,Monitor";
 /// Current models have no task list without this variable.
 const TASK_TOOLS: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
-const ENV: [(&str, &str); 2] = [("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"), (TASK_TOOLS, "1")];
+/// On Windows the main shell is PowerShell, and without Git there is no Bash.
+pub(super) const SHELLS: &str = if cfg!(windows) { "Bash,PowerShell" } else { "Bash" };
 
 pub struct Claude;
 
@@ -48,16 +49,15 @@ impl Agent for Claude {
             permissions.push_str(", but for the tools that your flags take away");
         }
         line.push(&["--disallowedTools", TOOLS_THAT_LINGER]);
-        Launch { env: ENV.into(), ..headless(line, setup, permissions) }
+        headless(line, setup, permissions)
+            .with_env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
+            .with_env(TASK_TOOLS, "1")
     }
 
     /// No permission mode is read-only, so the reviewer gets no tool that writes.
     fn launch_reviewer(&self, setup: &Setup, schema: &AnswerSchema) -> anyhow::Result<Launch> {
         let mut line = CommandLine::for_client(CLIENT.name, setup);
-        anyhow::ensure!(
-            !line.has(&["--tools"]),
-            "a reviewer may only read, so its command cannot have --tools; set review.command to one without it"
-        );
+        line.refuse_in_a_reviewer(&["--tools"])?;
         line.push(&["--safe-mode", "--setting-sources", "user", "--no-session-persistence"]);
         line.push(&["--tools", "Read,Grep,Glob", "--json-schema", schema.text]);
         Ok(headless(line, setup, "files may be read, and nothing else".into()))
@@ -98,16 +98,20 @@ fn permit(line: &mut CommandLine, setup: &Setup) -> String {
         return "edits in the project are allowed, and so are the tools that your flags name".into();
     }
     if setup.skip_permissions && setup.is_root {
-        line.or_add(ALLOWED, Some("Bash,Read,Edit,Write,WebFetch,WebSearch"));
+        line.or_add(ALLOWED, Some(format!("{SHELLS},Read,Edit,Write,WebFetch,WebSearch")));
         return "any shell command is allowed, and so are edits and the web (as root, checks cannot be skipped)".into();
     }
-    line.or_add(ALLOWED, Some("Bash"));
+    line.or_add(ALLOWED, Some(SHELLS));
     "any shell command is allowed, and so are edits in the project".into()
 }
 
 /// A list in the user's flags replaces the default one, so it has to keep the shell.
 fn how_to_allow(tool: &str) -> String {
-    let tools = if tool == "Bash" { tool.to_owned() } else { format!("Bash,{tool}") };
+    let tools = if SHELLS.split(',').any(|shell| shell == tool) {
+        SHELLS.to_owned()
+    } else {
+        format!("{SHELLS},{tool}")
+    };
     format!(
         r#"add "--allowedTools={tools}" to agent.flags, and check the deny rules in .claude/settings.json"#
     )

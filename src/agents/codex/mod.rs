@@ -3,14 +3,20 @@
 mod hook;
 pub mod host;
 pub mod rollout;
+mod sandbox;
 mod thread;
 mod trust;
 
+use std::path::PathBuf;
+
+use self::sandbox::{Choice, Settings};
 use self::thread::ThreadReader;
 use super::command::CommandLine;
 use super::failure::ClientWords;
+use super::records::Records;
 use super::{Agent, AnswerSchema, Launch, Reader, Setup};
 use crate::cost::price::Overrides;
+use crate::text;
 
 const CLIENT: ClientWords =
     ClientWords { name: "codex", login: "Run `codex login`, or set your provider's API key." };
@@ -21,6 +27,9 @@ const SANDBOX: &[&str] = &["--sandbox", "-s"];
 const NO_SANDBOX: &[&str] = &["--dangerously-bypass-approvals-and-sandbox", "--yolo"];
 const READ_ONLY: &str = "read-only";
 const WORKSPACE: &str = "workspace-write";
+const FULL_ACCESS: &str = "danger-full-access";
+const NO_NETWORK: &str = " and has no network: it cannot fetch a dependency or open a port, unless Codex's settings \
+    have sandbox_workspace_write.network_access = true";
 
 pub struct Codex;
 
@@ -44,14 +53,7 @@ impl Agent for Codex {
         Ok(exec(setup, |line| {
             line.or_add(SANDBOX, Some(READ_ONLY));
             // A saved rule would let its command out of the sandbox.
-            line.push(&[
-                "--ignore-rules",
-                "--disable",
-                "hooks",
-                "--ephemeral",
-                "-c",
-                "project_doc_max_bytes=0",
-            ]);
+            line.push(&["--ignore-rules", "--disable", "hooks", "-c", "project_doc_max_bytes=0"]);
             line.push(&["--output-schema", &schema.file.to_string_lossy()]);
             "any shell command is allowed, in a sandbox that can write nothing".into()
         }))
@@ -71,11 +73,9 @@ fn exec(setup: &Setup, permit: impl FnOnce(&mut CommandLine) -> String) -> Launc
     line.args.retain(|arg| arg != "-");
     let users = line.args.len();
 
-    if !line.has(&["--json"]) {
-        line.push(&["--json"]);
-    }
-    if setup.git_dirs.is_empty() && !line.has(&["--skip-git-repo-check"]) {
-        line.push(&["--skip-git-repo-check"]);
+    line.or_add_switch("--json");
+    if setup.git_dirs.is_empty() {
+        line.or_add_switch("--skip-git-repo-check");
     }
     line.or_add(MODEL, setup.model);
     let permissions = permit(&mut line);
@@ -88,26 +88,50 @@ fn exec(setup: &Setup, permit: impl FnOnce(&mut CommandLine) -> String) -> Launc
     if !line.has(&["-"]) {
         line.push(&["-"]);
     }
-    Launch { model, ..line.into_launch(permissions) }
+    let records = home(&line, setup).map(|folder| Records {
+        folder,
+        session: None,
+        files: rollout::files,
+        request: rollout::request,
+        priced_as: model.clone().unwrap_or(CLIENT.name.into()),
+    });
+    Launch { model, records, ..line.into_launch(permissions) }
 }
 
-/// Adds the sandbox that the user's flags leave open, and puts the result in words.
+/// Adds the sandbox that the user's flags and settings leave open, and puts the result in words.
 fn permit(line: &mut CommandLine, setup: &Setup) -> String {
-    if !line.has(NO_SANDBOX) && !line.has(&["--approve-for-me"]) {
-        line.or_add(SANDBOX, Some(WORKSPACE));
-    }
-    match line.value(SANDBOX).as_deref().unwrap_or(WORKSPACE) {
-        sandbox if sandbox == "danger-full-access" || line.has(NO_SANDBOX) => {
-            "any shell command is allowed, with no sandbox".into()
+    let settings = Settings::read(line, home(line, setup).as_deref(), setup);
+    let mode = match (line.value(SANDBOX), settings.choice()) {
+        _ if line.has(NO_SANDBOX) => FULL_ACCESS.to_owned(),
+        (Some(mode), _) => mode,
+        _ if line.has(&["--approve-for-me"]) => WORKSPACE.to_owned(),
+        (None, Some(Choice::Profile(name))) => {
+            return format!(
+                "what the permissions `{}` of your Codex settings allow",
+                text::one_line(&name, 60)
+            );
         }
+        (None, Some(Choice::Mode(mode))) => mode,
+        (None, None) => {
+            line.or_add(SANDBOX, Some(WORKSPACE));
+            WORKSPACE.to_owned()
+        }
+    };
+    match mode.as_str() {
+        FULL_ACCESS => "any shell command is allowed, with no sandbox".into(),
         WORKSPACE => {
             // The sandbox keeps git's directories read-only, which would forbid a commit.
             for folder in setup.git_dirs {
                 line.push(&["--add-dir", &folder.to_string_lossy()]);
             }
-            "any shell command is allowed, in a sandbox that can write to the project and its git directory"
-                .into()
+            let network = if settings.allows_network() { "" } else { NO_NETWORK };
+            format!("any shell command is allowed, in a sandbox that can write to the project and its git directory{network}")
         }
-        sandbox => format!("what the sandbox {sandbox} allows"),
+        READ_ONLY => r#"the sandbox that you chose for Codex is read-only, so the agent can change nothing; "--sandbox=workspace-write" in agent.flags lets it"#.into(),
+        mode => format!("what the sandbox {} allows", text::one_line(mode, 60)),
     }
+}
+
+fn home(line: &CommandLine, setup: &Setup) -> Option<PathBuf> {
+    line.client_folder("CODEX_HOME", ".codex", setup)
 }

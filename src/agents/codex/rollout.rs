@@ -1,18 +1,25 @@
-//! The rows of a Codex transcript that give a request's usage.
+//! Codex's transcripts: where a session's are, and the rows that give a request's usage.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
-use chrono::{DateTime, Utc};
-use memchr::memmem::Finder;
+use chrono::{DateTime, Days, Utc};
+use memchr::memmem::{self, Finder};
 use serde::Deserialize;
 
 use crate::agents::conversation::meter::{Meter, Reply, UNKNOWN_MODEL};
 use crate::agents::conversation::usage::WireUsage;
+use crate::agents::records::{Request, changed_since, entries};
 use crate::agents::transcript::position::FilePosition;
 use crate::cost::price::Usage;
 
 /// A row names its type within this many bytes, so a long row of another kind is not searched through.
 const HEAD: usize = 256;
+/// A file names its session within this many bytes, and a subagent's file names the session that it works for.
+const FILE_HEAD: u64 = 1024;
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
@@ -26,10 +33,12 @@ pub struct CodexUsage {
 
 impl From<CodexUsage> for Usage {
     fn from(turn: CodexUsage) -> Usage {
-        let cache_read = turn.cached_input_tokens;
-        let cache_write_5m = turn.cache_write_input_tokens;
-        let input = turn.input_tokens.saturating_sub(cache_read).saturating_sub(cache_write_5m);
-        Usage { input, output: turn.output_tokens, cache_read, cache_write_5m, ..Usage::default() }
+        Usage::of_prompt(
+            turn.input_tokens,
+            turn.cached_input_tokens,
+            turn.cache_write_input_tokens,
+            turn.output_tokens,
+        )
     }
 }
 
@@ -63,6 +72,32 @@ pub fn count_request(position: &mut FilePosition, line: &[u8], meter: &mut Meter
         meter.count(&reply, &mut position.recent);
     }
     true
+}
+
+pub fn request(line: &[u8]) -> Option<Request> {
+    let UsageRow { timestamp, payload } = parse(line)?;
+    Some(Request {
+        id: payload.response_id,
+        model: payload.model,
+        usage: payload.usage.into(),
+        at: timestamp,
+    })
+}
+
+/// Each thread has a file in the folder of the local day on which it began, which is at most a day from UTC's.
+pub fn files(folder: &Path, session: &str, since: SystemTime) -> Vec<PathBuf> {
+    let first = DateTime::<Utc>::from(since).date_naive() - Days::new(1);
+    let last = Utc::now().date_naive() + Days::new(1);
+    let days = first.iter_days().take_while(|day| *day <= last);
+    let files = days.flat_map(|day| entries(&folder.join(day.format("sessions/%Y/%m/%d").to_string())));
+    files.filter(|file| changed_since(file, since) && belongs_to(file, session)).collect()
+}
+
+fn belongs_to(file: &Path, session: &str) -> bool {
+    let mut head = Vec::new();
+    file.is_file()
+        && File::open(file).and_then(|file| file.take(FILE_HEAD).read_to_end(&mut head)).is_ok()
+        && memmem::find(&head, format!(r#"_id":"{session}""#).as_bytes()).is_some()
 }
 
 fn parse(line: &[u8]) -> Option<UsageRow> {

@@ -9,9 +9,9 @@ use crate::agents::attempt::{Activity, Attempt, Tokens, ToolKind};
 use crate::agents::conversation::message::Text;
 use crate::agents::conversation::work::{self, MAX_TASKS};
 use crate::agents::failure::{self, Cause};
-use crate::agents::plain::PrintedTail;
+use crate::agents::notes::AttemptNotes;
 use crate::agents::tools::INPUT_CHARS;
-use crate::agents::{Reader, end_of, shown};
+use crate::agents::{Reader, shown};
 use crate::cost::money::Money;
 use crate::cost::price::{self, Charge, Overrides, Usage};
 use crate::os::shell::sh_words;
@@ -35,6 +35,7 @@ struct ThreadEvent<'a> {
     message: Option<Text<'a>>,
     error: Option<Note>,
     usage: Option<CodexUsage>,
+    thread_id: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -70,17 +71,15 @@ pub struct ThreadReader {
     prices: Overrides,
     /// How the turn ended: well, or with this message.
     ending: Option<Result<(), String>>,
-    last_message: String,
-    replied: bool,
+    notes: AttemptNotes,
     /// The latest error event and the retries of each kind, since the last sign of life.
     last_error: Option<String>,
     refusals: u32,
     network_waits: u32,
     open_items: Vec<String>,
     usage: Option<Usage>,
-    tasks: Vec<Task>,
-    failed_command: Option<String>,
-    stray: PrintedTail,
+    thread: Option<String>,
+    used_subagents: bool,
 }
 
 impl ThreadReader {
@@ -92,26 +91,25 @@ impl ThreadReader {
         if item.kind == "error" {
             return vec![Activity::Warning { text: shown(&item.text) }];
         }
-        self.replied = true;
+        self.notes.replied = true;
         self.last_error = None;
         self.refusals = 0;
         self.network_waits = 0;
         match item.kind.as_str() {
             "agent_message" if completed => {
-                self.last_message = end_of(&item.text).to_owned();
+                self.notes.begin_reply();
+                self.notes.say(&item.text);
                 vec![Activity::Text { text: shown(&item.text) }]
             }
             "todo_list" => {
-                self.tasks = item.items.iter().map(task).take(MAX_TASKS).collect();
+                self.notes.tasks = item.items.iter().map(task).take(MAX_TASKS).collect();
                 Vec::new()
             }
             "command_execution" => {
                 let command = without_shell(&item.text);
-                if completed && item.failed() {
+                if completed {
                     let output = item.aggregated_output.as_deref().unwrap_or_default();
-                    self.failed_command = Some(work::failed_command(&command, output));
-                } else if completed {
-                    self.failed_command = None;
+                    self.notes.command_ended(&command, item.failed(), output);
                 }
                 self.tool(item, completed, ("Shell", ToolKind::Shell), &command)
             }
@@ -121,6 +119,10 @@ impl ThreadReader {
             }
             "web_search" => self.tool(item, completed, ("WebSearch", ToolKind::Read), &item.text),
             "mcp_tool_call" => self.tool(item, completed, ("MCP", ToolKind::Other), &item.text),
+            "collab_tool_call" => {
+                self.used_subagents = true;
+                self.tool(item, completed, ("Subagent", ToolKind::Other), &item.text)
+            }
             _ => Vec::new(),
         }
     }
@@ -136,6 +138,7 @@ impl ThreadReader {
         let id = text::one_line(&item.id, INPUT_CHARS);
         let mut activities = Vec::new();
         if !self.open_items.contains(&id) {
+            self.notes.note_a_call();
             let input = text::one_line(&shown(input), INPUT_CHARS);
             activities.push(Activity::ToolCall { id: id.clone(), name: name.into(), kind, input });
             self.open_items.push(id.clone());
@@ -176,12 +179,13 @@ impl ThreadReader {
 impl Reader for ThreadReader {
     fn line(&mut self, line: &str) -> Vec<Activity> {
         let Ok(event) = serde_json::from_str::<ThreadEvent>(line) else {
-            return self.stray.push_stray(line);
+            return self.notes.stray.push_stray(line);
         };
         match (event.kind.as_str(), &event.item) {
             ("item.started" | "item.updated", Some(item)) => return self.item(item, false),
             ("item.completed", Some(item)) => return self.item(item, true),
             ("error", _) => return self.error(shown(&event.message.unwrap_or_default())),
+            ("thread.started", _) => self.thread = event.thread_id,
             ("turn.started", _) => self.ending = None,
             ("turn.completed", _) => {
                 self.ending = Some(Ok(()));
@@ -211,33 +215,32 @@ impl Reader for ThreadReader {
         self.charge().map_or(Money::ZERO, |charge| charge.amount)
     }
 
+    fn session(&self) -> Option<&str> {
+        self.thread.as_deref()
+    }
+
+    fn left_out_subagents(&self) -> bool {
+        self.used_subagents
+    }
+
     fn finish(self: Box<Self>, exit_code: Option<i32>, stderr: &str, now: DateTime<Local>) -> Attempt {
         let charges = self.charge().into_iter().collect();
         let outcome = match self.ending.or(self.last_error.map(Err)) {
-            Some(Ok(())) => Ok(self.last_message),
-            Some(Err(message)) => {
-                Err(CLIENT.failure(Cause::named_in(&message).given_replies(self.replied), &message, now))
-            }
+            Some(Ok(())) => Ok(self.notes.reply().to_owned()),
+            Some(Err(message)) => Err(CLIENT.failure(
+                Cause::named_in(&message).given_replies(self.notes.replied),
+                &message,
+                now,
+            )),
             None if exit_code == Some(2) => {
                 // The reason for a usage error comes first, and the whole synopsis after it.
                 let reason = stderr.lines().find(|line| line.starts_with("error")).unwrap_or(stderr);
                 Err(CLIENT.failure(Cause::Flags, &failure::how_it_ended(exit_code, reason), now))
             }
-            None => Err(CLIENT.ended_early(
-                exit_code,
-                &format!("{}\n{stderr}", self.stray.text()),
-                self.replied,
-                now,
-            )),
+            None => Err(CLIENT.ended_early(exit_code, &self.notes.printed(stderr), self.notes.replied, now)),
         };
         let tokens = self.usage.map(|usage| Tokens { input: usage.prompt_tokens(), output: usage.output });
-        Attempt {
-            charges,
-            tokens,
-            tasks: self.tasks,
-            last_failed_command: self.failed_command,
-            ..Attempt::that_ended(outcome)
-        }
+        Attempt { charges, tokens, ..self.notes.into_attempt(outcome) }
     }
 }
 

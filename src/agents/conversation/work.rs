@@ -220,6 +220,15 @@ fn task(item: &TaskItem) -> Option<Task> {
     Some(Task::new(title(&item.subject), state(&item.status)?))
 }
 
+/// A whole task list, as OpenCode and Gemini write it.
+pub fn listed_tasks(items: &[serde_json::Value]) -> Vec<Task> {
+    let tasks = items.iter().filter_map(|item| {
+        let subject = item["content"].as_str().or(item["description"].as_str())?;
+        Some(Task::new(title(subject), state(item["status"].as_str().unwrap_or_default())?))
+    });
+    tasks.take(MAX_TASKS).collect()
+}
+
 pub fn title(subject: &str) -> String {
     text::one_line(subject, TITLE_CHARS)
 }

@@ -55,6 +55,8 @@ pub struct Partial<'a> {
 pub struct RateLimit {
     pub status: String,
     pub resets_at: Option<i64>,
+    /// The plan's limit is reached, and requests go on as paid extra usage.
+    pub is_using_overage: bool,
 }
 
 /// The keys of a `result` event.
@@ -64,7 +66,7 @@ pub struct Summary<'a> {
     pub is_error: Option<bool>,
     pub terminal_reason: Option<String>,
     pub api_error: Option<String>,
-    pub api_error_status: Option<u32>,
+    pub api_error_status: Option<u64>,
     #[serde(borrow)]
     pub result: Option<Text<'a>>,
     /// The answer that the client has checked against `--json-schema`.

@@ -5,8 +5,6 @@
 mod cost;
 mod event;
 
-use std::collections::BTreeSet;
-
 use chrono::{DateTime, Local};
 
 use self::cost::StreamCost;
@@ -14,7 +12,8 @@ use self::event::{RateLimit, StreamEvent, Summary, System, words};
 use super::conversation::message::{ContentBlock, ContentKind, Message, part};
 use super::conversation::work::Work;
 use crate::agents::attempt::{Activity, Attempt, FailureKind};
-use crate::agents::failure::{Cause, ClientWords};
+use crate::agents::failure::{self, Cause, ClientWords};
+use crate::agents::notes::{DeniedTools, EarlierAnswers};
 use crate::agents::notice::is_limit_notice;
 use crate::agents::plain::PrintedTail;
 use crate::agents::tools::{INPUT_CHARS, ToolNames};
@@ -25,7 +24,8 @@ use crate::text;
 
 /// The first refusal may only be a token that is about to be refreshed.
 const ATTEMPT_THAT_DOOMS: u32 = 2;
-const MAX_DENIED_TOOLS: usize = 64;
+const EXTRA_USAGE: &str = "the plan's usage limit is reached, so requests are now billed as extra usage; \
+    `ralph cancel` ends the run, and --budget caps it";
 
 /// What differs between the clients that speak the format.
 pub struct Dialect {
@@ -49,11 +49,13 @@ pub struct StreamReader {
     replied: bool,
     /// The main agent's last words, unless a tool call followed them.
     closing_words: Option<String>,
+    earlier_answers: EarlierAnswers,
     /// The class that the client gave to the latest API failure.
     api_error: Option<String>,
     /// When the limit resets, in Unix seconds, while the client is being turned away for a usage limit.
     limit_resets_at: Option<i64>,
-    denied_tools: BTreeSet<String>,
+    is_on_extra_usage: bool,
+    denied_tools: DeniedTools,
     stray: PrintedTail,
 }
 
@@ -69,9 +71,11 @@ impl StreamReader {
             doomed: false,
             replied: false,
             closing_words: None,
+            earlier_answers: EarlierAnswers::default(),
             api_error: None,
             limit_resets_at: None,
-            denied_tools: BTreeSet::new(),
+            is_on_extra_usage: false,
+            denied_tools: DeniedTools::default(),
             stray: PrintedTail::default(),
         }
     }
@@ -107,13 +111,8 @@ impl StreamReader {
         }
     }
 
-    /// Each tool is reported once.
     fn denied(&mut self, tool: &str) -> Option<Activity> {
-        let tool = text::one_line(tool, INPUT_CHARS);
-        if self.denied_tools.len() >= MAX_DENIED_TOOLS || !self.denied_tools.insert(tool.clone()) {
-            return None;
-        }
-        Some(Activity::Denied { fix: (self.dialect.how_to_allow)(&tool), tool })
+        self.denied_tools.report(tool, self.dialect.how_to_allow)
     }
 
     fn assistant(&mut self, event: &StreamEvent, message: &Message) -> Vec<Activity> {
@@ -133,7 +132,9 @@ impl StreamReader {
 
         let mut texts = message.texts();
         let calls = message.blocks().iter().filter(|block| block.kind == ContentKind::ToolUse);
-        let calls = calls.map(|block| tool_call(block, self.dialect.tools));
+        let calls = calls.map(|block| {
+            self.dialect.tools.call(&block.id, &block.name, &part(block.input).unwrap_or_default())
+        });
         let activities: Vec<_> =
             texts.iter().map(|text| Activity::Text { text: shown(text) }).chain(calls).collect();
         if is_main {
@@ -152,6 +153,10 @@ impl StreamReader {
     fn user(&mut self, event: &StreamEvent, message: &Message) -> Vec<Activity> {
         if event.parent_tool_use_id.is_none() {
             self.work.follow(message, event.tool_use_result);
+            // The agent had ended its turn, so this is a Stop hook that sends it back.
+            if let Some(answer) = self.closing_words.take() {
+                self.earlier_answers.push(&answer);
+            }
         }
         message
             .blocks()
@@ -162,7 +167,12 @@ impl StreamReader {
     }
 
     fn rate_limit(&mut self, limit: &RateLimit) -> Option<Activity> {
-        self.limit_resets_at = if limit.status == "rejected" { limit.resets_at } else { None };
+        let is_turned_away = limit.status == "rejected" && !limit.is_using_overage;
+        self.limit_resets_at = if is_turned_away { limit.resets_at } else { None };
+        let was_on_extra_usage = std::mem::replace(&mut self.is_on_extra_usage, limit.is_using_overage);
+        if limit.is_using_overage && !was_on_extra_usage {
+            return Some(Activity::Warning { text: EXTRA_USAGE.into() });
+        }
         if limit.status != "allowed_warning" {
             return None;
         }
@@ -209,14 +219,11 @@ impl StreamReader {
     fn cause(&self, summary: &Summary, words: &str) -> Cause {
         let mut classes =
             [&summary.api_error, &summary.terminal_reason, &self.api_error].into_iter().flatten();
-        let cause = match (classes.find_map(|class| cause_of_class(class)), summary.api_error_status) {
-            (Some(cause), _) => cause,
-            _ if self.limit_resets_at.is_some() => Cause::UsageLimit,
-            (_, Some(401 | 403)) => Cause::Login,
-            (_, Some(404)) => Cause::Model,
-            (_, Some(500..)) => Cause::Unknown,
-            _ if words.contains("[auto_mode_unchecked]") => Cause::Flags,
-            _ => Cause::named_in(words),
+        let cause = match classes.find_map(|class| cause_of_class(class)) {
+            Some(cause) => cause,
+            None if self.limit_resets_at.is_some() => Cause::UsageLimit,
+            None if words.contains("[auto_mode_unchecked]") => Cause::Flags,
+            None => failure::cause_of_response(summary.api_error_status, words),
         };
         cause.given_replies(self.replied)
     }
@@ -283,6 +290,7 @@ impl Reader for StreamReader {
         let (reported_cost, charges) = self.cost.settle();
         Attempt {
             outcome,
+            earlier_answers: self.earlier_answers.0,
             reported_cost,
             reported_by_model: self.cost.shares_of(reported_cost.unwrap_or_default()),
             charges,
@@ -317,13 +325,6 @@ fn error_words(event: &StreamEvent, summary: &Summary) -> String {
         _ => event.error_text().or_else(|| summary.result.as_deref().map(shown)),
     };
     words.filter(|words| !words.is_empty()).unwrap_or_else(|| "it failed and gave no reason".into())
-}
-
-fn tool_call(block: &ContentBlock, tools: &ToolNames) -> Activity {
-    let (kind, input) = tools.describe(&block.name, &part(block.input).unwrap_or_default());
-    let id = text::one_line(&block.id, INPUT_CHARS);
-    let name = text::one_line(&block.name, INPUT_CHARS);
-    Activity::ToolCall { id, name, kind, input }
 }
 
 fn tool_result(block: &ContentBlock) -> Activity {

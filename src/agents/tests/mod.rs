@@ -1,2 +1,3 @@
 mod launching;
+mod metering;
 mod reading;

@@ -16,9 +16,14 @@ use crate::plan::tasks::{Task, TaskState};
 const ROOT_REFUSAL: &str =
     "--dangerously-skip-permissions cannot be used with root/sudo privileges for security reasons\n";
 const NOT_A_REPO: &str = "Not inside a trusted directory and --skip-git-repo-check was not specified.\n";
+const NO_AUTHENTICATION: &str = "Error: No authentication information found.\n";
+const NO_GEMINI_KEY: &str =
+    "When using Gemini API, you must specify the GEMINI_API_KEY environment variable.\n";
+const UNTRUSTED: &str = "\u{1b}[31mGemini CLI is not running in a trusted directory.\n";
+const PROSE: &str = "One bug.\n\nReview comment:\n\n- [P1] Wrong value — /project/a.txt:1-1\n  a is wrong.";
 const AN_HOUR: FailureKind = UsageLimit { resets_in: Some(Duration::from_secs(3600)) };
 
-/// The file, its exit code (-1 for a signal), its stderr, the outcome, and the cost in micro-dollars.
+/// The file, its exit code (-1 for a signal), its stderr, the outcome, and the cost that the stream shows, in micro-dollars.
 type Capture = (&'static str, i32, &'static str, Result<&'static str, FailureKind>, u64);
 
 const CAPTURES: &[Capture] = &[
@@ -41,6 +46,9 @@ const CAPTURES: &[Capture] = &[
     ("claude/prompt-too-long.jsonl", 1, "", Err(Fatal), 0),
     ("claude/resume-unknown.jsonl", 1, "", Err(Fatal), 0),
     ("claude/resumed.jsonl", 0, "", Ok("DONE"), 8_000),
+    ("claude/review-bad-verdict.jsonl", 1, "", Err(Transient), 40_000),
+    ("claude/review-no-verdict.jsonl", 0, "", Ok("Looks fine."), 16_000),
+    ("claude/review.jsonl", 0, "", Ok(r#"{"verdict":"reject","findings":["a.txt:1 is wrong"]}"#), 24_000),
     ("claude/root-refusal.jsonl", 1, ROOT_REFUSAL, Err(Fatal), 0),
     ("claude/sigint.jsonl", 0, "", Err(Transient), 8_000),
     ("claude/sigterm.jsonl", 143, "", Err(Transient), 4_020),
@@ -64,6 +72,9 @@ const CAPTURES: &[Capture] = &[
     ("codex/prompt-too-long.jsonl", 1, "", Err(Fatal), 0),
     ("codex/quota.jsonl", 1, "", Err(Fatal), 0),
     ("codex/resumed.jsonl", 0, "", Ok("DONE"), 24_100),
+    ("codex/review-bad-verdict.jsonl", 0, "", Ok("Looks fine."), 8_000),
+    ("codex/review-subcommand.jsonl", 0, "", Ok(PROSE), 0),
+    ("codex/review.jsonl", 0, "", Ok(r#"{"verdict": "reject", "findings": ["a.txt:1 is wrong"]}"#), 32_000),
     ("codex/sandbox-denied-invisible.jsonl", 0, "", Ok("DONE"), 16_000),
     ("codex/sigterm.jsonl", 1, "", Err(Transient), 0),
     ("codex/stop-hook.jsonl", 0, "", Ok("two"), 16_000),
@@ -71,6 +82,48 @@ const CAPTURES: &[Capture] = &[
     ("codex/tool-error.jsonl", 0, "", Ok("DONE"), 16_000),
     ("codex/unfinished-command.jsonl", 0, "", Ok("DONE"), 16_000),
     ("codex/usage-limit.jsonl", 1, "", Err(AN_HOUR), 0),
+    ("copilot/400.jsonl", 1, "", Err(Transient), 0),
+    ("copilot/401.jsonl", 1, "", Err(Fatal), 0),
+    ("copilot/429.jsonl", 1, "", Err(Transient), 0),
+    ("copilot/500.jsonl", 1, "", Err(Transient), 0),
+    ("copilot/denied.jsonl", 0, "", Ok("DONE"), 0),
+    ("copilot/hook-block.jsonl", 0, "", Ok("SECOND"), 0),
+    ("copilot/hook-exit2.jsonl", 0, "", Ok("DONE"), 0),
+    ("copilot/no-login.jsonl", 1, NO_AUTHENTICATION, Err(Fatal), 0),
+    ("copilot/prompt-too-long.jsonl", 1, "", Err(Fatal), 0),
+    ("copilot/retry-after.jsonl", 1, "", Err(Transient), 0),
+    ("copilot/sigint-group.jsonl", -1, "", Err(Transient), 0),
+    ("copilot/slow-command.jsonl", 0, "", Ok("AFTER"), 0),
+    ("copilot/subagent.jsonl", 0, "", Ok("DONE"), 0),
+    ("copilot/success.jsonl", 0, "", Ok("DONE"), 0),
+    ("copilot/tool-error.jsonl", 0, "", Ok("DONE"), 0),
+    ("gemini/bad-key.jsonl", 144, "", Err(Fatal), 0),
+    ("gemini/daily-quota.jsonl", 173, "", Err(UsageLimit { resets_in: None }), 0),
+    ("gemini/hook-block.jsonl", 0, "", Ok("SECOND"), 24_100),
+    ("gemini/hook-continue-false.jsonl", 0, "", Ok("Working."), 8_100),
+    ("gemini/hook-exit2.jsonl", 0, "", Ok("DONE"), 16_000),
+    ("gemini/http-429.jsonl", 173, "", Err(Transient), 0),
+    ("gemini/http-500.jsonl", 244, "", Err(Transient), 0),
+    ("gemini/loop-detected.jsonl", 0, "", Ok(""), 32_000),
+    ("gemini/max-turns.jsonl", 53, "", Ok(""), 16_000),
+    ("gemini/no-key.jsonl", 41, NO_GEMINI_KEY, Err(Fatal), 0),
+    ("gemini/sigterm.jsonl", 143, "", Err(Transient), 0),
+    ("gemini/stop-hook.jsonl", 0, "", Ok("two"), 16_000),
+    ("gemini/success.jsonl", 0, "", Ok("DONE"), 16_000),
+    ("gemini/tool-error.jsonl", 0, "", Ok("DONE"), 24_000),
+    ("gemini/tool-not-allowed.jsonl", 0, "", Ok("DONE"), 16_000),
+    ("gemini/untrusted.jsonl", 55, UNTRUSTED, Err(Fatal), 0),
+    ("opencode/401.jsonl", 1, "", Err(Fatal), 0),
+    ("opencode/429.jsonl", 1, "", Err(Transient), 0),
+    ("opencode/500.jsonl", 1, "", Err(Transient), 0),
+    ("opencode/denied.jsonl", 0, "", Ok(""), 12_150),
+    ("opencode/no-key.jsonl", 1, "", Err(Fatal), 0),
+    ("opencode/plugin-run.jsonl", 0, "", Ok("DONE"), 6_000),
+    ("opencode/sigint.jsonl", -1, "", Err(Transient), 0),
+    ("opencode/subagent.jsonl", 0, "", Ok("DONE"), 18_000),
+    ("opencode/success.jsonl", 0, "", Ok("DONE"), 12_150),
+    ("opencode/tool-error.jsonl", 0, "", Ok("DONE"), 18_000),
+    ("opencode/unknown-provider.jsonl", 1, "", Err(Transient), 0),
 ];
 
 fn folder() -> PathBuf {
@@ -346,4 +399,116 @@ fn a_long_output_keeps_its_end() {
         let message = Replay::text(agent, &output).outcome(0, "").unwrap();
         assert!((250_000..=256 * 1024).contains(&message.len()) && long.ends_with(&message), "{agent}");
     }
+}
+
+#[test]
+fn a_limit_is_classified_by_how_long_it_lasts() {
+    let in_a_week = UsageLimit { resets_in: Some(Duration::from_secs(7 * 86_400 + 22)) };
+    for (status, words, kind) in [
+        (
+            429,
+            "Quota exceeded for aiplatform.googleapis.com/input_tokens_per_minute_per_base_model.",
+            Transient,
+        ),
+        (429, "Quota exceeded for quota metric 'Requests per day'.", UsageLimit { resets_in: None }),
+        (429, "Server is temporarily limiting requests (not your usage limit)", Transient),
+        (
+            400,
+            "You have reached your specified API usage limits. You will regain access on 2027-01-01 at 06:22 UTC.",
+            in_a_week,
+        ),
+    ] {
+        let result = json!({"type": "result", "is_error": true, "api_error_status": status, "result": words});
+        assert_eq!(Replay::events("claude", &[result]).outcome(1, ""), Err(kind), "{words}");
+    }
+    assert_eq!(
+        Replay::text("plain", "API Error: 429 Quota exceeded: tokens per minute").outcome(1, ""),
+        Err(Transient)
+    );
+    for (message, kind) in [
+        ("You hit your spend cap set by the owner of your workspace.", Fatal),
+        ("To use Codex with your ChatGPT plan, upgrade to Plus: https://chatgpt.com/explore/plus.", Fatal),
+        (
+            "You've hit your usage limit. Upgrade to Plus to continue using Codex, or try again in 1 hour.",
+            AN_HOUR,
+        ),
+    ] {
+        let failed = json!({"type": "turn.failed", "error": {"message": message}});
+        assert_eq!(Replay::events("codex", &[failed]).outcome(1, ""), Err(kind), "{message}");
+    }
+    for (class, message, kind) in
+        [("quota", "You have no quota", Fatal), ("rate_limit", "Please try again in 1 hour.", AN_HOUR)]
+    {
+        let error = json!({"type": "session.error", "data": {"errorType": class, "message": message}});
+        assert_eq!(Replay::events("copilot", &[error]).outcome(1, ""), Err(kind), "{message}");
+    }
+}
+
+#[test]
+fn paid_extra_usage_is_announced_once_and_is_no_limit() {
+    let info = json!({"status": "rejected", "resetsAt": 1_798_999_999, "overageStatus": "allowed", "isUsingOverage": true});
+    let limit = json!({"type": "rate_limit_event", "rate_limit_info": info});
+    let failed =
+        json!({"type": "result", "is_error": true, "api_error_status": 400, "result": "Bad request"});
+    let replay = Replay::events("claude", &[limit.clone(), limit, failed]);
+    assert!(
+        matches!(&replay.activities[..], [Activity::Warning { text }, Activity::Error { .. }] if text.contains("extra usage"))
+    );
+    assert_eq!(replay.outcome(1, ""), Err(Transient));
+}
+
+#[test]
+fn an_answer_that_a_hook_sent_back_is_kept() {
+    for (file, earlier) in [
+        ("claude/stop-hook.jsonl", &["one"][..]),
+        ("codex/stop-hook.jsonl", &["one"]),
+        ("gemini/stop-hook.jsonl", &["one"]),
+        ("gemini/hook-block.jsonl", &["DONE"]),
+        ("copilot/hook-block.jsonl", &["DONE"]),
+        ("claude/success.jsonl", &[]),
+        ("codex/success.jsonl", &[]),
+        ("copilot/subagent.jsonl", &[]),
+        ("gemini/success.jsonl", &[]),
+        ("opencode/success.jsonl", &[]),
+    ] {
+        assert_eq!(Replay::capture(file).finish(0, "").earlier_answers, earlier, "{file}");
+    }
+}
+
+#[test]
+fn the_newer_clients_show_failed_commands_and_refusals() {
+    for file in ["copilot/tool-error.jsonl", "opencode/tool-error.jsonl"] {
+        let replay = Replay::capture(file);
+        let failed =
+            |shown: &Activity| matches!(shown, Activity::ToolResult { exit_code: Some(3), failed: true, .. });
+        assert!(replay.activities.iter().any(failed), "{file}");
+        let command = replay.finish(0, "").last_failed_command.unwrap();
+        assert!(command.starts_with("$ echo out; echo err >&2; exit 3\nout\nerr"), "{command}");
+    }
+    for (file, name) in [
+        ("copilot/denied.jsonl", "bash"),
+        ("opencode/denied.jsonl", "read"),
+        ("gemini/tool-not-allowed.jsonl", "run_shell_command"),
+    ] {
+        let denied = |shown: &Activity| matches!(shown, Activity::Denied { tool, .. } if tool == name);
+        assert!(Replay::capture(file).activities.iter().any(denied), "{file}");
+    }
+    assert!(Replay::capture("opencode/subagent.jsonl").reader.left_out_subagents());
+}
+
+#[test]
+fn a_bad_flag_is_fatal_although_the_help_follows_it() {
+    let help = "  --option  what it does\n".repeat(100);
+    for (agent, stderr) in
+        [("gemini", "Unknown argument: nope\n"), ("opencode", "opencode run [message..]\n")]
+    {
+        assert_eq!(Replay::text(agent, "").outcome(1, &format!("{stderr}{help}")), Err(Fatal), "{agent}");
+    }
+}
+
+#[test]
+fn tokens_that_opencode_calls_free_are_metered() {
+    let step = json!({"type": "step_finish", "part": {"reason": "stop", "cost": 0, "tokens": {"output": 40_000, "reasoning": 10_000}}});
+    let Attempt { reported_cost, charges, .. } = Replay::events("opencode", &[step]).finish(0, "");
+    assert_eq!((reported_cost, charges[0].amount.dollars()), (None, 1.0));
 }

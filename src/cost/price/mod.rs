@@ -34,6 +34,12 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// From a count of the prompt that includes its cached tokens.
+    pub fn of_prompt(prompt: u64, cache_read: u64, cache_write: u64, output: u64) -> Usage {
+        let input = prompt.saturating_sub(cache_read).saturating_sub(cache_write);
+        Usage { input, output, cache_read, cache_write_5m: cache_write, ..Usage::default() }
+    }
+
     pub fn prompt_tokens(&self) -> u64 {
         [self.cache_write_5m, self.cache_write_1h, self.cache_read]
             .into_iter()
@@ -111,6 +117,13 @@ pub fn charge(model: &str, usage: &Usage, overrides: &Overrides) -> Charge {
     }
 }
 
+/// As `charge`, but a model with no price of its own takes that of `stand_in`, if that has one.
+pub fn charge_or(model: &str, stand_in: &str, usage: &Usage, overrides: &Overrides) -> Charge {
+    let own = charge(model, usage, overrides);
+    let other = charge(stand_in, usage, overrides);
+    if own.known_price || !other.known_price { own } else { other }
+}
+
 fn listed_price(id: &str) -> Option<Price> {
     MODELS.iter().find(|(name, _)| *name == id).map(|(_, price)| *price)
 }
@@ -133,7 +146,7 @@ fn overridden(mut rates: Rates, custom: &PriceOverride) -> Rates {
     rates
 }
 
-/// The id without what leaves the price unchanged: a date, `[1m]`, and the affixes of cloud providers.
+/// The id without what the client takes to leave the price unchanged: a date, `[1m]`, and the affixes of cloud providers.
 fn normalise(model: &str) -> String {
     let lower = model.trim().to_ascii_lowercase();
     let id = lower.split(['[', '@']).next().unwrap_or_default();

@@ -50,8 +50,10 @@ impl<'a> LoopAgent<'a> {
             skip_permissions: claude.danger_skip_permissions,
             is_root: process::is_root(),
             budget_left: run.rules.limits.cost_budget.map(|budget| budget - run.ledger().spend.total()),
+            folder: &self.project.root,
             git_dirs: &git_dirs,
             is_file: &|path| self.project.root.join(path).is_file(),
+            variable: &|name| std::env::var(name).ok(),
         })
     }
 
@@ -72,6 +74,7 @@ impl<'a> LoopAgent<'a> {
         let process = AgentProcess {
             reader: self.agent.reader(launch.model.as_deref(), &run.rules.prices),
             launch,
+            prices: &run.rules.prices,
             folder: &self.project.root,
             prompt,
             env: &[(UNDER_LOOP, &run.id)],

@@ -145,6 +145,9 @@ impl<'a> Turns<'a> {
             (Err(failure), _) => self.failed(failure),
             (Ok(message), _) => {
                 let ralphs_words = prompt.ralphs_words();
+                let earlier = &finished.attempt.earlier_answers;
+                let message =
+                    signals::deciding_answer(earlier, message, &self.run.rules.signals, &ralphs_words);
                 Trigger::Stop(Box::new(self.describe_turn(message, &ralphs_words, &finished)))
             }
         };

@@ -97,8 +97,10 @@ impl<'a> Reviewer<'a> {
             skip_permissions: false,
             is_root: process::is_root(),
             budget_left,
+            folder,
             git_dirs: &[],
             is_file: &|path| self.root.join(path).is_file(),
+            variable: &|name| std::env::var(name).ok(),
         };
         let mut launch =
             self.agent.launch_reviewer(&setup, &AnswerSchema { text: SCHEMA, file: schema_file })?;
@@ -149,6 +151,7 @@ impl<'a> Reviewer<'a> {
         let process = AgentProcess {
             reader: self.agent.reader(launch.model.as_deref(), &self.rules.prices),
             launch,
+            prices: &self.rules.prices,
             folder,
             prompt,
             env: &[(UNDER_LOOP, "review")],

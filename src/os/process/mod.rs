@@ -367,6 +367,21 @@ mod tests {
     }
 
     #[test]
+    #[cfg(target_os = "linux")]
+    fn a_tool_that_an_interrupted_child_leaves_may_clean_up() {
+        let mut seen = Vec::new();
+        let tool = r#"trap "echo bye; exit" TERM; echo hi; sleep 300 & wait"#;
+        let job = sh(&format!("trap exit INT; setsid sh -c '{tool}' & wait"), AMPLE);
+        let exit = job.interrupt_first().watch(|activity| {
+            if let JobEvent::Stdout(bytes) = activity {
+                seen.extend_from_slice(bytes);
+            }
+            if seen.is_empty() { Control::Continue } else { Control::Stop }
+        });
+        assert_eq!((exit.unwrap(), &seen[..]), (Exit::Stopped, &b"hi\nbye\n"[..]));
+    }
+
+    #[test]
     fn an_interrupted_child_gets_its_last_words_out() {
         let mut seen = Vec::new();
         let job = sh("trap 'echo bye; exit 0' INT; echo hi; while :; do sleep 0.05; done", AMPLE);

@@ -114,18 +114,17 @@ impl ProcessTree {
 
     /// Kills whatever is left, and waits until it is gone.
     pub fn finish(mut self) -> io::Result<ExitStatus> {
+        if self.sent == Some(Signal::INT) {
+            self.terminate_the_rest();
+        }
         let give_up = Instant::now() + AFTER_KILL;
         loop {
             let members = self.members();
             self.signal_all(&members, Signal::KILL);
-            let mut rest = members.iter().filter(|member| member.pid != self.child.id()).peekable();
-            if rest.peek().is_none() || Instant::now() >= give_up {
+            if members.iter().all(|member| member.pid == self.child.id()) || Instant::now() >= give_up {
                 break;
             }
-            for orphan in rest.filter(|member| member.parent == std::process::id()) {
-                // Fails only if it is already reaped.
-                let _ = pid_of(orphan.pid).map(|pid| os::waitpid(Some(pid), WaitOptions::NOHANG));
-            }
+            self.reap(&members);
             thread::sleep(Duration::from_millis(1));
         }
         let mut leaders = leaders();
@@ -133,6 +132,26 @@ impl ProcessTree {
             adopt_orphans(!leaders.is_empty());
         }
         self.child.wait()
+    }
+
+    /// Some agents die of the interrupt and leave their tools running. Those get their moment to clean up too.
+    fn terminate_the_rest(&mut self) {
+        let give_up = Instant::now() + AFTER_TERMINATE;
+        let mut members = self.members();
+        self.signal_all(&members, Signal::TERM);
+        while members.iter().any(|member| member.pid != self.child.id()) && Instant::now() < give_up {
+            self.reap(&members);
+            thread::sleep(Duration::from_millis(10));
+            members = self.members();
+        }
+    }
+
+    fn reap(&self, members: &[Process]) {
+        let orphans = members.iter().filter(|member| member.parent == std::process::id());
+        for orphan in orphans.filter(|member| member.pid != self.child.id()) {
+            // Fails only if it is already reaped.
+            let _ = pid_of(orphan.pid).map(|pid| os::waitpid(Some(pid), WaitOptions::NOHANG));
+        }
     }
 
     fn signal_all(&self, members: &[Process], signal: Signal) {

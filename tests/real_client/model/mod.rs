@@ -16,7 +16,7 @@ use std::thread;
 use serde_json::{Value, json};
 
 use self::http::{Request, Response};
-pub use self::reply::{Reply, SUBAGENT_PROMPT, Usage, delegate, overloaded, say, shell, tool};
+pub use self::reply::{Reply, SUBAGENT_PROMPT, Usage, bad_key, delegate, overloaded, say, shell, tool};
 
 /// Claude Code asks for a summary with its tools still on offer.
 const COMPACTION_CUE: &str = "summary of the conversation so far";

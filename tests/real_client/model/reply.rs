@@ -59,6 +59,10 @@ pub fn overloaded() -> Reply {
     failure(503, "overloaded_error", "Overloaded")
 }
 
+pub fn bad_key() -> Reply {
+    failure(401, "authentication_error", "Incorrect API key provided")
+}
+
 /// No client retries this, so a test that outruns its script ends at once.
 pub fn script_is_over() -> Reply {
     failure(400, "invalid_request_error", "the script is over")
