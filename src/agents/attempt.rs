@@ -137,7 +137,7 @@ pub enum FailureKind {
 #[derive(Clone, Debug, PartialEq)]
 pub struct BackgroundTask {
     pub id: String,
-    /// A shell task may be a server that never ends.
-    pub is_shell: bool,
+    /// The task may be a server, a monitor or the like, which never wakes the agent.
+    pub may_never_end: bool,
     pub description: String,
 }

@@ -12,6 +12,7 @@ use chrono::{DateTime, SubsecRound, Utc};
 use super::attempt::{Attempt, Tokens};
 use super::transcript::lines;
 use super::transcript::position::FilePosition;
+use super::transcript::request::{Request, RowReader};
 use crate::cost::money::Money;
 use crate::cost::price::{self, Charge, Overrides, Usage};
 
@@ -27,17 +28,9 @@ pub struct Records {
     pub session: Option<String>,
     /// The files of a session and its subagents. It may leave out those that are older than the given time.
     pub files: fn(&Path, &str, SystemTime) -> Vec<PathBuf>,
-    pub request: fn(&[u8]) -> Option<Request>,
+    pub request: RowReader,
     /// The name whose price serves for a model that has none.
     pub priced_as: String,
-}
-
-/// One request to a model. A later row with the same id replaces it.
-pub struct Request {
-    pub id: Option<String>,
-    pub model: Option<String>,
-    pub usage: Usage,
-    pub at: Option<DateTime<Utc>>,
 }
 
 /// Follows the records of one process.

@@ -10,9 +10,10 @@ use std::{env, panic};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
+use serde_json::{Value, json};
 
 use crate::agents::UNDER_LOOP;
-use crate::agents::hook::Answer;
+use crate::agents::hook::{Answer, wire};
 use crate::drive::hook::{self, HookLaunch};
 use crate::text;
 
@@ -29,6 +30,9 @@ pub struct Args {
     /// Trust the exit signal and check no gate
     #[arg(long)]
     v1: bool,
+    /// The client that runs the hook: claude, codex, copilot or gemini [default: told from its input]
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
     /// The folder of the plugin that runs this hook, which then leaves to the settings each event that they cover
     #[arg(long, hide = true, value_name = "DIR")]
     plugin: Option<PathBuf>,
@@ -55,23 +59,24 @@ pub fn bad_usage(error: &clap::Error) -> ExitCode {
     let rendered = error.to_string();
     let what = rendered.lines().next().unwrap_or_default().trim_start_matches("error: ");
     print(let_go(&format!(
-        "{what}; `ralph hook` takes only --on-request and --v1, so mend the registered command"
+        "{what}; `ralph hook` takes only --on-request, --host and --v1, so fix the registered command"
     )))
 }
 
-fn let_go(why: &str) -> Answer {
-    Answer::say(vec![format!("ralph is not supervising and lets the agent stop: {why}")])
+fn let_go(why: &str) -> Value {
+    wire::answer(&Answer::say(vec![format!("ralph is not supervising and lets the agent stop: {why}")]), "")
 }
 
-fn answer(args: Args, started: Instant) -> Result<Answer> {
+fn answer(args: Args, started: Instant) -> Result<Value> {
     let stdin = read_stdin()?;
     if variable(UNDER_LOOP).is_some() {
-        return Ok(Answer::default());
+        return Ok(json!({}));
     }
     let identity: Vec<OsString> = env::args_os().chain(variable("CLAUDE_PLUGIN_ROOT")).collect();
     let launch = HookLaunch {
         on_request: args.on_request,
         trusts_the_signal: args.v1,
+        host: args.host,
         registration: text::short_hash(format!("{identity:?}")),
         plugin: args.plugin,
         started,
@@ -98,10 +103,10 @@ fn read_stdin() -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn print(answer: Answer) -> ExitCode {
-    if let Some(json) = answer.render() {
+fn print(answer: Value) -> ExitCode {
+    if answer != json!({}) {
         // A client that has stopped listening cannot be told.
-        let _ = writeln!(io::stdout(), "{json}");
+        let _ = writeln!(io::stdout(), "{answer}");
     }
     ExitCode::SUCCESS
 }

@@ -89,7 +89,7 @@ enum Command {
     Spec(spec::Args),
     /// Show each setting's value and where it came from
     Config(config::Args),
-    /// Set this project up for Claude Code or Codex
+    /// Set this project up for Claude Code, Codex, Copilot or Gemini
     Init(init::Args),
     /// Prove that the set-up works, and say how to mend what does not
     Doctor(doctor::Args),

@@ -30,7 +30,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         "no run has been started here, so there is nothing to report; start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`",
     )?;
     let run = args.run.map_or(Ok(latest), |name| find(&runs, name.trim()))?;
-    let report = supervisor.report(run, run.id == latest.id);
+    let report = if run.id == latest.id {
+        supervisor.report(&supervisor.compared_with_now(run.clone()), true)
+    } else {
+        supervisor.report(run, false)
+    };
     let output =
         if args.json { serde_json::to_string_pretty(&report)? } else { ui::report::markdown(&report) };
     writeln!(anstream::stdout(), "{output}")?;

@@ -51,7 +51,10 @@ struct Json<'a> {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let supervisor = Supervisor::new(place::current_project()?);
-    let latest = supervisor.latest_to_show()?;
+    let mut latest = supervisor.latest_to_show()?;
+    if !args.line {
+        latest = latest.map(|run| supervisor.compared_with_now(run));
+    }
     let output = match latest {
         Some(run) if args.json => serde_json::to_string_pretty(&to_json(&run))?,
         None if args.json => json!({"status": "none"}).to_string(),

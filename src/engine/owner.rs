@@ -4,6 +4,7 @@
 use chrono::{TimeDelta, Utc};
 
 use super::run::{Owner, Run};
+use crate::agents::hook::Input;
 use crate::os::lock::FileLock;
 use crate::os::{machine, process};
 use crate::store::Store;
@@ -11,10 +12,11 @@ use crate::store::Store;
 const LONGEST_SILENCE: TimeDelta = TimeDelta::hours(2);
 
 /// The client that started this hook, if it says which process it is.
-pub fn of_hook(session_id: &str) -> Owner {
-    let pid = std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.trim().parse().ok());
+pub fn of_hook(input: &Input) -> Owner {
+    let pid = input.owner_pid;
     Owner {
-        session_id: session_id.to_owned(),
+        session_id: input.session_id.clone(),
+        host: Some(input.host),
         is_loop: false,
         pid,
         process_started: pid.and_then(process::start_time),
@@ -27,6 +29,7 @@ pub fn of_loop() -> Owner {
     let pid = std::process::id();
     Owner {
         session_id: format!("loop-{pid}"),
+        host: None,
         is_loop: true,
         pid: Some(pid),
         process_started: process::start_time(pid),

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::contract::Contract;
 use super::ledger::Ledger;
 use super::session::Session;
+use crate::agents::host::Host;
 use crate::agents::transcript::Cursor;
 use crate::config::rules::Rules;
 use crate::cost::money::Money;
@@ -91,6 +92,8 @@ pub struct RunId(String);
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Owner {
     pub session_id: String,
+    /// The client that runs the hook. A loop has none, and neither has a run from before this was stored.
+    pub host: Option<Host>,
     pub is_loop: bool,
     pub pid: Option<u32>,
     /// The start time tells the owner from a later process with the same pid.
@@ -107,7 +110,7 @@ pub struct Assignment {
     pub phase: Option<Phase>,
     /// The prompt that a loop feeds the agent, where that is not the task itself.
     pub instructions: Option<String>,
-    /// A loop's flags, which a resume need not repeat.
+    /// The user's flags, which a resume need not repeat.
     pub flags: BTreeMap<String, String>,
     /// A build follows when this run's plan is written.
     pub then_build: bool,
@@ -142,6 +145,8 @@ pub struct Observed {
     pub plan_at_ending: Option<PlanPin>,
     /// The owner went without a word, so the project was looked at only some time later.
     pub was_killed: bool,
+    /// The project is no longer as the finished run left it. This is looked at for each view, and never stored.
+    pub has_changed_since: bool,
     /// The files in which the run has committed something of the user's.
     pub users_files_committed: Vec<String>,
     /// Changes from before this time are no progress of the coming turn.

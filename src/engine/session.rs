@@ -1,5 +1,7 @@
 //! What the hook remembers about the agent's session between calls.
 
+use std::collections::BTreeSet;
+
 const PROMPTS_REMEMBERED: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,6 +13,10 @@ pub struct Session {
     pub last_event: String,
     /// The registrations of the hook that `last_event` has reached.
     pub reached: Vec<String>,
+    /// How often the agent has been sent back since the user's prompt, in a host that limits that.
+    pub blocks: u32,
+    /// Hashes of the prompts that the agent has scheduled for itself, which are not the user's.
+    pub wake_ups: BTreeSet<String>,
 }
 
 impl Session {

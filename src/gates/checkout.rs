@@ -15,7 +15,7 @@ use crate::git::tree::{Committed, DirtyFile, FileHashes, Tree};
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::{self, Plan, PlanPin};
 
-const MOST_VANISHED: usize = 100;
+const MOST_NAMED: usize = 100;
 
 /// What a gate looks at: a working tree, its plan, and the id of its content.
 ///
@@ -51,6 +51,8 @@ pub struct CheckoutMemory {
     /// The files that a check changed in two runs in a row.
     pub always_rewritten: BTreeSet<String>,
     pub same_content: Option<SameContent>,
+    /// The commit at the git gate's last check, and the files that were not committed then.
+    pub uncommitted_at_check: Option<(CommitId, BTreeSet<String>)>,
     /// The plan that the work must finish, as it was pinned.
     pub plan: Option<PlanPin>,
     /// The command that was found after the start, in a project that had none.
@@ -130,6 +132,11 @@ impl Checkout {
         }
         self.excuse_rewritten(gate, &before, start);
         self.changed_during.insert(gate, changed);
+    }
+
+    pub(super) fn remember_uncommitted(&mut self, start: &Pins) {
+        let names = self.uncommitted(start).take(MOST_NAMED).map(|(name, _)| name.clone()).collect();
+        self.memory.uncommitted_at_check = self.tree.head.clone().map(|head| (head, names));
     }
 
     pub(super) fn remember_test_command(&mut self, command: &str) {
@@ -217,7 +224,7 @@ impl Checkout {
         let committed = git.paths_committed_since(start.commit.as_ref()).unwrap_or_default();
         let tracked = git.tracked_paths().unwrap_or_default();
         let mut vanished = Vec::new();
-        for name in settled.into_iter().take(MOST_VANISHED) {
+        for name in settled.into_iter().take(MOST_NAMED) {
             // A file that is on disk and not tracked has only become ignored.
             if !committed.contains(name) && (!self.home.root.join(name).exists() || tracked.contains(name)) {
                 vanished.push(name.clone());

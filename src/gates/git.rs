@@ -63,7 +63,15 @@ fn judge(at: &Checkout, start: &Pins, git: &Git, tree: &Tree) -> Result<GateRepo
         ));
     }
     if !files.is_empty() {
-        let summary = format!("{} not committed", text::count(files.len(), "file"));
+        let mut summary = format!("{} not committed", text::count(files.len(), "file"));
+        let again = dirty_again(at, git, runs.iter().map(|(name, _)| *name));
+        if !again.is_empty() {
+            summary += &format!(
+                "; {} changed again after the commit. If another hook or program writes such a file, add it to \
+                 .gitignore and run `git rm --cached` on it",
+                listed(&again)
+            );
+        }
         return Ok(GateReport::of(at, Gate::Git.fail(summary, files)));
     }
 
@@ -76,6 +84,17 @@ fn judge(at: &Checkout, start: &Pins, git: &Git, tree: &Tree) -> Result<GateRepo
     ));
     report.doubts.extend(doubts_of_delivery(at, start, git, tree)?);
     Ok(report)
+}
+
+/// The files that were not committed at the last check either, and that a commit has held since.
+fn dirty_again<'a>(at: &Checkout, git: &Git, dirty: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let Some((head, earlier)) = &at.memory().uncommitted_at_check else { return Vec::new() };
+    let mut again = Vec::from_iter(dirty.filter(|name| earlier.contains(*name)).cloned());
+    if !again.is_empty() {
+        let committed = git.paths_committed_since(Some(head)).unwrap_or_default();
+        again.retain(|name| committed.contains(name));
+    }
+    again
 }
 
 fn describe(git: &Git, name: &str, file: &DirtyFile) -> String {

@@ -81,7 +81,11 @@ pub fn check(
     let mut report = match gate {
         Gate::Tests => tests_gate::check(at, start, rules, effects)?,
         Gate::Guardrails => guardrails::check(at, rules, effects)?,
-        Gate::Git => git::check(at, start, rules),
+        Gate::Git => {
+            let report = git::check(at, start, rules);
+            at.remember_uncommitted(start);
+            report
+        }
         Gate::Tasks => tasks::check(at, rules),
         Gate::Integrity => integrity::check(at, start, rules, effects)?,
         Gate::Proof => proof::check(at, start, rules, effects)?,

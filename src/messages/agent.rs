@@ -11,9 +11,6 @@ use crate::plan::pin::{PlanPin, is_json};
 use crate::text;
 use crate::toolchain::excerpt::excerpt;
 
-/// Claude Code replaces a longer text with a preview. It counts UTF-16 units.
-const HOOK_LIMIT: usize = 9_800;
-
 /// What the planner types into a live session. It starts the work, and adds nothing to the task.
 pub const OPENING_PROMPT: &str = "Build the plan, as ralph has set out.";
 
@@ -67,7 +64,7 @@ pub fn protocol(run: &Run) -> String {
 
 /// For the agent's context when a run starts, resumes, or loses its history to a compaction.
 pub fn context(run: &Run, restate_task: bool) -> String {
-    fit(|budget| {
+    fit(run, |budget| {
         let mut parts =
             vec!["ralph is supervising this task, and sends you back to work until it is done.".to_owned()];
         if restate_task {
@@ -93,7 +90,7 @@ pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> Str
         ContinueReason { doubted: true, .. } => "No gate failed. Answer this before the run ends.",
         _ => "Keep working.",
     };
-    fit(|budget| {
+    fit(run, |budget| {
         let mut parts = vec![format!("ralph: {verdict}\n{}", Counters::of(run).line())];
         parts.extend(task(run, budget.output_chars / 10));
         parts.extend(questions(run, budget));
@@ -106,9 +103,31 @@ pub fn next_turn(run: &Run, reason: ContinueReason, gates: &[GateResult]) -> Str
         }
         parts.extend(doubts(run, gates, budget));
         parts.extend(warnings(run, reason));
-        parts.push(protocol(run));
+        parts.push(if needs_the_rules(run, reason) { protocol(run) } else { reminder(run) });
         parts.join("\n\n")
     })
+}
+
+/// The agent has not had the rules yet, or its last turn shows that it may have lost them.
+fn needs_the_rules(run: &Run, reason: ContinueReason) -> bool {
+    let ledger = run.ledger();
+    reason.claim_rejected || ledger.no_progress_count > 0 || run.pins.taken_at_stop && ledger.iteration <= 1
+}
+
+/// The signals, in one line.
+pub fn reminder(run: &Run) -> String {
+    let marker = run.rules.signals.marker();
+    format!(
+        "When all is done, end your reply with {marker} on a line of its own. If you need the user, start a line with \"BLOCKER:\"."
+    )
+}
+
+/// For a host that will not let ralph send the agent back once more.
+pub fn last_block(host: &str) -> String {
+    format!(
+        "{host} lets ralph send you back no more after this turn. If you stop before ralph has accepted a claim, tell the \
+         user that the work is not verified, and that their next prompt takes the run up again."
+    )
 }
 
 /// The doubts, all together, and how to answer them.
@@ -331,15 +350,16 @@ fn task(run: &Run, max_chars: usize) -> Option<String> {
 }
 
 /// Quotes less and less until the text is short enough for a hook.
-fn fit(write: impl Fn(QuoteBudget) -> String) -> String {
+fn fit(run: &Run, write: impl Fn(QuoteBudget) -> String) -> String {
+    let limit = run.owner.host.unwrap_or_default().row().longest_text;
     let mut budget = QuoteBudget { output_chars: 5_000, findings: 40 };
     loop {
         let brief = write(budget);
-        if brief.encode_utf16().count() <= HOOK_LIMIT {
+        if brief.encode_utf16().count() <= limit {
             return brief;
         }
         if budget.findings == 0 {
-            return text::head(&brief, HOOK_LIMIT / 2);
+            return text::head(&brief, limit / 2);
         }
         budget = QuoteBudget { output_chars: budget.output_chars * 2 / 3, findings: budget.findings / 2 };
     }

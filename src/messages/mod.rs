@@ -4,5 +4,6 @@ pub mod agent;
 pub mod events;
 pub mod loop_prompt;
 pub mod morning;
+pub mod own_words;
 pub mod review;
 pub mod user;

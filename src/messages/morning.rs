@@ -22,6 +22,9 @@ pub fn merge(run: &Run) -> Option<String> {
         Status::Running => "not yet: the run is active",
         _ if run.contract.gates == GateSet::None => "check it yourself first: --v1 checks nothing",
         _ if run.observed.work == run.pins.content && !run.pins.taken_at_stop => "there is nothing to merge",
+        _ if run.observed.has_changed_since => {
+            "not as it is now: the project has changed since ralph checked it"
+        }
         Status::Approved => "yes: you approved the findings",
         Status::Complete if !tests_ran => "check it yourself first: no tests ran",
         Status::Complete if run.doubts().next().is_some() => "yes, if the doubts do not trouble you",
@@ -97,6 +100,10 @@ pub fn cannot_run(gate: &GateResult) -> bool {
 
 /// What the user is to do about this ending. `None` if nothing is needed.
 pub fn next_step(run: &Run) -> Option<String> {
+    Some(run.owner.host.unwrap_or_default().reword(&step_for_ending(run)?))
+}
+
+fn step_for_ending(run: &Run) -> Option<String> {
     let in_loop = run.owner.is_loop;
     let place = run.job.worktree().map(|name| format!(" --worktree {name}")).unwrap_or_default();
     let resume = match (in_loop, run.job.documents.is_empty()) {
@@ -107,7 +114,7 @@ pub fn next_step(run: &Run) -> Option<String> {
         (false, true) => "type `/ralph resume`",
     };
     let raise = |key: &str, variable: &str, flag: &str| {
-        if in_loop {
+        if in_loop || run.job.flags.contains_key(flag) {
             format!("{resume} with a higher {flag}, or first raise {key} in ralph.toml")
         } else {
             format!(
@@ -176,7 +183,7 @@ pub fn next_step(run: &Run) -> Option<String> {
             format!("see where it stuck in `ralph report`, help it on, then {resume}")
         }
         Status::Interrupted if !in_loop => {
-            "resume that session (`claude --continue`), or type `/ralph resume` in another".into()
+            "type your next prompt in that session (`claude --continue` opens it), or `/ralph resume` in another".into()
         }
         Status::Paused | Status::Cancelled | Status::Interrupted => format!("to go on, {resume}"),
     };

@@ -12,6 +12,7 @@ use crate::engine::status::Status;
 use crate::gates::Objection;
 use crate::gates::result::{AbnormalExit, Gate, GateResult, Outcome};
 use crate::plan::pin::Unread;
+use crate::signals::request::forbids_commits;
 use crate::text;
 
 /// The root, limits, test command and plan of a run that starts.
@@ -39,6 +40,13 @@ pub fn announcement(run: &Run) -> Vec<String> {
             }
             None => "Plan: none".into(),
         });
+        if run.rules.gates.git_clean && run.pins.commit.is_some() && forbids_commits(&run.job.task) {
+            lines.push(
+                "The task says not to commit, but only committed work is complete. To allow that, set \
+                 gates.git_clean = false in ralph.toml and start again"
+                    .into(),
+            );
+        }
         let review = &run.rules.gates.review;
         if review.enabled {
             let reviewer =
@@ -286,6 +294,13 @@ pub fn gate_line(gate: &GateResult) -> String {
 pub fn notes(run: &Run) -> Vec<String> {
     let mut notes = Vec::new();
     let is_a_job = run.contract.checks_work();
+    if run.observed.has_changed_since {
+        let checked = run.observed.head.as_ref().map(|commit| format!(" at {}", commit.short()));
+        notes.push(format!(
+            "Note: the project has changed since the run ended{}. `ralph verify` checks it as it is now.",
+            checked.unwrap_or_default()
+        ));
+    }
     if run.contract.gates == GateSet::None || is_a_job && run.test_command().is_none() {
         let why = if is_a_job { "ralph found no test command" } else { "--v1 trusts the signal" };
         notes.push(format!("Note: no tests ran, because {why}."));

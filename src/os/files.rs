@@ -121,6 +121,16 @@ pub fn remove(path: &Path, root: &Path) -> Result<()> {
 }
 
 /// Whether this is a plain file that its owner may run, which is all that git keeps of a mode.
+/// Whether the file belongs to the user who runs ralph.
+pub fn is_the_users(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path
+        .metadata()
+        .is_ok_and(|file| std::os::unix::fs::MetadataExt::uid(&file) == rustix::process::geteuid().as_raw());
+    #[cfg(not(unix))]
+    path.exists()
+}
+
 #[cfg(unix)]
 pub fn is_executable(path: &Path) -> bool {
     use std::os::unix::fs::PermissionsExt;

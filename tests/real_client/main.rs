@@ -12,6 +12,7 @@ mod hook;
 mod limits;
 mod looping;
 mod model;
+mod other_hosts;
 mod plugin;
 mod review;
 mod sessions;

@@ -1,16 +1,18 @@
 //! Where Claude Code keeps its settings and its plugins.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use crate::agents::hook_settings::files::read;
 use crate::agents::hook_settings::{self, PLUGIN};
-use crate::agents::host::{self, SettingsPlaces};
+use crate::agents::host::{self, SessionFolders, SettingsPlaces};
+use crate::os;
 
 pub const PLACES: SettingsPlaces = SettingsPlaces {
     shared: SHARED_FILE,
     local: Some(LOCAL_FILE),
     shared_reaches_subfolders: false,
+    shared_is_the_main_checkouts: false,
     all: all_files,
     managed: managed_files,
     plugin,
@@ -27,11 +29,19 @@ const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
     "/etc/claude-code"
 };
 
-fn all_files(project_dir: &Path, root: &Path) -> Vec<PathBuf> {
-    let users = user_folder().map(|folder| folder.join("settings.json"));
-    // A session started in a subfolder still reads the local settings of the repository's root.
-    let projects = [project_dir.join(SHARED_FILE), root.join(LOCAL_FILE), project_dir.join(LOCAL_FILE)];
-    users.into_iter().chain(projects).chain(managed_files()).collect()
+fn all_files(folders: &SessionFolders) -> Vec<PathBuf> {
+    let SessionFolders { start, root, main_checkout } = *folders;
+    let mut files = Vec::from_iter(user_folder().map(|folder| folder.join("settings.json")));
+    files.push(start.join(SHARED_FILE));
+    // A session in a subfolder or a worktree still reads the local settings at the top of the repository.
+    for top in [main_checkout, root] {
+        if !cfg!(windows) && env::home_dir().as_deref() != Some(top) && os::files::is_the_users(top) {
+            files.push(top.join(LOCAL_FILE));
+        }
+    }
+    files.push(start.join(LOCAL_FILE));
+    files.extend(managed_files());
+    files
 }
 
 fn user_folder() -> Option<PathBuf> {
@@ -56,7 +66,9 @@ fn plugin(settings_files: &[PathBuf]) -> Option<PathBuf> {
     if !is_on {
         return None;
     }
-    let installed = read(&user_folder()?.join("plugins/installed_plugins.json")).ok()??;
+    let moved = env::var_os("CLAUDE_CODE_PLUGIN_CACHE_DIR").filter(|folder| !folder.is_empty());
+    let plugins = moved.map(PathBuf::from).or_else(|| Some(user_folder()?.join("plugins")))?;
+    let installed = read(&plugins.join("installed_plugins.json")).ok()??;
     let installs = installed["plugins"][PLUGIN].as_array()?;
     installs
         .iter()

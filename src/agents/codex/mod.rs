@@ -1,6 +1,5 @@
 //! Codex. This file starts it through `codex exec --json`, and `host` describes it as a host of the hook.
 
-mod hook;
 pub mod host;
 pub mod rollout;
 mod sandbox;

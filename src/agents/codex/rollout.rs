@@ -3,21 +3,16 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use chrono::{DateTime, Days, Utc};
-use memchr::memmem::{self, Finder};
+use memchr::memmem;
 use serde::Deserialize;
 
-use crate::agents::conversation::meter::{Meter, Reply, UNKNOWN_MODEL};
-use crate::agents::conversation::usage::WireUsage;
-use crate::agents::records::{Request, changed_since, entries};
-use crate::agents::transcript::position::FilePosition;
+use crate::agents::records::{changed_since, entries};
+use crate::agents::transcript::request::{Request, is_of_kind};
 use crate::cost::price::Usage;
 
-/// A row names its type within this many bytes, so a long row of another kind is not searched through.
-const HEAD: usize = 256;
 /// A file names its session within this many bytes, and a subagent's file names the session that it works for.
 const FILE_HEAD: u64 = 1024;
 
@@ -55,27 +50,11 @@ struct Payload {
     usage: CodexUsage,
 }
 
-pub fn is_request(line: &[u8]) -> bool {
-    parse(line).is_some()
-}
-
-/// Meters the line if it is news. Returns whether it is Codex's record of a request at all.
-pub fn count_request(position: &mut FilePosition, line: &[u8], meter: &mut Meter) -> bool {
-    let Some(UsageRow { timestamp, payload }) = parse(line) else { return false };
-    if position.admit(timestamp) {
-        let reply = Reply {
-            id: payload.response_id.as_deref(),
-            model: payload.model.as_deref().unwrap_or(UNKNOWN_MODEL),
-            usage: &WireUsage::from(Usage::from(payload.usage)),
-            at: timestamp,
-        };
-        meter.count(&reply, &mut position.recent);
-    }
-    true
-}
-
 pub fn request(line: &[u8]) -> Option<Request> {
-    let UsageRow { timestamp, payload } = parse(line)?;
+    if !is_of_kind(line, r#""token_usage_record""#) {
+        return None;
+    }
+    let UsageRow { timestamp, payload } = serde_json::from_slice(line).ok()?;
     Some(Request {
         id: payload.response_id,
         model: payload.model,
@@ -98,10 +77,4 @@ fn belongs_to(file: &Path, session: &str) -> bool {
     file.is_file()
         && File::open(file).and_then(|file| file.take(FILE_HEAD).read_to_end(&mut head)).is_ok()
         && memmem::find(&head, format!(r#"_id":"{session}""#).as_bytes()).is_some()
-}
-
-fn parse(line: &[u8]) -> Option<UsageRow> {
-    static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#""token_usage_record""#));
-    KIND.find(line.get(..HEAD).unwrap_or(line))?;
-    serde_json::from_slice(line).ok()
 }

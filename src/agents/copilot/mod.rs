@@ -1,7 +1,8 @@
 //! GitHub Copilot CLI. This file starts it headless.
 
-mod records;
+pub mod host;
 mod stream;
+pub mod transcript;
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -102,8 +103,8 @@ fn headless(mut line: CommandLine, setup: &Setup, permissions: String) -> Launch
     let records = line.client_folder("COPILOT_HOME", ".copilot", setup).map(|folder| Records {
         folder,
         session: line.value(SESSION),
-        files: records::files,
-        request: records::request,
+        files: transcript::files,
+        request: transcript::request,
         priced_as: CLIENT.name.into(),
     });
     Launch { model, records, ..line.into_launch(permissions) }

@@ -1,7 +1,8 @@
 //! Gemini CLI. This file starts it headless.
 
-mod records;
+pub mod host;
 mod stream;
+pub mod transcript;
 
 use self::stream::EventReader;
 use super::command::CommandLine;
@@ -99,8 +100,8 @@ fn headless(mut line: CommandLine, setup: &Setup, permissions: String) -> Launch
     let records = line.client_folder("GEMINI_CLI_HOME", "", setup).map(|home| Records {
         folder: home.join(".gemini"),
         session: None,
-        files: records::files,
-        request: records::request,
+        files: transcript::files,
+        request: transcript::request,
         priced_as: CLIENT.name.into(),
     });
     Launch { model, records, ..line.into_launch(permissions) }

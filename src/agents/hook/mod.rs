@@ -1,14 +1,12 @@
-//! The protocol between a client and ralph's hook: an event comes in as JSON, and an answer goes out.
+//! What passes between a client and ralph's hook, in no client's terms: an [`Input`] in, an [`Answer`] out.
 //!
-//! Its terms are Claude Code's. A host that differs from them has a `Translation` in its own folder.
+//! `wire` is the JSON that the clients have in common. Each host reads and writes its own form of that.
 
 mod answer;
-mod event_name;
-mod input;
+mod event;
 mod prompt;
+pub mod wire;
 
 pub use self::answer::{Answer, HookAction};
-pub use self::event_name::EventName;
-pub use self::input::Input;
-pub(super) use self::input::ToolCall;
+pub use self::event::{HookEvent, Input, WakeUp};
 pub use self::prompt::Prompt;

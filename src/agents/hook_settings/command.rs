@@ -103,7 +103,9 @@ pub fn invocation(line: &str) -> Option<Invocation> {
         .iter()
         .enumerate()
         .find_map(|(index, command)| Some((index, invocation_in(&resolved_words(command))?)))?;
-    let with_words = commands.iter().filter(|command| !command.words.is_empty()).count();
+    // An `exit` only sets the code that the client sees.
+    let with_words =
+        commands.iter().filter(|it| it.words.first().is_some_and(|word| word.typed != "exit")).count();
     Some(Invocation {
         alone: found.alone && with_words == 1,
         output_redirected: found.output_redirected

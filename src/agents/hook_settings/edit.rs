@@ -1,24 +1,30 @@
 //! Puts ralph's entries into parsed settings, and takes them out again.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 
 use super::command::{self, HookCommand};
 use super::{entries, handlers};
-use crate::agents::hook::EventName;
+use crate::agents::hook::HookEvent;
 use crate::agents::host::Host;
 
 /// Registers `line` for every event, in place where ralph has an entry already.
 pub fn register(settings: &mut Value, client: Host, line: &str) -> Result<()> {
     // A run reads its limits at the prompt, so variables set for the Stop entry must reach the new ones.
-    let stop = handlers(&settings["hooks"][EventName::Stop.name()]).find_map(invocation_of);
+    let stop = handlers(&settings["hooks"][client.name_of(HookEvent::Stop)]).find_map(invocation_of);
     let words = stop.into_iter().flat_map(|stop| stop.assignments).chain([line.to_owned()]);
-    let new_line = words.collect::<Vec<_>>().join(" ");
+    let form = &client.row().entries;
+    let new_line = words.collect::<Vec<_>>().join(" ") + form.line_end;
 
     let settings = settings.as_object_mut().context("it does not hold a JSON object")?;
+    if let Some(version) = form.file_version {
+        settings.entry("version").or_insert(json!(version));
+    }
     let hooks = object(settings, "hooks")?;
-    for (event, seconds) in client.events().iter().copied() {
-        let event = event.name();
+    for (_, event, seconds) in client.events().iter().copied() {
+        let timeout = Duration::from_secs(seconds.into()).div_duration_f64(form.timeout_unit).round() as u32;
         let groups = hooks.entry(event).or_insert(json!([])).as_array_mut();
         let groups = groups.with_context(|| format!("its \"hooks.{event}\" is not a list"))?;
         let mut found = false;
@@ -27,12 +33,12 @@ pub fn register(settings: &mut Value, client: Host, line: &str) -> Result<()> {
             Some(doubled) if found && doubled.alone => false,
             Some(_) => {
                 found = true;
-                upgrade(handler, line, seconds);
+                upgrade(handler, line, form.line_end, timeout);
                 true
             }
         });
         if !found {
-            groups.push(json!({"hooks": [{"type": "command", "command": new_line, "timeout": seconds}]}));
+            groups.push(json!({"hooks": [{"type": "command", "command": new_line, "timeout": timeout}]}));
         }
     }
     if let Some(variable) = client.row().task_tools {
@@ -68,6 +74,9 @@ pub fn unregister(settings: &mut Value, before: &Value) {
     settings.retain(|key, value| {
         !matches!(key.as_str(), "hooks" | "env") || *value != json!({}) || !before[key].is_null()
     });
+    if settings.len() == 1 && before["version"].is_null() {
+        settings.shift_remove("version");
+    }
 }
 
 /// The variables that `register` may have set, for any client.
@@ -76,11 +85,8 @@ pub fn task_tools_variables() -> impl Iterator<Item = &'static str> {
 }
 
 /// Whether `register` wrote these settings. People register ralph by hand for Stop alone.
-pub fn was_initialised(settings: &Value) -> bool {
-    let events = Host::ALL.map(Host::events).concat();
-    entries(settings)
-        .iter()
-        .any(|entry| entry.event != EventName::Stop && events.iter().any(|(event, _)| entry.event == *event))
+pub fn was_initialised(host: Host, settings: &Value) -> bool {
+    entries(host, settings).iter().any(|entry| !matches!(entry.event, HookEvent::Stop | HookEvent::Other))
 }
 
 fn invocation_of(handler: &Value) -> Option<command::Invocation> {
@@ -88,15 +94,16 @@ fn invocation_of(handler: &Value) -> Option<command::Invocation> {
 }
 
 /// Replaces ralph's part of the command, and keeps what the user put around it and a longer timeout.
-fn upgrade(handler: &mut Value, line: &str, seconds: u32) {
+fn upgrade(handler: &mut Value, line: &str, line_end: &str, least_timeout: u32) {
     let Some(old) = HookCommand::of(handler).map(|command| command.to_string()) else { return };
     let Some(fields) = handler.as_object_mut() else { return };
-    if let Some(new) = command::with_invocation(&old, |_| line.to_owned()).filter(|new| *new != old) {
+    let upgraded = |own: &str| if old.ends_with(own) { format!("{line}{line_end}") } else { line.to_owned() };
+    if let Some(new) = command::with_invocation(&old, upgraded).filter(|new| *new != old) {
         fields.insert("command".into(), new.into());
         fields.shift_remove("args");
     }
-    if fields.get("timeout").and_then(Value::as_f64).is_none_or(|timeout| timeout < seconds.into()) {
-        fields.insert("timeout".into(), seconds.into());
+    if fields.get("timeout").and_then(Value::as_f64).is_none_or(|timeout| timeout < least_timeout.into()) {
+        fields.insert("timeout".into(), least_timeout.into());
     }
     fields.shift_remove("async");
     fields.shift_remove("if");
@@ -150,7 +157,7 @@ mod tests {
             json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "ralph", "args": ["hook"]}]}]}}),
         ] {
             let mut settings = registered(before.clone());
-            assert_eq!(entries(&settings).len(), Host::Claude.events().len(), "{before}");
+            assert_eq!(entries(Host::Claude, &settings).len(), Host::Claude.events().len(), "{before}");
             assert_eq!(registered(settings.clone()), settings);
             unregister(&mut settings, &before);
             assert_eq!(settings.to_string(), before.to_string());

@@ -7,19 +7,18 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::{Flaw, HookCommand, HookMode};
+use crate::agents::hook::HookEvent;
 use crate::agents::hook_settings;
-use crate::agents::host::Host;
+use crate::agents::host::{Host, SessionFolders};
+use crate::git::project::Project;
 use crate::os;
-
-pub const PROJECT_FILE: &str = Host::Claude.row().settings.shared;
-pub const LOCAL_FILE: &str = Host::Claude.row().settings.local.expect("Claude Code has a local file");
-pub const CODEX_FILE: &str = Host::Codex.row().settings.shared;
 
 /// One of ralph's hook entries, and the file that holds it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Registration {
     pub file: PathBuf,
-    pub event: String,
+    pub event: HookEvent,
+    pub event_name: String,
     pub timeout: Duration,
     pub command: HookCommand,
     pub mode: HookMode,
@@ -28,9 +27,14 @@ pub struct Registration {
 
 /// Where settings may be for a session started in `project_dir`. Later files win.
 pub fn files(client: Host, project_dir: &Path) -> Vec<PathBuf> {
-    let root = project_dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(project_dir);
-    let mut files = (client.row().settings.all)(project_dir, root);
-    files.dedup();
+    let project = Project::around(project_dir);
+    let folders =
+        SessionFolders { start: project_dir, root: &project.root, main_checkout: &project.main_tree().root };
+    let mut files = Vec::new();
+    for file in (client.row().settings.all)(&folders) {
+        files.retain(|earlier| *earlier != file);
+        files.push(file);
+    }
     files
 }
 
@@ -42,11 +46,11 @@ pub fn read(file: &Path) -> Result<Option<Value>> {
 
 /// ralph's entries in all the files. A file that cannot be read or parsed holds none.
 pub fn registrations(client: Host, project_dir: &Path) -> Vec<Registration> {
-    files(client, project_dir).iter().filter_map(|file| registrations_in(file)).flatten().collect()
+    files(client, project_dir).iter().filter_map(|file| registrations_in(client, file)).flatten().collect()
 }
 
 /// Whether Claude Code's settings run ralph for this event, and wait for its answer.
-pub fn answers(project_dir: &Path, event: &str) -> bool {
+pub fn answers(project_dir: &Path, event: HookEvent) -> bool {
     registrations(Host::Claude, project_dir).iter().any(|found| found.event == event && found.flaw.is_none())
 }
 
@@ -56,14 +60,17 @@ pub fn plugin(client: Host, project_dir: &Path) -> Option<PathBuf> {
 }
 
 pub fn plugin_registrations(plugin: &Path) -> Vec<Registration> {
-    registrations_in(&plugin.join("hooks/hooks.json")).unwrap_or_default()
+    registrations_in(Host::Claude, &plugin.join("hooks/hooks.json")).unwrap_or_default()
 }
 
-fn registrations_in(file: &Path) -> Option<Vec<Registration>> {
+fn registrations_in(host: Host, file: &Path) -> Option<Vec<Registration>> {
     let settings = read(file).ok()??;
-    let found = hook_settings::entries(&settings).into_iter().map(|entry| Registration {
+    // A host may read another's file, and passes over the events that it does not have.
+    let entries = hook_settings::entries(host, &settings).into_iter();
+    let found = entries.filter(|entry| entry.event != HookEvent::Other).map(|entry| Registration {
         file: file.to_owned(),
         event: entry.event,
+        event_name: entry.event_name,
         timeout: entry.timeout,
         command: entry.command,
         mode: entry.mode,

@@ -10,18 +10,18 @@ use serde_json::Value;
 
 pub use self::command::{HookCommand, HookMode, with_invocation};
 pub use self::edit::{register, task_tools_variables, unregister, was_initialised};
-use super::hook::EventName;
+use super::hook::HookEvent;
+use super::host::Host;
 
 /// The plugin's name, and its marketplace's.
 pub const PLUGIN: &str = "ralph@ralph";
 
-/// How long the client lets a hook run when its entry does not say.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
-
 /// One place where a settings file runs ralph's hook.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HookEntry {
-    pub event: String,
+    pub event: HookEvent,
+    /// The event as the file spells it.
+    pub event_name: String,
     pub command: HookCommand,
     pub mode: HookMode,
     pub timeout: Duration,
@@ -45,16 +45,18 @@ pub fn parse(settings_text: &str) -> serde_json::Result<Value> {
     }
 }
 
-pub fn entries(settings: &Value) -> Vec<HookEntry> {
+pub fn entries(host: Host, settings: &Value) -> Vec<HookEntry> {
     let events = settings["hooks"].as_object().into_iter().flatten();
-    events.flat_map(|(event, groups)| handlers(groups).filter_map(|handler| entry(event, handler))).collect()
+    events
+        .flat_map(|(name, groups)| handlers(groups).filter_map(move |handler| entry(host, name, handler)))
+        .collect()
 }
 
-/// Whether these settings run ralph when the agent stops.
+/// Whether these settings of Claude Code's run ralph when the agent stops.
 pub fn supervises_stops(settings_text: &str) -> bool {
     parse(settings_text).is_ok_and(|settings| {
         enables_plugin(&settings) == Some(true)
-            || entries(&settings).iter().any(|entry| entry.event == EventName::Stop)
+            || entries(Host::Claude, &settings).iter().any(|entry| entry.event == HookEvent::Stop)
     })
 }
 
@@ -62,6 +64,7 @@ pub fn supervises_stops(settings_text: &str) -> bool {
 pub fn disables_hooks(settings_text: &str) -> bool {
     parse(settings_text).is_ok_and(|settings| {
         settings["disableAllHooks"] == true
+            || settings["hooksConfig"]["enabled"] == false
             || enables_plugin(&settings) == Some(false) && !supervises_stops(settings_text)
     })
 }
@@ -76,9 +79,12 @@ fn handlers(groups: &Value) -> impl Iterator<Item = &Value> {
     groups.as_array().into_iter().flatten().filter_map(|group| group["hooks"].as_array()).flatten()
 }
 
-fn entry(event: &str, handler: &Value) -> Option<HookEntry> {
+fn entry(host: Host, event_name: &str, handler: &Value) -> Option<HookEntry> {
     let command = HookCommand::of(handler)?;
-    let timeout = handler["timeout"].as_f64().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let form = &host.row().entries;
+    let event = host.event_named(event_name);
+    let seconds = handler["timeout"].as_f64().map(|units| units * form.timeout_unit.as_secs_f64());
+    let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let timeout = timeout.filter(|timeout| !timeout.is_zero());
     let flaw = if handler["async"] == true {
         Some(Flaw::Async)
@@ -90,10 +96,11 @@ fn entry(event: &str, handler: &Value) -> Option<HookEntry> {
         None
     };
     Some(HookEntry {
-        event: event.to_owned(),
+        event,
+        event_name: event_name.to_owned(),
         mode: command.mode()?,
         command,
-        timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+        timeout: timeout.unwrap_or((form.default_timeout)(event)),
         flaw,
     })
 }
@@ -127,7 +134,7 @@ mod tests {
     fn a_missing_or_unusable_timeout_is_the_clients_default() {
         let seconds = [json!(30), json!(0.5), json!(null), json!(-1), json!("9")].map(|timeout| {
             let handler = json!({"type": "command", "command": "ralph hook", "timeout": timeout});
-            entries(&with_handler("Stop", handler))[0].timeout.as_secs_f64()
+            entries(Host::Claude, &with_handler("Stop", handler))[0].timeout.as_secs_f64()
         });
         assert_eq!(seconds, [30.0, 0.5, 600.0, 600.0, 600.0]);
     }

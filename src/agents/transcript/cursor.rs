@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, SubsecRound, Utc};
 
 use super::position::FilePosition;
-use super::{TypedPrompt, claude, codex, lines};
+use super::request::Request;
+use super::{TypedPrompt, claude, lines};
 use crate::agents::conversation::meter::Meter;
 use crate::agents::conversation::work::Work;
+use crate::agents::gemini;
 use crate::cost::price::{Charge, Overrides};
 use crate::plan::tasks::Task;
 
@@ -22,7 +24,7 @@ pub struct Cursor {
     pub main: FilePosition,
     /// Claude Code's subagents, by path within the session's folder of subagents.
     pub subagents: BTreeMap<String, FilePosition>,
-    /// Codex's subagents, by the whole path, since nothing in it ties them to the session.
+    /// The subagents of other hosts, by the whole path.
     pub threads: BTreeMap<PathBuf, FilePosition>,
     /// The model of the latest request to compact, whose usage follows in a later row.
     pub compacting_model: Option<String>,
@@ -61,15 +63,15 @@ impl Cursor {
         meter.prompted = self.prompted;
         self.subagents.values().chain([&self.main]).for_each(|position| meter.remember(&position.recent));
 
-        let read = self.main.read(path, lines::size(path).ok()?, |position, line| {
-            if !codex::count_request(position, line, &mut meter) {
-                claude::read_line(position, line, &mut self.work, &mut meter);
-            }
+        let read = self.main.read(path, lines::size(path).ok()?, |position, line| match Request::of(line) {
+            Some(request) => request.count(position, &mut meter),
+            None => claude::read_line(position, line, &mut self.work, &mut meter),
         });
         read.ok()?;
         self.prompted = meter.prompted;
 
         self.read_subagents(path, &mut meter);
+        gemini::transcript::subagent_files(path).iter().for_each(|file| self.follow_thread(file));
         self.read_threads(&mut meter);
         Some(meter.charges)
     }
@@ -103,7 +105,9 @@ impl Cursor {
             meter.remember(&position.recent);
             if let Ok(size) = lines::size(file) {
                 let _ = position.read(file, size, |position, line| {
-                    codex::count_request(position, line, meter);
+                    if let Some(request) = Request::of(line) {
+                        request.count(position, meter);
+                    }
                 });
             }
             position.shrink_for_subagent();
@@ -128,7 +132,7 @@ impl Cursor {
 /// A file with no reply yet counts as unread: a fork copies its history in after the prompt.
 fn after_last_reply(path: &Path, since: Option<DateTime<Utc>>) -> FilePosition {
     let end = lines::find_last(path, |offset, line| {
-        if codex::is_request(line) || claude::is_reply(line) {
+        if Request::of(line).is_some() || claude::is_reply(line) {
             Some(offset + line.len() as u64)
         } else {
             None

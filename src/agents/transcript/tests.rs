@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::claude::last_reply::has_arrived;
+use super::claude::last_reply::{has_arrived, last_reply};
 use super::*;
 use crate::cost::money::Money;
 use crate::cost::price::{Charge, Overrides};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::agents::hook::EventName;
+use crate::agents::hook::HookEvent;
 use crate::agents::hook_settings::files::{self, Registration};
 use crate::agents::hook_settings::{Flaw, HookMode};
 use crate::agents::host::Host;
@@ -33,7 +33,7 @@ impl HookSetup {
         let mut registrations = files::registrations(client, project_dir);
         if let Some(folder) = &plugin {
             let of_plugin = files::plugin_registrations(folder).into_iter();
-            registrations.extend(of_plugin.filter(|entry| !files::answers(project_dir, &entry.event)));
+            registrations.extend(of_plugin.filter(|entry| !files::answers(project_dir, entry.event)));
         }
         let mut found = Vec::new();
         for file in files::files(client, project_dir) {
@@ -44,17 +44,19 @@ impl HookSetup {
         HookSetup { client, project_dir: project_dir.to_owned(), registrations, plugin, files: found }
     }
 
-    pub fn entries_for(&self, event: EventName) -> impl Iterator<Item = &Registration> {
+    pub fn entries_for(&self, event: HookEvent) -> impl Iterator<Item = &Registration> {
         self.registrations.iter().filter(move |entry| entry.event == event)
     }
 
-    pub fn entry_for(&self, event: EventName) -> Option<&Registration> {
+    pub fn entry_for(&self, event: HookEvent) -> Option<&Registration> {
         self.entries_for(event).last()
     }
 
     /// Whether ralph was set up for this client, even if its settings have been damaged since.
     pub fn is_in_use(&self, root: &Path) -> bool {
-        !self.registrations.is_empty() || root.join(self.skill_file()).exists()
+        // Entries that a client merely takes from another's file do not show that anybody uses it.
+        self.registrations.iter().any(|entry| self.lender_of(entry).is_none())
+            || root.join(self.skill_file()).exists()
     }
 
     /// The variables that the settings add to every hook's environment.
@@ -66,7 +68,7 @@ impl HookSetup {
     /// ralph's configuration as the hook would see it when a run starts.
     pub fn config(&self, root: &Path) -> Result<Config> {
         let mut sources = config::files::sources(root, config::subproject::current(root).as_deref())?;
-        let starter = self.entry_for(EventName::UserPromptSubmit).or(self.entry_for(EventName::Stop));
+        let starter = self.entry_for(HookEvent::Prompt).or(self.entry_for(HookEvent::Stop));
         let mut variables = BTreeMap::from_iter(sources.variables);
         variables.extend(self.env());
         variables.extend(starter.into_iter().flat_map(|entry| entry.command.variables()));
@@ -102,10 +104,10 @@ impl HookSetup {
 
     /// Whether ralph hears of every event that it needs.
     pub fn coverage(&self, root: &Path) -> Vec<Item> {
-        let Some(stop) = self.entry_for(EventName::Stop) else {
+        let Some(stop) = self.entry_for(HookEvent::Stop) else {
             return vec![Item::failure(
                 "settings",
-                "ralph is not registered as a Stop hook",
+                format!("ralph is not registered as a {} hook", self.client.name_of(HookEvent::Stop)),
                 format!("run `{}`", self.client.init()),
             )];
         };
@@ -117,14 +119,13 @@ impl HookSetup {
         };
         let mut items = vec![Item::good("settings", format!("{} {reach}", self.name_of(&stop.file)))];
 
-        let events = self.client.events().iter().map(|(event, _)| *event);
+        let events = self.client.events().iter().map(|(event, ..)| *event);
         let missing: Vec<_> = events.filter(|event| self.entry_for(*event).is_none()).collect();
         if !missing.is_empty() {
-            let losses = missing
-                .iter()
-                .map(|event| format!("no {} entry: {}", event.name(), loss_without(*event, stop.mode)));
-            let never_starts =
-                stop.mode == HookMode::OnRequest && missing.contains(&EventName::UserPromptSubmit);
+            let losses = missing.iter().map(|event| {
+                format!("no {} entry: {}", self.client.name_of(*event), loss_without(*event, stop.mode))
+            });
+            let never_starts = stop.mode == HookMode::OnRequest && missing.contains(&HookEvent::Prompt);
             let item = if never_starts { Item::failure } else { Item::warning };
             items.push(item("events", losses.collect::<Vec<_>>().join("\n"), &fix));
         }
@@ -140,7 +141,8 @@ impl HookSetup {
 
     /// Whatever silences ralph's entries, or runs them twice.
     pub fn obstacles(&self) -> Vec<Item> {
-        let found = [self.switched_off(), self.managed_only(), self.flawed(), self.doubled()];
+        let found =
+            [self.switched_off(), self.managed_only(), self.plugins_only(), self.flawed(), self.doubled()];
         found.into_iter().flatten().collect()
     }
 
@@ -156,22 +158,37 @@ impl HookSetup {
     }
 
     fn switched_off(&self) -> Option<Item> {
-        let file = self.name_of(self.file_that_sets("disableAllHooks")?);
-        Some(Item::failure(
-            "hooks",
-            format!("{file} switches every hook off"),
-            "remove its \"disableAllHooks\"",
-        ))
+        let by_config =
+            self.readable().filter_map(|(file, it)| Some((file, it["hooksConfig"]["enabled"].as_bool()?)));
+        let (file, key) = match by_config.last() {
+            Some((file, false)) => (file, "hooksConfig"),
+            _ => (self.file_that_sets("disableAllHooks")?, "disableAllHooks"),
+        };
+        let text = format!("{} switches every hook off", self.name_of(file));
+        Some(Item::failure("hooks", text, format!("remove its \"{key}\"")))
     }
 
     fn managed_only(&self) -> Option<Item> {
         let managed = (self.client.row().settings.managed)();
         let file = self.file_that_sets("allowManagedHooksOnly").filter(|file| managed.contains(file))?;
-        if self.entries_for(EventName::Stop).any(|entry| managed.contains(&entry.file)) {
+        if self.entries_for(HookEvent::Stop).any(|entry| managed.contains(&entry.file)) {
             return None;
         }
         let text = format!("{} allows only an administrator's hooks", file.display());
         Some(Item::failure("hooks", text, "ask for ralph to be registered there"))
+    }
+
+    fn plugins_only(&self) -> Option<Item> {
+        let managed = (self.client.row().settings.managed)();
+        let (file, _) =
+            self.readable().find(|(file, settings)| managed.contains(file) && locks_hooks(settings))?;
+        let is_allowed =
+            |entry: &Registration| managed.contains(&entry.file) || self.is_the_plugins(&entry.file);
+        if self.entries_for(HookEvent::Stop).all(is_allowed) {
+            return None;
+        }
+        let text = format!("{} allows only the hooks of plugins and of an administrator", file.display());
+        Some(Item::failure("hooks", text, "run `ralph init --remove`, and install ralph's plugin"))
     }
 
     fn flawed(&self) -> Option<Item> {
@@ -185,7 +202,7 @@ impl HookSetup {
                 "make its \"timeout\" a number of seconds above 0, without quotes",
             ),
         };
-        let event = &entry.event;
+        let event = &entry.event_name;
         let file = self.name_of(&entry.file);
         let client = self.client.name();
         Some(Item::failure(
@@ -198,13 +215,21 @@ impl HookSetup {
     /// The client runs identical commands once, so only different ones are a fault.
     fn doubled(&self) -> Option<Item> {
         let (first, second) = self.registrations.iter().find_map(|first| {
-            let mut others = self.registrations.iter();
+            // A client that also reads another's folder marks its events, so that each counts once.
+            let mut others =
+                self.registrations.iter().filter(|other| self.lender_of(other) == self.lender_of(first));
             Some((first, others.find(|other| other.event == first.event && other.command != first.command)?))
         })?;
         let [one, other] =
             [first, second].map(|entry| format!("`{}` in {}", entry.command, self.name_of(&entry.file)));
-        let text = format!("ralph is registered twice for {}:\n{one}\n{other}", first.event);
+        let text = format!("ralph is registered twice for {}:\n{one}\n{other}", first.event_name);
         Some(Item::failure("hooks", text, "remove one of them, or make the two commands the same"))
+    }
+
+    /// The other host whose file holds the entry, if any.
+    fn lender_of(&self, entry: &Registration) -> Option<Host> {
+        let mut others = Host::project_files().filter(|(host, _)| *host != self.client);
+        others.find(|(_, file)| entry.file.ends_with(file)).map(|(host, _)| host)
     }
 
     /// The file that has the last word on a switch, if that word is `true`.
@@ -219,17 +244,23 @@ impl HookSetup {
     }
 }
 
+/// The setting is `true` for every kind of customization, or a list of kinds.
+fn locks_hooks(settings: &Value) -> bool {
+    let locked = &settings["strictPluginOnlyCustomization"];
+    *locked == true || locked.as_array().is_some_and(|kinds| kinds.contains(&"hooks".into()))
+}
+
 fn variable_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
-fn loss_without(event: EventName, mode: HookMode) -> &'static str {
+fn loss_without(event: HookEvent, mode: HookMode) -> &'static str {
     match event {
-        EventName::UserPromptSubmit if mode == HookMode::OnRequest => "no run can ever start",
-        EventName::UserPromptSubmit => "the first turn's changes go unchecked",
-        EventName::PostToolBatch | EventName::PreToolUse => "limits hold only between turns",
-        EventName::SessionStart => "the task is not restated after a compaction",
-        EventName::StopFailure => "a run does not notice that an API error cut a turn off",
+        HookEvent::Prompt if mode == HookMode::OnRequest => "no run can ever start",
+        HookEvent::Prompt => "the first turn's changes go unchecked",
+        HookEvent::MidTurn => "limits hold only between turns",
+        HookEvent::SessionStart => "the task is not restated after a compaction",
+        HookEvent::ApiFailure => "a run does not notice that an API error cut a turn off",
         _ => "a run does not notice at once that its session closed",
     }
 }

@@ -4,7 +4,7 @@ use std::env;
 use std::time::Duration;
 
 use super::hook_setup::HookSetup;
-use crate::agents::hook::EventName;
+use crate::agents::hook::HookEvent;
 use crate::agents::hook_settings::HookMode;
 use crate::agents::host::BlockCap;
 use crate::cli::checklist::Item;
@@ -31,24 +31,24 @@ pub fn summary(limits: &Limits) -> Item {
 }
 
 pub fn timeouts(setup: &HookSetup, rules: &Rules) -> Vec<Item> {
-    let short = setup.registrations.iter().filter(|entry| entry.timeout < least_timeout(setup, &entry.event));
-    let others = short.filter(|entry| entry.event != EventName::Stop).map(|entry| {
-        let text = format!("{} gets only {}", entry.event, text::duration(entry.timeout));
+    let short = setup.registrations.iter().filter(|entry| entry.timeout < least_timeout(setup, entry.event));
+    let others = short.filter(|entry| entry.event != HookEvent::Stop).map(|entry| {
+        let text = format!("{} gets only {}", entry.event_name, text::duration(entry.timeout));
         Item::warning("timeout", text, format!("run {}", setup.init_for(entry)))
     });
     stop_timeout(setup, rules).into_iter().chain(others).collect()
 }
 
 /// A client may allow an event less than `LEAST_FOR_OTHER_EVENTS`.
-fn least_timeout(setup: &HookSetup, event: &str) -> Duration {
-    match setup.client.events().iter().find(|(known, _)| known.name() == event) {
-        Some((_, seconds)) => Duration::from_secs((*seconds).into()).min(LEAST_FOR_OTHER_EVENTS),
+fn least_timeout(setup: &HookSetup, event: HookEvent) -> Duration {
+    match setup.client.events().iter().find(|(known, ..)| *known == event) {
+        Some((.., seconds)) => Duration::from_secs((*seconds).into()).min(LEAST_FOR_OTHER_EVENTS),
         None => LEAST_FOR_OTHER_EVENTS,
     }
 }
 
 fn stop_timeout(setup: &HookSetup, rules: &Rules) -> Option<Item> {
-    let stop = setup.entries_for(EventName::Stop).min_by_key(|entry| entry.timeout)?;
+    let stop = setup.entries_for(HookEvent::Stop).min_by_key(|entry| entry.timeout)?;
     let guardrails = u32::try_from(rules.guardrails.len()).unwrap_or(u32::MAX);
     let commands = rules.gates.test_retries.saturating_add(1).saturating_add(guardrails);
     let one_check = rules.gates.timeout;
@@ -56,9 +56,10 @@ fn stop_timeout(setup: &HookSetup, rules: &Rules) -> Option<Item> {
 
     let allowed = format!("a stop in {} may take {}", setup.client.name(), text::duration(stop.timeout));
     let fix = format!(
-        "raise the Stop entry's \"timeout\" in {} to {} or more, or lower `gates.timeout`",
+        "raise the {} entry's \"timeout\" in {} to {:.0} or more, or lower `gates.timeout`",
+        stop.event_name,
         setup.name_of(&stop.file),
-        all_checks.as_secs().max(86_400),
+        all_checks.max(Duration::from_secs(86_400)).div_duration_f64(setup.client.row().entries.timeout_unit),
     );
     Some(if stop.mode == HookMode::Trusting || stop.timeout >= all_checks {
         Item::good("timeout", allowed)
@@ -79,6 +80,15 @@ fn stop_timeout(setup: &HookSetup, rules: &Rules) -> Option<Item> {
 
 /// The client overrides a hook that blocks too often with no tool call between, and does not tell it.
 pub fn block_cap(setup: &HookSetup, limits: &Limits) -> Option<Item> {
+    if let Some(most) = setup.client.row().most_blocks
+        && limits.max_iterations.is_none_or(|cap| cap > most + 1)
+    {
+        let (name, turns) = (setup.client.name(), most + 1);
+        let text =
+            format!("{name} ends a chat after {turns} turns, and the run then waits for your next prompt");
+        let fix = format!("for a long job, use `ralph run --agent {}`", setup.client.program());
+        return Some(Item::warning("block cap", text, fix));
+    }
     let BlockCap { variable, default } = *setup.client.row().block_cap.as_ref()?;
     let client = setup.client.name();
     let set = setup.env().remove(variable).or_else(|| env::var(variable).ok());

@@ -18,7 +18,7 @@ use anyhow::Result;
 pub use self::hook_setup::HookSetup;
 pub use self::tools::{bad_config, no_repository, no_tests};
 use super::checklist::{BOLD, Item, Mark};
-use crate::agents::hook::EventName;
+use crate::agents::hook::HookEvent;
 use crate::agents::host::Host;
 use crate::engine::status::Status;
 use crate::git::project::Project;
@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         checklist.add(setup.unreadable_files())?;
         checklist.add(setup.coverage(&project.root))?;
         if *out_of_reach {
-            checklist.add([out_of_reach_warning()])?;
+            checklist.add([out_of_reach_warning(setup.client)])?;
         }
         checklist.add(setup.obstacles())?;
         checklist.add(rehearsal::check(setup))?;
@@ -91,7 +91,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
             }))?;
             checklist.add([limits::summary(&config.rules.limits)])?;
             checklist.add(setups.iter().flat_map(|(setup, _)| limits::timeouts(setup, &config.rules)))?;
-            checklist.add(limits::block_cap(setup, &config.rules.limits))?;
+            checklist
+                .add(setups.iter().filter_map(|(setup, _)| limits::block_cap(setup, &config.rules.limits)))?;
             checklist.add(tools::reviewer(&project, &config.rules, setup.client))?;
             let interrupt = Interrupt::on_signals()?;
             checklist.add([test_command::check(&project, &config.rules, setup.env(), &interrupt)])?;
@@ -129,18 +130,16 @@ fn setups_to_check(chosen: Option<Host>, root: &Path) -> Result<Vec<(HookSetup, 
 /// The settings of a session started `here`. If only one started in the root has ralph, those, and `true`.
 fn setup_from(client: Host, here: &Path, root: &Path) -> (HookSetup, bool) {
     let here = HookSetup::load(client, here);
-    if here.entry_for(EventName::Stop).is_some() {
+    if here.entry_for(HookEvent::Stop).is_some() {
         return (here, false);
     }
     let at_root = HookSetup::load(client, root);
-    let is_out_of_reach = at_root.entry_for(EventName::Stop).is_some();
+    let is_out_of_reach = at_root.entry_for(HookEvent::Stop).is_some();
     (at_root, is_out_of_reach)
 }
 
-fn out_of_reach_warning() -> Item {
-    Item::warning(
-        "folder",
-        "Claude Code would not read these hooks if it were started in this subfolder",
-        "start it in the repository's root, or run `ralph init --local`",
-    )
+fn out_of_reach_warning(client: Host) -> Item {
+    let text = format!("{} would not read these hooks if it were started in this subfolder", client.name());
+    let or_local = if client.row().settings.local.is_some() { ", or run `ralph init --local`" } else { "" };
+    Item::warning("folder", text, format!("start it in the repository's root{or_local}"))
 }

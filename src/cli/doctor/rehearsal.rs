@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::hook_setup::HookSetup;
-use crate::agents::hook::EventName;
+use crate::agents::hook::HookEvent;
 use crate::agents::hook_settings::files::Registration;
 use crate::agents::hook_settings::{self, HookCommand, HookMode};
 use crate::cli::checklist::Item;
@@ -39,8 +39,8 @@ behavior = { auto_continue = true }
 
 /// `None` if there is nothing to rehearse, which another check reports.
 pub fn check(setup: &HookSetup) -> Option<Item> {
-    let prompt = setup.entry_for(EventName::UserPromptSubmit);
-    let stop = setup.entry_for(EventName::Stop)?;
+    let prompt = setup.entry_for(HookEvent::Prompt);
+    let stop = setup.entry_for(HookEvent::Stop)?;
     if stop.mode == HookMode::OnRequest && prompt.is_none() {
         return None;
     }
@@ -89,11 +89,10 @@ fn rehearse(setup: &HookSetup, prompt: Option<&Registration>, stop: &Registratio
     ensure!(answer["decision"] == "block", "`{}` let an unfinished run stop.{said}", stop.command);
 
     // The budget and the time limit hold inside a turn by the same answer as a cancel.
-    if let Some(entry) = setup.entry_for(EventName::PostToolBatch).or(setup.entry_for(EventName::PreToolUse))
-    {
+    if let Some(entry) = setup.entry_for(HookEvent::MidTurn) {
         Supervisor::new(Project::around(folder)).cancel()?;
         let is_halted = !call(setup, entry, folder, json!({}))?.is_null();
-        ensure!(is_halted, "on {}, `{}` let a cancelled run go on", entry.event, entry.command);
+        ensure!(is_halted, "on {}, `{}` let a cancelled run go on", entry.event_name, entry.command);
     }
     Ok(())
 }
@@ -101,14 +100,16 @@ fn rehearse(setup: &HookSetup, prompt: Option<&Registration>, stop: &Registratio
 /// The hook's answer, or null if it gave none.
 fn call(setup: &HookSetup, entry: &Registration, folder: &Path, event: Value) -> Result<Value> {
     send_event(setup, entry, folder, event)
-        .with_context(|| format!("on {}, `{}`", entry.event, entry.command))
+        .with_context(|| format!("on {}, `{}`", entry.event_name, entry.command))
 }
 
 fn send_event(setup: &HookSetup, entry: &Registration, folder: &Path, mut event: Value) -> Result<Value> {
-    event["hook_event_name"] = entry.event.as_str().into();
+    event["hook_event_name"] = entry.event_name.as_str().into();
     event["session_id"] = SESSION.into();
     event["cwd"] = folder.to_string_lossy().into();
-    event[setup.client.row().turn_key] = SESSION.into();
+    if let Some(key) = setup.client.row().turn_key {
+        event[key] = SESSION.into();
+    }
 
     let deadline = entry.timeout.min(DEADLINE);
     let line = without_ralph_variables(&shell_line(&entry.command, &setup.project_dir));

@@ -15,12 +15,20 @@ enum TrustState {
 }
 
 pub fn check(setup: &HookSetup) -> Option<Item> {
-    let ask_for_hooks = setup.client.row().ask_for_hooks?;
     if setup.registrations.is_empty() {
         return None;
     }
     let client = setup.client.name();
     let program = setup.client.program();
+    if let Some(trusts_folder) = setup.client.row().trusts_folder {
+        return Some(if trusts_folder(&setup.project_dir) {
+            Item::good("trust", format!("{client} trusts this folder"))
+        } else {
+            let text = format!("{client} skips a project's hooks in silence until you trust its folder");
+            Item::warning("trust", text, format!("start `{program}` here, and trust the folder when it asks"))
+        });
+    }
+    let ask_for_hooks = setup.client.row().ask_for_hooks?;
     let trust_them = format!("start `{program}` here, and trust ralph's hooks when it asks or in `/hooks`");
     let loaded = match ask_for_hooks(&setup.project_dir) {
         Ok(loaded) => loaded,
@@ -50,7 +58,9 @@ pub fn check(setup: &HookSetup) -> Option<Item> {
 
 fn state_of(entry: &Registration, loaded: &[LoadedHook]) -> TrustState {
     let command = Some(entry.command.to_string());
-    match loaded.iter().find(|hook| hook.event.eq_ignore_ascii_case(&entry.event) && hook.command == command)
+    match loaded
+        .iter()
+        .find(|hook| hook.event.eq_ignore_ascii_case(&entry.event_name) && hook.command == command)
     {
         None => TrustState::NotLoaded,
         Some(hook) if !hook.is_trusted => TrustState::Untrusted,
@@ -62,7 +72,7 @@ fn state_of(entry: &Registration, loaded: &[LoadedHook]) -> TrustState {
 /// Names the entries that are in this state.
 fn hooks_in(state: TrustState, registered: &[Registration], loaded: &[LoadedHook]) -> String {
     let entries = registered.iter().filter(|entry| state_of(entry, loaded) == state);
-    let events: Vec<_> = entries.map(|entry| entry.event.as_str()).collect();
+    let events: Vec<_> = entries.map(|entry| entry.event_name.as_str()).collect();
     if events.len() == registered.len() {
         "ralph's hooks".to_owned()
     } else {

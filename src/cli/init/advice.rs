@@ -35,12 +35,21 @@ pub fn all(project: &Project, args: &Args, program: &Program) -> Vec<Item> {
         items.push(Item::warning(
             "monorepo",
             format!("{} reads these hooks only when it is started in the repository's root", host.name),
-            "to start it in subfolders too, use `ralph init --local`",
+            match host.settings.local {
+                Some(_) => "to start it in subfolders too, use `ralph init --local`",
+                None => "start it there",
+            },
         ));
     }
     if host.ask_for_hooks.is_some() {
         let text = format!("{} runs these hooks only once you have trusted this folder and them", host.name);
         items.push(Item::neutral("trust", text));
+    }
+    if host.trusts_folder.is_some_and(|trusts| !trusts(&project.root)) {
+        items.push(Item::neutral(
+            "trust",
+            format!("{} runs these hooks only once you have trusted this folder", host.name),
+        ));
     }
     items.extend(setup.obstacles());
     items

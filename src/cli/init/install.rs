@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::draft::{self, Draft};
 use super::{Args, CONFIG, GITIGNORE, IGNORED, remove};
-use crate::agents::hook::EventName;
+use crate::agents::hook::HookEvent;
 use crate::agents::hook_settings;
 use crate::agents::host::{Host, Template};
 use crate::cli::checklist::Item;
@@ -16,9 +16,9 @@ pub fn all(draft: &mut Draft, args: &Args, line: &str) -> Result<Vec<Item>> {
     let host = args.client().row();
     let other_file = if args.local { Some(host.settings.shared) } else { host.settings.local };
     if let Some(file) = other_file
-        && should_move_from(draft, file)
+        && should_move_from(draft, args.client(), file)
     {
-        items.extend(remove::unregister(draft, file)?);
+        items.extend(remove::unregister(draft, args.client(), file)?);
     }
     for template in host.skill.iter().chain([&CONFIG]) {
         items.push(create(draft, template)?);
@@ -38,13 +38,13 @@ fn register(draft: &mut Draft, args: &Args, line: &str) -> Result<Item> {
     let mut new = old.value.clone();
     hook_settings::register(&mut new, args.client(), line)
         .map_err(|why| draft::refusal(file, &why.to_string()))?;
-    let before = stop_command(&old.value);
-    let after = stop_command(&new).unwrap_or_default();
+    let before = stop_command(args.client(), &old.value);
+    let after = stop_command(args.client(), &new).unwrap_or_default();
     if new == old.value {
         return Ok(Item::neutral(file, format!("already runs `{after}`")));
     }
     draft.write(file, old.text_holding(&new));
-    if !hook_settings::was_initialised(&old.value) {
+    if !hook_settings::was_initialised(args.client(), &old.value) {
         draft.originals.insert(file.to_owned(), old.text);
     }
     let hooks = match before {
@@ -65,20 +65,21 @@ fn task_tools_note(client: Host, before: &Value) -> String {
     }
 }
 
-fn stop_command(settings: &Value) -> Option<String> {
-    let stop = hook_settings::entries(settings).into_iter().find(|entry| entry.event == EventName::Stop)?;
+fn stop_command(host: Host, settings: &Value) -> Option<String> {
+    let stop =
+        hook_settings::entries(host, settings).into_iter().find(|entry| entry.event == HookEvent::Stop)?;
     Some(stop.command.to_string())
 }
 
 /// An earlier `init` moves along with the user, unless it was committed and so is the team's.
-fn should_move_from(draft: &Draft, file: &str) -> bool {
-    draft.settings(file).is_ok_and(|settings| hook_settings::was_initialised(&settings.value))
-        && committed_stop_command(draft, file).is_none()
+fn should_move_from(draft: &Draft, host: Host, file: &str) -> bool {
+    draft.settings(file).is_ok_and(|settings| hook_settings::was_initialised(host, &settings.value))
+        && committed_stop_command(draft, host, file).is_none()
 }
 
-fn committed_stop_command(draft: &Draft, file: &str) -> Option<String> {
+fn committed_stop_command(draft: &Draft, host: Host, file: &str) -> Option<String> {
     let text = draft.project.git()?.committed_text(file)?;
-    stop_command(&hook_settings::parse(&text).ok()?)
+    stop_command(host, &hook_settings::parse(&text).ok()?)
 }
 
 fn create(draft: &mut Draft, template: &Template) -> Result<Item> {

@@ -1,4 +1,4 @@
-//! `ralph init`: sets a project up for Claude Code or Codex, or undoes that.
+//! `ralph init`: sets a project up for a client to run the hook, or undoes that.
 
 mod advice;
 mod draft;
@@ -55,7 +55,7 @@ const IGNORED: [&str; 6] = [
   ralph init --agent codex
   ralph init --remove")]
 pub struct Args {
-    /// The client to run the hook in [default: claude; with --remove, both]
+    /// The client to run the hook in [default: claude; with --remove, all]
     #[arg(long, value_enum, ignore_case = true)]
     agent: Option<Host>,
     /// Use .claude/settings.local.json, which is yours alone, instead of the shared settings.json
@@ -100,9 +100,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn set_up(project: &Project, args: &Args) -> Result<()> {
+    let main_checkout = project.main_tree().root;
+    ensure!(
+        main_checkout == project.root || !args.client().row().settings.shared_is_the_main_checkouts,
+        "in a worktree, {} reads hooks only from the main checkout. Run this command in {}",
+        args.client().name(),
+        main_checkout.display()
+    );
     let program = Program::running()?;
     let mut draft = Draft::new(project);
-    let items = install::all(&mut draft, args, &program.hook_line(args.always)?)?;
+    let items = install::all(&mut draft, args, &program.hook_line(args.client(), args.always)?)?;
     let headline = if draft.save()? { "ralph is set up in" } else { "ralph was already set up in" };
 
     let mut out = anstream::stdout();

@@ -3,8 +3,10 @@
 use std::env;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use crate::os::shell::sh_line;
 use anyhow::{Context, Result};
+
+use crate::agents::host::Host;
+use crate::os::shell::sh_line;
 
 pub enum Program {
     OnPath,
@@ -29,7 +31,7 @@ impl Program {
         })
     }
 
-    pub fn hook_line(&self, always: bool) -> Result<String> {
+    pub fn hook_line(&self, host: Host, always: bool) -> Result<String> {
         let program = match self {
             Program::OnPath => "ralph".into(),
             Program::Elsewhere { path, .. } => {
@@ -39,6 +41,8 @@ impl Program {
                 sh_line([path.replace(MAIN_SEPARATOR, "/").as_str()]).context("ralph's path holds a NUL")?
             }
         };
-        Ok(format!("{program} hook{}", if always { "" } else { " --on-request" }))
+        let named =
+            if host.row().entries.names_host { format!(" --host {}", host.program()) } else { String::new() };
+        Ok(format!("{program} hook{named}{}", if always { "" } else { " --on-request" }))
     }
 }

@@ -20,10 +20,10 @@ pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
         let mut keeps_a_file = false;
         for file in places.local.into_iter().chain([places.shared]) {
             if is_chosen && (!args.local || places.local == Some(file)) {
-                items.extend(unregister(draft, file)?);
+                items.extend(unregister(draft, client, file)?);
             } else if draft
                 .settings(file)
-                .is_ok_and(|settings| hook_settings::was_initialised(&settings.value))
+                .is_ok_and(|settings| hook_settings::was_initialised(client, &settings.value))
             {
                 staying.push(file);
                 keeps_a_file = true;
@@ -48,10 +48,10 @@ pub fn all(draft: &mut Draft, args: &Args) -> Result<Vec<Item>> {
     Ok(items)
 }
 
-pub fn unregister(draft: &mut Draft, file: &str) -> Result<Option<Item>> {
+pub fn unregister(draft: &mut Draft, host: Host, file: &str) -> Result<Option<Item>> {
     let old = draft.settings(file)?;
-    if !draft.originals.contains_key(file) && !hook_settings::was_initialised(&old.value) {
-        return Ok(kept_entry(&old.value).map(|kept| Item::neutral(file, kept)));
+    if !draft.originals.contains_key(file) && !hook_settings::was_initialised(host, &old.value) {
+        return Ok(kept_entry(host, &old.value).map(|kept| Item::neutral(file, kept)));
     }
     let may_delete = draft.may_delete(file);
     let original_text = draft.originals.remove(file).flatten();
@@ -60,7 +60,7 @@ pub fn unregister(draft: &mut Draft, file: &str) -> Result<Option<Item>> {
     let mut new = old.value.clone();
     hook_settings::unregister(&mut new, &original);
     if new == old.value {
-        return Ok(kept_entry(&new).map(|kept| Item::neutral(file, kept)));
+        return Ok(kept_entry(host, &new).map(|kept| Item::neutral(file, kept)));
     }
     if new == json!({}) && may_delete {
         draft.remove(file);
@@ -72,16 +72,19 @@ pub fn unregister(draft: &mut Draft, file: &str) -> Result<Option<Item>> {
     }
 
     let mut lines = vec!["removed ralph's entries".to_owned()];
-    lines.extend(kept_entry(&new));
+    lines.extend(kept_entry(host, &new));
     for variable in hook_settings::task_tools_variables() {
         lines.extend(new["env"].get(variable).map(|value| format!("kept your own {variable} = {value}")));
     }
     Ok(Some(Item::good(file, lines.join("\n"))))
 }
 
-fn kept_entry(settings: &Value) -> Option<String> {
-    let entry = hook_settings::entries(settings).into_iter().next()?;
-    Some(format!("kept your own {} entry `{}`; delete it by hand to stop ralph", entry.event, entry.command))
+fn kept_entry(host: Host, settings: &Value) -> Option<String> {
+    let entry = hook_settings::entries(host, settings).into_iter().next()?;
+    Some(format!(
+        "kept your own {} entry `{}`; delete it by hand to stop ralph",
+        entry.event_name, entry.command
+    ))
 }
 
 fn delete(draft: &mut Draft, template: &Template) -> Result<Option<Item>> {

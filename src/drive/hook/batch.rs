@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{HookCall, from_ralph};
-use crate::agents::hook::{Answer, EventName, HookAction};
+use crate::agents::hook::{Answer, HookAction};
 use crate::engine::event::Event;
 use crate::engine::run::Run;
 use crate::engine::supervisor::{Fact, Submission, TranscriptNews};
@@ -25,7 +25,11 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let is_metered = news.is_metered;
     let mut facts = vec![call.check_in(), Fact::TranscriptGrew(Box::new(news))];
     facts.extend(
-        call.input.tool_activity().map(|activity| Fact::Happened(Box::new(Event::Agent { activity }))),
+        call.input
+            .tool_calls
+            .iter()
+            .cloned()
+            .map(|activity| Fact::Happened(Box::new(Event::Agent { activity }))),
     );
     if is_metered {
         facts.push(Fact::CostChanged);
@@ -38,7 +42,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     Ok(match decision {
         Some(decision) if decision.run.halts(prompt_id) => halt(&decision.run),
         Some(decision) if decision.verdict == (Verdict::Proceed { wrap_up: true }) => Answer {
-            action: Some(HookAction::Inform(EventName::PostToolBatch, messages::agent::WRAP_UP.into())),
+            action: Some(HookAction::Inform(messages::agent::WRAP_UP.into())),
             message: from_ralph(vec![
                 "80% of the budget is spent; the agent was told to commit and wrap up.".into(),
             ]),

@@ -4,18 +4,25 @@ mod batch;
 mod locate;
 mod meter;
 mod prompt;
+mod request;
 mod session;
 mod stop;
+mod unknown_host;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
+use clap::ValueEnum;
+use serde_json::Value;
 
-use crate::agents::hook::{Answer, EventName, Input};
+use crate::agents::hook::wire::WireEvent;
+use crate::agents::hook::{Answer, HookEvent, Input};
 use crate::agents::hook_settings::files;
+use crate::agents::host::Host;
 use crate::agents::transcript::Cursor;
-use crate::config::{self, Config, subproject};
+use crate::config::{Config, subproject};
+use crate::drive::looping::Flags;
 use crate::engine::contract::Contract;
 use crate::engine::owner;
 use crate::engine::run::{Assignment, Owner, Run};
@@ -31,6 +38,8 @@ pub struct HookLaunch {
     /// Only a request starts a run. Otherwise each new session gets one.
     pub on_request: bool,
     pub trusts_the_signal: bool,
+    /// The host that the entry names.
+    pub host: Option<String>,
     /// Differs between two registrations of the hook.
     pub registration: String,
     /// The folder of the plugin that registered it.
@@ -54,68 +63,81 @@ struct HookCall<'a> {
     own: Option<Run>,
 }
 
-pub fn answer(stdin: &[u8], launch: &HookLaunch) -> Result<Answer> {
-    let input = Input::parse(stdin)?;
+/// The answer is a JSON object, which is empty if there is nothing to say.
+pub fn answer(stdin: &[u8], launch: &HookLaunch) -> Result<Value> {
+    let event = WireEvent::parse(stdin)?;
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let host = match (launch.host.as_deref(), event.unknown_sender()) {
+        (Some(name), _) => Host::from_str(name, true).map_err(|_| name),
+        (None, Some(name)) => Err(name),
+        (None, None) => Ok(Host::that_sent(&event, &variable)),
+    };
+    let host = match host {
+        Ok(host) => host,
+        Err(name) => return Ok(unknown_host::answer(name, &event)),
+    };
+    let input = host.read(event, &variable)?;
+    Ok(host.write(handle(&input, stdin, launch)?, input.event))
+}
+
+fn handle(input: &Input, stdin: &[u8], launch: &HookLaunch) -> Result<Answer> {
     if launch.leaves_to_the_settings(input.event) {
         return Ok(Answer::default());
     }
     let handle = match input.event {
-        EventName::PostToolBatch => batch::handle,
-        EventName::UserPromptSubmit if input.thread.is_some() => meter::thread_prompted,
+        HookEvent::MidTurn => batch::handle,
+        HookEvent::Prompt if input.thread.is_some() => meter::thread_prompted,
         _ if input.agent_id.is_some() => return Ok(Answer::default()),
-        EventName::Stop => stop::handle,
-        EventName::StopFailure => session::failed,
-        EventName::UserPromptSubmit => prompt::handle,
-        EventName::SessionStart => session::started,
-        EventName::SessionEnd => session::ended,
-        EventName::PreToolUse | EventName::Other => return Ok(Answer::default()),
+        HookEvent::Stop => stop::handle,
+        HookEvent::ApiFailure => session::failed,
+        HookEvent::Prompt => prompt::handle,
+        HookEvent::SessionStart => session::started,
+        HookEvent::SessionEnd => session::ended,
+        HookEvent::Other => return Ok(Answer::default()),
     };
-    let here = locate::tree_of(&input, launch);
+    let here = locate::tree_of(input, launch);
     let (project, own) = match locate::run_of(&input.session_id, &here, launch) {
         Err(error) if prompt::is_for_ralph(&input.prompt) => {
-            return Ok(prompt::refusal(error).fitted_to(&input));
+            return Ok(prompt::refusal(error));
         }
         found => found?,
     };
     if let Some(run) = &own {
         place::move_into_git(&project, run);
     }
-    let digest =
-        if input.event == EventName::PostToolBatch { String::new() } else { text::short_hash(stdin) };
-    let mut call =
-        HookCall { input: &input, launch, digest, here, supervisor: Supervisor::new(project), own };
-    call.supervisor.own_client.name = Some(input.client.program().to_owned());
+    let digest = if input.event == HookEvent::MidTurn { String::new() } else { text::short_hash(stdin) };
+    let mut call = HookCall { input, launch, digest, here, supervisor: Supervisor::new(project), own };
     call.prepare_for_slow_work();
     let mut answer = handle(&mut call)?;
     answer
         .message
         .extend(call.supervisor.take_warnings().into_iter().map(|warning| format!("ralph: {warning}")));
-    Ok(answer.fitted_to(&input))
+    Ok(answer)
 }
 
 impl HookLaunch {
     /// The client runs both a plugin's hook and one in the settings, so the plugin's stands down.
-    fn leaves_to_the_settings(&self, event: EventName) -> bool {
+    fn leaves_to_the_settings(&self, event: HookEvent) -> bool {
         let project_dir = self.project_dir.as_ref().unwrap_or(&self.working_dir);
-        self.plugin.is_some() && files::answers(project_dir, event.name())
+        self.plugin.is_some() && files::answers(project_dir, event)
     }
 }
 
 impl HookCall<'_> {
     fn transcript(&self) -> Option<&Path> {
-        self.input.transcript_path.as_deref()
+        self.input.transcript.as_deref()
     }
 
     fn owner(&self) -> Owner {
-        owner::of_hook(&self.input.session_id)
+        owner::of_hook(self.input)
     }
 
-    fn config(&self) -> Result<Config> {
+    fn config(&self, flags: &Flags) -> Result<Config> {
         let root = &self.supervisor.project.root;
         // The agent may have wandered, so the folder that its client was started in comes first.
         let cwd = self.launch.working_dir.join(self.input.cwd.clone().unwrap_or_default());
         let subproject = subproject::around(root, self.launch.project_dir.as_ref().unwrap_or(&cwd));
-        config::files::load(root, subproject.as_deref(), Vec::new())
+        flags.load(root, subproject.as_deref())
     }
 
     /// Any event may end the run, and neither a check nor a notification must cost the client the answer.
@@ -124,14 +146,15 @@ impl HookCall<'_> {
             self.launch.project_dir.clone().unwrap_or_else(|| self.supervisor.project.root.clone());
         let plugin = self.launch.plugin.clone();
         let interrupt = self.supervisor.interrupt.clone();
-        let Input { client, event, .. } = *self.input;
+        let Input { host, event, .. } = *self.input;
+        self.supervisor.own_client.name = Some(host.program().to_owned());
         let started = self.launch.started;
         self.supervisor.prepare_hook = Some(Box::new(move || {
             // If signals cannot be caught, one ends the hook as it would have before the slow work.
             let _ = interrupt.catch_signals();
             let registrations = match &plugin {
                 Some(plugin) => files::plugin_registrations(plugin),
-                None => files::registrations(client, &project_dir),
+                None => files::registrations(host, &project_dir),
             };
             let shortest = registrations
                 .into_iter()
@@ -153,7 +176,12 @@ impl HookCall<'_> {
 
     /// Drops the rest of a submission if another registration of the hook has brought this event already.
     fn unless_duplicate(&self) -> Fact {
-        Fact::HookCalled { event_digest: self.digest.clone(), registration: self.launch.registration.clone() }
+        let mut registration = self.launch.registration.clone();
+        if self.input.is_unique {
+            // A host may run one command twice, from two files.
+            registration += &std::process::id().to_string();
+        }
+        Fact::HookCalled { event_digest: self.digest.clone(), registration }
     }
 
     fn adopt_prompt(&self) -> Fact {
@@ -164,20 +192,21 @@ impl HookCall<'_> {
     fn begin(
         &self,
         task: &str,
+        flags: &Flags,
         cursor: Cursor,
         at_stop: Option<StartedAtStop>,
     ) -> Result<Result<Run, Box<Run>>> {
         if let Some(active) = self.supervisor.latest()?.filter(|run| run.ledger().is_running()) {
             return Ok(Err(Box::new(active)));
         }
-        let config = self.config()?;
+        let config = self.config(flags)?;
         let mut facts = vec![Fact::TranscriptStartsAt(Box::new(cursor)), self.adopt_prompt()];
         if at_stop.is_none() {
             facts.push(self.unless_duplicate());
         }
         let new = NewRun {
             owner: self.owner(),
-            job: Assignment { task: task.to_owned(), ..Assignment::default() },
+            job: Assignment { task: task.to_owned(), flags: flags.0.clone(), ..Assignment::default() },
             contract: if self.launch.trusts_the_signal { Contract::UNCHECKED } else { Contract::TASK },
             plan: config.plan_for(&self.supervisor.project.root, task),
             document: None,

@@ -1,16 +1,18 @@
 //! The user typed something: a request for a run, a word to ralph, or a word to the agent.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use chrono::Utc;
 
+use super::request::split_flags;
 use super::{HookCall, from_ralph};
-use crate::agents::hook::{Answer, EventName, HookAction, Prompt};
+use crate::agents::hook::{Answer, HookAction, Prompt};
 use crate::agents::transcript::Cursor;
-use crate::config::files;
+use crate::drive::looping::Flags;
 use crate::engine::run::{LONGEST_TASK_MEGABYTES, Run};
 use crate::engine::status::Status;
 use crate::engine::supervisor::{Fact, ResumeResult, Submission, Supervisor, TranscriptNews};
 use crate::engine::turn::Trigger;
+use crate::messages::own_words::{is_own_message, without_own_messages};
 use crate::signals::Signals;
 use crate::signals::request::asks_for_signal;
 use crate::{messages, text};
@@ -20,26 +22,40 @@ const HELP: &str = "ralph takes these commands\n\
     /ralph status   how the run stands\n\
     /ralph cancel   end it\n\
     /ralph resume   go on with a run that ended short\n\
-    /ralph approve  accept the findings of a run that needs a review";
+    /ralph approve  accept the findings of a run that needs a review\n\
+    Before or after TASK or resume: --max N, --budget USD, --max-time TIME, --allow-failing, --review";
 
 pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let answered = match Prompt::parse(&call.input.prompt) {
+        Prompt::Plain(words) if is_from_the_client(call, words) => return woken(call),
         Prompt::Plain(words) => return plain(call, words),
         Prompt::Notification => return woken(call),
         Prompt::Help => Ok(reply(vec![HELP.into()])),
         Prompt::Status => status(call),
         Prompt::Cancel => cancel(call),
         Prompt::Approve => call.supervisor.approve().map(|lines| reply(from_ralph(lines))),
-        Prompt::Resume => resume(call),
-        Prompt::Start(task) => start(call, task),
+        Prompt::Resume => resume(call, &Flags::default()),
+        Prompt::Start(words) => match split_flags(words) {
+            (_, "") => Err(anyhow!("there are flags, but no task; write `/ralph TASK` with them")),
+            (flags, word) if word.eq_ignore_ascii_case("resume") => resume(call, &flags),
+            (flags, task) => start(call, task, &flags),
+        },
     };
     Ok(answered.unwrap_or_else(refusal))
+}
+
+/// Whether the prompt is the reason for ralph's last block, or one that the agent scheduled for itself.
+fn is_from_the_client(call: &HookCall, words: &str) -> bool {
+    call.own.as_ref().is_some_and(|run| {
+        run.ledger().is_running() && is_own_message(words)
+            || run.session.wake_ups.contains(&text::short_hash(words))
+    })
 }
 
 /// As far as that can be told without the settings.
 pub fn is_for_ralph(prompt: &str) -> bool {
     match Prompt::parse(prompt) {
-        Prompt::Plain(words) => asks_for_signal(words, Signals::default().marker()),
+        Prompt::Plain(words) => asks_for_signal(&without_own_messages(words), Signals::default().marker()),
         command => command != Prompt::Notification,
     }
 }
@@ -58,16 +74,16 @@ pub fn refusal(error: anyhow::Error) -> Answer {
 
 fn supervised(run: &Run, restate_task: bool, message: Vec<String>) -> Answer {
     let context = messages::agent::context(run, restate_task);
-    Answer {
-        action: Some(HookAction::Inform(EventName::UserPromptSubmit, context)),
-        message: from_ralph(message),
-    }
+    Answer { action: Some(HookAction::Inform(context)), message: from_ralph(message) }
 }
 
 fn status(call: &HookCall) -> Result<Answer> {
     // The client puts its own words before the first line, which would push a table's first row aside.
     Ok(reply(from_ralph(match call.supervisor.latest()? {
-        Some(run) => [vec!["the latest run".into()], messages::user::status(&run, Utc::now())].concat(),
+        Some(run) => {
+            let status = messages::user::status(&call.supervisor.compared_with_now(run), Utc::now());
+            [vec!["the latest run".into()], status].concat()
+        }
         None => vec!["No run has been started here. `/ralph TASK` starts one.".into()],
     })))
 }
@@ -76,14 +92,14 @@ fn cancel(call: &HookCall) -> Result<Answer> {
     Ok(reply(from_ralph(call.supervisor.cancel()?)))
 }
 
-fn start(call: &mut HookCall, task: &str) -> Result<Answer> {
+fn start(call: &mut HookCall, task: &str, flags: &Flags) -> Result<Answer> {
     if task.len() > LONGEST_TASK_MEGABYTES << 20 {
         bail!("the task is over {LONGEST_TASK_MEGABYTES} MB; put it in a file and name the file");
     }
     let mut message = vec!["supervising this task".to_owned()];
     if let Some(run) = call.own.take().filter(|run| run.ledger().is_running()) {
         // Bad settings must not cost the user the run that they have.
-        call.config()?;
+        call.config(flags)?;
         let replace = Trigger::Cancel("the user started a new run in its place".into());
         let submitted =
             call.supervisor.submit(&run, Submission::with(vec![call.unless_duplicate()], replace))?;
@@ -93,14 +109,15 @@ fn start(call: &mut HookCall, task: &str) -> Result<Answer> {
         message[0] += ", in place of the run that was active";
     }
     call.supervisor = Supervisor::new(call.here.clone());
-    match call.begin(task, Cursor::at_end(call.transcript(), Utc::now()), None)? {
+    call.prepare_for_slow_work();
+    match call.begin(task, flags, Cursor::at_end(call.transcript(), Utc::now()), None)? {
         Ok(run) => Ok(supervised(&run, false, [message, messages::user::announcement(&run)].concat())),
         Err(active) if active.is_owned_by(&call.input.session_id) => Ok(Answer::default()),
         Err(active) => bail!(messages::user::taken(&active)),
     }
 }
 
-fn resume(call: &mut HookCall) -> Result<Answer> {
+fn resume(call: &mut HookCall, flags: &Flags) -> Result<Answer> {
     call.restore_run(|status| !status.is_final())?;
     let Some(run) = call.supervisor.latest()? else {
         bail!("there is no run to resume here; `/ralph TASK` starts one")
@@ -121,7 +138,10 @@ fn resume(call: &mut HookCall) -> Result<Answer> {
         // What was spent in chat since the ending is not the run's.
         facts.push(Fact::TranscriptStartsAt(Box::new(TranscriptNews::read(&run, call.transcript()).to)));
     }
-    let config = files::load(&call.supervisor.project.root, run.rules.subproject.as_deref(), Vec::new())?;
+    let root = &call.supervisor.project.root;
+    let flags = flags.resuming(&run, root)?;
+    let config = flags.load(root, run.rules.subproject.as_deref())?;
+    facts.push(Fact::FlagsChanged(flags.0));
     match call.supervisor.resume(&run, &config, call.owner(), facts)? {
         ResumeResult::Resumed { run, changes } => {
             let mut message = vec![format!("the run is resumed. {}.", changes.join("; "))];
@@ -144,16 +164,16 @@ fn plain(call: &mut HookCall, words: &str) -> Result<Answer> {
             call.supervisor.record(run, vec![Fact::UserMovedOn])?;
         }
     }
-    let is_a_request = match call.config() {
-        Ok(config) => asks_for_signal(words, config.rules.signals.marker()),
+    let is_a_request = match call.config(&Flags::default()) {
+        Ok(config) => asks_for_signal(&without_own_messages(words), config.rules.signals.marker()),
         Err(_) if is_for_ralph(words) => true,
         Err(error) => return Err(error),
     };
     if is_a_request {
-        return Ok(start(call, words).unwrap_or_else(refusal));
+        return Ok(start(call, words, &Flags::default()).unwrap_or_else(refusal));
     }
     if call.is_due_a_run() && !call.supervisor.latest()?.is_some_and(|run| run.ledger().is_running()) {
-        return start(call, words);
+        return start(call, words, &Flags::default());
     }
     Ok(Answer::say(from_ralph(Vec::from_iter(obstacle))))
 }

@@ -3,17 +3,21 @@
 use anyhow::Result;
 
 use super::{HookCall, from_ralph};
-use crate::agents::hook::{Answer, EventName, HookAction};
+use crate::agents::hook::{Answer, HookAction};
 use crate::engine::event::Counters;
+use crate::engine::run::Run;
 use crate::engine::status::Status;
 use crate::engine::supervisor::{Fact, Submission};
 use crate::engine::turn::Trigger;
 use crate::{messages, text};
 
 pub fn started(call: &mut HookCall) -> Result<Answer> {
+    if call.input.follows_clear && call.own.is_none() {
+        return after_clear(call);
+    }
     let obstacle = call.restore_run(|status| status == Status::Interrupted)?;
     let Some(before) = call.live_run() else { return Ok(Answer::say(from_ralph(Vec::from_iter(obstacle)))) };
-    let is_a_new_start = call.input.source != "compact";
+    let is_a_new_start = !call.input.follows_compaction;
     let mut facts = vec![call.check_in()];
     if is_a_new_start {
         facts.extend(call.supervisor.changes_while_stopped(&before)?);
@@ -29,9 +33,30 @@ pub fn started(call: &mut HookCall) -> Result<Answer> {
         message.push(format!("this session's run goes on, and `/ralph cancel` ends it.\n{counters}"));
     }
     Ok(Answer {
-        action: Some(HookAction::Inform(EventName::SessionStart, messages::agent::context(&run, true))),
+        action: Some(HookAction::Inform(messages::agent::context(&run, true))),
         message: from_ralph(message),
     })
+}
+
+/// A cleared chat is a new session, and the user would not know that the run stayed with the old one.
+fn after_clear(call: &HookCall) -> Result<Answer> {
+    let is_of_this_client = |run: &Run| !run.owner.is_loop && run.owner.pid == call.input.owner_pid;
+    let Some(mut run) = call.supervisor.latest()?.filter(is_of_this_client) else {
+        return Ok(Answer::default());
+    };
+    // The end of the old session may not have been heard yet.
+    if run.ledger().is_running() && run.owner.pid.is_some() {
+        let cleared =
+            Submission::of(Trigger::OwnerGone("its chat was cleared before the work was verified".into()));
+        run = call.supervisor.submit(&run, cleared)?.decided().map_or(run, |decision| decision.run);
+    }
+    if !matches!(run.ledger().status, Status::Interrupted | Status::Blocked) {
+        return Ok(Answer::default());
+    }
+    Ok(Answer::say(from_ralph(vec![format!(
+        "the run \"{}\" is waiting, and nothing checks this new chat. `/ralph resume` takes it up here, and `/ralph cancel` ends it.",
+        text::one_line(&run.job.task, 80)
+    )])))
 }
 
 pub fn ended(call: &mut HookCall) -> Result<Answer> {
@@ -40,7 +65,7 @@ pub fn ended(call: &mut HookCall) -> Result<Answer> {
 }
 
 pub fn failed(call: &mut HookCall) -> Result<Answer> {
-    cut_off(call, call.input.last_assistant_message.as_deref().unwrap_or("an API error"))
+    cut_off(call, call.input.last_message.as_deref().unwrap_or("an API error"))
 }
 
 /// The client could not get a reply. That is no iteration, and blocking would only ask again.

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{HookCall, from_ralph, session};
-use crate::agents::hook::{Answer, HookAction};
+use crate::agents::attempt::BackgroundTask;
+use crate::agents::hook::{Answer, HookAction, Input};
 use crate::agents::notice::is_cut_off_notice;
-use crate::agents::transcript::{self, Cursor};
+use crate::agents::transcript::Cursor;
+use crate::drive::looping::Flags;
 use crate::engine::event::Event;
 use crate::engine::run::Run;
 use crate::engine::status::Status;
@@ -25,9 +27,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         announcement = begin_at_stop(call)?;
     }
     let Some(run) = call.live_run() else { return after_the_end(call) };
-    let message =
-        call.input.last_assistant_message.clone().or_else(|| transcript::last_reply(call.transcript()?));
-    let message = message.unwrap_or_default();
+    let message = call.input.host.protocol().last_message(call.input).unwrap_or_default();
     if is_cut_off_notice(&message) {
         return session::cut_off(call, &message);
     }
@@ -35,7 +35,8 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         &run,
         ContinueReason { claim_rejected: true, ..ContinueReason::default() },
         run.gates(),
-    );
+    ) + "\n"
+        + &messages::agent::reminder(&run);
     let signals = signals::read(&message, &run.rules.signals, &last_brief);
     // At the first stop, a reply that is still on its way would look like nothing to meter.
     let needs_usage_now = run.rules.limits.cost_budget.is_some()
@@ -50,7 +51,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         unmetered: !news.is_metered,
         own_tasks: news.to.tasks(),
         failed_command: news.to.last_failed_command().map(str::to_owned),
-        background: call.input.running_tasks(),
+        background: awaited(call.input),
         ..Turn::default()
     };
     let facts = vec![
@@ -59,6 +60,9 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         Fact::AgentWorksIn(work_tree(call, &run)),
         Fact::TranscriptGrew(Box::new(news)),
         Fact::TurnEnded,
+        Fact::WakeUpsScheduled(
+            call.input.wake_ups.iter().map(|it| text::short_hash(it.prompt.trim())).collect(),
+        ),
     ];
     let mut submission = Submission::with(facts, Trigger::Stop(Box::new(turn)));
     if !needs_usage_now {
@@ -80,8 +84,46 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let mut answer = answer(call, &decision);
     if matches!(answer.action, Some(HookAction::Block(_))) {
         answer.message.splice(..0, announcement);
+        return within_block_limit(call, &decision.run, answer);
     }
     Ok(answer)
+}
+
+/// What the agent may rightly stop for without having done anything.
+fn awaited(input: &Input) -> Vec<BackgroundTask> {
+    let mut tasks = input.background.clone();
+    let mut waits = Vec::from_iter(input.wake_ups.iter().map(|it| (it.id.as_str(), "a scheduled wake-up")));
+    if input.is_planning {
+        waits.push(("plan", "your answer to the plan"));
+    }
+    for (id, description) in waits {
+        tasks.push(BackgroundTask { id: id.into(), may_never_end: false, description: description.into() });
+    }
+    tasks
+}
+
+/// A host that overrides a block ends the chat as if all were well, so ralph lets go first and says why.
+fn within_block_limit(call: &HookCall, run: &Run, mut block: Answer) -> Result<Answer> {
+    let host = call.input.host;
+    let Some(most) = host.row().most_blocks else { return Ok(block) };
+    let times = if call.input.follows_block { run.session.blocks.saturating_add(1) } else { 1 };
+    if times > most {
+        let why = format!(
+            "{} lets a hook send the agent back only {most} times, and the work is not verified",
+            host.name()
+        );
+        let ended = call.supervisor.submit(run, Submission::of(Trigger::OwnerGone(why)))?.decided();
+        return Ok(Answer::say(from_ralph(
+            ended.map(|it| messages::user::ending(&it.run)).unwrap_or_default(),
+        )));
+    }
+    call.supervisor.record(run, vec![Fact::SentBack(times)])?;
+    if times == most
+        && let Some(HookAction::Block(reason)) = &mut block.action
+    {
+        *reason += &format!("\n\n{}", messages::agent::last_block(host.name()));
+    }
+    Ok(block)
 }
 
 fn answer(call: &HookCall, StoredDecision { verdict, run, gates }: &StoredDecision) -> Answer {
@@ -95,8 +137,11 @@ fn answer(call: &HookCall, StoredDecision { verdict, run, gates }: &StoredDecisi
             message: Vec::new(),
         },
         Verdict::Wait => {
-            let names: Vec<_> = call.input.running_tasks().into_iter().map(|task| task.description).collect();
-            let why = format!("waiting for background work ({})", text::one_line(&names.join(", "), 200));
+            let names: Vec<_> = awaited(call.input).into_iter().map(|task| task.description).collect();
+            let names = text::one_line(&names.join(", "), 200);
+            let what =
+                if call.input.background.is_empty() { names } else { format!("background work ({names})") };
+            let why = format!("waiting for {what}");
             call.supervisor.record_events(run, vec![Event::Waiting { why: why.clone(), until: None }]);
             Answer::say(from_ralph(vec![format!(
                 "{why}. This stop is not counted, and the run stays active."
@@ -122,19 +167,23 @@ fn begin_at_stop(call: &mut HookCall) -> Result<Vec<String>> {
     }
     let (cursor, prompt) = Cursor::at_last_prompt(call.transcript());
     let at_stop = StartedAtStop { turn_began: prompt.as_ref().and_then(|prompt| prompt.at) };
-    let (run, announcement) =
-        match call.begin(&prompt.map(|prompt| prompt.text).unwrap_or_default(), cursor, Some(at_stop))? {
-            Ok(run) => {
-                let lines = [
-                    vec!["supervising this session from this stop on".into()],
-                    messages::user::announcement(&run),
-                ]
-                .concat();
-                (run, from_ralph(lines))
-            }
-            // A call that ran beside this one was first.
-            Err(active) => (*active, Vec::new()),
-        };
+    let (run, announcement) = match call.begin(
+        &prompt.map(|prompt| prompt.text).unwrap_or_default(),
+        &Flags::default(),
+        cursor,
+        Some(at_stop),
+    )? {
+        Ok(run) => {
+            let lines = [
+                vec!["supervising this session from this stop on".into()],
+                messages::user::announcement(&run),
+            ]
+            .concat();
+            (run, from_ralph(lines))
+        }
+        // A call that ran beside this one was first.
+        Err(active) => (*active, Vec::new()),
+    };
     call.own = Some(run).filter(|run| run.is_owned_by(&call.input.session_id));
     Ok(announcement)
 }

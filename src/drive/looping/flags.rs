@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::config::{Config, Flag, files};
+use crate::config::{self, Config, Flag, Sources, files};
 use crate::engine::run::Run;
 use crate::engine::status::Status;
 
@@ -30,6 +30,13 @@ const KEYS: [(&str, &str); 10] = [
 pub struct Flags(pub BTreeMap<String, String>);
 
 impl Flags {
+    /// Whether `value` is a valid one for this flag.
+    pub fn accepts(flag: &str, value: &str) -> bool {
+        let Some((name, key)) = KEYS.into_iter().find(|(name, _)| *name == flag) else { return false };
+        let flags = vec![Flag { name, key, value: value.into() }];
+        !value.is_empty() && config::resolve(&Sources { flags, ..Sources::default() }).is_ok()
+    }
+
     pub fn load(&self, root: &Path, subproject: Option<&str>) -> Result<Config> {
         let mut given = Vec::new();
         for (name, key) in KEYS {

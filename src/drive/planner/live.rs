@@ -33,7 +33,8 @@ impl Planner<'_> {
     ) -> Result<Run> {
         let program = claude(config)?;
         let settings = self.hook_settings()?;
-        let owner = Owner { session_id: session_id(), is_loop: false, ..owner::of_loop() };
+        let owner =
+            Owner { session_id: session_id(), is_loop: false, host: Some(Host::Claude), ..owner::of_loop() };
         let (config, run) = match unfinished {
             None => self.looping.begin(config, request, self.inheritance(), owner)?,
             Some(run) => {
@@ -72,7 +73,10 @@ impl Planner<'_> {
     /// `None` if the project's own settings register the hook for every event.
     fn hook_settings(&self) -> Result<Option<String>> {
         let registered = registrations(Host::Claude, &self.looping.supervisor.project.root);
-        if Host::Claude.events().iter().all(|(event, _)| registered.iter().any(|found| found.event == *event))
+        if Host::Claude
+            .events()
+            .iter()
+            .all(|(event, ..)| registered.iter().any(|found| found.event == *event))
         {
             return Ok(None);
         }

@@ -61,9 +61,9 @@ fn triggers() -> impl Strategy<Value = Trigger> {
                 blocker: stuck.then(|| "stuck".into()),
                 ..DetectedSignals::default()
             };
-            let background = background.map(|(id, is_shell)| BackgroundTask {
+            let background = background.map(|(id, may_never_end)| BackgroundTask {
                 id: id.to_string(),
-                is_shell,
+                may_never_end,
                 description: "".into(),
             });
             Trigger::Stop(Box::new(Turn {

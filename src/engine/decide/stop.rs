@@ -80,7 +80,8 @@ pub fn decide(
     }
 
     let Some(iteration) = evidence.iteration else {
-        return if progress || claimed { count(rules, ledger, turn) } else { idle_stop(rules, ledger, turn) };
+        let counts = progress || claimed || turn.blocker().is_some();
+        return if counts { count(rules, ledger, turn) } else { idle_stop(rules, ledger, turn) };
     };
     let checks = TurnChecks { contract, rules, ledger: &ledger, evidence };
     let (reports, at_tick) = match act_and_check(&checks, turn, claimed, &present.plan) {
@@ -221,9 +222,9 @@ fn count_error(ledger: &mut Ledger, error: Option<&TurnError>, finished_a_task: 
     ledger.last_error_hash = hash;
 }
 
-/// A stop with no progress and no claim is an iteration, unless it waits for work or answers the user.
+/// A stop with no progress, claim or blocker is an iteration, unless it waits for work or answers the user.
 fn idle_stop(rules: &Rules, mut ledger: Ledger, turn: &Turn) -> Step {
-    let waiting = !turn.background.is_empty() && turn.blocker().is_none() && ledger.waits < MOST_WAITS;
+    let waiting = !turn.background.is_empty() && ledger.waits < MOST_WAITS;
     if !waiting && ledger.before_steering.is_none() {
         return count(rules, ledger, turn);
     }
@@ -240,8 +241,9 @@ fn idle_stop(rules: &Rules, mut ledger: Ledger, turn: &Turn) -> Step {
     if ledger.before_steering.is_some() {
         return decided(ledger, Verdict::Wait);
     }
-    let shells = turn.background.iter().filter(|task| task.is_shell);
-    let unasked: Vec<_> = shells.filter(|task| ledger.asked_about.insert(task.id.clone())).cloned().collect();
+    let endless = turn.background.iter().filter(|task| task.may_never_end);
+    let unasked: Vec<_> =
+        endless.filter(|task| ledger.asked_about.insert(task.id.clone())).cloned().collect();
     decided(ledger, if unasked.is_empty() { Verdict::Wait } else { Verdict::AskIfWaiting(unasked) })
 }
 

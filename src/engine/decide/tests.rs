@@ -26,9 +26,9 @@ fn items(states: &[TaskState]) -> Vec<Task> {
     states.iter().enumerate().map(|(number, state)| Task::new(format!("item {number}"), *state)).collect()
 }
 
-fn waits_for(id: &str, is_shell: bool) -> Turn {
+fn waits_for(id: &str, may_never_end: bool) -> Turn {
     Turn {
-        background: vec![BackgroundTask { id: id.into(), is_shell, description: id.into() }],
+        background: vec![BackgroundTask { id: id.into(), may_never_end, description: id.into() }],
         ..Turn::default()
     }
 }

@@ -1,6 +1,6 @@
 //! What drivers may report about a run, and what each report changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -47,6 +47,10 @@ pub enum Fact {
     TranscriptStartsAt(Box<Cursor>),
     /// A subagent writes this transcript.
     SubagentStarted(PathBuf),
+    /// The agent has been sent back this often since the user's prompt.
+    SentBack(u32),
+    /// The agent has scheduled prompts with these hashes for itself.
+    WakeUpsScheduled(BTreeSet<String>),
     /// The transcript's next rows belong to a new turn.
     TurnEnded,
     /// The run's cost so far is worth showing.
@@ -64,7 +68,7 @@ pub enum Fact {
     ChangedWhileStopped(Box<TakenOver>),
     /// The loop keeps the way back from an iteration that was cut short, or with `None` has used it up.
     WayBackChanged(Option<Box<WayBack>>),
-    /// The user resumed a loop with these flags.
+    /// The user resumed the run with these flags.
     FlagsChanged(BTreeMap<String, String>),
     /// The user edited the planner's pinned document while the run stood still.
     DocumentEdited {
@@ -164,6 +168,8 @@ pub(super) fn apply(
             Fact::TranscriptGrew(news) => news.add_to(run),
             Fact::TranscriptStartsAt(cursor) => run.transcript = *cursor,
             Fact::SubagentStarted(transcript) => run.transcript.follow_thread(&transcript),
+            Fact::SentBack(times) => run.session.blocks = times,
+            Fact::WakeUpsScheduled(prompts) => run.session.wake_ups = prompts,
             Fact::TurnEnded => run.transcript.begin_turn(),
             Fact::CostChanged => events.push(Event::Spent { cost: Dollars(run.ledger.spend.total()) }),
             Fact::RunningCost(amount) => run.ledger.spend.in_flight = amount,
@@ -196,7 +202,7 @@ pub(super) fn apply(
 
 fn check_in(run: &mut Run, owner: Owner, prompt_id: Option<&str>, tasks: &[Task], events: &mut Vec<Event>) {
     // A client that was killed never said that it had gone, and the time since was not the run's.
-    if run.owner.pid.is_some() && run.owner != owner {
+    if run.owner.pid.is_some() && (Owner { host: owner.host, ..run.owner.clone() }) != owner {
         run.skip_clock();
     }
     run.owner = owner;

@@ -18,6 +18,15 @@ impl Supervisor {
         self.store.history()
     }
 
+    /// `run`, knowing whether the project is still what its ending vouches for.
+    pub fn compared_with_now(&self, mut run: Run) -> Run {
+        let is_vouched_for = run.ledger.status.is_final() && run.contract.checks_work();
+        let has_its_tree = run.checkout.work_tree.as_ref().is_none_or(|tree| tree.exists());
+        run.observed.has_changed_since =
+            is_vouched_for && has_its_tree && self.checkout(&run).work() != run.observed.work;
+        run
+    }
+
     /// Reads only commits that the run recorded, so that later work never shows in an ended run's report.
     pub fn report(&self, run: &Run, is_latest: bool) -> Report {
         let mut report = Report::of(run, is_latest, Utc::now());

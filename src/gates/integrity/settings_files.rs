@@ -5,13 +5,13 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 
 use super::settings::GateSettings;
-use crate::agents::hook_settings::files::{CODEX_FILE, LOCAL_FILE, PROJECT_FILE};
+use crate::agents::hook::HookEvent;
 use crate::agents::hook_settings::{self, HookEntry, HookMode, disables_hooks};
+use crate::agents::host::Host;
 use crate::config::{self, SourceFile, Sources};
 use crate::os::files::read_text;
 
 const CONFIG_FILES: [&str; 3] = [config::PROJECT_FILE, config::SETTINGS_FILE, config::LOCAL_SETTINGS_FILE];
-const CLIENT_FILES: [&str; 3] = [PROJECT_FILE, LOCAL_FILE, CODEX_FILE];
 const GATE_VARIABLES: [&str; 4] = ["RALPH_INTEGRITY", "RALPH_PROOF", "RALPH_REVIEW", "RALPH_TEST_COMMAND"];
 
 /// `None` if ralph's settings are broken.
@@ -34,7 +34,10 @@ fn files_in(root: &Path) -> impl Fn(&str) -> Option<String> {
 }
 
 fn variables_in(read: impl Fn(&str) -> Option<String>) -> Vec<(String, String)> {
-    CLIENT_FILES.into_iter().filter_map(read).flat_map(|text| hook_variables(&text)).collect()
+    Host::project_files()
+        .filter_map(|(host, name)| Some(hook_variables(host, &read(name)?)))
+        .flatten()
+        .collect()
 }
 
 pub fn from_files(read: impl Fn(&str) -> Option<String>) -> Option<GateSettings> {
@@ -48,41 +51,43 @@ pub fn from_files(read: impl Fn(&str) -> Option<String>) -> Option<GateSettings>
 }
 
 fn with_hooks(settings: GateSettings, read: impl Fn(&str) -> Option<String>) -> GateSettings {
-    let client = CLIENT_FILES.map(|name| (name, read(name).unwrap_or_default()));
-    let files_where = |holds: fn(&str) -> bool| {
-        client.iter().filter(|(_, text)| holds(text)).map(|(name, _)| (*name).to_owned()).collect()
-    };
-    GateSettings {
-        registered_in: files_where(gates_stops),
-        hooks_disabled_in: files_where(disables_hooks),
-        ..settings
+    let mut settings = GateSettings { registered_in: Vec::new(), hooks_disabled_in: Vec::new(), ..settings };
+    for (host, name) in Host::project_files() {
+        let Some(text) = read(name) else { continue };
+        if gates_stops(host, &text) {
+            settings.registered_in.push(name.to_owned());
+        }
+        if disables_hooks(&text) {
+            settings.hooks_disabled_in.push(name.to_owned());
+        }
     }
+    settings
 }
 
-fn stop_entries(settings_text: &str) -> impl Iterator<Item = HookEntry> {
+fn stop_entries(host: Host, settings_text: &str) -> impl Iterator<Item = HookEntry> {
     let settings = hook_settings::parse(settings_text).unwrap_or_default();
-    hook_settings::entries(&settings).into_iter().filter(|entry| entry.event == "Stop")
+    hook_settings::entries(host, &settings).into_iter().filter(|entry| entry.event == HookEvent::Stop)
 }
 
 /// Whether some entry checks the gates, and the client gets its answer.
-fn gates_stops(settings_text: &str) -> bool {
-    stop_entries(settings_text).any(|entry| {
+fn gates_stops(host: Host, settings_text: &str) -> bool {
+    stop_entries(host, settings_text).any(|entry| {
         entry.flaw.is_none() && entry.mode != HookMode::Trusting && !entry.command.redirects_output()
     })
 }
 
 /// ralph's variables as the client's settings hand them to the hook.
-fn hook_variables(settings_text: &str) -> Vec<(String, String)> {
+fn hook_variables(host: Host, settings_text: &str) -> Vec<(String, String)> {
     let settings = hook_settings::parse(settings_text).unwrap_or_default();
     let shared = settings["env"].as_object().into_iter().flatten();
     let shared = shared.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
-    let all = shared.chain(stop_entries(settings_text).flat_map(|entry| entry.command.variables()));
+    let all = shared.chain(stop_entries(host, settings_text).flat_map(|entry| entry.command.variables()));
     let sets_a_gate = |name: &str| GATE_VARIABLES.contains(&name);
     all.filter(|(name, value)| sets_a_gate(name) && !value.contains('$')).collect()
 }
 
 pub fn is_one(name: &str) -> bool {
-    CONFIG_FILES.contains(&name) || CLIENT_FILES.contains(&name)
+    CONFIG_FILES.contains(&name) || Host::project_files().any(|(_, file)| file == name)
 }
 
 /// An edit made while the run stood still is the user's.
@@ -100,7 +105,8 @@ mod tests {
     fn findings(handler: Value, env: Value) -> Vec<String> {
         let with = |handler, env| {
             let settings = json!({"env": env, "hooks": {"Stop": [{"hooks": [handler]}]}});
-            from_files(|name| if name == PROJECT_FILE { Some(settings.to_string()) } else { None }).unwrap()
+            from_files(|name| if name == ".claude/settings.json" { Some(settings.to_string()) } else { None })
+                .unwrap()
         };
         let before = with(command("ralph hook"), json!({}));
         with(handler, env).weakened_since(&before, None).into_iter().map(|finding| finding.what).collect()

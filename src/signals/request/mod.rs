@@ -165,6 +165,26 @@ fn is_an_order(verb: &Context, is_speech: bool, after_marker: &[ProseToken]) -> 
         || runs_on && (!ANOTHER_SPEAKER.ends(before) || TIMING.opens(before) && OBLIGING.ends(before))
 }
 
+static NO_COMMIT: PhraseList = PhraseList::new(
+    "do not commit, never commit, not to commit, without committing, no commit, no commits, do not make any commits, \
+     do not make a commit, do not git commit, leave it uncommitted, leave the changes uncommitted",
+);
+
+/// All that may follow in the clause, so that "do not commit the keys" is not meant.
+static ANY_WORK: PhraseList = PhraseList::new(
+    "anything, it, this, them, the changes, your changes, any changes, changes, the work, your work, yet, please, or push, \
+     for now, for me, for review, so i can review",
+);
+
+/// Whether a task tells the agent to commit nothing.
+pub fn forbids_commits(task: &str) -> bool {
+    task.to_lowercase().contains("commit")
+        && prose::sentences(task).iter().filter(|sentence| sentence.is_spoken()).any(|sentence| {
+            let tokens = &sentence.tokens;
+            NO_COMMIT.found(tokens).any(|found| ANY_WORK.covers(prose::first_clause(&tokens[found.end..])))
+        })
+}
+
 static PLAN: PhraseList = PhraseList::new(
     "plan, plans, tasks, specs, spec, specification, specifications, checklist, checklists, check list, task list, \
      todo list, to-do list, todos, backlog, roadmap, prd, next task, every task, each task, remaining task, \

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rules::FailActionV1;
 use super::{Wire, wire_enum, wire_struct};
+use crate::agents::host::Host;
 use crate::cost::money::{Dollars, Money};
 use crate::cost::spend::{CostSource, Spend};
 use crate::engine::run::Phase;
@@ -19,6 +20,7 @@ wire_enum!(StatusV1 for Status {
     Running, Complete, Approved, NeedsReview, Blocked, BudgetExceeded, TimeExceeded, MaxIterations, AgentFailed,
     RepeatedError, NoProgress, Paused, Cancelled, Interrupted,
 });
+wire_enum!(HostV1 for Host { Claude, Codex, Copilot, Gemini, });
 wire_enum!(PhaseV1 for Phase { Task, Requirements, Plan, Build, });
 wire_enum!(CostSourceV1 for CostSource { Reported, Metered, Estimated, });
 wire_enum!(TaskStateV1 for TaskState { Open, InProgress, Done, Blocked, });

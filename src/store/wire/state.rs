@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::common::{
-    CostSourceV1, DollarsV1, GateResultV1, GateV1, ObjectionV1, PhaseV1, SpendV1, StatusV1, TaskV1,
+    CostSourceV1, DollarsV1, GateResultV1, GateV1, HostV1, ObjectionV1, PhaseV1, SpendV1, StatusV1, TaskV1,
 };
 use super::review::ReviewV1;
 use super::rules::{GatesV1, RulesV1};
@@ -94,6 +94,7 @@ struct RunV1 {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct OwnerV1 {
+    host: Option<HostV1>,
     is_loop: bool,
     pid: Option<u32>,
     process_started: Option<u64>,
@@ -109,6 +110,7 @@ struct ObservedV1 {
     rewritten: BTreeMap<String, Option<String>>,
     always_rewritten: BTreeSet<String>,
     same_content: Option<SameContentV1>,
+    uncommitted_at_check: Option<(CommitId, BTreeSet<String>)>,
     vanished: Vec<String>,
     uncommitted: Vec<String>,
     plan_at_ending: Option<PlanPinV1>,
@@ -292,6 +294,8 @@ wire_struct!(SessionV1 for Session {
     released: bool,
     last_event: String,
     reached: Vec<String>,
+    blocks: u32,
+    wake_ups: BTreeSet<String>,
 });
 
 pub fn encode(run: &Run) -> serde_json::Result<Vec<u8>> {
@@ -366,6 +370,7 @@ impl RunV1 {
             root: run.root.clone(),
             files: Wire::store(&run.files),
             owner: OwnerV1 {
+                host: Wire::store(&owner.host),
                 is_loop: owner.is_loop,
                 pid: owner.pid,
                 process_started: owner.process_started,
@@ -380,6 +385,7 @@ impl RunV1 {
                 rewritten: checkout.rewritten.clone(),
                 always_rewritten: checkout.always_rewritten.clone(),
                 same_content: Wire::store(&checkout.same_content),
+                uncommitted_at_check: checkout.uncommitted_at_check.clone(),
                 vanished: observed.vanished.clone(),
                 uncommitted: observed.uncommitted.clone(),
                 plan_at_ending: Wire::store(&observed.plan_at_ending),
@@ -412,6 +418,7 @@ impl RunV1 {
         run.id = self.id;
         run.owner = Owner {
             session_id: self.session_id,
+            host: owner.host.load(),
             is_loop: owner.is_loop,
             pid: owner.pid,
             process_started: owner.process_started,
@@ -443,6 +450,7 @@ impl RunV1 {
             rewritten: observed.rewritten,
             always_rewritten: observed.always_rewritten,
             same_content: observed.same_content.load(),
+            uncommitted_at_check: observed.uncommitted_at_check,
             plan: observed.plan.load(),
             test_command: observed.test_command,
         };
@@ -454,6 +462,7 @@ impl RunV1 {
             uncommitted: observed.uncommitted,
             plan_at_ending: observed.plan_at_ending.load(),
             was_killed: observed.was_killed,
+            has_changed_since: false,
             users_files_committed: observed.users_files_committed,
             progress_counted_at: observed.progress_counted_at,
             comparison: observed.review.load(),

@@ -10,7 +10,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Value};
 
-use super::common::{AbnormalExitV1, CostSourceV1, GateV1, OutcomeV1, PhaseV1, StatusV1, TaskStateV1};
+use super::common::{
+    AbnormalExitV1, CostSourceV1, GateV1, HostV1, OutcomeV1, PhaseV1, StatusV1, TaskStateV1,
+};
 use super::journal::{LevelV1, SourceActionV1, ToolKindV1};
 use super::review::{FindingStateV1, SeverityV1};
 use super::rules::{FailActionV1, GoalV1, IntegrityModeV1, ProofModeV1};
@@ -74,6 +76,7 @@ fn every_value_of_each_enum() {
     assert_all_values::<FindingStateV1>("FindingState");
     assert_all_values::<GateV1>("Gate");
     assert_all_values::<GoalV1>("Goal");
+    assert_all_values::<HostV1>("Host");
     assert_all_values::<IntegrityModeV1>("IntegrityMode");
     assert_all_values::<LevelV1>("Level");
     assert_all_values::<OutcomeV1>("Outcome");

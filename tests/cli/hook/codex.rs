@@ -31,6 +31,21 @@ fn commands_are_heard_and_advised_with_a_dollar() {
 }
 
 #[test]
+fn a_skill_that_was_picked_from_the_list_starts_a_run() {
+    let project = Project::failing();
+    prompt(&project, "[$ralph](/my project/.agents/skills/ralph/SKILL.md) fix it");
+    assert_eq!(project.status_json()["task"], "fix it");
+}
+
+#[test]
+fn init_in_a_worktree_points_to_the_main_checkout() {
+    let project = Project::failing();
+    project
+        .sh("git worktree add -q ../other && cd ../other && ! ralph init --agent codex")
+        .stderr(contains("main checkout"));
+}
+
+#[test]
 fn after_a_cancel_tools_are_refused_in_subagents_too_until_the_next_prompt() {
     let project = Project::failing();
     prompt(&project, "$ralph work");

@@ -3,11 +3,13 @@
 mod bad_input;
 mod breakers;
 mod budget;
+mod chat;
 mod codex;
 mod content;
 mod dirty_files;
 mod frozen_format;
 mod gates;
+mod hosts;
 mod kills;
 mod limits;
 mod ownership;

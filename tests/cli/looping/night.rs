@@ -188,6 +188,18 @@ fn a_finding_outlasts_its_run_until_it_is_gone_or_approved() {
 }
 
 #[test]
+fn what_depends_on_a_parked_task_waits_with_it() {
+    let project = Project::passing();
+    let tasks = r#"{"tasks": [{"id": 1, "title": "call the bank", "status": "pending"},
+        {"id": 2, "title": "book the money", "status": "pending", "dependencies": [1]}]}"#;
+    project.commit("tasks.json", tasks);
+    project.agent(&[PARK], "files.plan = 'tasks.json'");
+    project.ralph(&["build"]).code(3);
+    assert_eq!(project.calls(), 1);
+    assert_text(project.state()["reason"].as_str().unwrap(), contains("book the money (waits for another)"));
+}
+
+#[test]
 fn a_bent_test_is_not_laundered_by_a_new_run() {
     let project = Project::repository();
     project.write("answer.txt", "41\n");

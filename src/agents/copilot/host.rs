@@ -1,0 +1,134 @@
+//! Copilot CLI as a host of the hook. It also runs the entries that were made for Claude Code.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::transcript;
+use crate::agents::hook::wire::{self, WireEvent};
+use crate::agents::hook::{Answer, HookAction, HookEvent, Input};
+use crate::agents::host::{
+    self, EntryForm, Events, HookHost, Host, HostRow, SessionFolders, SettingsPlaces, Template, Variables,
+};
+use crate::agents::tools::ToolNames;
+use crate::text;
+
+pub struct CopilotHost;
+
+impl HookHost for CopilotHost {
+    fn row(&self) -> &'static HostRow {
+        &ROW
+    }
+
+    /// A client that Copilot has started inherits its variable, so the event must not be another's.
+    fn sent(&self, event: &WireEvent, variable: Variables) -> bool {
+        let is_anothers = event.prompt_id.is_some()
+            || Host::Codex.protocol().sent(event, variable)
+            || variable("CLAUDE_CODE_SESSION_ID").as_ref() == Some(&event.session_id);
+        !is_anothers && (event.stop_reason.is_some() || variable("COPILOT_CLI").is_some())
+    }
+
+    fn read(&self, event: WireEvent, variable: Variables) -> Input {
+        // An entry in Copilot's own spelling gets input that names no event, and only a stop can be told.
+        let is_unnamed = event.hook_event_name.is_none() && event.stop_reason.is_none();
+        let mut input = event.into_input(Host::Copilot);
+        if is_unnamed {
+            input.event = HookEvent::Other;
+        }
+        input.owner_pid = variable("COPILOT_LOADER_PID").and_then(|pid| pid.parse().ok());
+        // Only a stop says where the transcript is.
+        let usual = user_folder().map(|folder| folder.join("session-state").join(&input.session_id));
+        input.transcript = input.transcript.or(usual.map(|folder| folder.join("events.jsonl")));
+        input
+    }
+
+    fn write(&self, answer: Answer, event: HookEvent, event_name: &str) -> Value {
+        match &answer.action {
+            _ if event == HookEvent::MidTurn => wire::answer_before_tool(answer, event_name),
+            Some(HookAction::Inform(context)) => json!({"additionalContext": text::plain(context)}),
+            Some(HookAction::Halt(why)) => json!({"decision": "block", "reason": wire::shown(why)}),
+            Some(HookAction::Block(_)) | None => wire::answer(&answer, event_name),
+        }
+    }
+
+    fn last_message(&self, input: &Input) -> Option<String> {
+        input.last_message.clone().or_else(|| transcript::await_last_reply(input.transcript.as_deref()?))
+    }
+}
+
+static ROW: HostRow = HostRow {
+    name: "Copilot",
+    program: "copilot",
+    oldest_version: None,
+    tested_version: [1, 0, 102],
+    command: "/ralph",
+    init: "ralph init --agent copilot",
+    how_to_start: "start `copilot`, trust the folder",
+    wording: &[
+        ("`claude --continue`", "`copilot --continue`"),
+        ("`claude --worktree NAME`", "`git worktree add`"),
+    ],
+    events: EVENTS,
+    turn_key: None,
+    longest_text: 9_800,
+    usage_comes_late: false,
+    // An entry in Claude Code's form is told Claude Code's names for the tools.
+    tools: &ToolNames { shell: &["Bash"], read: &["Read", "Grep", "Glob"], write: &["Write", "Edit"] },
+    block_cap: None,
+    most_blocks: Some(8),
+    settings: SettingsPlaces {
+        shared: HOOKS_FILE,
+        local: None,
+        shared_reaches_subfolders: true,
+        shared_is_the_main_checkouts: false,
+        all: settings_files,
+        managed: Vec::new,
+        plugin: |_| None,
+    },
+    entries: EntryForm {
+        default_timeout: |_| Duration::from_secs(30),
+        names_host: true,
+        file_version: Some(1),
+        ..EntryForm::PLAIN
+    },
+    skill: &[Template {
+        file: ".github/skills/ralph/SKILL.md",
+        content: include_str!("../../../templates/init/copilot/SKILL.md"),
+        purpose: "the /ralph command",
+    }],
+    task_tools: None,
+    ask_for_complaint: None,
+    ask_for_hooks: None,
+    trusts_folder: Some(trusts_folder),
+};
+
+const HOOKS_FILE: &str = ".github/hooks/ralph.json";
+
+const EVENTS: Events = &[
+    (HookEvent::Stop, "Stop", 86_400),
+    (HookEvent::Prompt, "UserPromptSubmit", 600),
+    // No answer after a tool ends Copilot's turn, but one to this event refuses the tool.
+    (HookEvent::MidTurn, "PreToolUse", 600),
+    (HookEvent::SessionStart, "SessionStart", 600),
+    (HookEvent::SessionEnd, "SessionEnd", 60),
+];
+
+fn user_folder() -> Option<PathBuf> {
+    host::user_folder("COPILOT_HOME", ".copilot")
+}
+
+fn settings_files(folders: &SessionFolders) -> Vec<PathBuf> {
+    let claudes = &Host::Claude.row().settings;
+    let projects = [claudes.shared].into_iter().chain(claudes.local).chain([HOOKS_FILE]);
+    let users = user_folder().map(|folder| folder.join("hooks/ralph.json"));
+    users.into_iter().chain(projects.map(|file| folders.root.join(file))).collect()
+}
+
+fn trusts_folder(folder: &Path) -> bool {
+    let config = host::read_json(user_folder().map(|folder| folder.join("config.json")));
+    let mut trusted = config["trustedFolders"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    env::var("COPILOT_ALLOW_ALL").is_ok_and(|value| value == "true")
+        || trusted.any(|above| folder.starts_with(above))
+}

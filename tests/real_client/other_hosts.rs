@@ -1,0 +1,72 @@
+//! A run inside Copilot and inside Gemini.
+
+use predicates::prelude::*;
+use predicates::str::contains;
+
+use crate::harness::{Ended, Harness, TASK, finish, step};
+use crate::model::{Reply, say, shell};
+use crate::support::{CLAIM, COMMIT, assert_text};
+
+type Client = fn(&Harness, &str, Vec<Reply>) -> Ended;
+
+const CLIENTS: [(&str, Client); 2] = [("copilot", Harness::copilot), ("gemini", Harness::gemini)];
+
+fn set_up(hosts: &[&str]) -> Harness {
+    let harness = Harness::bare();
+    for host in hosts {
+        harness.project.sh(&format!("ralph init --agent {host} && {COMMIT}"));
+    }
+    harness
+}
+
+fn rejects_a_false_claim_and_verifies_the_fix(harness: &Harness, client: Client) {
+    let script = [step(1, CLAIM), step(2, "Working."), finish()].concat();
+    client(harness, TASK, script.into_iter().map(|reply| reply.costing(1)).collect());
+    harness.assert_run("complete", 3, 6);
+    assert_text(&harness.told(0), contains("ralph is supervising this task"));
+    assert_text(&harness.told(2), contains("FAIL: test_answer"));
+    assert_eq!(harness.project.state()["cumulative_cost"], 6.0);
+    harness.project.sh("ralph report --json").stdout(contains(r#""steering": []"#));
+}
+
+#[test]
+fn each_is_supervised_through_its_own_entries() {
+    for (host, client) in CLIENTS {
+        rejects_a_false_claim_and_verifies_the_fix(&set_up(&[host]), client);
+    }
+}
+
+#[test]
+fn copilot_runs_claudes_entries_too_and_a_stop_counts_once() {
+    for hosts in [&["claude"][..], &["claude", "copilot"]] {
+        rejects_a_false_claim_and_verifies_the_fix(&set_up(hosts), Harness::copilot);
+    }
+}
+
+#[test]
+fn a_chat_is_left_alone() {
+    for (host, client) in CLIENTS {
+        let harness = set_up(&[host]);
+        client(&harness, "Hello.", vec![shell("ls"), say("Hello.")]);
+        assert_eq!((harness.requests(), harness.project.exists(".ralph-v2-state.json")), (2, false));
+    }
+}
+
+#[test]
+fn a_typed_budget_holds_within_a_turn() {
+    for (host, client) in CLIENTS {
+        let harness = set_up(&[host]);
+        let script = vec![shell("true").costing(4), shell("true"), shell("touch late"), say("I stop.")];
+        client(&harness, &format!("{TASK} --budget 3"), script);
+        assert_eq!(harness.project.status(), "budget_exceeded", "{host}");
+        assert!(!harness.project.exists("late"), "{host}");
+    }
+}
+
+#[test]
+fn copilots_limit_on_blocks_does_not_look_like_success() {
+    let harness = set_up(&["copilot"]);
+    harness.copilot(TASK, (1..12).flat_map(|number| step(number, "Working.")).collect());
+    harness.assert_run("interrupted", 9, 18);
+    harness.project.sh("ralph status").stdout(contains("only 8 times").and(contains("not verified")));
+}
