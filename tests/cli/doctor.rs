@@ -178,8 +178,8 @@ fn red_tests_are_a_warning_and_tests_that_cannot_run_a_failure() {
 
 #[test]
 fn an_old_client_fails_and_an_unknown_one_is_a_warning() {
-    set_up("1.0.128").ralph(&["doctor"]).code(1).stdout(contains("too old").and(contains("claude update")));
-    set_up("2.1.99").ralph(&["doctor"]).success().stdout(contains("older than"));
+    set_up("2.1.99").ralph(&["doctor"]).code(1).stdout(contains("too old").and(contains("claude update")));
+    set_up("2.1.214").ralph(&["doctor"]).success().stdout(contains("older than"));
     set_up("hello").ralph(&["doctor"]).success().stdout(contains("printed no version"));
 }
 

@@ -186,8 +186,14 @@ fn their_defaults_yield_to_the_users_flags_but_for_the_format() {
 
 #[test]
 fn each_copilot_process_has_a_session_of_its_own() {
-    let [one, other] =
-        [(); 2].map(|()| launch(Some("copilot"), &[], plain_setup()).records.unwrap().session.unwrap());
+    let variable = |name: &str| (name == "COPILOT_HOME").then(|| "/copilot".to_owned());
+    let [one, other] = [(); 2].map(|()| {
+        launch(Some("copilot"), &[], Setup { variable: &variable, ..plain_setup() })
+            .records
+            .unwrap()
+            .session
+            .unwrap()
+    });
     assert!(one != other && one.len() == 36, "{one} {other}");
     assert!(!line(&launch(Some("copilot"), &["--continue"], plain_setup())).contains("--session-id"));
 }

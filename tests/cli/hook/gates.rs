@@ -22,7 +22,7 @@ fn a_stop_without_a_claim_is_sent_back_with_the_task_and_the_counters() {
             .and(contains("iteration 1/15"))
             .and(contains("$0.50"))
             .and(contains("BLOCKER:"))
-            .and(contains("never discard")),
+            .and(contains("never discard").not()),
     );
     assert!(!project.exists("../ran"));
     assert!(project.work(answer.reason()).blocks(), "an echo of the prompt is no signal");
