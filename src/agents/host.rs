@@ -242,18 +242,28 @@ impl EntryForm {
     };
 }
 
-/// A file that `ralph init` creates whole and never overwrites.
+/// A file that `ralph init` creates whole, and leaves alone once the user has edited it.
 pub struct Template {
     pub file: &'static str,
     pub content: &'static str,
+    /// What earlier releases wrote there, which is no edit of the user's.
+    pub earlier: &'static [&'static str],
     pub purpose: &'static str,
 }
 
 impl Template {
-    /// Whether `content` is the template's, whatever line endings git has given it.
     pub fn matches(&self, content: &[u8]) -> bool {
-        String::from_utf8_lossy(content).lines().eq(self.content.lines())
+        has_the_lines_of(self.content, content)
     }
+
+    pub fn matches_earlier(&self, content: &[u8]) -> bool {
+        self.earlier.iter().any(|earlier| has_the_lines_of(earlier, content))
+    }
+}
+
+/// Git may have given the file other line endings.
+fn has_the_lines_of(template: &str, content: &[u8]) -> bool {
+    String::from_utf8_lossy(content).lines().eq(template.lines())
 }
 
 /// A client's objection to one key of a settings file.

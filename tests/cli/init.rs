@@ -62,6 +62,25 @@ fn the_generated_config_sets_nothing_and_is_valid_uncommented() {
 }
 
 #[test]
+fn a_skill_that_an_earlier_release_wrote_is_updated_or_removed() {
+    for (host, file, earlier) in [
+        ("claude", SKILL, include_str!("../../templates/init/earlier/claude-1.md")),
+        ("codex", ".agents/skills/ralph/SKILL.md", include_str!("../../templates/init/earlier/codex-1.md")),
+    ] {
+        let project = Project::repository();
+        let init = format!("ralph init --agent {host}");
+        project.sh(&init);
+        let current = project.read(file);
+        project.write(file, earlier);
+        project.sh(&init).stdout(contains("brought up to date"));
+        assert_eq!(project.read(file), current);
+        project.write(file, earlier.replace('\n', "\r\n"));
+        project.sh("ralph init --remove");
+        assert_eq!(changes(&project), "");
+    }
+}
+
+#[test]
 fn a_second_init_changes_nothing_and_remove_restores_every_byte() {
     for theirs in [
         r#"{"z":1,"hooks":{"Stop":[{"hooks":[{"type":"command","command":"/home/ralph/bell"}]}]},"a":2}"#,

@@ -79,6 +79,7 @@ const EVENTS: Events = &[
 const SKILL: &[Template] = &[Template {
     file: ".claude/skills/ralph/SKILL.md",
     content: include_str!("../../../templates/init/SKILL.md"),
+    earlier: &[include_str!("../../../templates/init/earlier/claude-1.md")],
     purpose: "the /ralph command",
 }];
 

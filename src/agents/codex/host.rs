@@ -123,11 +123,13 @@ const SKILL: &[Template] = &[
     Template {
         file: ".agents/skills/ralph/SKILL.md",
         content: include_str!("../../../templates/init/codex/SKILL.md"),
+        earlier: &[include_str!("../../../templates/init/earlier/codex-1.md")],
         purpose: "the $ralph command",
     },
     Template {
         file: ".agents/skills/ralph/agents/openai.yaml",
         content: include_str!("../../../templates/init/codex/openai.yaml"),
+        earlier: &[],
         purpose: "keeps the agent from using it unasked",
     },
 ];

@@ -96,6 +96,7 @@ static ROW: HostRow = HostRow {
     skill: &[Template {
         file: ".github/skills/ralph/SKILL.md",
         content: include_str!("../../../templates/init/copilot/SKILL.md"),
+        earlier: &[],
         purpose: "the /ralph command",
     }],
     task_tools: None,

@@ -84,6 +84,7 @@ static ROW: HostRow = HostRow {
     skill: &[Template {
         file: ".gemini/commands/ralph.toml",
         content: include_str!("../../../templates/init/gemini/ralph.toml"),
+        earlier: &[],
         purpose: "the /ralph command",
     }],
     task_tools: None,

@@ -85,6 +85,10 @@ fn committed_stop_command(draft: &Draft, host: Host, file: &str) -> Option<Strin
 fn create(draft: &mut Draft, template: &Template) -> Result<Item> {
     Ok(match draft.read(template.file)? {
         Some(content) if template.matches(&content) => Item::neutral(template.file, "already there"),
+        Some(content) if template.matches_earlier(&content) => {
+            draft.write(template.file, template.content);
+            Item::good(template.file, "brought up to date")
+        }
         Some(_) => Item::neutral(template.file, "kept yours"),
         None => {
             draft.write(template.file, template.content);

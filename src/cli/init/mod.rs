@@ -25,6 +25,7 @@ use crate::text;
 const CONFIG: Template = Template {
     file: "ralph.toml",
     content: include_str!("../../../templates/init/ralph.toml"),
+    earlier: &[],
     purpose: "limits and gates, all optional",
 };
 
@@ -34,6 +35,7 @@ fn prompts() -> impl Iterator<Item = Template> {
     prompts.map(|prompt| Template {
         file: prompt.name,
         content: prompt.built_in,
+        earlier: &[],
         purpose: "a built-in prompt, yours to edit",
     })
 }

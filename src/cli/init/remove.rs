@@ -89,7 +89,7 @@ fn kept_entry(host: Host, settings: &Value) -> Option<String> {
 
 fn delete(draft: &mut Draft, template: &Template) -> Result<Option<Item>> {
     let Some(content) = draft.read(template.file)? else { return Ok(None) };
-    if !template.matches(&content) {
+    if !template.matches(&content) && !template.matches_earlier(&content) {
         return Ok(Some(Item::neutral(template.file, "kept, because it holds your changes")));
     }
     draft.remove(template.file);
