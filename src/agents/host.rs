@@ -30,6 +30,16 @@ pub trait HookHost: Sync {
         wire::answer(&answer, event_name)
     }
 
+    /// The lines that the hook prints for what `write` gave. The last is the answer.
+    fn lines(&self, answer: Value) -> Vec<Value> {
+        vec![answer]
+    }
+
+    /// What the host takes for the answer in a hook's stdout.
+    fn answer_in<'a>(&self, stdout: &'a str) -> &'a str {
+        stdout
+    }
+
     /// The agent's final message at a stop.
     fn last_message(&self, input: &Input) -> Option<String> {
         input.last_message.clone()
@@ -76,13 +86,14 @@ impl Host {
         Ok(self.protocol().read(event, variable))
     }
 
-    /// The answer to an event, in this host's form and with the commands that its user types.
-    pub fn write(self, mut answer: Answer, event: HookEvent) -> Value {
+    /// The lines that answer an event, in this host's form and with the commands that its user types.
+    pub fn write(self, mut answer: Answer, event: HookEvent) -> Vec<Value> {
         answer.message.iter_mut().for_each(|line| *line = self.reword(line));
         if let Some(HookAction::Halt(why)) = &mut answer.action {
             *why = self.reword(why);
         }
-        self.protocol().write(answer, event, self.name_of(event))
+        let protocol = self.protocol();
+        protocol.lines(protocol.write(answer, event, self.name_of(event)))
     }
 
     pub fn row(self) -> &'static HostRow {
@@ -143,7 +154,7 @@ pub struct HostRow {
     /// What the client is called in messages.
     pub name: &'static str,
     pub program: &'static str,
-    /// Older versions lack events that `ralph init` registers.
+    /// Older versions lack an event, a field or an answer that ralph relies on.
     pub oldest_version: Option<[u32; 3]>,
     pub tested_version: [u32; 3],
 

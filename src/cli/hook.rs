@@ -13,7 +13,7 @@ use clap::Parser;
 use serde_json::{Value, json};
 
 use crate::agents::UNDER_LOOP;
-use crate::agents::hook::{Answer, wire};
+use crate::agents::hook::wire;
 use crate::drive::hook::{self, HookLaunch};
 use crate::text;
 
@@ -63,14 +63,15 @@ pub fn bad_usage(error: &clap::Error) -> ExitCode {
     )))
 }
 
-fn let_go(why: &str) -> Value {
-    wire::answer(&Answer::say(vec![format!("ralph is not supervising and lets the agent stop: {why}")]), "")
+/// The host is not known here, so this is in the form that most hosts read.
+fn let_go(why: &str) -> Vec<Value> {
+    vec![wire::answer(&hook::let_go(why), "")]
 }
 
-fn answer(args: Args, started: Instant) -> Result<Value> {
+fn answer(args: Args, started: Instant) -> Result<Vec<Value>> {
     let stdin = read_stdin()?;
     if variable(UNDER_LOOP).is_some() {
-        return Ok(json!({}));
+        return Ok(Vec::new());
     }
     let identity: Vec<OsString> = env::args_os().chain(variable("CLAUDE_PLUGIN_ROOT")).collect();
     let launch = HookLaunch {
@@ -103,10 +104,10 @@ fn read_stdin() -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn print(answer: Value) -> ExitCode {
-    if answer != json!({}) {
+fn print(lines: Vec<Value>) -> ExitCode {
+    for line in lines.into_iter().filter(|line| *line != json!({})) {
         // A client that has stopped listening cannot be told.
-        let _ = writeln!(io::stdout(), "{answer}");
+        let _ = writeln!(io::stdout(), "{line}");
     }
     ExitCode::SUCCESS
 }

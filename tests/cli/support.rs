@@ -180,7 +180,10 @@ impl Answer {
     #[track_caller]
     pub fn of(hook: Assert) -> Answer {
         let stdout = stdout_of(&hook.success());
-        Answer(if stdout.is_empty() { Value::Null } else { serde_json::from_str(&stdout).unwrap() })
+        // For Copilot, a line of progress comes before the answer.
+        let answer =
+            String::from_iter(stdout.lines().filter(|line| !line.starts_with(r#"{"type":"progress""#)));
+        Answer(if answer.is_empty() { Value::Null } else { serde_json::from_str(&answer).unwrap() })
     }
 
     pub fn blocks(&self) -> bool {

@@ -33,11 +33,16 @@ impl HookHost for CopilotHost {
     fn read(&self, event: WireEvent, variable: Variables) -> Input {
         // An entry in Copilot's own spelling gets input that names no event, and only a stop can be told.
         let is_unnamed = event.hook_event_name.is_none() && event.stop_reason.is_none();
+        let is_new = event.source == "new";
         let mut input = event.into_input(Host::Copilot);
         if is_unnamed {
             input.event = HookEvent::Other;
         }
         input.owner_pid = variable("COPILOT_LOADER_PID").and_then(|pid| pid.parse().ok());
+        input.may_follow_clear = is_new && input.owner_pid.is_some();
+        if let Some(arguments) = skill_arguments(&input.prompt) {
+            input.prompt = format!("/ralph {arguments}");
+        }
         // Only a stop says where the transcript is.
         let usual = user_folder().map(|folder| folder.join("session-state").join(&input.session_id));
         input.transcript = input.transcript.or(usual.map(|folder| folder.join("events.jsonl")));
@@ -47,10 +52,30 @@ impl HookHost for CopilotHost {
     fn write(&self, answer: Answer, event: HookEvent, event_name: &str) -> Value {
         match &answer.action {
             _ if event == HookEvent::MidTurn => wire::answer_before_tool(answer, event_name),
-            Some(HookAction::Inform(context)) => json!({"additionalContext": text::plain(context)}),
+            Some(HookAction::Inform(context)) => {
+                let context = text::plain(context);
+                let mut fields = wire::answer(&Answer::say(answer.message.clone()), event_name);
+                fields["additionalContext"] = context.into();
+                fields
+            }
             Some(HookAction::Halt(why)) => json!({"decision": "block", "reason": wire::shown(why)}),
             Some(HookAction::Block(_)) | None => wire::answer(&answer, event_name),
         }
+    }
+
+    /// Copilot never shows a `systemMessage`, but it does show a line of progress before the answer.
+    fn lines(&self, answer: Value) -> Vec<Value> {
+        let progress = answer.get("systemMessage").map(|words| json!({"type": "progress", "message": words}));
+        progress.into_iter().chain([answer]).collect()
+    }
+
+    fn answer_in<'a>(&self, mut stdout: &'a str) -> &'a str {
+        while let Some((line, rest)) = stdout.split_once('\n')
+            && serde_json::from_str::<Value>(line).is_ok_and(|line| line["type"] == "progress")
+        {
+            stdout = rest;
+        }
+        stdout
     }
 
     fn last_message(&self, input: &Input) -> Option<String> {
@@ -58,10 +83,21 @@ impl HookHost for CopilotHost {
     }
 }
 
+/// What the user typed after `/ralph`. On a screen, Copilot gives the hook the whole skill in place of that.
+fn skill_arguments(prompt: &str) -> Option<&str> {
+    let (opening, skill) = prompt.split_once("\n\n<skill-context name=\"ralph\">\n")?;
+    if opening.contains('\n') || !opening.starts_with("The user explicitly invoked") {
+        return None;
+    }
+    let (skill, _) = skill.rsplit_once("</skill-context>")?;
+    Some(skill.split_once("\n\nARGUMENTS: ").map_or("", |(_, arguments)| arguments))
+}
+
 static ROW: HostRow = HostRow {
     name: "Copilot",
     program: "copilot",
-    oldest_version: None,
+    // This is the first version to give the agent what a hook adds to a prompt.
+    oldest_version: Some([1, 0, 65]),
     tested_version: [1, 0, 102],
     command: "/ralph",
     init: "ralph init --agent copilot",

@@ -1,8 +1,8 @@
 //! Gemini CLI as a host of the hook.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{env, mem};
 
 use serde_json::Value;
 
@@ -30,11 +30,11 @@ impl HookHost for GeminiHost {
     }
 
     fn write(&self, mut answer: Answer, _: HookEvent, event_name: &str) -> Value {
-        // Run without a screen, Gemini shows only the message.
-        if let Some(HookAction::Halt(why)) = &answer.action
-            && answer.message.is_empty()
+        // Gemini shows both the reason for a halt and the message, but without a screen only the message.
+        if let Some(HookAction::Halt(why)) = &mut answer.action
+            && (answer.message.is_empty() || answer.message.join("\n") == *why)
         {
-            answer.message.push(why.clone());
+            answer.message = vec![mem::replace(why, "ralph has answered this prompt itself.".into())];
         }
         wire::answer(&answer, event_name)
     }

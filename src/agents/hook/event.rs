@@ -42,6 +42,8 @@ pub struct Input {
     pub follows_compaction: bool,
     /// The session takes the place of one whose history the user has cleared.
     pub follows_clear: bool,
+    /// Either that, or the session is a new one in a host that does not say which.
+    pub may_follow_clear: bool,
     /// A hook has sent the agent back since the user's prompt.
     pub follows_block: bool,
     /// The agent may only make a plan, and then has to wait for the user.

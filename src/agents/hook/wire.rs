@@ -33,7 +33,7 @@ pub struct WireEvent {
     #[serde(deserialize_with = "lenient")]
     prompt: String,
     #[serde(deserialize_with = "lenient")]
-    source: String,
+    pub source: String,
     #[serde(deserialize_with = "lenient")]
     permission_mode: String,
     #[serde(deserialize_with = "lenient")]
@@ -141,6 +141,7 @@ impl WireEvent {
             prompt: without_leading_context(&self.prompt).to_owned(),
             follows_compaction: self.source == "compact",
             follows_clear: self.source == "clear",
+            may_follow_clear: self.source == "clear",
             follows_block: self.stop_hook_active,
             is_planning: self.permission_mode == "plan",
             is_unique: self.timestamp.is_some(),

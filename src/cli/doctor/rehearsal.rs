@@ -131,7 +131,8 @@ fn send_event(setup: &HookSetup, entry: &Registration, folder: &Path, mut event:
             setup.client.name()
         ),
     }
-    match serde_json::from_slice(&output.stdout) {
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    match serde_json::from_str(setup.client.protocol().answer_in(&stdout)) {
         Ok(answer @ Value::Object(_)) => Ok(answer),
         _ if output.stdout.trim_ascii().is_empty() => Ok(Value::Null),
         _ => bail!(

@@ -63,8 +63,8 @@ struct HookCall<'a> {
     own: Option<Run>,
 }
 
-/// The answer is a JSON object, which is empty if there is nothing to say.
-pub fn answer(stdin: &[u8], launch: &HookLaunch) -> Result<Value> {
+/// The JSON objects to print, one to a line. An empty one has nothing to say.
+pub fn answer(stdin: &[u8], launch: &HookLaunch) -> Result<Vec<Value>> {
     let event = WireEvent::parse(stdin)?;
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
     let host = match (launch.host.as_deref(), event.unknown_sender()) {
@@ -74,10 +74,16 @@ pub fn answer(stdin: &[u8], launch: &HookLaunch) -> Result<Value> {
     };
     let host = match host {
         Ok(host) => host,
-        Err(name) => return Ok(unknown_host::answer(name, &event)),
+        Err(name) => return Ok(vec![unknown_host::answer(name, &event)]),
     };
     let input = host.read(event, &variable)?;
-    Ok(host.write(handle(&input, stdin, launch)?, input.event))
+    let answer = handle(&input, stdin, launch).unwrap_or_else(|error| let_go(&format!("{error:#}")));
+    Ok(host.write(answer, input.event))
+}
+
+/// The answer when ralph cannot do its job.
+pub fn let_go(why: &str) -> Answer {
+    Answer::say(vec![format!("ralph is not supervising and lets the agent stop: {why}")])
 }
 
 fn handle(input: &Input, stdin: &[u8], launch: &HookLaunch) -> Result<Answer> {

@@ -12,7 +12,7 @@ use crate::engine::turn::Trigger;
 use crate::{messages, text};
 
 pub fn started(call: &mut HookCall) -> Result<Answer> {
-    if call.input.follows_clear && call.own.is_none() {
+    if call.input.may_follow_clear && call.own.is_none() {
         return after_clear(call);
     }
     let obstacle = call.restore_run(|status| status == Status::Interrupted)?;
@@ -45,7 +45,7 @@ fn after_clear(call: &HookCall) -> Result<Answer> {
         return Ok(Answer::default());
     };
     // The end of the old session may not have been heard yet.
-    if run.ledger().is_running() && run.owner.pid.is_some() {
+    if call.input.follows_clear && run.ledger().is_running() && run.owner.pid.is_some() {
         let cleared =
             Submission::of(Trigger::OwnerGone("its chat was cleared before the work was verified".into()));
         run = call.supervisor.submit(&run, cleared)?.decided().map_or(run, |decision| decision.run);

@@ -62,6 +62,56 @@ fn ralph_lets_go_before_copilot_overrides_it_and_says_that_nothing_is_verified()
     project.assert_at("running", 9);
 }
 
+/// What Copilot's screen sends for `/ralph` with this text after the skill's.
+fn skill_prompt(arguments: &str) -> Value {
+    let opening = "The user explicitly invoked the \"/ralph\" skill. Follow its instructions now.";
+    let skill = include_str!("../../../templates/init/copilot/SKILL.md");
+    json!({"prompt": format!("{opening}\n\n<skill-context name=\"ralph\">\n{skill}\n{arguments}</skill-context>")})
+}
+
+#[test]
+fn the_command_is_found_in_the_skill_that_copilots_screen_sends() {
+    let project = Project::failing();
+    let send = |arguments: &str| from("copilot", &project, "UserPromptSubmit", skill_prompt(arguments));
+    assert_text(send("").reason(), contains("ralph takes these commands"));
+    let task = "mend </skill-context>\n\nARGUMENTS: this";
+    let started = send(&format!("\nARGUMENTS: {task} --max 3\n"));
+    assert_text(started.text("/additionalContext"), contains("ralph is supervising"));
+    assert_text(started.message(), contains("3 iterations"));
+    assert_text(&project.output_of("ralph report --json"), contains(json!(task).to_string()));
+    assert_text(send("\nARGUMENTS: status\n").reason(), contains("running"));
+}
+
+#[test]
+fn copilot_is_shown_a_message_as_a_line_of_progress() {
+    let project = Project::passing();
+    project.write("ralph.toml", "broken");
+    let event = json!({"hook_event_name": "Stop", "session_id": "a"});
+    let stdout = project.output_of(&format!("echo '{event}' | ralph hook --host copilot"));
+    let failed: Value = serde_json::from_str(stdout.lines().next().unwrap()).unwrap();
+    assert_eq!(failed["type"], "progress");
+    assert_text(failed["message"].as_str().unwrap(), contains("ralph is not supervising"));
+}
+
+#[test]
+fn a_new_chat_in_the_same_copilot_hears_of_a_waiting_run_and_leaves_an_active_one_alone() {
+    let project = with(Project::failing(), &[("COPILOT_LOADER_PID", &std::process::id().to_string())]);
+    let new_chat =
+        || from("copilot", &project, "SessionStart", json!({"session_id": "new", "source": "new"}));
+    from("copilot", &project, "UserPromptSubmit", json!({"prompt": "/ralph work"}));
+    assert!(new_chat().is_silent());
+    project.assert_at("running", 0);
+    from("copilot", &project, "SessionEnd", json!({}));
+    assert_text(new_chat().farewell(), contains("`/ralph resume` takes it up"));
+}
+
+#[test]
+fn gemini_shows_an_answer_to_a_command_once() {
+    let answer = from("gemini", &Project::failing(), "BeforeAgent", json!({"prompt": "/ralph status"}));
+    assert_text(answer.message(), contains("No run has been started"));
+    assert_text(answer.halt(), contains("No run has been started").not());
+}
+
 #[test]
 fn taking_a_hosts_entries_out_during_a_run_is_a_finding() {
     let project = Project::passing();
