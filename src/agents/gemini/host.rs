@@ -1,14 +1,12 @@
 //! Gemini CLI as a host of the hook.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, mem};
-
-use serde_json::Value;
 
 use super::{TOOLS, transcript};
-use crate::agents::hook::wire::{self, WireEvent};
-use crate::agents::hook::{Answer, HookAction, HookEvent, Input};
+use crate::agents::hook::wire::WireEvent;
+use crate::agents::hook::{HookEvent, Input};
 use crate::agents::host::{
     self, EntryForm, Events, HookHost, Host, HostRow, SessionFolders, SettingsPlaces, Template, Variables,
 };
@@ -27,16 +25,6 @@ impl HookHost for GeminiHost {
 
     fn read(&self, mut event: WireEvent, _: Variables) -> Input {
         Input { last_message: event.prompt_response.take(), ..event.into_input(Host::Gemini) }
-    }
-
-    fn write(&self, mut answer: Answer, _: HookEvent, event_name: &str) -> Value {
-        // Gemini shows both the reason for a halt and the message, but without a screen only the message.
-        if let Some(HookAction::Halt(why)) = &mut answer.action
-            && (answer.message.is_empty() || answer.message.join("\n") == *why)
-        {
-            answer.message = vec![mem::replace(why, "ralph has answered this prompt itself.".into())];
-        }
-        wire::answer(&answer, event_name)
     }
 
     /// The event joins all that the agent has said since the user's prompt, earlier claims included.

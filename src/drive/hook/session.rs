@@ -50,7 +50,8 @@ fn after_clear(call: &HookCall) -> Result<Answer> {
             Submission::of(Trigger::OwnerGone("its chat was cleared before the work was verified".into()));
         run = call.supervisor.submit(&run, cleared)?.decided().map_or(run, |decision| decision.run);
     }
-    if !matches!(run.ledger().status, Status::Interrupted | Status::Blocked) {
+    let is_waiting = matches!(run.ledger().status, Status::Interrupted | Status::Blocked);
+    if !is_waiting || call.supervisor.record(&run, vec![call.unless_duplicate()])?.is_none() {
         return Ok(Answer::default());
     }
     Ok(Answer::say(from_ralph(vec![format!(

@@ -96,20 +96,27 @@ fn copilot_is_shown_a_message_as_a_line_of_progress() {
 #[test]
 fn a_new_chat_in_the_same_copilot_hears_of_a_waiting_run_and_leaves_an_active_one_alone() {
     let project = with(Project::failing(), &[("COPILOT_LOADER_PID", &std::process::id().to_string())]);
-    let new_chat =
-        || from("copilot", &project, "SessionStart", json!({"session_id": "new", "source": "new"}));
+    let new_chat = || {
+        from(
+            "copilot",
+            &project,
+            "SessionStart",
+            json!({"session_id": "new", "source": "new", "timestamp": 1}),
+        )
+    };
     from("copilot", &project, "UserPromptSubmit", json!({"prompt": "/ralph work"}));
     assert!(new_chat().is_silent());
     project.assert_at("running", 0);
     from("copilot", &project, "SessionEnd", json!({}));
     assert_text(new_chat().farewell(), contains("`/ralph resume` takes it up"));
+    assert!(new_chat().is_silent(), "the same event has come through Claude Code's entry");
 }
 
 #[test]
 fn gemini_shows_an_answer_to_a_command_once() {
     let answer = from("gemini", &Project::failing(), "BeforeAgent", json!({"prompt": "/ralph status"}));
-    assert_text(answer.message(), contains("No run has been started"));
-    assert_text(answer.halt(), contains("No run has been started").not());
+    assert_text(answer.halt(), contains("No run has been started"));
+    assert_eq!(answer.0.get("systemMessage"), None, "Gemini prints this twice");
 }
 
 #[test]
