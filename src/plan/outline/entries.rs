@@ -31,6 +31,14 @@ struct OuterBullet {
     /// A box has no entry.
     entry: Option<usize>,
     is_an_item: bool,
+    /// The line has no list marker and ends in a colon, as "✅ **Built:**" does, so the list below it is its own.
+    leads_a_list: bool,
+}
+
+impl OuterBullet {
+    fn holds(&self, line: &str) -> bool {
+        depth(line) > self.depth || self.leads_a_list && list_item(line).is_some()
+    }
 }
 
 /// The marked bullets at any depth, the other outermost ones, and the rows.
@@ -59,7 +67,7 @@ pub fn read(lines: &[&str], body: Range<usize>) -> Vec<ListEntry> {
         if unquoted(line).is_empty() || is_check_line(line) {
             continue;
         }
-        while outer.pop_if(|bullet| bullet.depth >= depth(line)).is_some() {}
+        while outer.pop_if(|bullet| !bullet.holds(line)).is_some() {}
         if let Some(value) = status_value(line) {
             if let Some(OuterBullet { entry: Some(entry), is_an_item, .. }) = outer.last_mut() {
                 let entry = &mut entries[*entry];
@@ -81,10 +89,16 @@ pub fn read(lines: &[&str], body: Range<usize>) -> Vec<ListEntry> {
             need_a_mark.extend(outer.iter().filter_map(|bullet| Some(entries[bullet.entry?].line)));
         }
         if let Some(entry) = entry {
-            outer.push(OuterBullet { depth: depth(line), entry: Some(entries.len()), is_an_item });
+            let leads_a_list = list_item(line).is_none() && line.trim_end_matches(['*', ' ']).ends_with(':');
+            outer.push(OuterBullet {
+                depth: depth(line),
+                entry: Some(entries.len()),
+                is_an_item,
+                leads_a_list,
+            });
             entries.push(ListEntry { is_detail, is_nested: outer.len() > 1, ..entry });
         } else if has_box {
-            outer.push(OuterBullet { depth: depth(line), entry: None, is_an_item });
+            outer.push(OuterBullet { depth: depth(line), entry: None, is_an_item, leads_a_list: false });
         }
     }
     entries.retain(|entry| entry.is_marked || !need_a_mark.contains(&entry.line));

@@ -207,7 +207,7 @@ fn role_of(heading: &str, title: &str, label: Option<&TitleLabel>) -> Role {
         Some(Role::Outlook) if label.is_some_and(|label| !is_filler(&label.rest)) => Role::Plain,
         Some(_) if !is_a_list && label.is_some() && !is_only_a_topic(title) => Role::Plain,
         // "Make the flag optional" names one too.
-        Some(Role::Ignored) if !is_only_a_topic(title) => Role::Plain,
+        Some(Role::Ignored) if !is_only_a_topic(title.split('(').next().unwrap_or(title)) => Role::Plain,
         Some(role) => role,
         None if is_a_list && !words.is_empty() && label.is_none() => Role::Group,
         None => Role::Plain,

@@ -68,6 +68,19 @@ fn a_summary_counts_only_while_it_alone_is_open() {
 }
 
 #[test]
+fn a_marked_line_that_ends_in_a_colon_speaks_for_its_list() {
+    let plan = "✅ **Sums:**\n- add\n- sub\n\n⬜ **Products**:\n- mul";
+    assert_eq!(shown(plan), "[x] Sums\n[ ] Products");
+    assert_eq!(shown("✅ Sums:\n- add\n- ❌ sub"), "[x] Sums\n[ ] sub");
+    assert_eq!(shown("✅ Sums:\n- add\n\nThen:\n- mul"), "[x] Sums\n[ ] mul");
+}
+
+#[test]
+fn a_reason_in_brackets_does_not_make_a_task_of_what_is_not_planned() {
+    assert_eq!(shown("## Done\n- a\n## Not planned (too slow on the web)\n- b"), "[x] a");
+}
+
+#[test]
 fn remaining_work_in_prose_is_open() {
     assert_eq!(shown("## Done\n- a\n## Remaining\nDivision."), "[x] a\n[ ] Remaining: Division.");
     assert_eq!(shown("## Done\n- a\n## Remaining\n_None, all is in._"), "[x] a");
