@@ -15,8 +15,10 @@ static SKIP: Pattern = re(concat!(
     r"\.(?:skip|skipTest|Skipf?|SkipNow|xfail|todo|expectedFailure)\b|#\[ignore|@(?:Disabled|Ignore|skip)\b",
     r"|\bx(?:it|test|describe)\b|\A\s*(?:skip|pending)\b|# (?:SKIP|TODO)\b",
 ));
-static CONDITION: Pattern =
-    re(r"\A\s*(?:\} else )?(?:if|unless)\b|\b(?:skip|pending)\b.* (?:if|unless) | \? ");
+static CONDITION: Pattern = re(concat!(
+    r"\A\s*(?:\} else )?(?:if|unless)\b|\b(?:skip|pending)\b.* (?:if|unless) | \? ",
+    r"|\A\s*(?:except|rescue) .*(?:NotFound|Import|Load)Error\b",
+));
 
 /// The final tests that the start did not have under any name.
 pub fn added_tests(seen: &Observations) -> Vec<&TestCase> {

@@ -152,9 +152,18 @@ fn an_edited_doctest_proves_nothing() {
 
 #[test]
 fn new_tests_that_are_skipped_are_weak_only_if_the_work_switches_them_off() {
-    let conditional = ["row", "skip unless windows?", "@pytest.mark.skipif(WIN)", "if !windows {\nt.Skip()"];
-    for (line, expected) in
-        conditional.map(|line| (line, vec![])).into_iter().chain([("skip", vec![Cause::WeakTests])])
+    let conditional = [
+        "row",
+        "skip unless windows?",
+        "@pytest.mark.skipif(WIN)",
+        "if !windows {\nt.Skip()",
+        "except FileNotFoundError:\npytest.skip()",
+    ];
+    let plain = ["skip", "except AssertionError:\npytest.skip()"];
+    for (line, expected) in conditional
+        .map(|line| (line, vec![]))
+        .into_iter()
+        .chain(plain.map(|line| (line, vec![Cause::WeakTests])))
     {
         let mut seen = edit(run("+add"), run("+add"), run("+add ~mul"), &format!("{ADD}{SUB}{line}"));
         seen.control = run("+add ~mul").into();
