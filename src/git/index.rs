@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::output::{self, IndexFlag};
 use super::project::Project;
-use super::{CommitId, Git};
+use super::{CommitId, Git, dependencies};
 
 impl Git {
     pub fn tracks(&self, file: &Path) -> bool {
@@ -41,7 +41,14 @@ impl Git {
     /// The ignored files. A folder that is ignored as a whole stands for what it holds.
     pub(super) fn ignored_paths(&self) -> Result<Vec<PathBuf>> {
         let status = ["status", "--porcelain=v2", "-z", "--no-renames", "--ignored=matching", "-unormal"];
-        Ok(output::status(&self.call(status).bytes()?).ignored)
+        let mut paths = output::status(&self.call(status).bytes()?).ignored;
+        // A virtual environment may ignore itself from within, and git then lists its parts.
+        let rules = paths.iter().filter(|path| path.ends_with(".gitignore") && path.iter().count() > 1);
+        let mut whole = Vec::from_iter(rules.filter_map(|file| Some(file.parent()?.join(""))));
+        whole.retain(|folder| dependencies::kind_of(&self.root.join(folder)).is_some());
+        paths.retain(|path| !whole.iter().any(|folder| path.starts_with(folder)));
+        paths.extend(whole);
+        Ok(paths)
     }
 
     /// The repositories that the index names by a commit, as far as they are checked out.
