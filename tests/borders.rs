@@ -49,6 +49,7 @@ const PURE: &[&str] = &[
     "plan/checklist.rs",
     "plan/documents",
     "plan/formats",
+    "plan/order.rs",
     "plan/outline",
     "plan/spec_table.rs",
     "toolchain/runners",

@@ -6,16 +6,15 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
+use super::target::Target;
 use crate::agents::UNDER_LOOP;
-use crate::engine::supervisor::Supervisor;
-use crate::store::place;
 use crate::text;
 
 /// The loop and the clients set these for the commands that an agent runs.
 const IN_AN_AGENTS_SHELL: [&str; 5] =
     [UNDER_LOOP, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CODEX_THREAD_ID"];
 
-pub fn run() -> Result<ExitCode> {
+pub fn run(target: Target) -> Result<ExitCode> {
     if let Some(variable) =
         IN_AN_AGENTS_SHELL.iter().find(|name| env::var_os(name).is_some_and(|value| !value.is_empty()))
     {
@@ -24,7 +23,7 @@ pub fn run() -> Result<ExitCode> {
              The user can type `/ralph approve` in the chat, or run `ralph approve` in a terminal of their own"
         );
     }
-    let lines = Supervisor::new(place::current_project()?).approve()?;
+    let lines = target.supervisor()?.approve()?;
     writeln!(anstream::stdout(), "{}", text::plain(&lines.join("\n")))?;
     Ok(ExitCode::SUCCESS)
 }

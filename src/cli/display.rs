@@ -102,7 +102,7 @@ fn in_the_tui(
     let ending = Rc::new(RefCell::new(None::<Record>));
     let last_ending = Rc::clone(&ending);
     looping.supervisor.listener = Some(Box::new(move |record| {
-        if matches!(record.event, Event::Ended { .. }) {
+        if matches!(record.event, Event::Ended { .. }) && record.job.is_none() {
             ending.replace(Some(record.clone()));
         }
         show(record);

@@ -6,9 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use chrono::Utc;
 
+use super::target::Target;
 use crate::engine::report::Overview;
-use crate::engine::supervisor::Supervisor;
-use crate::store::place;
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -19,10 +18,12 @@ pub struct Args {
     /// Print one JSON array, the latest run first
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    target: Target,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let runs = Supervisor::new(place::current_project()?).history()?;
+    let runs = args.target.supervisor()?.history()?;
     let runs: Vec<_> = runs.iter().map(|run| Overview::of(run, Utc::now())).collect();
     let output = match &runs[..] {
         _ if args.json => serde_json::to_string_pretty(&runs)?,

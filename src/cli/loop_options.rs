@@ -1,22 +1,23 @@
 //! The flags that every looping command shares.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::display::{self, Mode, Screen};
 use super::plan_choice;
+use super::verify::tell;
 use crate::config::subproject;
-use crate::drive::looping::request::{BUILD_PROMPT, PLAN_PROMPT};
-use crate::drive::looping::{CHECK, DryRun, Flags, Loop, PLAN};
+use crate::drive::looping::{CHECK, DryRun, Flags, JOBS, Loop, PLAN};
+use crate::drive::worktrees::Origin;
 use crate::engine::status::Status;
 use crate::engine::supervisor::Supervisor;
+use crate::gates::{Effects, Stopped};
 use crate::git::project::Project;
-use crate::git::scm;
+use crate::git::worktree::Worktree;
+use crate::os::interrupt::Interrupt;
 use crate::os::shell::sh_line;
-use crate::plan::find;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -54,6 +55,9 @@ pub struct LoopOptions {
     /// Work in a worktree with its own branch and run, so that loops can go side by side
     #[arg(long, value_name = "NAME")]
     worktree: Option<String>,
+    /// Build up to N of the plan's tasks at once, each in a worktree, and merge each when it is verified
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64))]
+    jobs: Option<u32>,
     /// Print the agent's command and the prompt, and start nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -69,26 +73,30 @@ impl LoopOptions {
     /// The working tree that the command is to work in.
     pub fn project(&self, here: Project, resume: bool) -> Result<Project> {
         let Some(name) = &self.worktree else { return Ok(here) };
-        if resume || self.dry_run {
-            let fallback = if resume { None } else { Some(here.clone()) };
-            return scm::find_worktree(&here, name).or(fallback).with_context(|| {
-                format!(
-                    "there is no worktree `{name}` to resume in; `git worktree list` shows those that exist"
-                )
-            });
+        let existing = Worktree::find(&here, name);
+        ensure!(
+            existing.is_some() || !resume,
+            "there is no worktree `{name}` to resume in; `ralph status` lists those that exist"
+        );
+        if self.dry_run {
+            return Ok(existing.map_or(here, |worktree| worktree.project));
         }
         // Bad settings must not leave a worktree behind.
-        let subproject = subproject::current(&here.root);
-        let config = self.flags().load(&here.root, subproject.as_deref())?;
-        let named = [config.plan.prompt_file, config.build.prompt_file, config.files.plan];
-        let mut inputs = Vec::from_iter(named.into_iter().flatten());
-        inputs.extend(config.subproject_files.iter().map(PathBuf::from));
-        for prompt in [PLAN_PROMPT, BUILD_PROMPT] {
-            inputs.extend(subproject.as_ref().map(|folder| Path::new(folder).join(prompt.name)));
-        }
-        let plans = find::plans(&here.root, subproject.as_deref()).candidates;
-        inputs.extend(plans.into_iter().map(|plan| plan.file.into()));
-        scm::open_worktree(&here, name, &inputs)
+        let config = self.flags().load(&here.root, subproject::current(&here.root).as_deref())?;
+        let origin = Origin { project: &here, config: &config };
+        let interrupt = Interrupt::on_signals()?;
+        let mut watchdog = || interrupt.control();
+        let announce =
+            |_, command: &str| tell(&format!("Preparing the worktree: `{}`", text::one_line(command, 200)));
+        let worktree = origin
+            .open(name, &mut Effects::unlogged(config.output.truncate_chars, &mut watchdog, &announce))?;
+        ensure!(!interrupt.is_raised(), Stopped);
+        origin.warning_about(&worktree).inspect(|warning| tell(&format!("Warning: {warning}")));
+        Ok(worktree.project)
+    }
+
+    pub fn has_jobs(&self) -> bool {
+        self.jobs.is_some()
     }
 
     pub fn open(&self, project: Project) -> Loop {
@@ -140,6 +148,7 @@ impl LoopOptions {
                 flags.0.insert(name.into(), "true".into());
             }
         }
+        flags.0.extend(self.jobs.map(|count| (JOBS.to_owned(), count.to_string())));
         if !self.check.is_empty() {
             flags.0.insert(CHECK.into(), serde_json::json!(self.check).to_string());
         }

@@ -12,8 +12,10 @@ mod doctor;
 mod history;
 mod hook;
 mod init;
+mod job;
 mod loop_options;
 mod man;
+mod merge;
 mod note;
 mod plan_choice;
 mod planner;
@@ -22,6 +24,7 @@ mod report;
 mod run;
 mod spec;
 mod status;
+mod target;
 #[cfg(test)]
 mod tests;
 mod undo;
@@ -33,6 +36,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::engine::status::Status;
+use crate::gates::Stopped;
 use crate::text;
 
 /// Bad usage or configuration.
@@ -81,10 +86,12 @@ enum Command {
     Watch(watch::Args),
     /// End the active run, from any terminal
     #[command(after_help = "Examples:\n  ralph cancel")]
-    Cancel,
+    Cancel(target::Target),
     /// Accept the findings of a run that needs a review, and end it as approved
     #[command(after_help = "Examples:\n  ralph report    # read the findings first\n  ralph approve")]
-    Approve,
+    Approve(target::Target),
+    /// Merge a worktree's finished run into this branch, if the gates pass on the merged content
+    Merge(merge::Args),
     /// Start a spec, or list the specs and how each stands
     Spec(spec::Args),
     /// Show each setting's value and where it came from
@@ -120,6 +127,9 @@ pub fn ralph() -> ExitCode {
     if let Some(args) = hook::own_arguments() {
         return hook::run(args);
     }
+    if let Some(name) = job::asked_for() {
+        return finish(job::run(&name));
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && calls_the_hook() => {
@@ -136,8 +146,9 @@ pub fn ralph() -> ExitCode {
         Command::Note(args) => note::run(args),
         Command::Status(args) => status::run(args),
         Command::Watch(args) => watch::run(args),
-        Command::Approve => approve::run(),
-        Command::Cancel => cancel::run(),
+        Command::Approve(target) => approve::run(target),
+        Command::Cancel(target) => cancel::run(target),
+        Command::Merge(args) => merge::run(args),
         Command::Spec(args) => spec::run(args),
         Command::Config(args) => config::run(args),
         Command::Init(args) => init::run(args),
@@ -154,7 +165,7 @@ pub fn ralph() -> ExitCode {
 
 /// The `ralph-planner` program.
 pub fn ralph_planner() -> ExitCode {
-    finish(planner::run(PlannerCli::parse().args))
+    finish(job::asked_for().map_or_else(|| planner::run(PlannerCli::parse().args), |name| job::run(&name)))
 }
 
 /// Also with a stray flag in front of the command.
@@ -173,6 +184,9 @@ fn finish(result: anyhow::Result<ExitCode>) -> ExitCode {
             .is_some_and(|io| io.kind() == std::io::ErrorKind::BrokenPipe);
         if closed_pipe {
             return ExitCode::from(141);
+        }
+        if error.is::<Stopped>() {
+            return ExitCode::from(Status::Interrupted.exit_code());
         }
         // With stderr closed too, the exit code is all that is left to say it.
         let _ = writeln!(anstream::stderr(), "ralph: {}", text::plain(&format!("{error:#}")));

@@ -5,8 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::engine::supervisor::Supervisor;
-use crate::store::place;
+use super::target::Target;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph note use the csv crate, not a hand-written parser")]
@@ -14,10 +13,19 @@ pub struct Args {
     /// What to tell the agent
     #[arg(required = true, allow_hyphen_values = true)]
     text: Vec<String>,
+    #[command(flatten)]
+    target: Target,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let run = Supervisor::new(place::current_project()?).note(&args.text.join(" "))?;
+pub fn run(mut args: Args) -> Result<ExitCode> {
+    // Once the text has begun, clap takes all the rest for text.
+    if let [_, .., flag, name] = &args.text[..]
+        && flag == "--worktree"
+    {
+        args.target.worktree = Some(name.clone());
+        args.text.truncate(args.text.len() - 2);
+    }
+    let run = args.target.supervisor()?.note(&args.text.join(" "))?;
     let when =
         if run.ledger().is_running() { "its next turn" } else { "its first turn after the run is resumed" };
     writeln!(anstream::stdout(), "The agent will get the note with {when}.")?;

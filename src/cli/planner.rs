@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long)]
     restart: bool,
     /// Build in a live `claude` under the hook
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long, conflicts_with_all = ["json", "jobs"])]
     interactive: bool,
     /// Go on where it stopped, as it also does without this flag
     #[arg(long, conflicts_with = "restart")]

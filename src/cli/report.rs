@@ -5,9 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::target::Target;
 use crate::engine::run::Run;
-use crate::engine::supervisor::Supervisor;
-use crate::store::place;
 use crate::{text, ui};
 
 /// An id starts with its year, and far fewer runs than this are kept.
@@ -21,10 +20,12 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    target: Target,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let supervisor = Supervisor::new(place::current_project()?);
+    let supervisor = args.target.supervisor()?;
     let runs = supervisor.history()?;
     let latest = runs.first().context(
         "no run has been started here, so there is nothing to report; start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`",

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::loop_options::LoopOptions;
 use super::plan_choice;
 use crate::config::subproject;
-use crate::drive::looping::jobs::LoopJob;
+use crate::drive::looping::commands::LoopJob;
 use crate::drive::looping::{Loop, PLAN};
 use crate::engine::run::LONGEST_TASK_MEGABYTES;
 use crate::git::project::Project;
@@ -35,7 +35,7 @@ pub struct RunArgs {
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ralph build --budget 20\n  ralph build --plan prd.json\n  ralph build --spec login --worktree login"
+    after_help = "Examples:\n  ralph build --budget 20\n  ralph build --plan prd.json --jobs 4\n  ralph build --spec login --worktree login"
 )]
 pub struct BuildArgs {
     /// Build this spec alone
@@ -72,6 +72,10 @@ pub fn build(args: BuildArgs) -> Result<ExitCode> {
 }
 
 fn work(job: LoopJob, Args { resume, options }: Args) -> Result<ExitCode> {
+    ensure!(
+        !options.has_jobs() || matches!(job, LoopJob::Build { spec: None } | LoopJob::PlanAndBuild),
+        "--jobs shares out the tasks of a whole plan; use it with `ralph build`"
+    );
     let here = Project::current()?;
     let subproject = subproject::current(&here.root);
     let mut looping = Loop { subproject, ..options.open(options.project(here, resume)?) };

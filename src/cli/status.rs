@@ -6,15 +6,17 @@ use std::process::ExitCode;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::target::Target;
 use crate::engine::event::Counters;
 use crate::engine::run::{Phase, Run};
-use crate::engine::supervisor::Supervisor;
 use crate::gates::result::GateResult;
-use crate::store::place;
 use crate::store::wire::FORMAT_VERSION;
 use crate::{messages, text};
+
+const NO_RUN: &str =
+    "No run has been started here. Start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`.";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -27,6 +29,8 @@ pub struct Args {
     /// Print one short line for a status line or a shell prompt, and nothing when no run is active
     #[arg(long, conflicts_with = "json")]
     line: bool,
+    #[command(flatten)]
+    target: Target,
 }
 
 #[derive(Serialize)]
@@ -50,21 +54,33 @@ struct Json<'a> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let supervisor = Supervisor::new(place::current_project()?);
+    let supervisor = args.target.supervisor()?;
     let mut latest = supervisor.latest_to_show()?;
     if !args.line {
         latest = latest.map(|run| supervisor.compared_with_now(run));
     }
+    let elsewhere =
+        if args.line || args.target.worktree.is_some() { Vec::new() } else { supervisor.runs_in_worktrees() };
     let output = match latest {
-        Some(run) if args.json => serde_json::to_string_pretty(&to_json(&run))?,
-        None if args.json => json!({"status": "none"}).to_string(),
+        Some(run) if args.json => format!("{:#}", with_worktrees(json!(to_json(&run)), &elsewhere)),
+        None if args.json => with_worktrees(json!({"status": "none"}), &elsewhere).to_string(),
         Some(run) if args.line && run.ledger().is_running() => line(&Counters::of(&run)),
         _ if args.line => return Ok(ExitCode::SUCCESS),
-        Some(run) => text::plain(&messages::user::status(&run, Utc::now()).join("\n")),
-        None => "No run has been started here. Start one with `/ralph TASK` in Claude Code, or `ralph run -p TASK`.".into(),
+        latest => {
+            let own = latest.map_or(NO_RUN.into(), |run| messages::user::status(&run, Utc::now()).join("\n"));
+            let others = messages::jobs::runs_in_worktrees(&elsewhere).join("\n");
+            text::plain(format!("{own}\n\n{others}").trim_end())
+        }
     };
     writeln!(anstream::stdout(), "{output}")?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn with_worktrees(mut status: Value, runs: &[(String, Run)]) -> Value {
+    if !runs.is_empty() {
+        status["worktrees"] = runs.iter().map(|(name, run)| (name.clone(), json!(to_json(run)))).collect();
+    }
+    status
 }
 
 fn to_json(run: &Run) -> Json<'_> {

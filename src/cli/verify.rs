@@ -68,8 +68,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
         plan: args.plan.as_deref().map(Path::new),
         subproject: subproject.as_deref(),
     };
-    // Progress is a courtesy: a closed stderr must not end the check.
-    let tell = |words: &str| drop(writeln!(anstream::stderr(), "{words}"));
     let announce = |_, command: &str| {
         if !args.json {
             tell(&format!("Running `{}`", text::one_line(command, 200)));
@@ -93,6 +91,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         print(out, &since, &gates, review.as_ref(), &notes)?;
     }
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Shows progress. A closed stderr must not end the work.
+pub fn tell(words: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", text::plain(words));
 }
 
 fn gate_named(name: &str) -> Result<Gate, String> {
@@ -136,7 +139,7 @@ fn print(
     writeln!(out, "\n{BOLD}{verdict}{BOLD:#}")
 }
 
-fn item(gate: &GateResult) -> Item {
+pub fn item(gate: &GateResult) -> Item {
     let mut lines = vec![gate.summary.clone()];
     if gate.commands.is_empty() {
         for (index, finding) in gate.findings.iter().enumerate() {

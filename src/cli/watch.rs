@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use chrono::Utc;
 
 use super::display::view_options;
+use super::target::Target;
 use crate::config::{Config, files};
 use crate::engine::event::{Counters, Event, Record};
 use crate::engine::owner;
@@ -18,7 +19,7 @@ use crate::engine::status::Status;
 use crate::engine::supervisor::Supervisor;
 use crate::os::interrupt::Interrupt;
 use crate::store::journal::JournalReader;
-use crate::store::{place, wire};
+use crate::store::wire;
 use crate::ui::plain::Plain;
 use crate::ui::tui::{self, Options, Request, Tui};
 use crate::{messages, text};
@@ -38,6 +39,8 @@ pub struct Args {
     /// Print one JSON event a line until the run ends
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    target: Target,
 }
 
 /// When the view closes, besides on `q`.
@@ -58,13 +61,12 @@ struct Follower {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let project = place::current_project()?;
+    let supervisor = args.target.supervisor()?;
     // A run keeps its own rules, so a broken setting is no reason not to show it.
-    let config = files::load_here(&project.root).unwrap_or_else(|error| {
+    let config = files::load_here(&supervisor.project.root).unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "ralph: warning: {}", text::plain(&format!("{error:#}")));
         Config::default()
     });
-    let supervisor = Supervisor::new(project);
     if args.json {
         return print(supervisor, |record| writeln!(io::stdout(), "{}", wire::journal::encode(record)?));
     }
@@ -120,7 +122,7 @@ pub fn show(supervisor: Supervisor, config: &Config, interrupt: &Interrupt, clos
             Ok(Request::Start) | Err(_) => Ok(()),
         };
         if let Err(error) = answer {
-            tell(&Record { time: Utc::now(), event: Event::warning(format!("{error:#}")) });
+            tell(&Record::at(Utc::now(), Event::warning(format!("{error:#}"))));
         }
     }
     drop(view);

@@ -23,7 +23,7 @@ const RALPH_KING: [(&[&str], &str); 3] = [
             "worktree.path_template",
             "worktree.worktree_dir",
         ],
-        "--worktree NAME gives a run a worktree",
+        "see --worktree NAME, --jobs N and worktree.dir",
     ),
 ];
 const RALPH_CLI: [(&[&str], &str); 1] = [(

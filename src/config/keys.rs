@@ -208,6 +208,17 @@ pub static KEYS: &[ConfigKey] = &[
     key("build.model", |c| Field::OptionalText(&mut c.build.model))
         .about("Model for `ralph build`")
         .unset(CLIENTS_OWN),
+    key("build.jobs", |c| Field::Limit(&mut c.build.jobs))
+        .about("How many tasks a build works on at once, each in a worktree")
+        .unset("one agent, in the project itself"),
+    key("worktree.dir", |c| Field::Path(&mut c.worktree.dir))
+        .about("Folder that holds the worktrees")
+        .unset(".ralph/worktrees"),
+    key("worktree.copy", |c| Field::Globs(&mut c.worktree.copy))
+        .about("Globs of the ignored files that a new worktree gets"),
+    key("worktree.setup", |c| Field::OptionalText(&mut c.worktree.setup))
+        .about("Shell command that prepares a new worktree")
+        .unset("the project's installed packages are used"),
     key("git.auto_pull_rebase", |c| Field::Switch(&mut c.git.auto_pull_rebase))
         .about("Pull with rebase after each iteration"),
     key("git.auto_push", |c| Field::Switch(&mut c.git.auto_push)).about("Push after each iteration"),

@@ -21,6 +21,7 @@ pub struct Config {
     pub build: BuildSection,
     pub planner: PlannerSection,
     pub git: GitSection,
+    pub worktree: WorktreeSection,
     pub regent: RegentSection,
     pub behavior: BehaviorSection,
     pub tui: TuiSection,
@@ -98,6 +99,8 @@ pub struct BuildSection {
     /// `None` leaves the cap to the size of the plan. `Some(0)` is unlimited.
     pub max_iterations: Option<u32>,
     pub model: Option<String>,
+    /// How many tasks are worked on at once, each in a worktree. `None` is one agent in the project itself.
+    pub jobs: Option<u32>,
 }
 
 /// The caps on the planner's two phases that write a document. A cap of 0 is unlimited.
@@ -118,6 +121,15 @@ impl Default for PlannerSection {
 pub struct GitSection {
     pub auto_pull_rebase: bool,
     pub auto_push: bool,
+}
+
+/// The `[worktree]` table: where worktrees go, and what makes their tests run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WorktreeSection {
+    pub dir: Option<PathBuf>,
+    /// Globs of the ignored files to copy.
+    pub copy: Vec<String>,
+    pub setup: Option<String>,
 }
 
 /// The `[regent]` table, which guards the loop against an agent that fails, hangs or breaks the tests. Its

@@ -24,6 +24,8 @@ pub struct Spend {
     pub flat: Money,
     /// The running figure of an agent process that has not ended yet.
     pub in_flight: Money,
+    /// What each job of a build has cost, by the id of the job's run.
+    pub jobs: BTreeMap<String, Spend>,
 }
 
 /// How a cost is known, from the most certain way to the least.
@@ -38,12 +40,25 @@ pub enum CostSource {
 
 impl Spend {
     pub fn total(&self) -> Money {
-        self.reported + self.metered.values().copied().sum() + self.flat + self.in_flight
+        let jobs = self.jobs.values().map(Spend::total).sum();
+        self.reported + self.metered.values().copied().sum() + self.flat + self.in_flight + jobs
+    }
+
+    /// The same cost, with that of the jobs among the run's own parts.
+    pub fn merged(&self) -> Spend {
+        let mut merged = Spend { jobs: BTreeMap::new(), ..self.clone() };
+        for job in self.jobs.values() {
+            merged.add(job);
+            merged.in_flight += job.in_flight;
+        }
+        merged
     }
 
     /// The least certain source of any part.
     pub fn source(&self) -> CostSource {
-        if self.flat > Money::ZERO || !self.unpriced_models.is_empty() {
+        if !self.jobs.is_empty() {
+            self.merged().source()
+        } else if self.flat > Money::ZERO || !self.unpriced_models.is_empty() {
             CostSource::Estimated
         } else if !self.metered.is_empty() || self.in_flight > Money::ZERO {
             CostSource::Metered

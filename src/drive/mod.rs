@@ -2,4 +2,6 @@
 
 pub mod hook;
 pub mod looping;
+pub mod merge;
 pub mod planner;
+pub mod worktrees;

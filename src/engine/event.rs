@@ -21,6 +21,57 @@ use crate::{messages, text};
 pub struct Record {
     pub time: DateTime<Utc>,
     pub event: Event,
+    /// The run that the event happened in, if any.
+    pub run: Option<RunId>,
+    /// In a build's stream, the name of the job whose run that is.
+    pub job: Option<String>,
+}
+
+/// One task of a build, in a worktree and a run of its own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct JobSummary {
+    /// The name of its worktree.
+    pub name: String,
+    pub title: String,
+    pub state: JobState,
+    /// The commit at which it landed, or why it did not.
+    pub detail: String,
+    pub iterations: u32,
+    pub cost: Dollars,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JobState {
+    #[default]
+    Running,
+    Landed,
+    /// It ended short, and waits for the user.
+    Parked,
+    /// The whole build was stopped.
+    Stopped,
+}
+
+impl Record {
+    pub fn at(time: DateTime<Utc>, event: Event) -> Record {
+        Record { time, event, run: None, job: None }
+    }
+
+    /// The agents of two jobs may give their tool calls the same id.
+    pub fn call_id(&self, id: &str) -> String {
+        format!("{}/{id}", self.job.as_deref().unwrap_or_default())
+    }
+}
+
+impl JobState {
+    pub fn name(self) -> &'static str {
+        match self {
+            JobState::Running => "running",
+            JobState::Landed => "landed",
+            JobState::Parked => "parked",
+            JobState::Stopped => "stopped",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,6 +128,12 @@ pub enum Event {
         action: SourceAction,
         ok: bool,
         text: String,
+    },
+    /// A job of the build began or ended. The counters and the tasks are the build's.
+    Job {
+        summary: JobSummary,
+        counters: Counters,
+        tasks: Vec<Task>,
     },
     /// The loop goes on to the next spec by itself.
     AutoContinue {

@@ -1,7 +1,7 @@
 //! What has been learned and done in the course of one decision.
 
 use super::verdict::{ActionKind, Decision};
-use crate::gates::result::Gate;
+use crate::gates::result::{Gate, GateResult};
 use crate::gates::{Checkout, GateReport, Pins, integrity};
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::Plan;
@@ -54,6 +54,10 @@ pub enum ActionOutcome {
     NotDone,
     /// A pull could not merge these files.
     Conflict(Vec<String>),
+    /// A merge was tried, with this result.
+    Merged(Box<GateResult>),
+    /// Only the user can clear the way for a merge, for this reason.
+    NeedsTheUser(String),
 }
 
 impl ProjectState {
@@ -116,6 +120,11 @@ impl Evidence {
 
     pub fn was_rolled_back(&self) -> bool {
         self.actions.contains(&(ActionKind::RollBack, ActionOutcome::Done))
+    }
+
+    /// What came of the merge, once it has been tried.
+    pub fn merge(&self) -> Option<&ActionOutcome> {
+        self.actions.iter().find(|(action, _)| *action == ActionKind::Merge).map(|(_, outcome)| outcome)
     }
 
     /// The files that a pull could not merge.

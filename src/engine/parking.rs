@@ -72,10 +72,15 @@ impl Parking {
         let unfinished = |key: &String| items.iter().find(|item| item.key() == key && !item.is_done());
         let item = [named, newly_marked, self.named.clone()].iter().flatten().find_map(unfinished);
         let Some(item) = item else { return false };
-        self.parked.retain(|task| task.key != item.key());
-        self.parked.push(ParkedTask { question: question.to_owned(), ..ParkedTask::of(item) });
+        self.park(item, question.to_owned());
         self.name_next(items);
         true
+    }
+
+    /// Parks an item whose job has ended short.
+    pub(super) fn park(&mut self, item: &Task, question: String) {
+        self.parked.retain(|task| task.key != item.key());
+        self.parked.push(ParkedTask { question, ..ParkedTask::of(item) });
     }
 
     /// Follows the plan's own marks, and names the next item.

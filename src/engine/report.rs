@@ -4,7 +4,7 @@
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::event::{Counters, Event, Level};
+use super::event::{Counters, Event, JobSummary, Level, Record};
 use super::run::{Phase, Run, RunId};
 use super::status::Status;
 use crate::agents::attempt::{Activity, Tokens};
@@ -61,6 +61,8 @@ pub struct Report {
     pub tasks: Vec<Task>,
     /// Those of the planner's requirements.
     pub criteria: Vec<CheckedCriterion>,
+    /// The jobs of a build with `--jobs`, in the order in which they began.
+    pub jobs: Vec<JobSummary>,
     pub iterations: Vec<Iteration>,
     pub cost_by_model: Vec<ModelCost>,
     pub last_words: String,
@@ -166,8 +168,9 @@ impl Report {
             worth_a_look: comparison.worth_a_look.iter().map(Finding::to_string).collect(),
             tasks: run.plan().map(|plan| plan.items.clone()).unwrap_or_default(),
             criteria: run.job.criteria.iter().map(|criterion| with_checks(criterion, run)).collect(),
+            jobs: Vec::new(),
             iterations: Vec::new(),
-            cost_by_model: cost_by_model(&run.ledger.spend),
+            cost_by_model: cost_by_model(&run.ledger.spend.merged()),
             last_words: run.last_words.clone(),
             notes: messages::user::notes(run),
             warnings: Vec::new(),
@@ -175,9 +178,21 @@ impl Report {
         }
     }
 
-    /// Takes the journal's events in their order.
-    pub fn learn(&mut self, event: Event) {
-        match event {
+    /// Takes the journal's records in their order.
+    pub fn learn(&mut self, record: Record) {
+        match record.event {
+            Event::Agent { activity: Activity::Denied { tool, fix } } => {
+                self.warn(format!("{tool} was denied; {fix}"))
+            }
+            Event::Notice { level: Level::Warning | Level::Error, text } => self.warn(text),
+            _ if record.job.is_some() => {}
+            Event::Job { summary, tasks, .. } => {
+                self.tasks = tasks;
+                match self.jobs.iter_mut().find(|known| known.name == summary.name) {
+                    Some(known) => *known = summary,
+                    None => self.jobs.push(summary),
+                }
+            }
             Event::Started { tasks, .. } if !tasks.is_empty() => self.tasks = tasks,
             Event::Iteration { claimed, cost, tokens, seconds, gates, counters, tasks } => {
                 self.tasks = tasks;
@@ -191,21 +206,20 @@ impl Report {
                     commit: counters.last_commit_hash,
                 });
             }
-            Event::Agent { activity: Activity::Denied { tool, fix } } => {
-                self.learn(Event::warning(format!("{tool} was denied; {fix}")));
-            }
-            Event::Notice { level: Level::Warning | Level::Error, text }
-                if !self.warnings.contains(&text) =>
-            {
-                self.warnings.push(text);
-            }
             _ => {}
+        }
+    }
+
+    fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
         }
     }
 
     /// What a turn that was cut off, a chat or an earlier phase cost.
     pub fn cost_outside_iterations(&self) -> Money {
-        let judged = self.iterations.iter().map(|iteration| iteration.cost.0).sum();
+        let judged = self.iterations.iter().map(|iteration| iteration.cost.0);
+        let judged = judged.chain(self.jobs.iter().map(|job| job.cost.0)).sum();
         self.overview.counters.cumulative_cost.0 - judged
     }
 }
@@ -252,6 +266,8 @@ fn next(run: &Run, is_latest: bool) -> String {
     match (run.ledger.status, morning::next_step(run)) {
         (Status::Running, _) => "let it run, or end it with `ralph cancel`.".into(),
         (_, None) if run.contract.checks_document() => "read the document, then build from it.".into(),
+        (_, None) if run.observed.merged_at.is_some() => "nothing.".into(),
+        (_, None) if morning::changed_nothing(run) => "see whether the task needed a change at all.".into(),
         (_, None) => "review the changes, then merge them.".into(),
         _ if !is_latest => "a later run has taken this one's place; see `ralph history`.".into(),
         (_, Some(step)) => step.replace("in `ralph report`", "in this report"),

@@ -78,6 +78,8 @@ pub struct Run {
     pub advice: Vec<String>,
     /// The way back from an iteration that was cut short, for the loop that resumes the run.
     pub way_back: Option<WayBack>,
+    /// A job of this build has met a usage limit, so none of them takes a turn before this time.
+    pub usage_limit_until: Option<DateTime<Utc>>,
     pub session: Session,
     /// How far the session's transcript has been metered.
     pub transcript: Cursor,
@@ -118,6 +120,15 @@ pub struct Assignment {
     pub documents: Vec<PathBuf>,
     /// The acceptance criteria of the planner's requirements.
     pub criteria: Vec<Criterion>,
+    /// The item of a plan that this run does alone, as one job of a build.
+    pub item: Option<AssignedItem>,
+}
+
+/// One item of a plan, which ralph ticks when the work on it is merged.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AssignedItem {
+    pub plan: String,
+    pub key: String,
 }
 
 /// Which of the loop's jobs a run is.
@@ -147,6 +158,8 @@ pub struct Observed {
     pub was_killed: bool,
     /// The project is no longer as the finished run left it. This is looked at for each view, and never stored.
     pub has_changed_since: bool,
+    /// The commit at which a branch of the user's took in the run's work.
+    pub merged_at: Option<CommitId>,
     /// The files in which the run has committed something of the user's.
     pub users_files_committed: Vec<String>,
     /// Changes from before this time are no progress of the coming turn.

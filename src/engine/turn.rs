@@ -1,5 +1,6 @@
 //! What a driver tells the decision: what happened, and what the agent's turn held.
 
+use super::status::Status;
 use crate::agents::attempt::{BackgroundTask, Failure, Tokens};
 use crate::gates::document::DocumentRules;
 use crate::plan::tasks::Task;
@@ -26,6 +27,9 @@ pub enum Trigger {
     Failure(Failure),
     /// The agent's process was stopped because the budget or the time was used up.
     StoppedAtLimit,
+    /// A build has items left, and no job is running or can start. This holds the ending of a job, if its cause
+    /// would end every other job too.
+    NoJobIsLeft(Option<(Status, String)>),
     /// The user accepts the findings of a run that needs a review.
     Approve,
     Cancel(String),
@@ -64,6 +68,8 @@ pub struct Automation {
     /// Check the work after each turn that finishes an item of the plan.
     pub check_ticks: bool,
     pub pull: bool,
+    /// The run is a job of a build, and is not complete until its work is merged.
+    pub merge: bool,
     pub push: bool,
     /// Run the user's other source-control tasks.
     pub tasks: bool,

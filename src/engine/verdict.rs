@@ -45,6 +45,7 @@ pub enum Action {
     /// Undo the turn, which broke the tests with this result.
     RollBack(Box<GateResult>),
     Pull,
+    Merge,
     Push,
     RunTasks,
 }
@@ -56,6 +57,7 @@ pub enum ActionKind {
     Commit,
     RollBack,
     Pull,
+    Merge,
     Push,
     RunTasks,
 }
@@ -130,6 +132,7 @@ impl Action {
             Action::Commit { .. } => ActionKind::Commit,
             Action::RollBack(_) => ActionKind::RollBack,
             Action::Pull => ActionKind::Pull,
+            Action::Merge => ActionKind::Merge,
             Action::Push => ActionKind::Push,
             Action::RunTasks => ActionKind::RunTasks,
         }

@@ -9,6 +9,8 @@ use super::proof::SuiteRun;
 use super::result::{AbnormalExit, CommandRun, Gate};
 use crate::config::rules::Gates;
 use crate::cost::money::Money;
+use crate::git::project::Project;
+use crate::git::scratch::Redirection;
 use crate::git::{own_files, without_location};
 use crate::os::command_log::CommandLog;
 use crate::os::process::{Control, Exit, Job, JobEvent};
@@ -28,6 +30,8 @@ pub struct Effects<'a> {
     pub output_chars: usize,
     /// Variables that each command gets besides ralph's own.
     pub env: BTreeMap<String, String>,
+    /// What points a command at the worktree that is being checked.
+    pub redirection: Option<Redirection>,
     pub hook_limit: Option<&'a HookLimit>,
     /// When the caller's time limit is up.
     pub deadline: Option<Instant>,
@@ -91,6 +95,7 @@ impl<'a> Effects<'a> {
             log_prefix: String::new(),
             output_chars,
             env: BTreeMap::new(),
+            redirection: None,
             hook_limit: None,
             deadline: None,
             watchdog,
@@ -99,8 +104,21 @@ impl<'a> Effects<'a> {
         }
     }
 
+    /// The commands that follow are for this tree.
+    pub fn enter(&mut self, project: &Project) {
+        self.redirection = Redirection::of(project);
+    }
+
+    fn variables(&self) -> BTreeMap<String, String> {
+        self.redirection.iter().flat_map(Redirection::env).chain(self.env.clone()).collect()
+    }
+
+    fn line(&self, line: &str) -> String {
+        self.redirection.as_ref().map_or(line.to_owned(), |redirection| redirection.command(line))
+    }
+
     /// Runs a shell line in `folder`. Returns how it ended, and what it printed.
-    pub(super) fn run_command(
+    pub fn run_command(
         &mut self,
         gate: Gate,
         line: &str,
@@ -109,7 +127,7 @@ impl<'a> Effects<'a> {
         log_name: &str,
     ) -> Result<(CommandRun, String), Stopped> {
         (self.on_command)(gate, line);
-        let ended = self.execute(line, folder, &self.env.clone(), timeout, log_name)?;
+        let ended = self.execute(&self.line(line), folder, &self.variables(), timeout, log_name)?;
         Ok((self.command_run(line, &ended, &ended.output, folder), ended.output))
     }
 
@@ -120,9 +138,9 @@ impl<'a> Effects<'a> {
         gates: &Gates,
     ) -> Result<(CommandRun, Option<SuiteRun>), Stopped> {
         (self.on_command)(call.gate, call.shown);
-        let mut env = self.env.clone();
+        let mut env = self.variables();
         env.extend(call.env.iter().cloned());
-        let reporting = Reporting::prepare(call.line, call.folder, &std::env::temp_dir(), &env);
+        let reporting = Reporting::prepare(&self.line(call.line), call.folder, &std::env::temp_dir(), &env);
         env.extend(reporting.env.clone());
         let ended = self.execute(&reporting.line, call.folder, &env, gates.timeout, call.log_name)?;
         let readable = reporting.readable(&ended.output);

@@ -26,6 +26,7 @@ pub use self::checkout::{Checkout, CheckoutMemory, SameContent};
 use self::document::DocumentRules;
 pub use self::effects::{Effects, HookLimit, Stopped};
 pub use self::pins::{DocumentPin, Pins};
+pub use self::proof::worktree::fault_of;
 pub use self::report::{GateReport, Objection};
 use self::result::{Gate, Outcome};
 use crate::config::rules::Rules;
@@ -78,6 +79,7 @@ pub fn check(
     rules: GateRules,
     effects: &mut Effects,
 ) -> Result<GateReport, Stopped> {
+    effects.enter(at.project());
     let mut report = match gate {
         Gate::Tests => tests_gate::check(at, start, rules, effects)?,
         Gate::Guardrails => guardrails::check(at, rules, effects)?,
@@ -91,6 +93,7 @@ pub fn check(
         Gate::Proof => proof::check(at, start, rules, effects)?,
         Gate::Checks => checks::check(at, start, rules, effects)?,
         Gate::Review => review::check(at, start, rules, effects)?,
+        Gate::Merge => GateReport::of(at, gate.skip("there is nothing to merge with")),
         Gate::Document => document::check(at, start, rules, effects),
     };
     if !report.result.commands.is_empty() {

@@ -21,6 +21,8 @@ pub enum Gate {
     Checks,
     /// A second agent's reading, which is paid for, and so comes after all others and only on request.
     Review,
+    /// The other gates once more, on a job's work as it is merged with that of the others.
+    Merge,
     /// The plan or the requirements, in a run whose job is to write them.
     Document,
 }
@@ -116,6 +118,7 @@ impl Gate {
             Gate::Proof => "proof",
             Gate::Checks => "checks",
             Gate::Review => "review",
+            Gate::Merge => "merge",
             Gate::Document => "document",
         }
     }

@@ -63,7 +63,7 @@ impl Git {
     }
 
     /// The branch that is checked out. `None` when HEAD is detached.
-    pub(super) fn current_branch(&self) -> Option<String> {
+    pub fn current_branch(&self) -> Option<String> {
         let reference = self.call(["symbolic-ref", "--quiet", "HEAD"]).text().ok()?;
         reference.strip_prefix("refs/heads/").map(String::from)
     }

@@ -24,6 +24,15 @@ pub enum OnConflict {
 }
 
 impl Git {
+    /// Merges a text. With `keeps_both`, lines that both sides put in at one place follow each other.
+    pub fn merge_lines(&self, [ours, base, theirs]: [&str; 3], keeps_both: bool) -> Option<String> {
+        let overlap = if keeps_both { Overlap::KeepBoth } else { Overlap::Refuse };
+        String::from_utf8(
+            self.merge_text(ours.as_bytes(), base.as_bytes(), theirs.as_bytes(), overlap).ok()??,
+        )
+        .ok()
+    }
+
     /// `ours` with the change from `base` to `theirs`. `None` if git refuses, as it does a binary file.
     pub(super) fn merge_text(
         &self,

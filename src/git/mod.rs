@@ -4,6 +4,7 @@
 //! `call` starts it, and `output` parses what it prints. `tree` reads a working tree, `history` and
 //! `objects` read what is committed, and `scm` commits, rolls back, pulls and pushes for the loop.
 //! `ownership` says what those must leave alone, and `scratch` makes copies in which tests can run.
+//! `worktree` makes, prepares, merges and removes the trees in which runs go side by side.
 //! Trees are built in a `scratch_index`, so that what the user has staged stays as it is.
 
 pub mod branch_point;
@@ -33,6 +34,7 @@ mod scratch_index;
 mod setup;
 pub mod tree;
 pub mod undo;
+pub mod worktree;
 
 use std::path::{Path, PathBuf};
 

@@ -8,6 +8,9 @@ use anyhow::{Context, Result};
 use super::own_files::WORKTREES;
 use super::{Git, location};
 
+/// The file in a linked worktree's git directory that holds the name which ralph gave it.
+pub(super) const NAME_FILE: &str = "ralph-name";
+
 /// The folder that a run works in: a git working tree, or a plain folder outside git.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Project {
@@ -75,6 +78,12 @@ impl Project {
             .flatten()
             .find(|tree| tree.common_dir() == common)
             .unwrap_or_else(|| self.clone())
+    }
+
+    /// The name of a worktree that ralph has made or prepared.
+    pub fn worktree_name(&self) -> Option<String> {
+        let git_dir = self.git_dir.as_ref().filter(|git_dir| !git_dir.ends_with(".git"))?;
+        fs::read_to_string(git_dir.join(NAME_FILE)).ok().filter(|name| !name.is_empty())
     }
 
     /// Whether objects are named by SHA-256, as the repository's own settings say.

@@ -93,7 +93,16 @@ struct Reflogs {
 impl Reflogs {
     fn read(git: &Git) -> Result<Reflogs> {
         let format = "--format=%H%x09%gD%x09%gs";
-        let log = git.call(["log", "--walk-reflogs", "--all", "--no-show-signature", "--date=unix", format]);
+        // Another worktree that is just being made has a HEAD that git refuses to read.
+        let log = git.call([
+            "log",
+            "--walk-reflogs",
+            "--single-worktree",
+            "--all",
+            "--no-show-signature",
+            "--date=unix",
+            format,
+        ]);
         let (head, others) =
             output::reflog_entries(&log.bytes()?).partition(|entry| entry.reference == "HEAD");
         Ok(Reflogs { head, others })

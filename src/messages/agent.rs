@@ -326,7 +326,7 @@ fn remedy(gate: &GateResult) -> Option<&'static str> {
             "Restore these. If a change is right, explain why and claim again: \
              the run then ends for the user to review, not as complete.",
         ),
-        Gate::Tests | Gate::Guardrails | Gate::Checks | Gate::Review | Gate::Document => None,
+        Gate::Tests | Gate::Guardrails | Gate::Checks | Gate::Review | Gate::Merge | Gate::Document => None,
     }
 }
 

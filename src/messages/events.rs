@@ -7,7 +7,7 @@ use chrono::{DateTime, FixedOffset, Local, Utc};
 use super::user;
 use crate::agents::attempt::{Activity, Tokens, ToolKind};
 use crate::cost::money::Dollars;
-use crate::engine::event::{Counters, Event, Level, Record, SourceAction};
+use crate::engine::event::{Counters, Event, JobState, JobSummary, Level, Record, SourceAction};
 use crate::engine::status::Status;
 use crate::gates::result::GateResult;
 use crate::gates::review::history::ReviewFinding;
@@ -69,6 +69,16 @@ impl Clock {
 impl Wording {
     /// Nothing for an event that only moves a counter. A tool's result belongs to its call: see `result`.
     pub fn entries(self, record: &Record) -> Vec<Entry> {
+        let Some(job) = &record.job else { return self.entries_of_one_run(record) };
+        // The build tells of a job's beginning and ending, and keeps the totals.
+        if matches!(record.event, Event::Started { .. } | Event::Ended { .. }) {
+            return Vec::new();
+        }
+        let entries = Wording { show_totals: false, ..self }.entries_of_one_run(record);
+        entries.into_iter().map(|entry| entry.of_job(job)).collect()
+    }
+
+    fn entries_of_one_run(self, record: &Record) -> Vec<Entry> {
         let entry = |icon, tone, title: &str| Entry::new(record.time, icon, tone, title);
         let only = match &record.event {
             Event::Started { phase, resumed, announcement, .. } => {
@@ -118,12 +128,33 @@ impl Wording {
                 }
                 .text(text)
             }
+            Event::Job { summary, counters, .. } => self.job(record.time, summary, counters),
             Event::AutoContinue { next } => entry('»', Tone::Accent, "Auto-continue:").text(next).bold(),
             Event::Notice { level, text } => notice(record.time, *level, text),
             Event::Ended { summary, counters, .. } => ending(record.time, counters.status, summary),
             Event::Spent { .. } | Event::Unknown => return Vec::new(),
         };
         vec![only]
+    }
+
+    fn job(self, time: DateTime<Utc>, job: &JobSummary, counters: &Counters) -> Entry {
+        let (icon, tone) = job_look(job.state);
+        let title = match job.state {
+            JobState::Running => "Started:".to_owned(),
+            JobState::Landed => format!("Merged at {}:", job.detail),
+            JobState::Parked => "Parked:".to_owned(),
+            JobState::Stopped => "Stopped:".to_owned(),
+        };
+        let mut parts = vec![text::one_line(&job.title, 200)];
+        if self.show_totals && job.state != JobState::Running {
+            parts.extend(totals(counters));
+        }
+        let why = if job.state == JobState::Parked { std::slice::from_ref(&job.detail) } else { &[] };
+        Entry::new(time, icon, tone, &title)
+            .text(&parts.join(" · "))
+            .bold()
+            .details(Tone::Warning, why)
+            .of_job(&job.name)
     }
 
     fn activity(self, time: DateTime<Utc>, activity: &Activity) -> Option<Entry> {
@@ -167,6 +198,13 @@ impl Entry {
         self
     }
 
+    pub fn of_job(self, name: &str) -> Entry {
+        Entry {
+            title: format!("[{}] {}", text::one_line(name, 40), self.title).trim_end().to_owned(),
+            ..self
+        }
+    }
+
     fn bold(self) -> Entry {
         Entry { bold: true, ..self }
     }
@@ -197,6 +235,14 @@ pub fn source_action(action: SourceAction) -> (char, &'static str) {
         SourceAction::Pull => ('↓', "Pull"),
         SourceAction::Push => ('↑', "Push"),
         SourceAction::Task => ('+', "Source control"),
+    }
+}
+
+pub fn job_look(state: JobState) -> (char, Tone) {
+    match state {
+        JobState::Running => ('▸', Tone::Accent),
+        JobState::Landed => ('✓', Tone::Good),
+        JobState::Parked | JobState::Stopped => ('■', Tone::Warning),
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod events;
+pub mod jobs;
 pub mod loop_prompt;
 pub mod morning;
 pub mod own_words;

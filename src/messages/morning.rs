@@ -15,13 +15,16 @@ pub fn merge(run: &Run) -> Option<String> {
     if run.contract.checks_document() {
         return None;
     }
+    if let Some(commit) = &run.observed.merged_at {
+        return Some(format!("done, at {}", commit.short()));
+    }
     let ledger = run.ledger();
     let tests_ran =
         run.gates().iter().any(|gate| gate.name == Gate::Tests && gate.result != Outcome::Skipped);
     let answer = match ledger.status {
         Status::Running => "not yet: the run is active",
         _ if run.contract.gates == GateSet::None => "check it yourself first: --v1 checks nothing",
-        _ if run.observed.work == run.pins.content && !run.pins.taken_at_stop => "there is nothing to merge",
+        _ if changed_nothing(run) => "there is nothing to merge",
         _ if run.observed.has_changed_since => {
             "not as it is now: the project has changed since ralph checked it"
         }
@@ -38,6 +41,10 @@ pub fn merge(run: &Run) -> Option<String> {
         }
     };
     Some(answer.to_owned())
+}
+
+pub fn changed_nothing(run: &Run) -> bool {
+    run.observed.work == run.pins.content && !run.pins.taken_at_stop
 }
 
 fn state_of_unfinished_work(run: &Run, tests_ran: bool) -> String {
@@ -100,7 +107,13 @@ pub fn cannot_run(gate: &GateResult) -> bool {
 
 /// What the user is to do about this ending. `None` if nothing is needed.
 pub fn next_step(run: &Run) -> Option<String> {
-    Some(run.owner.host.unwrap_or_default().reword(&step_for_ending(run)?))
+    let mut step = run.owner.host.unwrap_or_default().reword(&step_for_ending(run)?);
+    if let Some(name) = run.job.worktree() {
+        for command in ["`ralph approve", "`ralph note", "`ralph report"] {
+            step = step.replace(command, &format!("{command} --worktree {name}"));
+        }
+    }
+    Some(step)
 }
 
 fn step_for_ending(run: &Run) -> Option<String> {
@@ -157,10 +170,10 @@ fn step_for_ending(run: &Run) -> Option<String> {
             format!("pull, resolve the conflicts and commit; then {resume}")
         }
         Status::NeedsReview => format!("see what is missing in `ralph report`, put it right, then {resume}"),
-        Status::Blocked if in_loop && place.is_empty() => {
+        Status::Blocked if in_loop => {
             format!("clear the blocker, or answer it with `ralph note TEXT`; then {resume}")
         }
-        Status::Blocked if in_loop || run.pins.taken_at_stop => format!("clear the blocker, then {resume}"),
+        Status::Blocked if run.pins.taken_at_stop => format!("clear the blocker, then {resume}"),
         Status::Blocked => "answer the agent and the run goes on, or end it with `ralph cancel`".into(),
         Status::BudgetExceeded => raise("limits.cost_budget", "RALPH_COST_BUDGET", "--budget"),
         Status::TimeExceeded => raise("limits.max_time", "RALPH_MAX_TIME", "--max-time"),
@@ -189,11 +202,7 @@ fn step_for_ending(run: &Run) -> Option<String> {
     };
     if run.last_check.as_ref().is_some_and(|check| check.only_old_failures) && !run.rules.gates.allow_failing
     {
-        let how = if in_loop {
-            "add --allow-failing"
-        } else {
-            "first set gates.allow_failing = true in ralph.toml (a loop's --allow-failing)"
-        };
+        let how = if in_loop { "add --allow-failing" } else { "resume with `/ralph resume --allow-failing`" };
         return Some(format!("{step}. The failing tests failed before the run too; to accept that, {how}."));
     }
     Some(format!("{step}."))

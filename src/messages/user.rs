@@ -311,14 +311,19 @@ pub fn notes(run: &Run) -> Vec<String> {
              before it is not checked for weakened tests, and no dirty file is excused."
                 .into(),
         );
-    } else if is_a_job && run.ledger().iteration > 0 && run.observed.work == run.pins.content {
+    } else if is_a_job && run.ledger().iteration > 0 && morning::changed_nothing(run) {
         notes.push("Note: the run changed nothing.".into());
     }
     if let Some(tree) = &run.checkout.work_tree {
         notes.push(format!("Note: the work was checked in the worktree {}.", tree.display()));
     }
-    if let Some(branch) = run.observed.branch.as_ref().filter(|_| is_a_job && run.job.worktree().is_some()) {
-        notes.push(format!("Note: the work is in {}. `git merge {branch}` brings it in.", run.root));
+    if let Some(name) = run.job.worktree().filter(|_| is_a_job && run.observed.merged_at.is_none()) {
+        let how = if run.ledger().status.is_final() {
+            format!(" `ralph merge {name}` brings it in.")
+        } else {
+            String::new()
+        };
+        notes.push(format!("Note: the work is in {}.{how}", run.root));
     }
     if !run.observed.users_files_committed.is_empty() {
         let files = text::one_line(&run.observed.users_files_committed.join(", "), 600);
@@ -354,7 +359,7 @@ pub fn notes(run: &Run) -> Vec<String> {
         ));
     }
     notes.extend(limits_passed(run));
-    for model in &run.ledger().spend.unpriced_models {
+    for model in &run.ledger().spend.merged().unpriced_models {
         notes.push(format!(
             "Note: {model} has no known price, so its cost is estimated. Set one under [prices.\"{model}\"] in ralph.toml."
         ));

@@ -120,7 +120,6 @@ pub fn remove(path: &Path, root: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Whether this is a plain file that its owner may run, which is all that git keeps of a mode.
 /// Whether the file belongs to the user who runs ralph.
 pub fn is_the_users(path: &Path) -> bool {
     #[cfg(unix)]
@@ -131,6 +130,7 @@ pub fn is_the_users(path: &Path) -> bool {
     path.exists()
 }
 
+/// Whether this is a plain file that its owner may run, which is all that git keeps of a mode.
 #[cfg(unix)]
 pub fn is_executable(path: &Path) -> bool {
     use std::os::unix::fs::PermissionsExt;

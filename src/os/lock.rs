@@ -23,6 +23,21 @@ impl FileLock {
         Ok(FileLock { _file: file })
     }
 
+    /// As `wait_for`, and gives up with `None` once `goes_on` says no.
+    pub fn wait_while(path: &Path, mut goes_on: impl FnMut() -> bool) -> Result<Option<FileLock>> {
+        let file = File::create(path).with_context(|| unlockable(path))?;
+        while let Err(error) = FileExt::try_lock_exclusive(&file) {
+            if !is_contended(&error) {
+                return Err(error).with_context(|| unlockable(path));
+            }
+            if !goes_on() {
+                return Ok(None);
+            }
+            thread::sleep(10 * POLL);
+        }
+        Ok(Some(FileLock { _file: file }))
+    }
+
     /// Whether some process holds the lock. `None` if there is no such file, or it cannot be locked at all.
     pub fn is_held(path: &Path) -> Option<bool> {
         // A shared lock, so that two who ask at once do not take each other for the holder.

@@ -65,6 +65,7 @@ pub fn field(line: &str) -> Option<(String, String)> {
 /// Adds to `task` what the lines under it say. Its `depends_on` then holds words for `link` to resolve.
 pub fn read(task: &mut Task, notes: &[&str]) {
     task.depends_on.extend(references(&task.title));
+    task.declares_order = !task.depends_on.is_empty();
     for (index, line) in notes.iter().enumerate() {
         let title = unquoted(line).trim_start_matches('#');
         let (name, value) = match field(line) {
@@ -79,6 +80,7 @@ pub fn read(task: &mut Task, notes: &[&str]) {
             "acceptance criteria" | "acceptance" => task.criteria.push(value),
             "depends on" | "dependencies" | "blocked by" | "prerequisites" | "requires" => {
                 task.depends_on.extend(id_words(&value));
+                task.declares_order = !task.depends_on.is_empty() || says_nothing(&value);
             }
             "status" => take_blocked_mark(task, &value),
             "blocked" | "blocked on" if !says_nothing(&value) => {
@@ -164,6 +166,8 @@ pub fn link(tasks: &mut [Task]) {
         let named = ids.iter().filter_map(|id| range_of(id, &places)).flatten().filter(|place| *place != own);
         tasks[own].depends_on =
             named.take(MOST_DEPENDENCIES).map(|place| tasks[place].key().to_owned()).collect();
+        // What the task needs is not known if one of the ids names no task.
+        tasks[own].declares_order &= ids.iter().all(|id| range_of(id, &places).is_some());
     }
 }
 

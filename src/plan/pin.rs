@@ -359,8 +359,13 @@ fn read(root: &Path, file: &str) -> Result<PlanPin> {
         path = root.join(archived);
     }
     let Some(text) = read_text(&path)? else { return Ok(parse(file, None)) };
+    Ok(parse_as_if_at(&path, file, &text))
+}
+
+/// Reads `text` as the content of the plan at `path`, whose format may look at the files beside it.
+pub fn parse_as_if_at(path: &Path, file: &str, text: &str) -> PlanPin {
     let beside = |other: &str| read_text(&path.parent()?.join(other)).ok()?;
-    Ok(parse_text(&PlanText { file, text: &text, beside: &beside }))
+    parse_text(&PlanText { file, text, beside: &beside })
 }
 
 fn best(plans: impl Iterator<Item = PlanPin>) -> Option<PlanPin> {

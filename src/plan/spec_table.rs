@@ -13,6 +13,8 @@ pub struct SpecRow {
     pub link: Option<String>,
     pub state: TaskState,
     pub reason: Option<String>,
+    /// The status says Ready, so the spec waits for no other.
+    pub is_ready: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -102,7 +104,9 @@ fn row(cells: &[&str], columns: Columns) -> Option<SpecRow> {
     if !spec.text.contains(char::is_alphanumeric) {
         return None;
     }
-    Some(SpecRow { name: spec.text, link: spec.link, state, reason })
+    let is_ready =
+        cells.get(columns.status).is_some_and(|cell| words(cell).first().is_some_and(|word| word == "ready"));
+    Some(SpecRow { name: spec.text, link: spec.link, state, reason, is_ready })
 }
 
 fn status(cells: &[&str], column: usize) -> Option<StatusMark> {
@@ -123,8 +127,14 @@ mod tests {
     fn columns_come_in_any_order_under_a_title() {
         let table = "# Specs\nOur specs:\nNotes | **STATUS** | Spec\n:--|--|--:\na \\| b | Done | [The `one`](one.md)\n| | Ready | two |";
         let expected = [
-            SpecRow { name: "The one".into(), link: Some("one.md".into()), state: Done, reason: None },
-            SpecRow { name: "two".into(), link: None, state: Open, reason: None },
+            SpecRow {
+                name: "The one".into(),
+                link: Some("one.md".into()),
+                state: Done,
+                reason: None,
+                is_ready: false,
+            },
+            SpecRow { name: "two".into(), link: None, state: Open, reason: None, is_ready: true },
         ];
         assert_eq!(rows(table).unwrap(), expected);
     }

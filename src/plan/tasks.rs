@@ -25,6 +25,9 @@ pub struct Task {
     /// The reason that the plan gives for a task that is blocked or cancelled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The plan says what the task depends on, if only that it depends on nothing. This is not stored.
+    #[serde(skip)]
+    pub declares_order: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,6 +10,7 @@ pub mod journal;
 pub mod place;
 pub mod planner;
 pub mod wire;
+mod worktrees;
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
@@ -57,7 +58,7 @@ pub struct Loaded {
 impl Store {
     pub fn of(project: &Project) -> Store {
         let outside_git = project.root.join(STORE_OUTSIDE_GIT);
-        let folder = match project.git_dir.as_ref().map(|git_dir| git_dir.join(IN_GIT_DIR)) {
+        let folder = match worktrees::folder_in_git(project) {
             // A run that began before `git init` stays where it is, until it is moved.
             Some(folder) if folder.join(COPY).exists() || !outside_git.join(COPY).exists() => folder,
             _ => outside_git,

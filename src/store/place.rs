@@ -32,7 +32,9 @@ pub fn folders_above(project: &Project) -> impl Iterator<Item = Project> {
 /// If that fails the run goes on where it is.
 pub fn move_into_git(project: &Project, run: &Run) {
     let store = Store::of(project);
-    if let Some(git_dir) = project.git_dir.as_ref().filter(|git_dir| !store.folder.starts_with(git_dir)) {
+    if let Some(git_dir) =
+        project.git_dir.as_ref().filter(|_| store.folder.ends_with(own_files::STORE_OUTSIDE_GIT))
+    {
         let _ = own_files::hide(project, &[&run.files.state, &run.files.progress]);
         let _ = store.lock().map(|_held| fs::rename(&store.folder, git_dir.join(IN_GIT_DIR)));
     }

@@ -32,7 +32,10 @@ impl Plain {
     /// Writes colour codes, so `out` should be an `anstream` stream, which drops them where they are unwanted.
     pub fn write(&mut self, out: &mut impl Write, record: &Record) -> io::Result<()> {
         let mut lines = String::new();
-        for entry in self.failed_call(record).into_iter().chain(self.wording.entries(record)) {
+        let failed_call = self
+            .failed_call(record)
+            .map(|entry| record.job.iter().fold(entry, |entry, job| entry.of_job(job)));
+        for entry in failed_call.into_iter().chain(self.wording.entries(record)) {
             self.lay_out(&entry, &mut lines).map_err(io::Error::other)?;
         }
         out.write_all(lines.as_bytes())?;
@@ -44,11 +47,12 @@ impl Plain {
         match &record.event {
             Event::Agent { activity: Activity::ToolCall { id, name, input, .. } } => {
                 self.open_calls.truncate(OPEN_CALLS_KEPT);
-                self.open_calls.push_front((id.clone(), text::one_line(&format!("{name} {input}"), 80)));
+                self.open_calls
+                    .push_front((record.call_id(id), text::one_line(&format!("{name} {input}"), 80)));
                 None
             }
             Event::Agent { activity: Activity::ToolResult { id, exit_code, failed } } => {
-                let place = self.open_calls.iter().position(|(open, _)| open == id);
+                let place = self.open_calls.iter().position(|(open, _)| *open == record.call_id(id));
                 let call = place.and_then(|place| self.open_calls.remove(place));
                 let call = call.map_or("a tool call".into(), |(_, call)| call);
                 if !failed {

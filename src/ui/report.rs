@@ -7,6 +7,7 @@ use chrono::Local;
 use super::markdown::{block, code, prose, table};
 use crate::cost::money::Money;
 use crate::cost::spend::CostSource;
+use crate::engine::event::JobSummary;
 use crate::engine::report::{CheckedCriterion, CheckedGate, Iteration, ModelCost, Overview, Report};
 use crate::gates::result::{Gate, Outcome};
 use crate::gates::review::history::{FindingState, Review};
@@ -33,6 +34,7 @@ pub fn markdown(report: &Report) -> String {
         ("Tests", tests(report)),
         ("Acceptance criteria", criteria(report)),
         ("Tasks", tasks(&report.tasks)),
+        ("Jobs", jobs(&report.jobs)),
         ("Cost", cost(report)),
         ("The agent's last words", quoted(&report.last_words)),
         ("Warnings", list(report.warnings.iter().map(|line| prose(line)))),
@@ -280,6 +282,22 @@ fn task_item(task: &Task) -> String {
         TaskState::Blocked => (' ', " (blocked)"),
     };
     format!("[{tick}] {}{remark}", prose(&task.title))
+}
+
+fn jobs(jobs: &[JobSummary]) -> Paragraphs {
+    let Some(first) = jobs.first() else { return Vec::new() };
+    let rows = jobs.iter().take(MOST_ROWS).map(|job| {
+        let outcome =
+            format!("{}: {}", job.state.name(), prose(&job.detail)).trim_end_matches([':', ' ']).to_owned();
+        [prose(&job.title), code(&job.name), outcome, job.iterations.to_string(), job.cost.0.to_string()]
+    });
+    vec![
+        table(["Task", "Worktree", "Outcome", "Iterations", "Cost"], rows),
+        format!(
+            "Each job has a report of its own, as in {}.",
+            code(&format!("ralph report --worktree {}", first.name))
+        ),
+    ]
 }
 
 fn cost(report: &Report) -> Paragraphs {

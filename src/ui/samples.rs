@@ -21,7 +21,7 @@ pub fn at(seconds: i64) -> DateTime<Utc> {
 
 /// One event a second.
 pub fn timed(events: Vec<Event>) -> Vec<Record> {
-    (0..).zip(events).map(|(second, event)| Record { time: at(second), event }).collect()
+    (0..).zip(events).map(|(second, event)| Record::at(at(second), event)).collect()
 }
 
 pub fn counters(iteration: u32) -> Counters {

@@ -14,6 +14,7 @@ mod looping;
 mod manual;
 mod messages;
 mod notify;
+mod parallel;
 mod picture;
 mod planner;
 mod proof;

@@ -132,6 +132,6 @@ impl Player<'_> {
 
     fn tell(&self, event: Event) {
         // The journal is the only way to the view, so a failure to write it cannot be shown either.
-        let _ = self.store.record(&self.run, &[Record { time: Utc::now(), event }]);
+        let _ = self.store.record(&self.run, &[Record::at(Utc::now(), event)]);
     }
 }

@@ -11,9 +11,13 @@ use crate::engine::event::Event;
 use crate::engine::run::Run;
 use crate::engine::supervisor::{AttemptCost, Fact, Supervisor};
 use crate::git::project::Project;
+use crate::git::scratch::Redirection;
 use crate::os::command_log::CommandLog;
 use crate::os::process::{self, Control};
 use crate::text;
+
+/// The variable in which a job's agent finds the title of its item.
+const TASK: &str = "RALPH_TASK";
 
 /// The client that the settings chose.
 pub struct LoopAgent<'a> {
@@ -71,13 +75,18 @@ impl<'a> LoopAgent<'a> {
     /// Runs one agent process to its end.
     pub fn ask(&self, supervisor: &Supervisor, run: &Run, prompt: &str, log_name: &str) -> FinishedProcess {
         let launch = self.launch(run);
+        let redirected =
+            Redirection::of(self.project).map(|redirection| redirection.env()).unwrap_or_default();
+        let mut env = Vec::from_iter(redirected.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        env.push((UNDER_LOOP, &run.id));
+        env.extend(run.job.item.as_ref().map(|_| (TASK, run.job.task.as_str())));
         let process = AgentProcess {
             reader: self.agent.reader(launch.model.as_deref(), &run.rules.prices),
             launch,
             prices: &run.rules.prices,
             folder: &self.project.root,
             prompt,
-            env: &[(UNDER_LOOP, &run.id)],
+            env: &env,
             hang_timeout: self.config.regent.hang_timeout,
             log: CommandLog::create(&supervisor.store.log_folder(&run.id), log_name),
         };

@@ -12,7 +12,9 @@ use crate::engine::status::Status;
 /// This flag may be repeated, so its value is a JSON list.
 pub const CHECK: &str = "--check";
 pub const PLAN: &str = "--plan";
-const KEYS: [(&str, &str); 10] = [
+pub const JOBS: &str = "--jobs";
+const KEYS: [(&str, &str); 11] = [
+    (JOBS, "build.jobs"),
     (PLAN, "files.plan"),
     ("--max", "limits.max_iterations"),
     ("--budget", "limits.cost_budget"),

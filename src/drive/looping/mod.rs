@@ -2,6 +2,7 @@
 
 mod agent;
 mod automation;
+pub mod commands;
 mod flags;
 pub mod hooks;
 pub mod jobs;
@@ -11,7 +12,7 @@ mod turns;
 use anyhow::{Result, bail};
 
 use self::agent::LoopAgent;
-pub use self::flags::{CHECK, Flags, PLAN};
+pub use self::flags::{CHECK, Flags, JOBS, PLAN};
 use self::hooks::PhaseHooks;
 use self::request::{RunRequest, specialise};
 use self::turns::Turns;
@@ -65,12 +66,14 @@ impl Loop {
         from: Inheritance,
         hooks: &mut dyn PhaseHooks,
     ) -> Result<Run> {
+        jobs::check_readiness(self, config, &request)?;
         if request.contract != Contract::PLANNERS_DOCUMENT {
             self.check_readiness(config, request.contract)?;
         }
         let (config, run) = self.begin(config, request, from, owner::of_loop())?;
         if run.contract.checks_work()
             && run.job.worktree().is_none()
+            && jobs::count(&config, &run).is_none()
             && let Some(branch) =
                 self.supervisor.project.git().and_then(|git| branch_point::checked_out_default(&git))
         {
@@ -102,9 +105,16 @@ impl Loop {
     pub fn resume(&mut self, run: &Run, hooks: &mut dyn PhaseHooks) -> Result<Run> {
         let config = self.config_to_resume(run)?;
         self.check_readiness(&config, run.contract)?;
+        if jobs::count(&config, run).is_some() {
+            scm::finish_fast_forward(&self.supervisor.project)?;
+        }
+        self.resume_with(&config, run, hooks)
+    }
+
+    fn resume_with(&mut self, config: &Config, run: &Run, hooks: &mut dyn PhaseHooks) -> Result<Run> {
         let facts = vec![Fact::FlagsChanged(self.flags.0.clone())];
-        match self.supervisor.resume(run, &config, owner::of_loop(), facts)? {
-            ResumeResult::Resumed { run, .. } => self.drive(&config, run, hooks),
+        match self.supervisor.resume(run, config, owner::of_loop(), facts)? {
+            ResumeResult::Resumed { run, .. } => self.drive(config, run, hooks),
             ResumeResult::LimitStillSpent(run) => {
                 self.supervisor.display_event(Event::error(messages::user::still_spent(&run)));
                 Ok(run)
@@ -186,7 +196,11 @@ impl Loop {
         self.supervisor.own_client = config.agent.clone();
         let agent = LoopAgent::new(config, &self.supervisor.project)?;
         let mut notices: Vec<_> = agent.describe(&run).into_iter().map(Event::info).collect();
-        if run.rules.limits.cost_budget.is_none() && run.rules.limits.max_time.is_none() {
+        let is_capped = run.rules.limits.cost_budget.is_some() || run.rules.limits.max_time.is_some();
+        if self.supervisor.build.is_some() {
+            // The build has said all that.
+            notices.clear();
+        } else if !is_capped {
             notices.push(Event::warning(
                 "Neither money nor time is capped. --budget and --max-time set limits.",
             ));

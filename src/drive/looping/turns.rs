@@ -9,6 +9,7 @@ use super::Loop;
 use super::agent::{self, LoopAgent};
 use super::automation::GitAutomation;
 use super::hooks::{PhaseHooks, UserInput};
+use super::jobs::{self, Crew, CrewEnding};
 use crate::agents::attempt::Failure;
 use crate::agents::run::{FinishedProcess, StopReason};
 use crate::config::Config;
@@ -19,6 +20,7 @@ use crate::engine::turn::{Trigger, Turn};
 use crate::engine::verdict::Verdict;
 use crate::messages::loop_prompt::{Feedback, LoopPrompt};
 use crate::os::process::Control;
+use crate::signals::DetectedSignals;
 use crate::{messages, signals, text};
 
 const WAKE_EVERY: Duration = Duration::from_millis(50);
@@ -67,6 +69,12 @@ impl<'a> Turns<'a> {
                 .record_events(&self.run, Vec::from_iter(messages::user::baseline(baseline)));
             self.feedback.gates = decision.gates.clone();
         }
+        if let Some(count) =
+            jobs::count(self.config, &decision.run).filter(|_| decision.run.ledger().is_running())
+        {
+            self.run = decision.run.clone();
+            decision = self.work_side_by_side(count)?.unwrap_or(decision);
+        }
         loop {
             self.run = decision.run;
             match decision.verdict {
@@ -79,7 +87,7 @@ impl<'a> Turns<'a> {
                     self.feedback = Feedback { reason, gates: decision.gates };
                     self.announce_next_spec();
                 }
-                Verdict::Retry { after, usage_limit } => self.wait(after, usage_limit),
+                Verdict::Retry { after, usage_limit } => self.wait(after, usage_limit)?,
                 Verdict::Proceed { .. } | Verdict::Wait | Verdict::AskIfWaiting(_) | Verdict::Chat => {}
             }
             decision = match self.prepare_turn()? {
@@ -87,6 +95,21 @@ impl<'a> Turns<'a> {
                 None => self.turn()?,
             };
         }
+    }
+
+    /// Has jobs do the plan's items, and returns the decision on what they leave. `None` if an agent here goes on.
+    fn work_side_by_side(&mut self, count: usize) -> Result<Option<StoredDecision>> {
+        let trigger = match Crew::new(self.looping, self.config, &self.run, count).work()? {
+            // The gates judge the whole, and what they reject goes to an agent here as after any claim.
+            CrewEnding::AllLanded => Trigger::Stop(Box::new(Turn {
+                signals: DetectedSignals { claims_completion: true, ..DetectedSignals::default() },
+                automation: self.automation.allowed(&self.run),
+                ..Turn::default()
+            })),
+            CrewEnding::Short(trigger) => trigger,
+            CrewEnding::HandedOver => return Ok(None),
+        };
+        self.submit(Vec::new(), trigger).map(Some)
     }
 
     fn finish(mut self) -> Result<Run> {
@@ -119,7 +142,10 @@ impl<'a> Turns<'a> {
         if is_first && (self.run.way_back.is_some() || self.run.observed.was_killed) {
             self.automation.take_up_safe_point(&self.run)?;
         }
-        if supervisor.interrupt.is_raised() {
+        if let Some(until) = supervisor.build_waits_until() {
+            self.wait((until - Utc::now()).to_std().unwrap_or_default(), true)?;
+        }
+        if supervisor.is_told_to_stop() {
             return self.submit(Vec::new(), self.looping.interruption()).map(Some);
         }
         let decision = self.submit(vec![Fact::PromptIsDue], Trigger::MidTurn { listening: false })?;
@@ -203,7 +229,7 @@ impl<'a> Turns<'a> {
     }
 
     /// Returns early if the run is stopped or its time is up, which the next turn finds out.
-    fn wait(&self, span: Duration, usage_limit: bool) {
+    fn wait(&self, span: Duration, usage_limit: bool) -> Result<()> {
         let supervisor = &self.looping.supervisor;
         let run = &self.run;
         let why = if usage_limit {
@@ -219,6 +245,9 @@ impl<'a> Turns<'a> {
         // By the wall clock, so that a laptop that sleeps through the wait does not wait again.
         let until =
             chrono::TimeDelta::from_std(span).ok().and_then(|span| Utc::now().checked_add_signed(span));
+        if let Some(until) = until.filter(|_| usage_limit) {
+            supervisor.make_the_build_wait(until)?;
+        }
         supervisor.record_events(run, vec![Event::Waiting { why, until }]);
         let mut watchdog = supervisor.watchdog(run);
         let began = Instant::now();
@@ -229,6 +258,7 @@ impl<'a> Turns<'a> {
         {
             std::thread::sleep(WAKE_EVERY);
         }
+        Ok(())
     }
 }
 

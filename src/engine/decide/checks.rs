@@ -5,7 +5,7 @@
 use super::limits;
 use crate::config::rules::{ProofMode, Rules};
 use crate::engine::contract::{Contract, GateSet};
-use crate::engine::evidence::{Evidence, ProjectState, reports_in_stages};
+use crate::engine::evidence::{ActionOutcome, Evidence, ProjectState, reports_in_stages};
 use crate::engine::ledger::{Ledger, Pass};
 use crate::engine::turn::Automation;
 use crate::engine::verdict::{Action, ActionKind, Probe, Step};
@@ -51,6 +51,17 @@ impl TurnChecks<'_> {
         };
         reports_in_stages(gates, |gate| known_report(gate, self.rules, self.ledger, self.evidence))
             .map_err(|(gate, earlier)| Step::Probe(Probe::Gate(gate, earlier)))
+    }
+
+    /// Orders the merge of a job's work, which every gate has passed. A merge that fails rejects the claim.
+    pub fn merge(&self) -> Result<GateReport, Step> {
+        let present = self.evidence.present.as_ref().ok_or(Step::Probe(Probe::State))?;
+        let result = match self.evidence.merge().ok_or(Step::Act(Action::Merge))? {
+            ActionOutcome::Merged(result) => (**result).clone(),
+            ActionOutcome::NeedsTheUser(why) => Gate::Merge.fail(why, Vec::new()),
+            _ => Gate::Merge.fail("it was cut short; claim completion again", Vec::new()),
+        };
+        Ok(GateReport::new(present.content.clone(), present.head.clone(), result))
     }
 
     /// Orders the push and the user's other tasks.

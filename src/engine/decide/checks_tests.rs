@@ -14,6 +14,7 @@ const GO_ON: Verdict =
 const REJECTED: Verdict =
     Verdict::Continue(ContinueReason { claim_rejected: true, doubted: false, wrap_up: false });
 const EVERYTHING: Automation = Automation {
+    merge: false,
     commit: true,
     test: true,
     roll_back: false,

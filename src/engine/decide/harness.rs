@@ -192,6 +192,12 @@ impl Harness {
             ActionKind::Pull if !self.conflicts.is_empty() => {
                 return ActionOutcome::Conflict(std::mem::take(&mut self.conflicts));
             }
+            ActionKind::Merge => {
+                let is_red = self.red.contains(&(Gate::Merge, self.content));
+                let result =
+                    if is_red { Gate::Merge.fail("red", Vec::new()) } else { Gate::Merge.pass("merged") };
+                return ActionOutcome::Merged(Box::new(result));
+            }
             ActionKind::Pull | ActionKind::Push | ActionKind::RunTasks => {}
         }
         self.let_time_pass();

@@ -14,6 +14,8 @@ mod ending;
 mod harness;
 mod limits;
 #[cfg(test)]
+mod merge_tests;
+#[cfg(test)]
 mod properties;
 mod retry;
 mod review;
@@ -89,6 +91,13 @@ fn decide_on_trigger(
                 decided(ledger, Verdict::Proceed { wrap_up })
             }
         },
+        Trigger::NoJobIsLeft(common_cause) => {
+            let Some(present) = &evidence.present else { return Step::Probe(Probe::State) };
+            let left = Vec::from_iter(present.plan.items().iter().filter(|item| !item.is_done()).cloned());
+            let ending = limits::money_or_time(&rules.limits, &ledger).or(common_cause.clone());
+            let ending = ending.unwrap_or_else(|| stop::left_to_wait(&present.plan, &left, &ledger.parking));
+            end(ledger, ending)
+        }
         Trigger::Resume => match spent_limit(rules, &ledger) {
             Some(ending) => end(ledger, ending),
             None => decided(ledger, Verdict::Proceed { wrap_up: false }),

@@ -128,8 +128,16 @@ fn scenarios() -> impl Strategy<Value = Scenario> {
         |(contract, limits, [commit, test, pull, push, tasks, has_guardrail, plan_is_specs], mut red)| {
             red.retain(|(gate, _)| has_guardrail || *gate != Gate::Guardrails);
             let test = test && contract.checks_work();
-            let automation =
-                Automation { commit, test, roll_back: false, check_ticks: push, pull, push, tasks };
+            let automation = Automation {
+                commit,
+                test,
+                roll_back: false,
+                check_ticks: push,
+                pull,
+                merge: false,
+                push,
+                tasks,
+            };
             Scenario { contract, limits, automation, has_guardrail, plan_is_specs, red }
         },
     )

@@ -5,7 +5,7 @@ use super::checks::{self, TurnChecks};
 use super::{Ending, decided, doubts, end, limits, record_ending, review, tick};
 use crate::config::rules::Rules;
 use crate::engine::contract::{Claim, Contract, GateSet};
-use crate::engine::evidence::{Evidence, ProjectState};
+use crate::engine::evidence::{ActionOutcome, Evidence, ProjectState};
 use crate::engine::ledger::Ledger;
 use crate::engine::parking::Parking;
 use crate::engine::status::Status;
@@ -33,6 +33,7 @@ struct JudgedTurn<'a> {
     iteration: u32,
     plan: &'a Plan,
     conflicts: Option<&'a [String]>,
+    merge: Option<&'a ActionOutcome>,
     claimed: bool,
     has_parked: bool,
     progress: bool,
@@ -97,6 +98,7 @@ pub fn decide(
         iteration,
         plan,
         conflicts,
+        merge: evidence.merge(),
         claimed,
         has_parked,
         progress,
@@ -158,6 +160,9 @@ fn act_and_check(
     if claimed {
         let puts_doubts = doubts::are_to_be_put(checks.rules, checks.ledger, turn, &reports);
         reports.extend(review::report(checks, &reports, puts_doubts)?);
+        if turn.automation.merge && !puts_doubts && !reports.iter().any(|report| report.result.failed()) {
+            reports.push(checks.merge()?);
+        }
     }
     let at_tick =
         if turn.automation.check_ticks && !claimed { tick::reports(checks, plan)? } else { Vec::new() };
@@ -178,11 +183,15 @@ fn specs_are_done(contract: Contract, plan: &Plan) -> bool {
 }
 
 pub fn only_parked_tasks(plan: &Plan, parking: &Parking) -> Option<Ending> {
-    let left = parking.all_that_is_left(plan.items())?;
+    Some(left_to_wait(plan, &parking.all_that_is_left(plan.items())?, parking))
+}
+
+/// The ending for a plan whose items in `left` are parked, or wait for one that is.
+pub fn left_to_wait(plan: &Plan, left: &[Task], parking: &Parking) -> Ending {
     let questions: HashMap<&str, &str> =
         parking.waiting().map(|task| (&*task.key, &*task.question)).collect();
     let mut names = Vec::new();
-    for task in &left {
+    for task in left {
         names.push(match questions.get(task.key()) {
             Some(&"") => task.title.clone(),
             Some(question) => format!("{} ({question})", task.title),
@@ -190,10 +199,7 @@ pub fn only_parked_tasks(plan: &Plan, parking: &Parking) -> Option<Ending> {
         });
     }
     let kind = if matches!(plan, Plan::Specs(_)) { "specs" } else { "tasks" };
-    Some((
-        Status::Blocked,
-        format!("only blocked {kind} are left: {}", text::one_line(&names.join(", "), 2_000)),
-    ))
+    (Status::Blocked, format!("only blocked {kind} are left: {}", text::one_line(&names.join(", "), 2_000)))
 }
 
 fn count(rules: &Rules, mut ledger: Ledger, turn: &Turn) -> Step {
@@ -349,6 +355,8 @@ impl JudgedTurn<'_> {
             Some((Status::Blocked, format!("the agent is stuck: \"{}\"", text::one_line(words, 600))))
         } else if let Some(files) = self.conflicts {
             Some((Status::Blocked, format!("{PULL_CONFLICT} {}", text::one_line(&files.join(", "), 600))))
+        } else if let Some(ActionOutcome::NeedsTheUser(why)) = self.merge {
+            Some((Status::Blocked, why.clone()))
         } else if self.must_finish_plan() {
             only_parked_tasks(self.plan, &ledger.parking)
         } else {

@@ -16,15 +16,23 @@ impl Supervisor {
         }
         let time = Utc::now();
         let progress = progress_line(run, &events);
-        let records: Vec<_> = events.into_iter().map(|event| Record { time, event }).collect();
-        if let Err(error) = self.store.record(&run.id, &records) {
-            self.warn(format!("cannot write the run's journal: {error}"));
-        }
+        let records: Vec<_> = events
+            .into_iter()
+            .map(|event| Record { run: Some(run.id.clone()), ..Record::at(time, event) })
+            .collect();
         if let Some(line) = progress {
             let stamped = format!("{} {line}", time.to_rfc3339_opts(SecondsFormat::Secs, true));
             if let Err(error) = self.store.log_progress(&run.files.progress, &stamped) {
                 self.warn(format!("cannot write {}: {error}", run.files.progress.display()));
             }
+        }
+        self.add_to_stream(run, &records);
+    }
+
+    /// Writes records to the run's journal and shows them, also those of its jobs.
+    pub fn add_to_stream(&self, run: &Run, records: &[Record]) {
+        if let Err(error) = self.store.record(&run.id, records) {
+            self.warn(format!("cannot write the run's journal: {error}"));
         }
         if let Some(listener) = &self.listener {
             records.iter().for_each(listener);
@@ -34,7 +42,7 @@ impl Supervisor {
     /// Shows an event that belongs in no journal, or that another process has put there.
     pub fn display_event(&self, event: Event) {
         if let Some(listener) = &self.listener {
-            listener(&Record { time: Utc::now(), event });
+            listener(&Record::at(Utc::now(), event));
         }
     }
 
@@ -67,6 +75,7 @@ fn progress_line(run: &Run, events: &[Event]) -> Option<String> {
         Event::Started { resumed: true, announcement, .. } => {
             Some(format!("resumed: {}", announcement.join("; ")))
         }
+        Event::Job { summary, .. } => Some(format!("{}: {}", summary.state.name(), summary.title)),
         Event::AutoContinue { next } => Some(format!("auto-continue: {next}")),
         _ => None,
     })?;

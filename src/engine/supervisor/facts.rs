@@ -15,6 +15,7 @@ use crate::engine::run::WayBack;
 use crate::engine::run::{Assignment, Owner, Run};
 use crate::engine::status::Status;
 use crate::gates::DocumentPin;
+use crate::git::CommitId;
 use crate::plan::tasks::Task;
 use crate::text;
 
@@ -76,6 +77,10 @@ pub enum Fact {
         contract: Contract,
         job: Box<Assignment>,
     },
+    /// The agent is to hear this with its next prompt.
+    Advised(String),
+    /// A branch of the user's took in the run's work at this commit.
+    Merged(CommitId),
     /// An event for the journal, in its place among the others.
     Happened(Box<Event>),
 }
@@ -194,6 +199,8 @@ pub(super) fn apply(
                 run.job.criteria = job.criteria;
                 run.job.instructions = job.instructions;
             }
+            Fact::Advised(words) => run.advice.push(words),
+            Fact::Merged(commit) => run.observed.merged_at = Some(commit),
             Fact::Happened(event) => events.push(*event),
         }
     }

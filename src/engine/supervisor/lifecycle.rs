@@ -158,6 +158,7 @@ impl Supervisor {
             run.owner = owner;
             run.skip_clock();
             run.ledger.revive();
+            run.usage_limit_until = None;
             run.take_up_parked(&tasks);
             if let Step::Decided(decision) =
                 decide(run.contract, &run.rules, &run.ledger, &Trigger::Resume, &Evidence::default())

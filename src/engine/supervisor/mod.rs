@@ -7,6 +7,7 @@ mod approve;
 mod carried;
 mod events;
 mod facts;
+mod jobs;
 mod lifecycle;
 mod notify;
 mod pending;
@@ -15,6 +16,7 @@ mod record;
 mod report;
 mod requests;
 mod stopped;
+mod worktrees;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -25,9 +27,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 pub use self::facts::{AttemptCost, Fact, TranscriptNews};
+pub use self::jobs::{BuildLink, JobNews};
 pub use self::lifecycle::{NewRun, ResumeResult, SpentBefore, StartedAtStop};
 use self::pending::PendingDecision;
 pub use self::pending::{Actions, LastReply, StoredDecision, Submission, Submitted};
+pub use self::probes::deadline;
 use super::decide::decide;
 use super::event::{Event, Record};
 use super::evidence::Evidence;
@@ -66,6 +70,10 @@ pub struct Supervisor {
     pub own_client: AgentSection,
     /// Another phase starts when this run is complete, so that ending is not worth a notification.
     pub more_phases_follow: bool,
+    /// The build that the runs here are a job of.
+    pub build: Option<Box<BuildLink>>,
+    /// The store is that of a worktree which was removed, and `project` only lends its history.
+    tree_is_gone: bool,
     /// What the user should know besides the verdict.
     warnings: RefCell<Vec<String>>,
     /// The locks that show that this process is there, by their files.
@@ -84,6 +92,8 @@ impl Supervisor {
             output_chars: OUTPUT_CHARS,
             own_client: AgentSection::default(),
             more_phases_follow: false,
+            build: None,
+            tree_is_gone: false,
             warnings: RefCell::default(),
             presence: RefCell::default(),
         }
@@ -128,6 +138,10 @@ impl Supervisor {
 
     /// Whether the budget or the time would end the run now, with this much spent by the agent under way.
     pub fn limit_is_reached(&self, run: &Run, running_cost: Money) -> bool {
+        let mut run = run.clone();
+        if let Some(build) = self.stored_build() {
+            jobs::take_share(&mut run, &build);
+        }
         let mut ledger = run.ledger.clone();
         ledger.elapsed = run.elapsed_at(run.now());
         ledger.spend.in_flight = running_cost;
@@ -140,12 +154,20 @@ impl Supervisor {
 
     /// Whether the run goes on under the same owner, as far as can be told without the lock.
     pub fn goes_on(&self, run: &Run) -> bool {
+        if self.build.as_ref().is_some_and(|build| build.is_over()) {
+            return false;
+        }
         match self.store.peek() {
             Ok(Some(stored)) => {
                 stored.id == run.id && has_same_owner(&stored, run) && stored.ledger.is_running()
             }
             Ok(None) | Err(_) => true,
         }
+    }
+
+    /// Whether a signal has come, or the build that this is a job of is over.
+    pub fn is_told_to_stop(&self) -> bool {
+        self.interrupt.is_raised() || self.build.as_ref().is_some_and(|build| build.is_over())
     }
 
     /// Says whether a slow command should stop: on a signal, or because the run was ended elsewhere.
@@ -191,6 +213,7 @@ impl Supervisor {
         id: &RunId,
         change: impl FnOnce(&mut Run, &mut Vec<Event>) -> T,
     ) -> Result<Option<T>> {
+        let build = self.stored_build();
         let mut transaction = self.lock()?;
         let Some(loaded) = transaction.load()?.filter(|loaded| loaded.run.id == *id) else {
             return Ok(None);
@@ -205,9 +228,16 @@ impl Supervisor {
             events.push(Event::warning(&warning));
             self.warnings.borrow_mut().push(warning);
         }
+        if let Some(build) = &build {
+            jobs::take_share(&mut run, build);
+        }
         let result = change(&mut run, &mut events);
         transaction.save(&run)?;
         self.record_events(&run, events);
+        drop(transaction);
+        if let Some((link, build)) = self.build.as_ref().zip(build) {
+            link.report_cost(&run, &build)?;
+        }
         Ok(Some(result))
     }
 }

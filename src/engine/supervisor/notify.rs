@@ -26,8 +26,7 @@ impl Supervisor {
         if let Err(error) = self.send_report(line, run) {
             let warning = format!("notify.command {error:#}");
             // Whoever waited in vain for the message finds why in the report, if it can be written.
-            let _ =
-                self.store.record(&run.id, &[Record { time: Utc::now(), event: Event::warning(&warning) }]);
+            let _ = self.store.record(&run.id, &[Record::at(Utc::now(), Event::warning(&warning))]);
             self.warn(warning);
         }
     }

@@ -163,15 +163,16 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
                     Next::Finish(Submitted::Displaced)
                 }
             })?;
+            let is_told_to_stop = supervisor.is_told_to_stop();
             match next.unwrap_or(Next::Finish(Submitted::Displaced)) {
                 Next::Probe(Probe::State) => self.look(),
                 Next::Probe(Probe::InnerRepositories) => {
                     self.evidence.inner_work = Some(probes::inner_work(supervisor, &self.run))
                 }
-                Next::Probe(_) if supervisor.interrupt.is_raised() && self.evidence.settled.is_some() => {
+                Next::Probe(_) if is_told_to_stop && self.evidence.settled.is_some() => {
                     self.evidence.may_check_ending = false;
                 }
-                Next::Probe(_) | Next::Act(_) if supervisor.interrupt.is_raised() => {
+                Next::Probe(_) | Next::Act(_) if is_told_to_stop => {
                     return Ok(Submitted::Interrupted);
                 }
                 Next::Probe(Probe::Gate(gate, earlier)) => {
@@ -305,7 +306,7 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         if verdict == Verdict::EndNow
             && let Some(observed) = self.unstored.at_ending.take()
         {
-            run.observed = observed;
+            run.observed = Observed { merged_at: run.observed.merged_at.take(), ..observed };
         }
         if matches!(verdict, Verdict::Continue(_)) {
             run.advice.extend(loop_prompt::newly_wrong(&decision.newly_wrong, self.supervisor.output_chars));

@@ -53,7 +53,7 @@ impl Supervisor {
     }
 
     /// The plan's items as they stand now.
-    pub(super) fn tasks(&self, run: &Run) -> Vec<Task> {
+    pub fn tasks(&self, run: &Run) -> Vec<Task> {
         let work_tree = run.checkout.work_tree.as_deref();
         pin::current(&self.project.root, work_tree, &run.pins.plans, &mut run.checkout.plan.clone())
             .items()
@@ -136,7 +136,7 @@ fn review_brief(run: &Run, turn: Option<&Turn>, own_client: &AgentSection) -> Br
 }
 
 /// A live session's checks run to their end, since its user is there to stop them.
-fn deadline(run: &Run) -> Option<Instant> {
+pub fn deadline(run: &Run) -> Option<Instant> {
     if !run.owner.is_loop {
         return None;
     }

@@ -21,7 +21,8 @@ impl Supervisor {
     /// `run`, knowing whether the project is still what its ending vouches for.
     pub fn compared_with_now(&self, mut run: Run) -> Run {
         let is_vouched_for = run.ledger.status.is_final() && run.contract.checks_work();
-        let has_its_tree = run.checkout.work_tree.as_ref().is_none_or(|tree| tree.exists());
+        let has_its_tree =
+            !self.tree_is_gone && run.checkout.work_tree.as_ref().is_none_or(|tree| tree.exists());
         run.observed.has_changed_since =
             is_vouched_for && has_its_tree && self.checkout(&run).work() != run.observed.work;
         run
@@ -30,7 +31,7 @@ impl Supervisor {
     /// Reads only commits that the run recorded, so that later work never shows in an ended run's report.
     pub fn report(&self, run: &Run, is_latest: bool) -> Report {
         let mut report = Report::of(run, is_latest, Utc::now());
-        self.store.journal(&run.id).read(|record| report.learn(record.event));
+        self.store.journal(&run.id).read(|record| report.learn(record));
         let end = if run.ledger.is_running() { self.head_of(run) } else { run.observed.head.clone() };
         let start = run.pins.commit.as_ref();
         if let Some((git, end)) = self.project.git().zip(end) {
@@ -44,6 +45,9 @@ impl Supervisor {
 
     /// Where the run's work stands now, also in the middle of a turn.
     pub(super) fn head_of(&self, run: &Run) -> Option<CommitId> {
+        if self.tree_is_gone {
+            return run.observed.head.clone();
+        }
         let tree = run.checkout.work_tree.as_deref().map_or_else(|| self.project.clone(), Project::around);
         let head = tree.git().and_then(|git| match owner::absence(run, &self.store) {
             None => git.head(),

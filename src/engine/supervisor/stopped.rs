@@ -33,7 +33,7 @@ impl Supervisor {
     /// `run.observed` with all that an ending adds. `checkout` is the project as it is now.
     pub(super) fn observe_ending(&self, run: &Run, checkout: &Checkout, ending: Status) -> Observed {
         let mut observed = run.observed.clone();
-        if !run.ledger.is_running() {
+        if !run.ledger.is_running() || self.tree_is_gone {
             // The run had stopped already, and what has changed since then is not its work.
             return observed;
         }

@@ -1,11 +1,13 @@
 //! `ralph verify`: the gates of a run, with no run and no agent.
 
+mod merged;
 mod since;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
+pub use self::merged::BeforeMerge;
 pub use self::since::Since;
 use super::evidence::{Evidence, ProjectState, reports_in_stages};
 use super::run::Run;
@@ -16,13 +18,16 @@ use crate::gates::integrity::settings_files;
 use crate::gates::result::{Gate, GateResult, Outcome};
 use crate::gates::review::history::Review;
 use crate::gates::review::{self, Brief};
-use crate::gates::{self, Checkout, CheckoutMemory, Effects, GateReport, GateRules, Objection, Pins};
+use crate::gates::{
+    self, Checkout, CheckoutMemory, Effects, GateReport, GateRules, Objection, Pins, Stopped,
+};
 use crate::git::CommitId;
 use crate::git::export::Export;
 use crate::git::own_files::{self, OwnFiles, RunFiles};
 use crate::git::project::Project;
 use crate::messages;
 use crate::os::interrupt::Interrupt;
+use crate::os::process::Control;
 use crate::plan::find;
 use crate::plan::pin::{self, Choice, PlanPin, Unread};
 use crate::store::approvals::Approvals;
@@ -96,25 +101,11 @@ pub fn check(
         ..Effects::unlogged(OUTPUT_CHARS, &mut watchdog, on_command)
     };
     let mut at = Checkout::open(project, OwnFiles::of(&project.root, &files), memory, &pins);
-    let mut evidence = Evidence::default();
     let order: Vec<Gate> = Gate::AS_CHECKED.into_iter().filter(|gate| request.gates.contains(gate)).collect();
     let shown = |report: &GateReport| without_allowed(report, request.allowed_keys, &approved);
-    // As in a run, a gate is checked again if the content changed under it.
-    let reports = loop {
-        let (gate, earlier) = match reports_in_stages(&order, |gate| evidence.report(gate)) {
-            Ok(free) if brief.is_none() || free.iter().any(|report| shown(report).failed()) => break free,
-            Ok(free) => match evidence.report(Gate::Review) {
-                Some(review) => break [free, vec![review]].concat(),
-                None => (Gate::Review, free),
-            },
-            Err(next) => next,
-        };
-        let gate_rules =
-            GateRules { tests_must_run, earlier: &earlier, review: brief.as_ref(), ..GateRules::of(&rules) };
-        match gates::check(gate, &mut at, &pins, gate_rules, &mut effects) {
-            Ok(report) if !interrupt.is_raised() => evidence.add_report(report, ProjectState::of(&at, &pins)),
-            _ => return Ok(None),
-        }
+    let gate_rules = GateRules { tests_must_run, review: brief.as_ref(), ..GateRules::of(&rules) };
+    let Ok(reports) = check_in_stages(&order, &mut at, &pins, gate_rules, &shown, &mut effects) else {
+        return Ok(None);
     };
     let mut gates = Vec::new();
     for gate in Gate::ON_A_CLAIM.into_iter().chain(brief.as_ref().map(|_| Gate::Review)) {
@@ -133,6 +124,36 @@ pub fn check(
     }
     let review = reports.into_iter().find_map(|report| report.review);
     Ok(Some(Verified { gates, review, notes }))
+}
+
+/// The reports of these gates, and of the review if the rules have one and what is `shown` of the others passes.
+fn check_in_stages(
+    order: &[Gate],
+    at: &mut Checkout,
+    pins: &Pins,
+    rules: GateRules,
+    shown: &dyn Fn(&GateReport) -> GateResult,
+    effects: &mut Effects,
+) -> Result<Vec<GateReport>, Stopped> {
+    let mut evidence = Evidence::default();
+    // As in a run, a gate is checked again if the content changed under it.
+    loop {
+        let (gate, earlier) = match reports_in_stages(order, |gate| evidence.report(gate)) {
+            Ok(free) if rules.review.is_none() || free.iter().any(|report| shown(report).failed()) => {
+                return Ok(free);
+            }
+            Ok(free) => match evidence.report(Gate::Review) {
+                Some(review) => return Ok([free, vec![review]].concat()),
+                None => (Gate::Review, free),
+            },
+            Err(next) => next,
+        };
+        let report = gates::check(gate, at, pins, GateRules { earlier: &earlier, ..rules }, effects)?;
+        if (effects.watchdog)() != Control::Continue {
+            return Err(Stopped);
+        }
+        evidence.add_report(report, ProjectState::of(at, pins));
+    }
 }
 
 /// With no agent, the commits' subjects are all that the author has said.

@@ -22,6 +22,7 @@ mod sides;
 mod suite_run;
 mod trees;
 mod trust;
+pub(super) mod worktree;
 
 use std::collections::BTreeSet;
 use std::path::Path;

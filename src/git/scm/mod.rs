@@ -2,30 +2,30 @@
 //! password, leaves a rebase or merge open, or loses uncommitted work.
 
 mod commit;
+mod fast_forward;
 pub(super) mod in_the_way;
 mod modes;
 mod moved;
-mod pull;
+pub(super) mod pull;
 mod push;
 mod remote;
 pub(super) mod restore;
 mod rollback;
-mod shield;
+pub(super) mod shield;
 mod stopped_iteration;
 pub(super) mod submodules;
 #[cfg(test)]
 #[cfg(unix)]
 pub(super) mod tests;
-mod worktree;
 
 use anyhow::{Result, bail, ensure};
 
 pub(super) use self::commit::has_change;
+pub use self::fast_forward::{FastForward, fast_forward, finish_fast_forward};
 pub use self::pull::Pull;
 pub use self::push::Push;
 pub use self::rollback::{Rollback, RollbackPoint, Trees};
 pub use self::stopped_iteration::StoppedIteration;
-pub use self::worktree::{find_worktree, open_worktree};
 use super::CommitId;
 use super::own_files::OwnFiles;
 use super::ownership::Ownership;

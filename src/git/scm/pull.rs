@@ -18,7 +18,7 @@ use crate::os::process::Control;
 
 /// These override the settings with which git would stash, settle conflicts, or move files, submodules or other
 /// branches by itself.
-const PLAINLY: [&str; 7] = [
+pub const PLAINLY: [&str; 7] = [
     "merge.directoryRenames=false",
     "submodule.recurse=false",
     "merge.autoStash=false",

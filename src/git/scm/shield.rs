@@ -12,7 +12,7 @@ use crate::git::scratch_index::ScratchIndex;
 use crate::git::tree::{Tree, snapshot};
 use crate::git::{CommitId, Git};
 
-const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
+pub const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 
 /// Runs the commands of one pull. With no uncommitted change to a tracked file, they use the user's index.
 pub struct Shield {

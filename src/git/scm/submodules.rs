@@ -39,6 +39,11 @@ impl Scm<'_> {
     }
 }
 
+/// Whether each submodule that these edits move has its new commit.
+pub fn can_follow(git: &Git, edits: &[FileEdit]) -> bool {
+    moves(git, edits).iter().all(|(inner, commit)| Git::at(&inner.root).commit_id(commit).is_some())
+}
+
 /// Checks out the commits that these edits name, as `git submodule update` does.
 pub fn follow(git: &Git, edits: &[FileEdit]) -> Result<()> {
     for (inner, commit) in moves(git, edits) {

@@ -138,12 +138,15 @@ fn time_key(path: &Path, source: &Source) -> Option<String> {
     }
 }
 
-fn write(path: &Path, source: &Source) -> io::Result<()> {
+pub fn write(path: &Path, source: &Source) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     match source {
         Source::Git(_) => Ok(()),
         Source::EmptyFolder => fs::create_dir(path),
-        Source::Link(target) => files::symlink(target, path),
+        Source::Link(target) | Source::Shared(target) => files::symlink(target, path),
+        // No hard link reaches another file system.
+        Source::HardLinked(original) => hard_link_all(original, path)
+            .or_else(|_| delete(path).and_then(|()| files::symlink(original, path))),
         Source::Rewritten { original, text } => {
             fs::write(path, text)?;
             fs::set_permissions(path, original.metadata()?.permissions())
@@ -160,4 +163,22 @@ fn write(path: &Path, source: &Source) -> io::Result<()> {
 
 fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
     File::options().read(true).write(cfg!(windows)).open(path)?.set_modified(time)
+}
+
+fn hard_link_all(original: &Path, copy: &Path) -> io::Result<()> {
+    if !original.is_dir() {
+        return fs::hard_link(original, copy);
+    }
+    for entry in WalkDir::new(original) {
+        let entry = entry?;
+        let path = copy.join(entry.path().strip_prefix(original).map_err(io::Error::other)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(path)?;
+        } else if entry.file_type().is_symlink() {
+            files::symlink(&fs::read_link(entry.path())?, &path)?;
+        } else {
+            fs::hard_link(entry.path(), path)?;
+        }
+    }
+    Ok(())
 }

@@ -135,7 +135,7 @@ fn gather(entry: &Path, own: &OwnFiles, redirects: &Redirects, layout: &mut Layo
             Some(DependencyKind::NodeModules) => node::share(path, live, redirects, layout),
             Some(DependencyKind::VirtualEnvironment) => python::share(path, live, redirects, layout),
             Some(DependencyKind::Composer) => share_composer(path, live, redirects, layout),
-            Some(DependencyKind::Other) => layout.add(path.to_owned(), Source::Link(live.to_owned())),
+            Some(DependencyKind::Other) => layout.add(path.to_owned(), Source::Shared(live.to_owned())),
             None if is_left_out => layout.is_partial |= is_product(live),
             None if is_folder => {
                 if live.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
@@ -183,7 +183,7 @@ impl Batch {
 }
 
 /// A file of local settings may name the user's database or sources by their full path.
-fn copy_of(live: &Path, redirects: &Redirects) -> Source {
+pub fn copy_of(live: &Path, redirects: &Redirects) -> Source {
     if let Some(original) = super::layout::small_text(live) {
         let text = redirects.in_text(&original);
         if text != original {
@@ -193,7 +193,7 @@ fn copy_of(live: &Path, redirects: &Redirects) -> Source {
     Source::File(live.to_owned())
 }
 
-fn is_output(path: &Path) -> bool {
+pub fn is_output(path: &Path) -> bool {
     if path.is_dir() {
         return dependencies::is_output_folder(path);
     }
@@ -202,6 +202,12 @@ fn is_output(path: &Path) -> bool {
         extension == *compiled && sources.iter().any(|source| path.with_extension(source).exists())
     });
     has_source || path.ends_with(".git") || is_listed(OUTPUT_EXTENSIONS, extension) || is_built_program(path)
+}
+
+/// Whether nobody would miss an ignored file or folder, since a tool makes it again unasked.
+pub fn is_cache(path: &Path) -> bool {
+    let is_a_step = is_output(path) && !is_product(path) && extension_of(path) != "log";
+    is_a_step || path.join("CACHEDIR.TAG").exists() || dependencies::kind_of(path).is_some()
 }
 
 /// Whether output is what a build is for, as opposed to a cache or a step on the way.

@@ -31,6 +31,10 @@ pub enum Source {
         text: String,
     },
     Link(PathBuf),
+    /// An installed package, which is too big to copy. A link stands for it.
+    Shared(PathBuf),
+    /// The same as a folder of hard links, which a package manager can change without touching the original.
+    HardLinked(PathBuf),
     EmptyFolder,
 }
 
@@ -85,9 +89,19 @@ impl Layout {
         } else if let Some(text) = small_text(original) {
             Source::Rewritten { original: original.to_owned(), text: redirects.in_text(&text) }
         } else {
-            Source::Link(original.to_owned())
+            Source::Shared(original.to_owned())
         };
         self.add(path, source);
+    }
+
+    /// For a tree in which an agent works, and may install or upgrade a package.
+    pub fn with_hard_links(mut self) -> Layout {
+        for source in self.files.values_mut() {
+            if let Source::Shared(original) = source {
+                *source = Source::HardLinked(std::mem::take(original));
+            }
+        }
+        self
     }
 
     pub fn distrust(&mut self, reason: String) {

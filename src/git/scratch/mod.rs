@@ -2,12 +2,13 @@
 //!
 //! `trees` names and mixes the trees. A [`ScratchCopy`] writes one out among the system's temporary files.
 //! Each filling first draws up a `layout`, which is the tree's files and what `ignored`, `node` and `python`
-//! add from the live tree, and then makes the folder match it.
+//! add from the live tree, and then makes the folder match it. `lending` gives a worktree the same additions.
 
 mod build_folder;
 mod folder;
 mod ignored;
 mod layout;
+pub(super) mod lending;
 mod node;
 mod python;
 mod redirect;
@@ -25,13 +26,18 @@ use anyhow::{Result, ensure};
 
 use self::build_folder::BuildFolder;
 use self::folder::FilledFolder;
+pub(super) use self::ignored::{is_cache, is_output};
 use self::layout::{Layout, Source};
+pub use self::lending::Redirection;
 use self::redirect::Redirects;
+pub(super) use self::redirect::without_dots;
 use self::slot::Slot;
+pub(super) use self::slot::delete;
 pub use self::slot::sweep;
 pub use self::trees::{Replacement, diff, file_in, patches, replace, tree_of, tree_of_checkout};
 use super::TreeId;
 use super::project::Project;
+use super::worktree::WorktreeRecord;
 
 /// Package managers would otherwise install into the dependency folders that the copy shares with the user.
 const NO_INSTALLS: [(&str, &str); 3] = [
@@ -62,7 +68,10 @@ impl ScratchCopy {
     /// Makes an empty copy. Its path is the same each time, unless another copy of the project is in use.
     pub fn open(project: &Project) -> Result<ScratchCopy> {
         let mut copy = ScratchCopy::without_ignored_files(project)?;
-        python::prepare(&project.root, copy.slot.path(), &mut copy.redirects, &mut copy.borrowed)?;
+        if let Some((_, files)) = python::prepare(copy.slot.path(), &mut copy.redirects)? {
+            FilledFolder::new(python::stand_in(copy.slot.path())).fill(&files)?;
+            copy.borrowed.distrust = files.distrust;
+        }
         copy.package_builds = ignored::borrow(project, &copy.redirects, &mut copy.borrowed)?;
         Ok(copy)
     }
@@ -76,7 +85,8 @@ impl ScratchCopy {
             "the folder for temporary files lies inside the project; set TMPDIR to one outside it"
         );
         let root = slot.path().join("tree").join(project.name());
-        let redirects = Redirects::new(&project.root, &root);
+        let origins = WorktreeRecord::of(project).unwrap_or_default().origins;
+        let redirects = Redirects::new(&project.root, &root).with_origins(&origins);
         let folder = FilledFolder::new(root);
         Ok(ScratchCopy {
             project: project.clone(),

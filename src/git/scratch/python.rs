@@ -11,7 +11,6 @@ use std::{env, fs};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::folder::FilledFolder;
 use super::layout::{Layout, Source, small_text};
 use super::redirect::Redirects;
 use super::{entries_of, name_of};
@@ -26,31 +25,36 @@ const MANAGERS_DEADLINE: Duration = Duration::from_secs(30);
 /// The way from an environment's root to its packages and launchers, in which each entry is looked at.
 const OPENED: [&str; 6] = ["bin", "Scripts", "lib", "Lib", "lib64", "site-packages"];
 
-/// Writes the startup module into `slot`, and a stand-in for the active environment if that needs one.
-pub fn prepare(live_root: &Path, slot: &Path, redirects: &mut Redirects, layout: &mut Layout) -> Result<()> {
+/// Writes the startup module into `slot`. If the active environment lies outside the project, it is added to
+/// `redirects` and returned, with the layout of its stand-in.
+pub fn prepare(slot: &Path, redirects: &mut Redirects) -> Result<Option<(PathBuf, Layout)>> {
     let startup = slot.join(STARTUP_FOLDER);
-    fs::create_dir(&startup)?;
+    fs::create_dir_all(&startup)?;
     fs::write(startup.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
-    let roots = [live_root, redirects.copy_root()].map(|root| root.as_os_str().as_encoded_bytes());
-    fs::write(startup.join("roots"), roots.join(&0))?;
+    let roots = [redirects.copy_root()].into_iter().chain(redirects.live_roots());
+    fs::write(
+        startup.join("roots"),
+        Vec::from_iter(roots.map(|root| root.as_os_str().as_encoded_bytes())).join(&0),
+    )?;
 
-    let environment = active_environment().or_else(|| managed_environment(live_root));
-    let Some(active) = environment.filter(|active| !active.starts_with(live_root)) else {
-        return Ok(());
+    let environment = active_environment().or_else(|| managed_environment(redirects.live_root()));
+    let Some(active) = environment.filter(|active| redirects.of_path(active).is_none()) else {
+        return Ok(None);
     };
-    let stand_in = slot.join(STAND_IN_FOLDER);
-    redirects.add(&active, &stand_in);
+    redirects.add(&active, &stand_in(slot));
     let mut files = Layout::default();
     share(Path::new(""), &active, redirects, &mut files);
-    FilledFolder::new(stand_in).fill(&files)?;
-    layout.distrust = files.distrust;
-    Ok(())
+    Ok(Some((active, files)))
+}
+
+pub fn stand_in(slot: &Path) -> PathBuf {
+    slot.join(STAND_IN_FOLDER)
 }
 
 /// The variables that Python, and the tools that start it, need in the copy.
 pub fn variables(slot: &Path, redirects: &Redirects) -> Vec<(String, String)> {
     let mut variables = vec![("PYTHONPATH".to_owned(), search_path(slot, redirects))];
-    let stand_in = slot.join(STAND_IN_FOLDER);
+    let stand_in = stand_in(slot);
     if stand_in.is_dir() {
         variables.push(("VIRTUAL_ENV".to_owned(), stand_in.display().to_string()));
     }

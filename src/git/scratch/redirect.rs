@@ -28,6 +28,20 @@ impl Redirects {
         redirects
     }
 
+    /// The checkouts that a worktree was made from are named by the same variables, links and path files.
+    pub fn with_origins(mut self, origins: &[PathBuf]) -> Redirects {
+        let copy_root = self.copy_root().to_owned();
+        for origin in origins {
+            self.pairs.extend(Redirects::new(origin, &copy_root).pairs);
+        }
+        self
+    }
+
+    /// The folders that the copy's root stands in for.
+    pub fn live_roots(&self) -> impl Iterator<Item = &Path> {
+        self.pairs.iter().filter(|(_, to)| to == self.copy_root()).map(|(from, _)| from.as_path())
+    }
+
     pub fn add(&mut self, from: &Path, to: &Path) {
         self.pairs.push((from.to_owned(), to.to_owned()));
     }
@@ -42,6 +56,10 @@ impl Redirects {
 
     /// What stands in for an absolute path, unless it lies outside every redirected folder.
     pub fn of_path(&self, path: &Path) -> Option<PathBuf> {
+        // A worktree may lie inside the live tree.
+        if path.starts_with(self.copy_root()) {
+            return Some(path.to_owned());
+        }
         self.pairs.iter().find_map(|(from, to)| Some(to.join(path.strip_prefix(from).ok()?)))
     }
 
@@ -89,7 +107,9 @@ fn replace_path(text: &str, from: &str, to: &str) -> String {
     for (start, _) in text.match_indices(from) {
         let end = start + from.len();
         let is_inside_a_path = text[..start].ends_with(is_name_character) && !ends_with_flag(&text[..start]);
-        if !is_inside_a_path && !text[end..].starts_with(is_name_character) {
+        let names_the_copy =
+            text[start..].strip_prefix(to).is_some_and(|rest| !rest.starts_with(is_name_character));
+        if !is_inside_a_path && !names_the_copy && !text[end..].starts_with(is_name_character) {
             replaced += &text[done..start];
             replaced += to;
             done = end;
@@ -109,8 +129,12 @@ fn ends_with_flag(text: &str) -> bool {
 
 /// Where a link at `link` with this target leads, if no other link is on the way.
 pub fn destination(link: &Path, target: &Path) -> PathBuf {
+    without_dots(&link.parent().unwrap_or(link).join(target))
+}
+
+pub fn without_dots(full: &Path) -> PathBuf {
     let mut path = PathBuf::new();
-    for part in link.parent().unwrap_or(link).join(target).components() {
+    for part in full.components() {
         if part == Component::ParentDir {
             path.pop();
         } else {
@@ -129,5 +153,6 @@ mod tests {
         let text = "/app:/app/src /app2 /srv/app ./app -I/app/h file:///app '/app'";
         let replaced = "/c:/c/src /app2 /srv/app ./app -I/c/h file:///c '/c'";
         assert_eq!(replace_path(text, "/app", "/c"), replaced);
+        assert_eq!(replace_path("/app/w/src /app/src", "/app", "/app/w"), "/app/w/src /app/w/src");
     }
 }

@@ -1,22 +1,25 @@
-"""Turns imports from a project's live tree to ralph's scratch copy of it."""
+"""Turns imports from a project's live tree to ralph's scratch copy or worktree of it."""
 import os
 import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 with open(os.path.join(HERE, "roots"), "rb") as roots:
-    LIVE, COPY = (os.fsdecode(root) for root in roots.read().split(b"\0"))
+    ROOTS = [os.fsdecode(root) + os.sep for root in roots.read().split(b"\0")]
+COPY, LIVE = ROOTS[0], tuple(ROOTS[1:])
 # An interpreter or an environment may lie in the project, and is none of its code.
 INSTALLED = [os.path.realpath(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix)]
-INSTALLED = tuple(prefix for prefix in INSTALLED if prefix.startswith(LIVE + os.sep))
+INSTALLED = tuple(prefix for prefix in INSTALLED if prefix.startswith(LIVE))
 
 
 def in_copy(path):
     if not isinstance(path, str) or not os.path.isabs(path) or "site-packages" in path:
         return path
-    real = os.path.realpath(path)
-    if (real + os.sep).startswith(LIVE + os.sep) and not real.startswith(INSTALLED) and "site-packages" not in real:
-        return COPY + real[len(LIVE):]
-    return path
+    real = os.path.realpath(path) + os.sep
+    # A worktree may lie inside the live tree.
+    if real.startswith((COPY,) + INSTALLED) or "site-packages" in real:
+        return path
+    live = next((root for root in LIVE if real.startswith(root)), None)
+    return path if live is None else os.path.normpath(COPY + real[len(live):])
 
 
 class CopyFinder:
@@ -44,12 +47,13 @@ class CopyFinder:
         return spec_from_file_location(name, in_copy(spec.origin))
 
 
-sys.path[:] = [in_copy(entry) for entry in sys.path if entry != HERE]
-sys.meta_path.insert(0, CopyFinder)
-
-# This module hides the interpreter's own of the same name.
+# This module hides another of the same name. That may be a worktree's, so it goes first and this has the last word.
+sys.path[:] = [entry for entry in sys.path if entry != HERE]
 this = sys.modules.pop("sitecustomize")
 try:
     import sitecustomize
 except ImportError:
     sys.modules["sitecustomize"] = this
+
+sys.path[:] = [in_copy(entry) for entry in sys.path]
+sys.meta_path.insert(0, CopyFinder)

@@ -13,6 +13,8 @@ pub const FORMAT: Format = Format {
     is_table: false,
 };
 
+const DEPENDENCIES: [&str; 3] = ["dependsOn", "depends_on", "dependencies"];
+
 fn read(plan: &PlanText) -> Option<PlanContent> {
     let document = json::parse(plan.text)?;
     let lists = ["userStories", "user_stories", "stories", "features", "tasks"].map(|name| &document[name]);
@@ -41,7 +43,8 @@ fn task(number: usize, story: &Value) -> Task {
     let title = json::first_line(story, &["title", "name", "description", "id"]);
     Task {
         id,
-        depends_on: json::lines(story, &["dependsOn", "depends_on", "dependencies"]),
+        depends_on: json::lines(story, &DEPENDENCIES),
+        declares_order: DEPENDENCIES.iter().any(|name| story[name].is_array()),
         criteria: json::lines(story, &["acceptanceCriteria", "acceptance_criteria"]),
         ..mark(story).task(title.unwrap_or_else(|| format!("story {number}")))
     }

@@ -18,6 +18,10 @@ fn read(plan: &PlanText) -> Option<PlanContent> {
     {
         return None;
     }
-    let items = rows.into_iter().map(|row| Task { reason: row.reason, ..Task::new(row.name, row.state) });
+    let items = rows.into_iter().map(|row| Task {
+        reason: row.reason,
+        declares_order: row.is_ready,
+        ..Task::new(row.name, row.state)
+    });
     Some(PlanContent::of(items.collect()))
 }

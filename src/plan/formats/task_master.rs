@@ -67,6 +67,7 @@ fn task(record: &Value) -> Task {
     Task {
         id: json::line(&record["id"]),
         depends_on: json::lines(record, &["dependencies"]),
+        declares_order: record["dependencies"].is_array(),
         criteria: json::lines(record, &["acceptanceCriteria", "testStrategy"]),
         ..json::status(record).task(title.unwrap_or_else(|| "a task with no title".into()))
     }

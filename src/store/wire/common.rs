@@ -24,7 +24,7 @@ wire_enum!(HostV1 for Host { Claude, Codex, Copilot, Gemini, });
 wire_enum!(PhaseV1 for Phase { Task, Requirements, Plan, Build, });
 wire_enum!(CostSourceV1 for CostSource { Reported, Metered, Estimated, });
 wire_enum!(TaskStateV1 for TaskState { Open, InProgress, Done, Blocked, });
-wire_enum!(GateV1 for Gate { Tests, Guardrails, Git, Tasks, Integrity, Proof, Checks, Review, Document, });
+wire_enum!(GateV1 for Gate { Tests, Guardrails, Git, Tasks, Integrity, Proof, Checks, Review, Merge, Document, });
 wire_enum!(OutcomeV1 for Outcome { Pass, Fail, Skipped, });
 
 wire_struct!(required TaskV1 for Task {
@@ -38,7 +38,7 @@ wire_struct!(required TaskV1 for Task {
     criteria: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
-});
+} without declares_order);
 
 wire_struct!(ObjectionV1 for Objection {
     key: String,
@@ -53,6 +53,8 @@ wire_struct!(SpendV1 for Spend {
     unpriced_models: BTreeSet<String>,
     flat: Money,
     in_flight: Money,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    jobs: BTreeMap<String, SpendV1>,
 });
 
 wire_struct!(required GateResultV1 for GateResult {

@@ -1,20 +1,33 @@
 //! A line of the journal, which is also what `--json` prints for an event.
 
 use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 
 use super::common::{CostSourceV1, DollarsV1, GateResultV1, GateV1, PhaseV1, StatusV1, TaskV1};
 use super::review::ReviewV1;
 use super::{Wire, wire_enum, wire_struct};
 use crate::agents::attempt::{Activity, Tokens, ToolKind};
-use crate::engine::event::{Counters, Event, Level, Record, SourceAction};
+use crate::engine::event::{Counters, Event, JobState, JobSummary, Level, Record, SourceAction};
 use crate::engine::run::RunId;
 use crate::git::CommitId;
 
-wire_struct!(required RecordV1 for Record {
+#[derive(Serialize, Deserialize)]
+struct RecordV1 {
     time: DateTime<Utc>,
     #[serde(flatten)]
     event: EventV1,
-});
+    /// The event `started` has this key as its own.
+    #[serde(flatten)]
+    source: SourceV1,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SourceV1 {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run: Option<RunId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    job: Option<String>,
+}
 
 wire_enum!(#[serde(tag = "event")] EventV1 for Event {
     Started {
@@ -45,6 +58,12 @@ wire_enum!(#[serde(tag = "event")] EventV1 for Event {
     },
     Waiting { why: String, until: Option<DateTime<Utc>> },
     Source { action: SourceActionV1, ok: bool, text: String },
+    Job {
+        summary: JobSummaryV1,
+        #[serde(rename = "standing")]
+        counters: CountersV1,
+        tasks: Vec<TaskV1>
+    },
     AutoContinue { next: String },
     Notice { level: LevelV1, text: String },
     Ended {
@@ -69,8 +88,18 @@ wire_enum!(#[serde(tag = "type")] ActivityV1 for Activity {
 });
 
 wire_enum!(ToolKindV1 for ToolKind { Read, Write, Shell, Other, });
+wire_enum!(JobStateV1 for JobState { Running, Landed, Parked, Stopped, });
 wire_enum!(LevelV1 for Level { Info, Warning, Error, });
 wire_enum!(SourceActionV1 for SourceAction { Commit, Rollback, Pull, Push, Task, });
+
+wire_struct!(JobSummaryV1 for JobSummary {
+    name: String,
+    title: String,
+    state: JobStateV1,
+    detail: String,
+    iterations: u32,
+    cost: DollarsV1,
+});
 
 wire_struct!(required TokensV1 for Tokens {
     input: u64,
@@ -98,10 +127,13 @@ wire_struct!(CountersV1 for Counters {
 
 /// One line of JSON, without its newline.
 pub fn encode(record: &Record) -> serde_json::Result<String> {
-    serde_json::to_string(&RecordV1::store(record))
+    let run = record.run.clone().filter(|_| !matches!(record.event, Event::Started { .. }));
+    let source = SourceV1 { run, job: record.job.clone() };
+    serde_json::to_string(&RecordV1 { time: record.time, event: Wire::store(&record.event), source })
 }
 
 /// `None` if the line is damaged.
 pub fn decode(line: &[u8]) -> Option<Record> {
-    serde_json::from_slice(line).ok().map(RecordV1::load)
+    let RecordV1 { time, event, source } = serde_json::from_slice(line).ok()?;
+    Some(Record { time, event: event.load(), run: source.run, job: source.job })
 }

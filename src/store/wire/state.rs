@@ -18,7 +18,9 @@ use super::{FORMAT_VERSION, Versioned, Wire, wire_struct};
 use crate::cost::money::{Dollars, Money};
 use crate::engine::ledger::{Ledger, Pass};
 use crate::engine::parking::{ParkedTask, Parking};
-use crate::engine::run::{Assignment, CarriedFinding, Check, Observed, Owner, Run, RunId, Totals};
+use crate::engine::run::{
+    AssignedItem, Assignment, CarriedFinding, Check, Observed, Owner, Run, RunId, Totals,
+};
 use crate::engine::session::Session;
 use crate::gates::integrity::analysis::{Finding, IntegrityReport};
 use crate::gates::integrity::settings::GateSettings;
@@ -66,6 +68,7 @@ struct RunV1 {
     then_build: bool,
     documents: Vec<PathBuf>,
     criteria: Vec<CriterionV1>,
+    item: Option<AssignedItemV1>,
     steering: Vec<String>,
     notes: Vec<String>,
     pause_requested: bool,
@@ -87,6 +90,7 @@ struct RunV1 {
     answer_to_doubts: Option<String>,
     advice: Vec<String>,
     way_back: Option<WayBackV1>,
+    usage_limit_until: Option<DateTime<Utc>>,
     session: SessionV1,
     transcript: CursorV1,
 }
@@ -115,6 +119,7 @@ struct ObservedV1 {
     uncommitted: Vec<String>,
     plan_at_ending: Option<PlanPinV1>,
     was_killed: bool,
+    merged_at: Option<CommitId>,
     users_files_committed: Vec<String>,
     progress_counted_at: Option<DateTime<Utc>>,
     plan: Option<PlanPinV1>,
@@ -245,6 +250,11 @@ wire_struct!(CriterionV1 for Criterion {
     tasks: Vec<String>,
 });
 
+wire_struct!(AssignedItemV1 for AssignedItem {
+    plan: String,
+    key: String,
+});
+
 wire_struct!(RunFilesV1 for RunFiles {
     state: PathBuf,
     progress: PathBuf,
@@ -361,6 +371,8 @@ impl RunV1 {
             then_build: job.then_build,
             documents: job.documents.clone(),
             criteria: Wire::store(&job.criteria),
+            item: Wire::store(&job.item),
+            usage_limit_until: run.usage_limit_until,
             steering: run.steering.clone(),
             notes: run.notes.clone(),
             pause_requested: run.pause_requested,
@@ -390,6 +402,7 @@ impl RunV1 {
                 uncommitted: observed.uncommitted.clone(),
                 plan_at_ending: Wire::store(&observed.plan_at_ending),
                 was_killed: observed.was_killed,
+                merged_at: observed.merged_at.clone(),
                 users_files_committed: observed.users_files_committed.clone(),
                 progress_counted_at: observed.progress_counted_at,
                 plan: Wire::store(&checkout.plan),
@@ -432,6 +445,7 @@ impl RunV1 {
             then_build: self.then_build,
             documents: self.documents,
             criteria: self.criteria.load(),
+            item: self.item.load(),
         };
         (run.contract, run.rules) = self.rules.load();
         run.pins = self.pins.load();
@@ -463,6 +477,7 @@ impl RunV1 {
             plan_at_ending: observed.plan_at_ending.load(),
             was_killed: observed.was_killed,
             has_changed_since: false,
+            merged_at: observed.merged_at,
             users_files_committed: observed.users_files_committed,
             progress_counted_at: observed.progress_counted_at,
             comparison: observed.review.load(),
@@ -475,6 +490,7 @@ impl RunV1 {
         run.last_words = self.last_words;
         run.answer_to_doubts = self.answer_to_doubts;
         run.advice = self.advice;
+        run.usage_limit_until = self.usage_limit_until;
         run.way_back = self.way_back.load();
         run.session = self.session.load();
         run.transcript = self.transcript.load();

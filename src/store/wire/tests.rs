@@ -13,7 +13,7 @@ use serde_json::{Deserializer, Value};
 use super::common::{
     AbnormalExitV1, CostSourceV1, GateV1, HostV1, OutcomeV1, PhaseV1, StatusV1, TaskStateV1,
 };
-use super::journal::{LevelV1, SourceActionV1, ToolKindV1};
+use super::journal::{JobStateV1, LevelV1, SourceActionV1, ToolKindV1};
 use super::review::{FindingStateV1, SeverityV1};
 use super::rules::{FailActionV1, GoalV1, IntegrityModeV1, ProofModeV1};
 use super::state::Decoded;
@@ -62,7 +62,7 @@ fn the_journal() {
             Event::Started { .. } | Event::Turn { .. } | Event::Agent { .. } | Event::Spent { .. } => {}
             Event::Steered { .. } | Event::Checking { .. } | Event::Iteration { .. } => {}
             Event::Waiting { .. } | Event::Source { .. } | Event::AutoContinue { .. } => {}
-            Event::Notice { .. } | Event::Ended { .. } | Event::Review { .. } => {}
+            Event::Notice { .. } | Event::Ended { .. } | Event::Review { .. } | Event::Job { .. } => {}
             Event::Unknown => panic!("the event at {} is no longer known", record.time),
         }
         journal::encode(&record).unwrap().into_bytes()
@@ -78,6 +78,7 @@ fn every_value_of_each_enum() {
     assert_all_values::<GoalV1>("Goal");
     assert_all_values::<HostV1>("Host");
     assert_all_values::<IntegrityModeV1>("IntegrityMode");
+    assert_all_values::<JobStateV1>("JobState");
     assert_all_values::<LevelV1>("Level");
     assert_all_values::<OutcomeV1>("Outcome");
     assert_all_values::<PhaseV1>("Phase");

@@ -8,7 +8,7 @@ use super::keys::InputMode;
 use super::log::Log;
 use crate::agents::attempt::Activity;
 use crate::cost::money::{Dollars, Money};
-use crate::engine::event::{Counters, Event, Record, SourceAction};
+use crate::engine::event::{Counters, Event, JobState, JobSummary, Record, SourceAction};
 use crate::engine::run::Phase;
 use crate::engine::run::RunId;
 use crate::engine::status::Status;
@@ -67,6 +67,14 @@ pub struct RunView {
     pub pulled: Option<bool>,
     /// Whether the last push went well.
     pub pushed: Option<bool>,
+    /// The jobs of a build that have not landed.
+    pub jobs: Vec<JobView>,
+}
+
+/// One job of a build, with its own run as far as its records have told it.
+pub struct JobView {
+    pub summary: JobSummary,
+    pub run: RunView,
 }
 
 impl Model {
@@ -88,11 +96,11 @@ impl Model {
         self.starting = false;
         let mut call = None;
         match &record.event {
-            Event::Agent { activity: Activity::ToolCall { id, .. } } => call = Some(id.as_str()),
+            Event::Agent { activity: Activity::ToolCall { id, .. } } => call = Some(record.call_id(id)),
             Event::Agent { activity: Activity::ToolResult { id, exit_code, failed } } => {
-                self.log.close_call(id, *exit_code, *failed);
+                self.log.close_call(&record.call_id(id), *exit_code, *failed);
             }
-            Event::Started { .. } | Event::Ended { .. } => {
+            Event::Started { .. } | Event::Ended { .. } if record.job.is_none() => {
                 self.pausing = false;
                 self.stopping = false;
                 // The question was about a run that is no longer there.
@@ -103,7 +111,7 @@ impl Model {
             _ => {}
         }
         for entry in self.wording.entries(record) {
-            self.log.add(&entry, self.wording.clock, call);
+            self.log.add(&entry, self.wording.clock, call.as_deref());
         }
     }
 
@@ -115,7 +123,29 @@ impl Model {
 
 impl RunView {
     fn apply(&mut self, record: &Record) {
+        match &record.job {
+            None => self.apply_own(record),
+            Some(name) => self
+                .jobs
+                .iter_mut()
+                .filter(|job| job.summary.name == *name)
+                .for_each(|job| job.run.apply_own(record)),
+        }
+    }
+
+    fn apply_own(&mut self, record: &Record) {
         match &record.event {
+            Event::Job { summary, counters, tasks } => {
+                self.jobs.retain(|job| job.summary.name != summary.name);
+                if summary.state != JobState::Landed {
+                    self.jobs.push(JobView { summary: summary.clone(), run: RunView::default() });
+                }
+                self.jobs.sort_by_key(|job| job.summary.state != JobState::Running);
+                self.tasks.clone_from(tasks);
+                if self.is_live() {
+                    self.set_counters(counters, record.time, ShownState::Running);
+                }
+            }
             Event::Started { run, project, phase, counters, tasks, .. } => {
                 if *run != self.id {
                     *self = RunView { id: run.clone(), ..RunView::default() };
@@ -146,6 +176,8 @@ impl RunView {
             Event::Source { action: SourceAction::Pull, ok, .. } => self.pulled = Some(*ok),
             Event::Source { action: SourceAction::Push, ok, .. } => self.pushed = Some(*ok),
             Event::Ended { gates, counters, .. } => {
+                // A build that was killed never said that its jobs had stopped.
+                self.jobs.retain(|job| job.summary.state != JobState::Running);
                 self.set_gates(gates, counters.iteration);
                 self.set_counters(counters, record.time, ShownState::Ended(counters.status))
             }
@@ -174,7 +206,7 @@ impl RunView {
         if self.is_live() && counters.status == Status::Running {
             let since = u64::try_from(now.timestamp() - self.as_of.timestamp()).unwrap_or(0);
             counters.elapsed_seconds = counters.elapsed_seconds.saturating_add(since);
-            counters.iteration = counters.iteration.saturating_add(1);
+            counters.iteration = counters.iteration.saturating_add(u32::from(self.jobs.is_empty()));
         }
         counters
     }

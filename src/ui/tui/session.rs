@@ -120,8 +120,10 @@ impl SharedView {
                 Event::Resize(..) => self.ask_for(Redraw::Everything),
                 input => {
                     let (width, height) = crossterm::terminal::size()?;
-                    let page = render::log_size(Rect::new(0, 0, width, height));
-                    if let Some(request) = self.change(|model| model.handle_input(input, page)) {
+                    let screen = Rect::new(0, 0, width, height);
+                    let handle =
+                        |model: &mut Model| model.handle_input(input, render::log_size(screen, model));
+                    if let Some(request) = self.change(handle) {
                         lock(&self.on_request)(request);
                     }
                 }

@@ -11,7 +11,7 @@ use super::model::Model;
 use super::theme::Theme;
 use super::{Request, render};
 use crate::agents::attempt::ToolKind;
-use crate::engine::event::Event;
+use crate::engine::event::{Event, JobState, JobSummary, Record};
 use crate::engine::status::Status;
 use crate::messages::events::Wording;
 use crate::plan::tasks::{Task, TaskState};
@@ -52,7 +52,8 @@ impl View {
     }
 
     fn take(&mut self, input: Input) -> Option<Request> {
-        self.model.handle_input(input, render::log_size(Rect::new(0, 0, self.size.0, self.size.1)))
+        let page = render::log_size(Rect::new(0, 0, self.size.0, self.size.1), &self.model);
+        self.model.handle_input(input, page)
     }
 
     fn press(&mut self, code: KeyCode) -> Option<Request> {
@@ -117,6 +118,28 @@ fn each_state() {
     ] {
         assert_snapshot!(name, view.screen());
     }
+}
+
+#[test]
+fn each_job_has_a_row() {
+    let job = |name: &str, state| Event::Job {
+        summary: JobSummary { name: name.into(), title: format!("Make {name}"), state, ..Default::default() },
+        counters: samples::counters(0),
+        tasks: Vec::new(),
+    };
+    let mut events = vec![samples::started(false)];
+    events.extend(["cart", "totals", "prices", "docs"].map(|name| job(name, JobState::Running)));
+    let mut view = View::of(events);
+    for (name, event) in [
+        ("cart", samples::started(false)),
+        ("cart", Event::Turn { iteration: 1 }),
+        ("totals", samples::started(false)),
+        ("totals", samples::checking()),
+    ] {
+        view.model.apply(&Record { job: Some(name.into()), ..Record::at(at(9), event) });
+    }
+    view.apply(vec![job("docs", JobState::Parked)]);
+    assert_snapshot!("jobs", view.screen());
 }
 
 #[test]

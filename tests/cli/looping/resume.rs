@@ -70,10 +70,7 @@ fn a_run_in_a_worktree_says_how_to_get_back_to_it() {
     capped.stdout(contains("`ralph run --resume --worktree one`"));
     project.ralph(&["run", "--resume", "--worktree", "won"]).code(2).stderr(contains("no worktree `won`"));
     assert!(!project.exists(".ralph/worktrees/won"));
-    project
-        .ralph(&["run", "--resume", "--worktree", "one"])
-        .success()
-        .stdout(contains("`git merge ralph/one`"));
+    project.ralph(&["run", "--resume", "--worktree", "one"]).success().stdout(contains("`ralph merge one`"));
 }
 
 #[test]

@@ -57,6 +57,16 @@ fn a_goal_becomes_verified_code_and_a_report() {
 }
 
 #[test]
+fn the_build_may_have_jobs() {
+    let [requirements, plan, _] = turns();
+    let job = format!("echo \"$RALPH_TASK\" > ~/task; {FIX} && {COMMIT}; {SAY_DONE}");
+    let project = failing_with(&[&requirements, &plan, &job]);
+    project.ralph(&["planner", "--jobs", "2", GOAL]).success().stdout(contains("  - [x] Answer (AC1)"));
+    project.sh("make test; cat ~/task; git status --porcelain").stdout("Answer (AC1). Check: make test\n");
+    assert_eq!(planner_state(&project)["cumulative_cost"], 1.5);
+}
+
+#[test]
 fn the_walk_through_in_the_examples_ends_complete() {
     let output = Project::folder()
         .output_of(&format!("sh '{}/examples/planner/walk-through.sh' 2>&1", env!("CARGO_MANIFEST_DIR")));

@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use self::safe_point::SafePoint;
 use super::agent::{self, LoopAgent};
+use super::jobs;
 use crate::config::Config;
 use crate::engine::contract::Contract;
 use crate::engine::event::{Event, SourceAction};
@@ -44,6 +45,7 @@ impl Actions for GitAutomation<'_> {
             Action::Commit { ask_for_message } => self.commit(run, *ask_for_message)?,
             Action::RollBack(tests) => self.undo_iteration(run, tests),
             Action::Pull => (self.pull(run), None),
+            Action::Merge => (jobs::merge(self.supervisor, self.config, run)?, None),
             Action::Push => (self.push(run), None),
             Action::RunTasks => (self.run_other_tasks(run), None),
         })
@@ -68,6 +70,7 @@ impl<'a> GitAutomation<'a> {
             roll_back: self.safe_point.is_some(),
             check_ticks: run.rules.gates.on_tick,
             pull: in_git && self.config.git.auto_pull_rebase,
+            merge: self.supervisor.build.is_some(),
             push: in_git && self.config.git.auto_push,
             tasks: self.other_tasks().next().is_some(),
         }

@@ -3,7 +3,6 @@ mod ownership;
 mod random;
 mod remotes;
 mod rollback;
-mod worktree;
 
 use std::fs;
 use std::path::Path;
@@ -38,7 +37,7 @@ pub struct Repo {
     snapshot: Option<CommitId>,
 }
 
-fn sh(folder: &Path, script: &str) -> String {
+pub fn sh(folder: &Path, script: &str) -> String {
     let job = Job::shell(&format!("{HELPERS}{script}"), folder, Duration::from_secs(60));
     let job = without_location(job);
     let output = job.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").capture().unwrap();

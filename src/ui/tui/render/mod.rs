@@ -3,6 +3,7 @@
 mod footer;
 mod header;
 mod help;
+mod jobs;
 mod panel;
 
 use chrono::{DateTime, Utc};
@@ -25,6 +26,7 @@ const WITH_BORDERS: Size = Size::new(40, 10);
 
 struct Areas {
     header: Rect,
+    jobs: Rect,
     log: Rect,
     log_block: Block<'static>,
     panel: Rect,
@@ -32,25 +34,28 @@ struct Areas {
 }
 
 impl Areas {
-    fn of(screen: Rect) -> Areas {
+    fn of(screen: Rect, model: &Model) -> Areas {
         let has_room = |least: Size| screen.width >= least.width && screen.height >= least.height;
         let (rows, log_block) = if has_room(WITH_BORDERS) { (2, boxed()) } else { (1, Block::new()) };
-        let [header, middle, footer] = Layout::vertical([Length(rows), Fill(1), Length(rows)]).areas(screen);
+        let job_rows = u16::try_from(model.run.jobs.len()).unwrap_or(u16::MAX).min(screen.height / 3);
+        let [header, jobs, middle, footer] =
+            Layout::vertical([Length(rows), Length(job_rows), Fill(1), Length(rows)]).areas(screen);
         let panel_width = if has_room(WITH_PANEL) { (screen.width / 4 + 5).min(48) } else { 0 };
         let [log, panel] = Layout::horizontal([Fill(1), Length(panel_width)]).areas(middle);
-        Areas { header, log, log_block, panel, footer }
+        Areas { header, jobs, log, log_block, panel, footer }
     }
 }
 
-pub fn log_size(screen: Rect) -> Size {
-    let areas = Areas::of(screen);
+pub fn log_size(screen: Rect, model: &Model) -> Size {
+    let areas = Areas::of(screen, model);
     areas.log_block.inner(areas.log).as_size()
 }
 
 pub fn draw(frame: &mut Frame, model: &Model, theme: Theme, now: DateTime<Utc>) {
-    let areas = Areas::of(frame.area());
+    let areas = Areas::of(frame.area(), model);
     let counters = model.run.counters(now);
     header::draw(frame, areas.header, model, &counters, now);
+    jobs::draw(frame, areas.jobs, &model.run.jobs, now);
     draw_log(frame, areas.log, areas.log_block, model);
     if !areas.panel.is_empty() {
         panel::draw(frame, areas.panel, &model.run, &counters);
