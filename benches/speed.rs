@@ -18,6 +18,8 @@ const SLOW_SUITE: &str = "sleep 1; echo 1..1; echo ok 1 - works";
 const INSTANT_SUITE: &str = "test -f node_modules/package-0/file-0.js && echo 1..1 && echo ok 1 - works";
 const CLAIMING_AGENT: &str =
     "echo more >> folder-0/file-0; git commit -qam more; echo RALPH_COMPLETE | tee ~/claimed";
+const JOB_AGENT: &str =
+    "sleep 3; touch made-${RALPH_TASK##* }; git add -A; git commit -qm made; echo RALPH_COMPLETE";
 
 struct Repository {
     root: PathBuf,
@@ -258,10 +260,34 @@ fn scratch_copy() {
     );
 }
 
+/// Sixteen items that may all run together, each of which takes its agent three seconds.
+fn build_with_jobs(count: &str) -> Duration {
+    let planned = Repository::with_files(50).with_a_suite("echo 1..1; echo ok 1 - works");
+    let plan: String = (1..=16).map(|number| format!("- [ ] [P] make {number}\n")).collect();
+    fs::write(planned.root.join("IMPLEMENTATION_PLAN.md"), plan).unwrap();
+    fs::write(planned.root.join("agent.sh"), JOB_AGENT).unwrap();
+    planned.commit();
+    let (took, output) = planned.time(RALPH, &["build", "--jobs", count], "");
+    assert_eq!(planned.time("git", &["ls-files", "made-*"], "").1.lines().count(), 16, "{output}");
+    assert!(planned.time(RALPH, &["status", "--json"], "").1.contains(r#""complete""#), "{output}");
+    took
+}
+
+fn jobs() {
+    compare("16 tasks of 3 s with `--jobs 4`", "with `--jobs 1`", 0.35, 1, || {
+        (build_with_jobs("4"), build_with_jobs("1"))
+    });
+}
+
 /// `cargo bench -- claims` runs one group of cases.
 fn main() {
-    let groups: [(&str, fn()); 4] =
-        [("transcript", first_read), ("turns", turns), ("claims", claims), ("copy", scratch_copy)];
+    let groups: [(&str, fn()); 5] = [
+        ("transcript", first_read),
+        ("turns", turns),
+        ("claims", claims),
+        ("jobs", jobs),
+        ("copy", scratch_copy),
+    ];
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
     for (name, run) in groups {
         if wanted.as_ref().is_none_or(|wanted| wanted == name) {
