@@ -1,5 +1,5 @@
 //! ralph keeps a coding agent working until the job is verifiably done, and stops it when going on
-//! is pointless or too dear.
+//! is pointless or too costly.
 //!
 //! The product is the command line. This library holds only the entry points of the binaries.
 

@@ -44,7 +44,7 @@ use crate::text;
 const USAGE_ERROR: u8 = 2;
 
 /// Keeps a coding agent working until the job is verifiably done, and stops it when going on is
-/// pointless or too dear.
+/// pointless or too costly.
 #[derive(Parser)]
 #[command(name = "ralph", version)]
 #[command(after_help = "Examples:
@@ -98,7 +98,7 @@ enum Command {
     Config(config::Args),
     /// Set this project up for Claude Code, Codex, Copilot or Gemini
     Init(init::Args),
-    /// Prove that the set-up works, and say how to mend what does not
+    /// Prove that the set-up works, and say how to fix what does not
     Doctor(doctor::Args),
     /// Run the gates now, with no agent; fit for a check on a pull request
     Verify(verify::Args),

@@ -105,7 +105,7 @@ impl PlannerDocument {
             faults.push(format!("{finding}. If you did that, put it back"));
         }
         Ok(if faults.is_empty() {
-            Gate::Document.pass(format!("{file} holds all that it must"))
+            Gate::Document.pass(format!("{file} has every required part"))
         } else {
             Gate::Document.fail(format!("{file} is not finished"), faults)
         })

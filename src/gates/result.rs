@@ -189,7 +189,9 @@ impl GateResult {
     pub fn headline(&self) -> String {
         match self.findings.first() {
             Some(first) if !self.summary.contains(first.as_str()) => {
-                format!("{}: {}", self.summary, text::one_line(first, 160))
+                let more = self.findings.len() - 1;
+                let rest = if more > 0 { format!(" (and {more} more)") } else { String::new() };
+                format!("{}: {}{rest}", self.summary, text::one_line(first, 160))
             }
             _ => self.summary.clone(),
         }

@@ -36,7 +36,7 @@ fn read_at_most(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     // The kind is checked first because opening a FIFO waits for a writer.
     let metadata = match fs::metadata(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            ensure!(!path.is_symlink(), "{name} is a link to a file that is gone; mend or remove the link");
+            ensure!(!path.is_symlink(), "{name} is a link to a file that is gone; fix or remove the link");
             return Ok(None);
         }
         found => found.with_context(|| format!("cannot read {name}"))?,

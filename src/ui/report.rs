@@ -9,6 +9,7 @@ use crate::cost::money::Money;
 use crate::cost::spend::CostSource;
 use crate::engine::event::JobSummary;
 use crate::engine::report::{CheckedCriterion, CheckedGate, Iteration, ModelCost, Overview, Report};
+use crate::engine::run::Phase;
 use crate::gates::result::{Gate, Outcome};
 use crate::gates::review::history::{FindingState, Review};
 use crate::git::history::FileChange;
@@ -63,12 +64,12 @@ pub fn history(runs: &[Overview]) -> String {
 
 fn history_row(number: usize, run: &Overview) -> [String; 8] {
     let counters = &run.counters;
-    let mut task = text::one_line(&run.task, 50);
-    if task.is_empty()
-        && let Some(phase) = run.phase
-    {
-        task = format!("({})", phase.name());
-    }
+    let task = match run.phase {
+        Some(phase) if run.task.is_empty() || phase != Phase::Task => {
+            format!("({}) {}", phase.name(), run.task)
+        }
+        _ => run.task.clone(),
+    };
     [
         number.to_string(),
         run.run.to_string(),
@@ -77,7 +78,7 @@ fn history_row(number: usize, run: &Overview) -> [String; 8] {
         counters.iterations(),
         counters.cumulative_cost.0.to_string(),
         text::duration(Duration::from_secs(counters.elapsed_seconds)),
-        task,
+        text::one_line(&task, 50),
     ]
 }
 

@@ -98,7 +98,7 @@ impl HookSetup {
     pub fn unreadable_files(&self) -> impl Iterator<Item = Item> {
         self.files.iter().filter_map(|(file, settings)| {
             let text = format!("{}: {:#}", self.name_of(file), settings.as_ref().err()?);
-            Some(Item::failure("settings", text, "mend the file; until then no hook in it runs"))
+            Some(Item::failure("settings", text, "fix the file; until then no hook in it runs"))
         })
     }
 

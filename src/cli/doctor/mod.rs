@@ -107,7 +107,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let verdict = match (failures, warnings) {
         (0, 0) => "ralph is ready.".to_owned(),
         (0, _) => format!("ralph is ready, with {}.", text::count(warnings, "warning")),
-        _ => format!("ralph is not ready: {} to mend.", text::count(failures, "problem")),
+        _ => format!("ralph is not ready: {} to fix.", text::count(failures, "problem")),
     };
     writeln!(out, "\n{BOLD}{verdict}{BOLD:#}")?;
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })

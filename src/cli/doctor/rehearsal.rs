@@ -61,7 +61,7 @@ pub fn check(setup: &HookSetup) -> Option<Item> {
         Err(error) => {
             let file = setup.name_of(&stop.file);
             let init = setup.init_for(stop);
-            let fix = format!("mend the command in {file}, or delete ralph's entries there and run {init}");
+            let fix = format!("fix the command in {file}, or delete ralph's entries there and run {init}");
             Item::failure("hook", format!("{error:#}"), fix)
         }
     })

@@ -21,7 +21,7 @@ pub fn check(setup: &HookSetup) -> Vec<Item> {
             let client = setup.client.name();
             let text =
                 format!("{client} would not load ralph's hook from {}:\n{key}: {why}", setup.name_of(file));
-            items.push(Item::failure("settings", text, format!("mend or remove {key} there")));
+            items.push(Item::failure("settings", text, format!("fix or remove {key} there")));
         }
     }
     items

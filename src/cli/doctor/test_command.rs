@@ -49,7 +49,7 @@ pub fn check(project: &Project, rules: &Rules, env: BTreeMap<String, String>, in
             Item::warning(
                 "tests",
                 format!("`{command}` fails already\n{}", text::one_line(&why, 200)),
-                "no run completes until it passes: mend the tests, or make that part of the task",
+                "no run completes until it passes: fix the tests, or make that part of the task",
             )
         }
     }

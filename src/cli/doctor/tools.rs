@@ -94,7 +94,7 @@ pub fn no_repository() -> Item {
 }
 
 pub fn bad_config(error: &anyhow::Error) -> Item {
-    Item::failure("config", format!("{error:#}"), "mend it, or no run can start")
+    Item::failure("config", format!("{error:#}"), "fix it, or no run can start")
 }
 
 /// `None` if the review is off.

@@ -98,7 +98,7 @@ impl<'a> Draft<'a> {
 }
 
 pub fn refusal(file: &str, why: &str) -> anyhow::Error {
-    anyhow!("cannot edit {file}, because {why}. Nothing was changed; mend the file and try again")
+    anyhow!("cannot edit {file}, because {why}. Nothing was changed; fix the file and try again")
 }
 
 fn originals_file(project: &Project) -> PathBuf {

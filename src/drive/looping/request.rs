@@ -77,10 +77,11 @@ impl RunRequest {
             let named = in_task::named_plans(root, config.rules.subproject.as_deref(), prompt.as_ref()?);
             named.into_iter().find(PlanPin::has_open_items).filter(|_| config.files.plan.is_none())
         });
+        let file = plan_file(root, config);
         ensure!(
             plan.is_some() || prompt.is_some() && config.files.plan.is_none(),
-            "there is nothing to build: {} holds no tasks. Run `ralph plan` first, or `ralph run` for both",
-            plan_file(root, config)
+            "there is nothing to build: {file} {}. Run `ralph plan` first, or `ralph run` for both",
+            if root.join(&file).exists() { "has no tasks" } else { "does not exist" }
         );
         let task = plan
             .as_ref()

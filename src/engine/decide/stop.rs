@@ -313,7 +313,7 @@ impl JudgedTurn<'_> {
         }
         let reason = match self.contract.gates {
             GateSet::None => "the agent claimed completion, and --v1 checks no gate",
-            GateSet::Document => "the document is sound",
+            GateSet::Document => "the document passed its checks",
             GateSet::Work => "ralph checked the claim, and every gate that applies passed",
         };
         Some((Status::Complete, reason.into()))

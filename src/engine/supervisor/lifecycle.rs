@@ -262,8 +262,9 @@ impl Supervisor {
         }
         if !plans.rivals.is_empty() {
             let rivals = messages::user::several_plans(&plans.rivals);
-            run.notices
-                .push(format!("Note: {rivals}. Until then, the run owes the one that the agent edits"));
+            run.notices.push(format!(
+                "Note: {rivals}. Until then, the run must finish the one that the agent edits"
+            ));
         }
         run.pins.plans = plans.candidates;
         run.checkout.plan = plans.chosen;

@@ -53,6 +53,9 @@ fn a_goal_becomes_verified_code_and_a_report() {
     );
     project.sh("git status --porcelain").stdout("");
     project.ralph(&["planner"]).success().stdout(contains("already complete"));
+    project
+        .ralph(&["history"])
+        .stdout(contains("(requirements) ").and(contains("(plan) ")).and(contains("(build) ")));
     assert_eq!(project.calls(), 3);
 }
 
