@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
+use serde_json::Value;
 
 use super::{DONE, MAKE_IT, PLAN, independent};
 use crate::support::{Project, finish, is_alive, until};
@@ -36,7 +37,7 @@ fn kill_builds(wanted: u32) {
         let project = planned();
         let last_kill = wanted.min(kills + KILLS_A_BUILD);
         let mut head = project.output_of("git rev-parse HEAD");
-        while !project.output_of("ralph status --json").contains("\"complete\"") {
+        while status_of(&project) != "complete" {
             let share = f64::from(random.next_u32()) / f64::from(u32::MAX);
             let moment = if kills < last_kill { span.mul_f64(share) } else { Duration::MAX };
             kills += u32::from(strike(&project, moment, kills % 2 == 1));
@@ -53,6 +54,10 @@ fn kill_builds(wanted: u32) {
     println!("{kills} kills in {builds} builds");
 }
 
+fn status_of(project: &Project) -> Value {
+    serde_json::from_str::<Value>(&project.output_of("ralph status --json")).unwrap()["status"].take()
+}
+
 fn planned() -> Project {
     let project = Project::passing();
     project.commit(PLAN, independent(&NAMES));
@@ -63,7 +68,7 @@ fn planned() -> Project {
 
 /// Returns whether the kill found the build at work. The pause picks a moment; nothing asserted depends on its length.
 fn strike(project: &Project, moment: Duration, with_its_jobs: bool) -> bool {
-    let has_begun = project.output_of("ralph status --json").contains("\"run\"");
+    let has_begun = status_of(project) != "none";
     let mut build = project.start_ralph(&["build", if has_begun { "--resume" } else { "--jobs=4" }]);
     let began = Instant::now();
     while began.elapsed() < moment && build.try_wait().unwrap().is_none() {
