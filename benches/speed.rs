@@ -12,8 +12,6 @@ use tempfile::TempDir;
 
 const RALPH: &str = env!("CARGO_BIN_EXE_ralph");
 const MEGABYTE: u64 = 1_000_000;
-/// A suite that takes a second.
-const SLOW_SUITE: &str = "sleep 1; echo 1..1; echo ok 1 - works";
 /// A suite that takes no time, and fails where the dependencies are missing.
 const INSTANT_SUITE: &str = "test -f node_modules/package-0/file-0.js && echo 1..1 && echo ok 1 - works";
 const CLAIMING_AGENT: &str =
@@ -328,10 +326,16 @@ fn turns() {
     });
 }
 
+/// What ralph adds to the runs of the suite is the same for any suite, so it weighs more beside a quick one.
 fn claims() {
-    let mut tested = Repository::with_files(50).with_a_suite(SLOW_SUITE);
-    compare("a claim, no test changed", "the suite", 2.2, 5, || (tested.claim_in_the_hook(), tested.suite()));
-    compare("a claim, the baseline known", "the suite", 1.2, 5, || {
-        (tested.claim_in_the_loop(), tested.suite())
-    });
+    for seconds in [1, 5] {
+        let script = format!("sleep {seconds}; echo 1..1; echo ok 1 - works");
+        let mut tested = Repository::with_files(50).with_a_suite(&script);
+        compare("a claim, no test changed", "the suite", 2.2, 5, || {
+            (tested.claim_in_the_hook(), tested.suite())
+        });
+        compare("a claim, the baseline known", "the suite", 1.2, 5, || {
+            (tested.claim_in_the_loop(), tested.suite())
+        });
+    }
 }
