@@ -79,7 +79,10 @@ impl HookHost for CopilotHost {
     }
 
     fn last_message(&self, input: &Input) -> Option<String> {
-        input.last_message.clone().or_else(|| transcript::await_last_reply(input.transcript.as_deref()?))
+        input
+            .last_message
+            .clone()
+            .or_else(|| transcript::await_last_reply(input.transcript.as_deref()?, input.sent_at))
     }
 }
 

@@ -14,6 +14,8 @@ use crate::cost::price::Usage;
 
 /// The client writes a reply some tens of milliseconds after it calls the hook, and later on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// A file that is known to be behind is worth more: a busy disk holds the client's writes up for seconds.
+const PATIENCE_WHEN_BEHIND: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(5);
 
 #[derive(Deserialize)]
@@ -63,17 +65,30 @@ pub fn request(line: &[u8]) -> Option<Request> {
 }
 
 /// The reply that ends the turn. If none comes, this is the agent's last words since it was spoken to.
-pub fn await_last_reply(path: &Path) -> Option<String> {
-    let deadline = Instant::now() + PATIENCE;
+pub fn await_last_reply(path: &Path, stopped_at: Option<DateTime<Utc>>) -> Option<String> {
+    let began = Instant::now();
     lines::size(path).ok()?;
     loop {
+        let is_current = stopped_at.is_none_or(|time| reaches(path, time));
         let last = lines::find_last(path, |_, line| parse(line, ".message\"").filter(is_of_the_main_chat));
         let reply = last.filter(|row| row.kind == "assistant.message").map(|row| row.data);
-        if reply.as_ref().is_some_and(|reply| reply.tool_requests.is_empty()) || Instant::now() >= deadline {
+        let ends_a_turn = reply.as_ref().is_some_and(|reply| reply.tool_requests.is_empty());
+        let patience = if is_current { PATIENCE } else { PATIENCE_WHEN_BEHIND };
+        if is_current && ends_a_turn || began.elapsed() >= patience {
             return reply.map(|reply| reply.content);
         }
         thread::sleep(POLL);
     }
+}
+
+/// The file may lack all of a quick turn, and then ends with the turn before. The client logs the stop itself too.
+fn reaches(path: &Path, time: DateTime<Utc>) -> bool {
+    #[derive(Deserialize)]
+    struct Stamp {
+        timestamp: DateTime<Utc>,
+    }
+    let last = lines::find_last(path, |_, line| serde_json::from_slice::<Stamp>(line).ok());
+    last.is_none_or(|row| row.timestamp >= time)
 }
 
 fn is_of_the_main_chat(row: &Row) -> bool {
@@ -82,4 +97,21 @@ fn is_of_the_main_chat(row: &Row) -> bool {
 
 fn parse(line: &[u8], kind: &str) -> Option<Row> {
     if is_of_kind(line, kind) { serde_json::from_slice(line).ok() } else { None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_ends_with_the_turn_before_has_not_reached_the_stop() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let stopped_at = "2026-01-01T00:00:02Z".parse().unwrap();
+        let reply = r#"{"type":"assistant.message","data":{"content":"Working."},"timestamp":"2026-01-01T00:00:01Z"}"#;
+        let stop = r#"{"type":"hook.start","data":{},"timestamp":"2026-01-01T00:00:02Z"}"#;
+        for (text, expected) in [(format!("{reply}\n"), false), (format!("{reply}\n{stop}\n"), true)] {
+            std::fs::write(file.path(), text).unwrap();
+            assert_eq!(reaches(file.path(), stopped_at), expected);
+        }
+    }
 }

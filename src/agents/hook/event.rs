@@ -50,6 +50,7 @@ pub struct Input {
     pub is_planning: bool,
     /// The event bears its time, so an equal one is the same event through another registration.
     pub is_unique: bool,
+    pub sent_at: Option<chrono::DateTime<chrono::Utc>>,
     pub last_message: Option<String>,
     pub background: Vec<BackgroundTask>,
     pub wake_ups: Vec<WakeUp>,

@@ -145,6 +145,10 @@ impl WireEvent {
             follows_block: self.stop_hook_active,
             is_planning: self.permission_mode == "plan",
             is_unique: self.timestamp.is_some(),
+            sent_at: self.timestamp.and_then(|time| match time.as_i64() {
+                Some(milliseconds) => chrono::DateTime::from_timestamp_millis(milliseconds),
+                None => serde_json::from_value(time).ok(),
+            }),
             last_message: self.last_assistant_message,
             background: self.background_tasks.iter().filter_map(Background::running).collect(),
             wake_ups: wake_ups.collect(),
