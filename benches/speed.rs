@@ -77,6 +77,15 @@ impl Repository {
         self
     }
 
+    fn with_untracked_files(self, count: usize) -> Repository {
+        for number in 0..count {
+            let parent = self.root.join(format!("data/{}", number / 100));
+            fs::create_dir_all(&parent).unwrap();
+            fs::write(parent.join(format!("file-{number}")), "data").unwrap();
+        }
+        self
+    }
+
     fn commit(&self) {
         self.time("git", &["add", "-A"], "");
         self.time("git", &["commit", "-qm", "work"], "");
@@ -307,7 +316,12 @@ fn turns() {
     });
     let mut small = Repository::with_files(50).with_a_run(100_000);
     compare("a tool batch in a run", "`true`", 5.0, 301, || (small.batch(), small.nothing()));
-    compare("a continue, 50 files", "`git status`", 3.0, 101, || {
+    let mut untidy = Repository::with_files(50).with_untracked_files(50_000).with_a_run(100_000);
+    let mut tidy = Repository::with_files(50).with_a_run(100_000);
+    compare("a tool batch beside 50,000 uncommitted files", "beside none", 1.2, 301, || {
+        (untidy.batch(), tidy.batch())
+    });
+    compare("a continue, 50 files", "`git status`", 2.3, 101, || {
         (small.continue_decision(), small.git_status())
     });
     let mut large = Repository::with_files(20_000).with_a_run(100_000);

@@ -64,6 +64,8 @@ pub struct Run {
     pub pause_requested: bool,
     pub checkout: CheckoutMemory,
     pub observed: Observed,
+    /// The hash of the file that holds `pins.ownership` and the checks' output, while those are left on disk.
+    pub unread_lists: Option<String>,
     pub last_check: Option<Check>,
     /// The findings that stood when the run before this one ended short.
     pub carried: Vec<CarriedFinding>,

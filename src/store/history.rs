@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::wire::state;
 use super::{COPY, Store, read_state};
 use crate::engine::run::{Run, RunId};
 use crate::text;
@@ -71,7 +70,7 @@ impl Store {
     pub(super) fn archive(&self, run: &Run) -> Result<()> {
         let folder = self.run_folder(&run.id);
         fs::create_dir_all(&folder)?;
-        self.write(&folder.join(COPY), &state::encode(run)?)
+        self.write(&folder.join(COPY), &self.encode(run)?)
     }
 
     /// Returns the runs that it dropped. A folder that cannot be removed now is tried again at the next run's start.
@@ -90,7 +89,7 @@ impl Store {
     }
 
     pub fn archived(&self, id: &RunId) -> Option<Run> {
-        read_state(&self.run_folder(id).join(COPY)).ok()??.0
+        self.with_lists(read_state(&self.run_folder(id).join(COPY)).ok()??.0?).ok()
     }
 
     /// The ids of the runs that are kept, the newest first.

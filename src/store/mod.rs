@@ -7,6 +7,7 @@ pub mod approvals;
 mod documents;
 mod history;
 pub mod journal;
+mod lists;
 pub mod place;
 pub mod planner;
 pub mod wire;
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+pub use self::lists::Reading;
 use self::wire::state::{self, Decoded};
 use crate::engine::ledger::WriteAccess;
 use crate::engine::run::Run;
@@ -68,16 +70,20 @@ impl Store {
 
     /// The latest run, without waiting for the lock.
     pub fn peek(&self) -> Result<Option<Run>> {
-        Ok(self.read()?.map(|(state, _)| state))
+        self.peek_at(Reading::Whole)
+    }
+
+    pub fn peek_at(&self, reading: Reading) -> Result<Option<Run>> {
+        Ok(self.read(reading)?.map(|(state, _)| state))
     }
 
     /// The latest run, if this session owns it. Most calls come from chats, which need only its owner's name.
-    pub fn run_owned_by(&self, session_id: &str) -> Result<Option<Run>> {
+    pub fn run_owned_by(&self, session_id: &str, reading: Reading) -> Result<Option<Run>> {
         let owner = read_file(&self.folder.join(COPY)).and_then(|bytes| state::session_of(&bytes));
         if owner.is_some_and(|owner| owner != session_id) {
             return Ok(None);
         }
-        Ok(self.peek()?.filter(|run| run.is_owned_by(session_id)))
+        Ok(self.peek_at(reading)?.filter(|run| run.is_owned_by(session_id)))
     }
 
     /// As `peek`, and refuses a state file that a newer ralph wrote.
@@ -148,7 +154,15 @@ impl Store {
         fs::write(self.folder.join(".gitignore"), "*\n")
     }
 
-    fn read(&self) -> Result<Option<(Run, Option<Vec<u8>>)>> {
+    /// The latest run, and the bytes of the copy if that holds it.
+    fn read(&self, reading: Reading) -> Result<Option<(Run, Option<Vec<u8>>)>> {
+        match self.read_without_lists()? {
+            Some((run, copy)) if reading == Reading::Whole => Ok(Some((self.with_lists(run)?, copy))),
+            found => Ok(found),
+        }
+    }
+
+    fn read_without_lists(&self) -> Result<Option<(Run, Option<Vec<u8>>)>> {
         let copy = self.folder.join(COPY);
         let found = read_state(&copy)?;
         if let Some((Some(state), bytes)) = found {
@@ -164,8 +178,8 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    pub fn load(&mut self) -> Result<Option<Loaded>> {
-        let Some((run, copy)) = self.store.read()? else { return Ok(None) };
+    pub fn load(&mut self, reading: Reading) -> Result<Option<Loaded>> {
+        let Some((run, copy)) = self.store.read(reading)? else { return Ok(None) };
         let path = self.store.root.join(&run.files.state);
         let agrees = copy.is_some() && read_file(&path) == copy;
         if !agrees {
@@ -178,7 +192,7 @@ impl Transaction<'_> {
     }
 
     pub fn save(&mut self, run: &Run) -> Result<()> {
-        let bytes = state::encode(run).context("cannot encode the state")?;
+        let bytes = self.store.encode(run)?;
         if self.on_disk.as_ref() == Some(&bytes) {
             return Ok(());
         }
@@ -209,7 +223,7 @@ impl Transaction<'_> {
         let folder = store.run_folder(&run.id);
         fs::create_dir_all(&folder).with_context(|| unwritable(&folder))?;
         // The project's file goes first here, so that no run starts where it cannot be written.
-        store.write(&public, &state::encode(run)?)?;
+        store.write(&public, &store.encode(run)?)?;
         self.save(run)?;
         Ok(())
     }

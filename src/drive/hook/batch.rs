@@ -16,7 +16,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let Some(run) = call.live_run().or_else(|| call.own.clone().filter(|run| run.halts(prompt_id))) else {
         // A later run may have taken the place of the one that this prompt belongs to.
         let displaced = prompt_id.and_then(|_| call.displaced_run()).filter(|run| run.halts(prompt_id));
-        return Ok(displaced.map(|run| halt(&run)).unwrap_or_default());
+        return displaced.map_or(Ok(Answer::default()), |run| halt(call, run));
     };
     if run.rules.limits.cost_budget.is_some() {
         call.await_usage();
@@ -40,7 +40,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         Submission { may_check_ending: call.input.agent_id.is_none(), ..Submission::with(facts, trigger) };
     let decision = call.supervisor.submit(&run, submission)?.decided();
     Ok(match decision {
-        Some(decision) if decision.run.halts(prompt_id) => halt(&decision.run),
+        Some(decision) if decision.run.halts(prompt_id) => halt(call, decision.run)?,
         Some(decision) if decision.verdict == (Verdict::Proceed { wrap_up: true }) => Answer {
             action: Some(HookAction::Inform(messages::agent::WRAP_UP.into())),
             message: from_ralph(vec![
@@ -51,9 +51,10 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     })
 }
 
-fn halt(run: &Run) -> Answer {
-    Answer {
+fn halt(call: &HookCall, run: Run) -> Result<Answer> {
+    let run = &call.supervisor.store.with_lists(run)?;
+    Ok(Answer {
         action: Some(HookAction::Halt(format!("ralph ended the run ({}).", run.ledger().status))),
         message: from_ralph(messages::user::ending(run)),
-    }
+    })
 }

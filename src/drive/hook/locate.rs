@@ -6,7 +6,7 @@ use super::HookLaunch;
 use crate::agents::hook::Input;
 use crate::engine::run::Run;
 use crate::git::project::Project;
-use crate::store::{Store, place};
+use crate::store::{Reading, Store, place};
 
 /// The git top level above the event's folder; outside git, the client's project, else that folder.
 pub fn tree_of(input: &Input, launch: &HookLaunch) -> Project {
@@ -22,8 +22,13 @@ pub fn tree_of(input: &Input, launch: &HookLaunch) -> Project {
 /// The tree whose latest run this session owns, and that run; else `here`.
 ///
 /// The agent may have entered a worktree, a submodule or a nested repository since its run began.
-pub fn run_of(session_id: &str, here: &Project, launch: &HookLaunch) -> Result<(Project, Option<Run>)> {
-    let at_hand = Store::of(here).run_owned_by(session_id)?;
+pub fn run_of(
+    session_id: &str,
+    here: &Project,
+    launch: &HookLaunch,
+    reading: Reading,
+) -> Result<(Project, Option<Run>)> {
+    let at_hand = Store::of(here).run_owned_by(session_id, reading)?;
     if at_hand.as_ref().is_some_and(|run| run.ledger().is_running()) {
         return Ok((here.clone(), at_hand));
     }
@@ -33,7 +38,7 @@ pub fn run_of(session_id: &str, here: &Project, launch: &HookLaunch) -> Result<(
     others.extend(place::folders_above(here));
     // Another tree's damaged state is not this session's concern.
     let elsewhere = others.into_iter().filter(|other| other != here).filter_map(|other| {
-        let run = Store::of(&other).run_owned_by(session_id).ok()??;
+        let run = Store::of(&other).run_owned_by(session_id, reading).ok()??;
         Some((other, run))
     });
     let found = at_hand.map(|run| (here.clone(), run)).into_iter().chain(elsewhere);

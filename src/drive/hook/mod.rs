@@ -30,7 +30,7 @@ use crate::engine::status::Status;
 use crate::engine::supervisor::{Fact, NewRun, SpentBefore, StartedAtStop, Supervisor};
 use crate::gates::HookLimit;
 use crate::git::project::Project;
-use crate::store::place;
+use crate::store::{Reading, place};
 use crate::text;
 
 /// How the hook was registered and started.
@@ -59,7 +59,7 @@ struct HookCall<'a> {
     /// The working tree that the agent is in.
     here: Project,
     supervisor: Supervisor,
-    /// The latest run of the supervisor's tree, if this session owns it.
+    /// The latest run of the supervisor's tree, if this session owns it. A batch of tools gets it without its lists.
     own: Option<Run>,
 }
 
@@ -102,7 +102,8 @@ fn handle(input: &Input, stdin: &[u8], launch: &HookLaunch) -> Result<Answer> {
         HookEvent::Other => return Ok(Answer::default()),
     };
     let here = locate::tree_of(input, launch);
-    let (project, own) = match locate::run_of(&input.session_id, &here, launch) {
+    let reading = if input.event == HookEvent::MidTurn { Reading::WithoutLists } else { Reading::Whole };
+    let (project, own) = match locate::run_of(&input.session_id, &here, launch, reading) {
         Err(error) if prompt::is_for_ralph(&input.prompt) => {
             return Ok(prompt::refusal(error));
         }

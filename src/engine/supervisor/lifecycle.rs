@@ -27,6 +27,7 @@ use crate::git::tree::{Committed, Tree, snapshot};
 use crate::messages;
 use crate::plan::in_task::TaskChecklist;
 use crate::plan::pin;
+use crate::store::Reading;
 use crate::toolchain::detect::detect;
 
 /// All that a driver says about a run that is to start.
@@ -85,7 +86,7 @@ impl Supervisor {
         let started = Event::started(&run, false, messages::user::announcement(&run), tasks);
 
         let mut transaction = self.lock()?;
-        let previous = transaction.load()?.map(|loaded| loaded.run);
+        let previous = transaction.load(Reading::Whole)?.map(|loaded| loaded.run);
         // A stop beside this one may have started the session's one run, which may even have ended since.
         let was_first =
             |previous: &Run| run.pins.taken_at_stop && previous.is_owned_by(&run.owner.session_id);
@@ -184,7 +185,7 @@ impl Supervisor {
             earlier.ledger.elapsed = spent.elapsed;
         }
         let mut transaction = self.lock()?;
-        let latest = transaction.load()?.map(|loaded| loaded.run);
+        let latest = transaction.load(Reading::Whole)?.map(|loaded| loaded.run);
         if latest.as_ref().is_some_and(|latest| latest.ledger.is_running()) {
             return Ok(None);
         }

@@ -47,7 +47,7 @@ use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
 use crate::os::lock::FileLock;
 use crate::os::process::Control;
-use crate::store::{Store, Transaction};
+use crate::store::{Reading, Store, Transaction};
 
 const LOOK_FOR_CANCEL_EVERY: Duration = Duration::from_millis(200);
 const OUTPUT_CHARS: usize = 5_000;
@@ -157,7 +157,7 @@ impl Supervisor {
         if self.build.as_ref().is_some_and(|build| build.is_over()) {
             return false;
         }
-        match self.store.peek() {
+        match self.store.peek_at(Reading::WithoutLists) {
             Ok(Some(stored)) => {
                 stored.id == run.id && has_same_owner(&stored, run) && stored.ledger.is_running()
             }
@@ -213,9 +213,18 @@ impl Supervisor {
         id: &RunId,
         change: impl FnOnce(&mut Run, &mut Vec<Event>) -> T,
     ) -> Result<Option<T>> {
+        self.update_reading(Reading::Whole, id, change)
+    }
+
+    fn update_reading<T>(
+        &self,
+        reading: Reading,
+        id: &RunId,
+        change: impl FnOnce(&mut Run, &mut Vec<Event>) -> T,
+    ) -> Result<Option<T>> {
         let build = self.stored_build();
         let mut transaction = self.lock()?;
-        let Some(loaded) = transaction.load()?.filter(|loaded| loaded.run.id == *id) else {
+        let Some(loaded) = transaction.load(reading)?.filter(|loaded| loaded.run.id == *id) else {
             return Ok(None);
         };
         let mut run = loaded.run;

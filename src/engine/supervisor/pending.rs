@@ -26,6 +26,7 @@ use crate::gates::review::history::Review;
 use crate::gates::{Checkout, GateReport};
 use crate::messages::loop_prompt;
 use crate::plan::tasks::Task;
+use crate::store::Reading;
 
 /// What a driver hands in for one decision.
 pub struct Submission<'a> {
@@ -154,17 +155,25 @@ impl<'a, 'b> PendingDecision<'a, 'b> {
         if matches!(self.submission.trigger, Trigger::Stop(_)) && !self.run.owner.is_loop {
             self.look_ahead();
         }
+        // In the middle of a turn, only an ending looks at the project.
+        let is_mid_turn = matches!(self.submission.trigger, Trigger::MidTurn { .. });
+        let mut reading = if is_mid_turn { Reading::WithoutLists } else { Reading::Whole };
         loop {
             let id = self.run.id.clone();
-            let next = supervisor.update(&id, |run, events| {
+            let next = supervisor.update_reading(reading, &id, |run, events| {
                 if may_decide(run) {
                     self.round(run, &tasks, events)
                 } else {
                     Next::Finish(Submitted::Displaced)
                 }
             })?;
+            let next = next.unwrap_or(Next::Finish(Submitted::Displaced));
+            if !matches!(next, Next::Finish(_)) {
+                reading = Reading::Whole;
+                self.run = supervisor.store.with_lists(self.run)?;
+            }
             let is_told_to_stop = supervisor.is_told_to_stop();
-            match next.unwrap_or(Next::Finish(Submitted::Displaced)) {
+            match next {
                 Next::Probe(Probe::State) => self.look(),
                 Next::Probe(Probe::InnerRepositories) => {
                     self.evidence.inner_work = Some(probes::inner_work(supervisor, &self.run))

@@ -6,6 +6,7 @@
 pub mod approvals;
 mod common;
 pub mod journal;
+pub mod lists;
 pub mod planner;
 mod review;
 mod rules;

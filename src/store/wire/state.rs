@@ -81,6 +81,8 @@ struct RunV1 {
     rules: RulesV1,
     pins: PinsV1,
     observed: ObservedV1,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lists: Option<String>,
     last_check: Option<CheckV1>,
     carried: Vec<CarriedFindingV1>,
     review: ReviewV1,
@@ -410,6 +412,7 @@ impl RunV1 {
                 last_green_commit: run.ledger().last_green_commit.clone(),
                 review: Wire::store(&observed.comparison),
             },
+            lists: run.unread_lists.clone(),
             last_check: Wire::store(&run.last_check),
             carried: Wire::store(&run.carried),
             review: Wire::store(&run.review),
@@ -482,6 +485,7 @@ impl RunV1 {
             progress_counted_at: observed.progress_counted_at,
             comparison: observed.review.load(),
         };
+        run.unread_lists = self.lists;
         run.last_check = self.last_check.load();
         run.carried = self.carried.load();
         run.review = self.review.load();

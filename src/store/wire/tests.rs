@@ -17,8 +17,9 @@ use super::journal::{JobStateV1, LevelV1, SourceActionV1, ToolKindV1};
 use super::review::{FindingStateV1, SeverityV1};
 use super::rules::{FailActionV1, GoalV1, IntegrityModeV1, ProofModeV1};
 use super::state::Decoded;
-use super::{Wire, approvals, journal, planner, state};
+use super::{Wire, approvals, journal, lists, planner, state};
 use crate::engine::event::Event;
+use crate::engine::run::Run;
 
 /// These keys are derived when the file is written.
 const DERIVED: [&str; 2] = ["cumulative_cost", "cost_source"];
@@ -37,6 +38,17 @@ fn the_state() {
         again.as_object_mut().unwrap().retain(|key, _| !DERIVED.contains(&key.as_str()));
         again.to_string().into_bytes()
     });
+}
+
+#[test]
+fn the_long_lists() {
+    for stored in fixtures("lists") {
+        let mut run = Run::default();
+        lists::put_into(&mut run, stored.to_string().as_bytes()).unwrap();
+        assert_eq!(lists::entries(&run), 5);
+        let again: Value = serde_json::from_slice(&lists::take_from(&mut run).unwrap()).unwrap();
+        assert_eq!((again, run), (stored, Run::default()));
+    }
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use predicates::prelude::*;
 use predicates::str::contains;
+use serde_json::json;
 
+use super::transcript::Transcript;
 use super::with;
 use crate::support::{Project, assert_text};
 
@@ -76,4 +78,50 @@ fn a_file_that_a_formatter_touches_must_still_be_committed() {
     project.commit("ralph.toml", "[[guardrails]]\ncommand = \"echo formatted > new.py\"\n");
     project.write("new.py", "unformatted");
     assert_text(project.claim().reason(), contains("[FAIL] git").and(contains("new.py")));
+}
+
+const MANY_FILES: &str = "mkdir data && for n in $(seq 600); do echo mine > data/$n; done";
+const LISTS: &str = "ls .git/ralph/runs/*/lists-*";
+
+#[test]
+fn many_files_stay_the_users_and_out_of_the_state() {
+    let project = with(Project::passing(), &[("RALPH_TEST_COMMAND", "echo $$ > output")]).without_proof();
+    project.sh(MANY_FILES);
+    let mut transcript = Transcript::of(&project);
+    transcript.prompt("/ralph work");
+    assert!(transcript.batch(None, 1).is_silent());
+    assert_text(&project.read(".ralph-v2-state.json"), contains("data/").not());
+    for change in ["one", "two", "three"] {
+        project.write("data/7", change);
+        assert_text(project.claim().reason(), contains("1 file not committed").and(contains("data/7")));
+        project.sh("git add data/7 && git commit -qm work");
+        project.stop("Going on.");
+    }
+    assert_eq!(project.output_of(LISTS).lines().count(), 2);
+    project.claim();
+    assert_eq!(project.status(), "complete");
+}
+
+#[test]
+fn an_ending_in_a_batch_knows_the_users_many_files() {
+    let project = with(Project::passing(), &[("RALPH_TEST_COMMAND", "true")]);
+    project.sh(MANY_FILES);
+    let mut transcript = Transcript::of(&project);
+    transcript.prompt("/ralph work --budget 1");
+    project.sh("rm data/7 && echo work > new");
+    let ending = transcript.batch(None, 200);
+    assert_eq!(project.state()["observed"]["uncommitted"], json!(["new"]));
+    assert_text(ending.message(), contains("data/7"));
+    assert_text(transcript.batch(None, 1).message(), contains("data/7"));
+}
+
+#[test]
+fn a_damaged_list_is_named_and_never_read_as_an_empty_one() {
+    let project = with(Project::passing(), &[("RALPH_TEST_COMMAND", "true")]);
+    project.sh(MANY_FILES);
+    project.request("work");
+    project.write(project.output_of(LISTS).trim(), "{}");
+    assert_text(project.claim().message(), contains("lists-").and(contains("is missing or damaged")));
+    project.sh("rm .git/ralph/state.json .ralph-v2-state.json");
+    assert_text(&project.request("work"), contains("600 uncommitted files"));
 }
