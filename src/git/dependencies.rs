@@ -62,8 +62,11 @@ impl<'a> Finder<'a> {
 
     /// The outermost dependency folder above a path from the root.
     pub fn folder_of<'p>(&mut self, path: &'p Path) -> Option<&'p Path> {
-        let folders =
-            Vec::from_iter(path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()));
+        self.folder_at_or_above(path.parent()?)
+    }
+
+    pub fn folder_at_or_above<'p>(&mut self, path: &'p Path) -> Option<&'p Path> {
+        let folders = Vec::from_iter(path.ancestors().filter(|folder| !folder.as_os_str().is_empty()));
         folders.into_iter().rev().find(|folder| {
             *self
                 .known

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 
 use super::history::CommitSummary;
@@ -49,9 +49,7 @@ pub struct UndoPlan {
 }
 
 pub fn plan(project: &Project, run: &RunToUndo) -> Result<UndoPlan> {
-    if let Some(name) = tree::open_operation(project) {
-        bail!("a {name} is in progress; finish it or run `git {name} --abort`");
-    }
+    tree::ensure_no_open_operation(project)?;
     let index = ScratchIndex::in_repository(project)?;
     let git = index.git();
     let head = git.head().filter(|head| git.is_ancestor(run.end, head)).with_context(|| {

@@ -143,10 +143,6 @@ fn filled<'c>(
         suitable = builds::unaffected(&project.root, copy.package_builds(), &changed);
         suitable.retain(|build| !withheld.contains(build));
     }
-    if suitable.is_empty() {
-        copy.fill(tree)?;
-    } else {
-        copy.fill_with_builds(tree, &suitable, builds::is_compiled_code)?;
-    }
+    copy.fill_with_builds(tree, &suitable, builds::is_compiled_code)?;
     Ok(slot.insert(copy))
 }

@@ -15,12 +15,10 @@ use crate::git::objects::BlobContents;
 use crate::git::output::{FileEdit, Version};
 use crate::git::project::Project;
 use crate::git::pulled::PulledEdits;
-use crate::git::scratch::{self, Replacement};
+use crate::git::scratch::{self, BROKEN_SOURCE, Replacement};
 use crate::git::{CommitId, ContentId, Git, TreeId};
 use crate::toolchain::pattern::{Pattern, re};
 
-/// No language reads this as a program.
-const BROKEN_SOURCE: &[u8] = b")( ralph broke this copy of the file, to see whether the tests load it\n";
 /// A file that is larger is data, and only its id is compared.
 const MAX_TEXT_BYTES: usize = 2 << 20;
 static MAY_HOLD_INPUTS: Pattern = re(r"\.(?:json|ya?ml|toml|csv|txt|bats|t|feature)$");

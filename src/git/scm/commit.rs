@@ -8,7 +8,7 @@ use crate::git::output::{Change, FileEdit, Version};
 use crate::git::ownership::Whose;
 use crate::git::ownership::secrets::is_named_like_a_secret;
 use crate::git::scratch_index::{IN_CONFLICT, ScratchIndex, index_info};
-use crate::git::tree::{FileHashes, Tree, snapshot};
+use crate::git::tree::{FileHashes, Tree, ensure_no_open_operation, snapshot};
 use crate::git::{CommitId, Git, TreeId};
 use crate::text;
 
@@ -75,7 +75,7 @@ impl Scm<'_> {
     }
 
     fn propose(&self, index: &ScratchIndex, leave_out: &FileHashes) -> Result<Option<Proposal>> {
-        self.ensure_no_open_operation()?;
+        ensure_no_open_operation(self.project)?;
         let git = index.git();
         let tree = Tree::read(self.project, self.own)?;
         ensure!(tree.dirty.values().all(|file| file.change != Change::Conflicted), IN_CONFLICT);

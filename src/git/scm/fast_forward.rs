@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::in_the_way::{listed, work_in_the_way};
 use super::modes::FileModes;
-use super::pull::PLAINLY;
+use super::pull::plain_options;
 use super::shield::NO_HOOKS;
 use super::submodules;
 use crate::git::output::FileEdit;
@@ -29,9 +29,7 @@ pub enum FastForward {
 
 pub fn fast_forward(project: &Project, from: &CommitId, to: &CommitId) -> Result<FastForward> {
     let git = project.require_git()?;
-    if let Some(operation) = tree::open_operation(project) {
-        anyhow::bail!("a {operation} is in progress; finish it or run `git {operation} --abort`");
-    }
+    tree::ensure_no_open_operation(project)?;
     let tree = hidden::read_all(project, &OwnFiles::default())?;
     if tree.head.as_ref() != Some(from) {
         return Ok(FastForward::Outdated);
@@ -73,7 +71,7 @@ pub fn finish_fast_forward(project: &Project) -> Result<()> {
 /// With no hooks to run, git is left to finish even if ralph is killed meanwhile.
 fn move_to(git: &Git, to: &CommitId, edits: &[FileEdit]) -> Result<()> {
     let modes = FileModes::of(git.root(), edits.iter().map(|edit| &edit.path));
-    let settings = PLAINLY.into_iter().flat_map(|setting| ["-c", setting]).chain(NO_HOOKS);
+    let settings = plain_options().chain(NO_HOOKS);
     let merge = [
         "merge",
         "--quiet",

@@ -18,7 +18,7 @@ pub(super) mod submodules;
 #[cfg(unix)]
 pub(super) mod tests;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 pub(super) use self::commit::has_change;
 pub use self::fast_forward::{FastForward, fast_forward, finish_fast_forward};
@@ -30,7 +30,6 @@ use super::CommitId;
 use super::own_files::OwnFiles;
 use super::ownership::Ownership;
 use super::project::Project;
-use super::tree;
 use crate::os::process::Control;
 
 /// The actions that change a repository, with what they must know to leave the user's work alone.
@@ -45,15 +44,6 @@ pub struct Scm<'a> {
     pub snapshot: Option<&'a CommitId>,
     /// This is asked whether to go on while a hook or the network is awaited.
     pub watchdog: &'a mut dyn FnMut() -> Control,
-}
-
-impl Scm<'_> {
-    fn ensure_no_open_operation(&self) -> Result<()> {
-        match tree::open_operation(self.project) {
-            Some(name) => bail!("a {name} is in progress; finish it or run `git {name} --abort`"),
-            None => Ok(()),
-        }
-    }
 }
 
 /// Fails if git would refuse to commit for want of a name or an address.

@@ -12,13 +12,13 @@ use super::shield::Shield;
 use super::{Scm, submodules};
 use crate::git::output::{self, FileEdit};
 use crate::git::own_files::OwnFiles;
-use crate::git::tree::{self, hidden};
+use crate::git::tree::{self, ensure_no_open_operation, hidden};
 use crate::git::{CommitId, Git, provenance};
 use crate::os::process::Control;
 
 /// These override the settings with which git would stash, settle conflicts, or move files, submodules or other
 /// branches by itself.
-pub const PLAINLY: [&str; 7] = [
+const PLAIN_SETTINGS: [&str; 7] = [
     "merge.directoryRenames=false",
     "submodule.recurse=false",
     "merge.autoStash=false",
@@ -55,7 +55,7 @@ impl Scm<'_> {
 
     fn try_pull(&mut self) -> Result<Pull> {
         let git = &self.project.require_git()?;
-        self.ensure_no_open_operation()?;
+        ensure_no_open_operation(self.project)?;
         let Some(branch) = git.current_branch() else { return skipped(remote::DETACHED) };
         let source =
             RemoteBranch::upstream_of(git, &branch).or_else(|| RemoteBranch::on_origin(git, &branch));
@@ -114,7 +114,7 @@ impl Scm<'_> {
             return Ok(Pull::Pulled { how: format!("rebased onto {name}") });
         }
         ensure!((self.watchdog)() == Control::Continue, "the pull was stopped");
-        self.ensure_no_open_operation()?;
+        ensure_no_open_operation(self.project)?;
         let message = format!("Merge {name}");
         let merged = self.attempt(shield, &["merge", "--quiet", "--ff", "--commit", "-m", &message, theirs]);
         if merged.is_err() {
@@ -131,8 +131,7 @@ impl Scm<'_> {
 
     /// Runs a rebase or merge, and aborts it unless it goes through. Returns the files in conflict.
     fn attempt(&mut self, shield: &Shield, args: &[&str]) -> Result<Vec<String>> {
-        let settings = PLAINLY.iter().flat_map(|setting| ["-c", setting]);
-        let call = shield.call_with_hooks(&Vec::from_iter(settings.chain(args.iter().copied())));
+        let call = shield.call_with_hooks(&Vec::from_iter(plain_options().chain(args.iter().copied())));
         let Err(failure) = call.env("GIT_EDITOR", ":").watched(self.watchdog) else { return Ok(Vec::new()) };
         let conflicts =
             shield.call_without_hooks(&["diff-files", "-z", "--name-only", "--diff-filter=U"]).bytes();
@@ -142,6 +141,10 @@ impl Scm<'_> {
         let files = BTreeSet::from_iter(output::names(&conflicts?));
         if files.is_empty() { Err(failure) } else { Ok(Vec::from_iter(files)) }
     }
+}
+
+pub fn plain_options<'a>() -> impl Iterator<Item = &'a str> {
+    PLAIN_SETTINGS.into_iter().flat_map(|setting| ["-c", setting])
 }
 
 fn skipped(why: &str) -> Result<Pull> {

@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::Scm;
 use super::remote::{self, RemoteBranch};
 use crate::git::output;
+use crate::git::tree::ensure_no_open_operation;
 use crate::text;
 
 /// How a push ended.
@@ -36,7 +37,7 @@ impl Scm<'_> {
 
     fn try_push(&mut self) -> Result<Push> {
         let git = self.project.require_git()?;
-        self.ensure_no_open_operation()?;
+        ensure_no_open_operation(self.project)?;
         let Some(branch) = git.current_branch() else { return skipped(remote::DETACHED) };
         if git.head().is_none() {
             return skipped("there are no commits yet");

@@ -15,7 +15,7 @@ use crate::git::merge::OnConflict;
 use crate::git::output::FileEdit;
 use crate::git::ownership::identity;
 use crate::git::scratch_index::ScratchIndex;
-use crate::git::tree::{Tree, hidden, snapshot};
+use crate::git::tree::{Tree, ensure_no_open_operation, hidden, snapshot};
 use crate::git::{CommitId, Git, TreeId, provenance};
 use crate::text;
 
@@ -61,7 +61,7 @@ pub struct Rollback {
 
 impl Scm<'_> {
     pub fn mark(&mut self) -> Result<RollbackPoint> {
-        self.ensure_no_open_operation()?;
+        ensure_no_open_operation(self.project)?;
         let index = ScratchIndex::in_repository(self.project)?;
         let git = index.git();
         let tree = hidden::read_all(self.project, self.own)?;
@@ -122,7 +122,7 @@ impl Scm<'_> {
     }
 
     pub(super) fn plan_rollback(&self, index: &ScratchIndex, mark: &RollbackPoint) -> Result<RollbackPlan> {
-        self.ensure_no_open_operation()?;
+        ensure_no_open_operation(self.project)?;
         let git = index.git();
         mark.ensure_same_branch(git)?;
         let tree = hidden::read_all(self.project, self.own)?;

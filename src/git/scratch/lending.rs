@@ -87,8 +87,6 @@ pub fn lend(from: &Project, worktree: &Project, origins: &[PathBuf], what: Lent)
     let redirects = Redirects::new(&from.root, &worktree.root).with_origins(origins);
     let mut layout = Layout::default();
     let mut finder = dependencies::Finder::new(&from.root);
-    // The folder itself may be one entry.
-    let mut packages_at = |path: &Path| finder.folder_of(&path.join("any")).map(Path::to_owned);
     match what {
         Lent::Matching(globs) => add_matching(from, globs, &redirects, &mut layout)?,
         Lent::Everything => {
@@ -98,11 +96,15 @@ pub fn lend(from: &Project, worktree: &Project, origins: &[PathBuf], what: Lent)
         }
         Lent::Packages => {
             ignored::borrow(from, &redirects, &mut layout)?;
-            layout.files.retain(|path, _| packages_at(path).is_some());
+            layout.files.retain(|path, _| finder.folder_at_or_above(path).is_some());
         }
     }
     let distrust = layout.distrust.take();
-    let folders = layout.files.keys().filter_map(|path| packages_at(path)).map(|at| worktree.root.join(at));
+    let folders = layout
+        .files
+        .keys()
+        .filter_map(|path| finder.folder_at_or_above(path))
+        .map(|at| worktree.root.join(at));
     let new_folders: BTreeSet<PathBuf> = folders.filter(|folder| !folder.exists()).collect();
     write_missing(layout, &worktree.root)?;
     new_folders.iter().try_for_each(|folder| hide_from_git(folder))?;

@@ -39,6 +39,9 @@ use super::TreeId;
 use super::project::Project;
 use super::worktree::WorktreeRecord;
 
+/// No language reads this as a program.
+pub const BROKEN_SOURCE: &[u8] = b")( ralph broke this file for a moment, to see whether the tests load it\n";
+
 /// Package managers would otherwise install into the dependency folders that the copy shares with the user.
 const NO_INSTALLS: [(&str, &str); 3] = [
     ("UV_NO_SYNC", "1"),

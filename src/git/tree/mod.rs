@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 
 pub use self::digest::Committed;
 use self::hasher::FileHasher;
-pub use self::operation::open_operation;
+pub use self::operation::{ensure_no_open_operation, open_operation};
 use super::output::{self, Change, TreeEntry};
 use super::own_files::{self, OwnFiles};
 use super::project::Project;

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use anyhow::{Result, bail};
+
 use crate::git::project::Project;
 
 /// What an unfinished operation leaves in the git directory, and that operation's command.
@@ -31,4 +33,11 @@ pub fn open_operation(project: &Project) -> Option<&'static str> {
     let git = project.git()?;
     let mut references = MARKERS.iter().filter(|(marker, _)| marker.ends_with("_HEAD"));
     references.find(|(marker, _)| git.commit_id(marker).is_some()).map(|(_, command)| *command)
+}
+
+pub fn ensure_no_open_operation(project: &Project) -> Result<()> {
+    match open_operation(project) {
+        Some(name) => bail!("a {name} is in progress; finish it or run `git {name} --abort`"),
+        None => Ok(()),
+    }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::{Place, Worktree};
 use crate::git::project::Project;
-use crate::git::scm::pull::PLAINLY;
+use crate::git::scm::pull::plain_options;
 use crate::git::scm::restore::commit_tree;
 use crate::git::scm::shield::NO_HOOKS;
 use crate::git::scratch::{self, Replacement};
@@ -83,7 +83,7 @@ impl MergeTree {
         let root = &self.worktree.project.root;
         let mut finder = dependencies::Finder::new(root);
         for entry in self.worktree.git().ignored_paths()? {
-            if let Some(folder) = finder.folder_of(&entry.join("any")) {
+            if let Some(folder) = finder.folder_at_or_above(entry.components().as_path()) {
                 scratch::delete(&root.join(folder))?;
             }
         }
@@ -159,7 +159,7 @@ impl MergeTree {
     fn merge(&self, head: &CommitId, tip: &CommitId) -> Result<(TreeId, BTreeSet<String>)> {
         self.check_out(head)?;
         let git: Git = self.worktree.git();
-        let settings = PLAINLY.into_iter().flat_map(|setting| ["-c", setting]).chain(NO_HOOKS);
+        let settings = plain_options().chain(NO_HOOKS);
         let merge = ["merge", "--quiet", "--no-ff", "--no-commit", "--no-verify-signatures", tip];
         let mut conflicts = BTreeSet::new();
         if let Err(failure) = git.call_with_hooks(settings.chain(merge)).run() {

@@ -84,7 +84,11 @@ impl Worktree {
     /// The first release gave a worktree no name but its folder's.
     fn of(project: Project) -> Option<Worktree> {
         let in_the_usual_place = project.root.parent().is_some_and(|folder| folder.ends_with(WORKTREES));
-        let name = project.worktree_name().or(in_the_usual_place.then(|| project.name()))?;
+        let name = match project.worktree_name() {
+            Some(name) => name,
+            None if in_the_usual_place => project.name(),
+            None => return None,
+        };
         Some(Worktree { name, project })
     }
 

@@ -9,6 +9,7 @@ use globset::GlobSet;
 use super::{Worktree, WorktreeRecord};
 use crate::git::own_files::{self, PLANNER_PLAN, PLANNER_STATE, REQUIREMENTS};
 use crate::git::project::Project;
+use crate::git::scratch::BROKEN_SOURCE;
 use crate::git::scratch::lending::{self, Lent};
 use crate::git::{Git, output};
 use crate::os::files;
@@ -25,9 +26,6 @@ const INPUTS: [&str; 8] = [
     // Without it, documents for one goal would pass for the user's own under another.
     PLANNER_STATE,
 ];
-
-/// No language reads this as a program.
-const BROKEN: &[u8] = b")( ralph broke this file for a moment, to see whether the tests load it\n";
 
 /// What a worktree gets from the checkout that it is made from.
 pub struct Supplies<'a> {
@@ -102,7 +100,8 @@ impl Worktree {
                 && !file.is_symlink()
             {
                 broken.paths.push(path);
-                fs::write(&file, BROKEN).with_context(|| format!("cannot write {}", file.display()))?;
+                fs::write(&file, BROKEN_SOURCE)
+                    .with_context(|| format!("cannot write {}", file.display()))?;
             }
         }
         Ok(broken)
@@ -112,7 +111,7 @@ impl Worktree {
     pub fn repair_files(&self) -> Result<()> {
         let mut paths = Vec::from_iter(self.git().list_files(&["--modified"])?);
         paths.retain(|path| {
-            files::read(&self.project.root.join(path)).is_ok_and(|it| it.as_deref() == Some(BROKEN))
+            files::read(&self.project.root.join(path)).is_ok_and(|it| it.as_deref() == Some(BROKEN_SOURCE))
         });
         self.check_out(&paths)
     }

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::git::export::Export;
 use crate::git::own_files::RunFiles;
-use crate::git::tree::{FileHashes, Tree, snapshot};
+use crate::git::tree::{self, FileHashes, Tree, snapshot};
 use crate::git::{CommitId, Git, without_location};
 use crate::os::process::{Exit, Job};
 
