@@ -11,7 +11,7 @@ use crate::git::output::Change;
 use crate::git::own_files::OwnFiles;
 use crate::git::ownership::{Owners, Whose};
 use crate::git::project::Project;
-use crate::git::tree::{Committed, DirtyFile, FileHashes, Tree};
+use crate::git::tree::{Committed, DirtyFile, EarlyStatus, FileHashes, Tree};
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::{self, Plan, PlanPin};
 
@@ -77,6 +77,16 @@ impl CheckoutMemory {
 impl Checkout {
     /// Looks at the tree with one `git status`.
     pub fn open(home: &Project, own: OwnFiles, memory: CheckoutMemory, start: &Pins) -> Checkout {
+        Checkout::open_with(home, own, memory, start, None)
+    }
+
+    pub fn open_with(
+        home: &Project,
+        own: OwnFiles,
+        memory: CheckoutMemory,
+        start: &Pins,
+        early: Option<EarlyStatus>,
+    ) -> Checkout {
         let mut checkout = Checkout {
             home: home.clone(),
             project: memory.work_tree.as_deref().map_or_else(|| home.clone(), Project::around),
@@ -89,13 +99,17 @@ impl Checkout {
             changed_during: BTreeMap::new(),
             fixed_by_checks: FileHashes::new(),
         };
-        checkout.refresh(start);
+        checkout.refresh_with(start, early);
         checkout
     }
 
     pub fn refresh(&mut self, start: &Pins) {
+        self.refresh_with(start, None);
+    }
+
+    fn refresh_with(&mut self, start: &Pins, early: Option<EarlyStatus>) {
         // With git out of order the git gate fails, but a change of content can still be seen.
-        (self.tree, self.git_error) = match Tree::read(&self.project, &self.own) {
+        (self.tree, self.git_error) = match Tree::read_with(&self.project, &self.own, early) {
             Ok(tree) => (tree, None),
             Err(error) => (Tree::walk(&self.project.root, &self.own), Some(format!("{error:#}"))),
         };

@@ -79,11 +79,18 @@ impl Store {
 
     /// The latest run, if this session owns it. Most calls come from chats, which need only its owner's name.
     pub fn run_owned_by(&self, session_id: &str, reading: Reading) -> Result<Option<Run>> {
-        let owner = read_file(&self.folder.join(COPY)).and_then(|bytes| state::session_of(&bytes));
-        if owner.is_some_and(|owner| owner != session_id) {
+        if self.heading().is_some_and(|heading| heading.session_id != session_id) {
             return Ok(None);
         }
         Ok(self.peek_at(reading)?.filter(|run| run.is_owned_by(session_id)))
+    }
+
+    pub fn is_running_for(&self, session_id: &str) -> bool {
+        self.heading().is_some_and(|heading| heading.session_id == session_id && heading.is_running())
+    }
+
+    fn heading(&self) -> Option<state::Heading> {
+        state::heading(&read_file(&self.folder.join(COPY))?)
     }
 
     /// As `peek`, and refuses a state file that a newer ralph wrote.

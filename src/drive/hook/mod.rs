@@ -30,7 +30,8 @@ use crate::engine::status::Status;
 use crate::engine::supervisor::{Fact, NewRun, SpentBefore, StartedAtStop, Supervisor};
 use crate::gates::HookLimit;
 use crate::git::project::Project;
-use crate::store::{Reading, place};
+use crate::git::tree::EarlyStatus;
+use crate::store::{Reading, Store, place};
 use crate::text;
 
 /// How the hook was registered and started.
@@ -102,6 +103,8 @@ fn handle(input: &Input, stdin: &[u8], launch: &HookLaunch) -> Result<Answer> {
         HookEvent::Other => return Ok(Answer::default()),
     };
     let here = locate::tree_of(input, launch);
+    let ends_a_turn = input.event == HookEvent::Stop && Store::of(&here).is_running_for(&input.session_id);
+    let early_status = if ends_a_turn { EarlyStatus::start(&here) } else { None };
     let reading = if input.event == HookEvent::MidTurn { Reading::WithoutLists } else { Reading::Whole };
     let (project, own) = match locate::run_of(&input.session_id, &here, launch, reading) {
         Err(error) if prompt::is_for_ralph(&input.prompt) => {
@@ -114,6 +117,7 @@ fn handle(input: &Input, stdin: &[u8], launch: &HookLaunch) -> Result<Answer> {
     }
     let digest = if input.event == HookEvent::MidTurn { String::new() } else { text::short_hash(stdin) };
     let mut call = HookCall { input, launch, digest, here, supervisor: Supervisor::new(project), own };
+    call.supervisor.early_status.set(early_status);
     call.prepare_for_slow_work();
     let mut answer = handle(&mut call)?;
     answer

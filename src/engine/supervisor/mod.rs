@@ -18,7 +18,7 @@ mod requests;
 mod stopped;
 mod worktrees;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
@@ -44,6 +44,7 @@ use crate::config::model::AgentSection;
 use crate::cost::money::Money;
 use crate::gates::HookLimit;
 use crate::git::project::Project;
+use crate::git::tree::EarlyStatus;
 use crate::os::interrupt::Interrupt;
 use crate::os::lock::FileLock;
 use crate::os::process::Control;
@@ -64,6 +65,8 @@ pub struct Supervisor {
     /// What a hook puts off until it has slow work: it starts to catch signals, and finds its timeout.
     pub prepare_hook: Option<Box<dyn Fn() -> Option<HookLimit>>>,
     hook_limit: OnceCell<Option<HookLimit>>,
+    /// This serves the first look at the project.
+    pub early_status: Cell<Option<EarlyStatus>>,
     /// How much of a failed command's output is kept.
     pub output_chars: usize,
     /// The client that does the work, which also reviews it unless the settings choose another.
@@ -89,6 +92,7 @@ impl Supervisor {
             interrupt: Interrupt::default(),
             prepare_hook: None,
             hook_limit: OnceCell::new(),
+            early_status: Cell::new(None),
             output_chars: OUTPUT_CHARS,
             own_client: AgentSection::default(),
             more_phases_follow: false,

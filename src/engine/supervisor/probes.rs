@@ -49,7 +49,7 @@ impl Supervisor {
 
     pub(super) fn checkout(&self, run: &Run) -> Checkout {
         let own = OwnFiles::of(&self.project.root, &run.files);
-        Checkout::open(&self.project, own, run.checkout.clone(), &run.pins)
+        Checkout::open_with(&self.project, own, run.checkout.clone(), &run.pins, self.early_status.take())
     }
 
     /// The plan's items as they stand now.

@@ -1,6 +1,7 @@
 //! A working tree's content, from one `git status`.
 
 mod digest;
+mod early_status;
 mod hasher;
 pub mod hidden;
 mod operation;
@@ -13,6 +14,7 @@ use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
 pub use self::digest::Committed;
+pub use self::early_status::EarlyStatus;
 use self::hasher::FileHasher;
 pub use self::operation::{ensure_no_open_operation, open_operation};
 use super::output::{self, Change, TreeEntry};
@@ -72,8 +74,13 @@ struct HashChange {
 
 impl Tree {
     pub fn read(project: &Project, own: &OwnFiles) -> Result<Tree> {
+        Tree::read_with(project, own, None)
+    }
+
+    pub fn read_with(project: &Project, own: &OwnFiles, early: Option<EarlyStatus>) -> Result<Tree> {
         let Some(git) = project.git() else { return Ok(Tree::walk(&project.root, own)) };
-        let status = output::status(&git.call(STATUS).bytes()?);
+        let early = early.and_then(|early| early.output_for(project));
+        let status = output::status(&early.unwrap_or_else(|| git.call(STATUS).bytes())?);
         let mut hasher = FileHasher::of(project, status.head.as_ref());
         let mut dirty = BTreeMap::new();
         for entry in status.entries {

@@ -9,7 +9,7 @@ mod unix;
 mod windows;
 
 use std::ffi::OsStr;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
@@ -283,15 +283,16 @@ fn forward(
     wrap: fn(Vec<u8>) -> ChildEvent,
     to: SyncSender<ChildEvent>,
 ) {
-    let Some(mut pipe) = pipe else { return };
+    let Some(pipe) = pipe else { return };
     thread::spawn(move || {
-        let mut buffer = vec![0; 64 * 1024];
+        let mut pipe = BufReader::with_capacity(64 * 1024, pipe);
         loop {
-            match pipe.read(&mut buffer) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Ok(length) if length > 0 && to.send(wrap(buffer[..length].to_vec())).is_ok() => {}
+            let length = match pipe.fill_buf() {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
+                Ok(bytes) if !bytes.is_empty() && to.send(wrap(bytes.to_vec())).is_ok() => bytes.len(),
                 _ => break,
-            }
+            };
+            pipe.consume(length);
         }
     });
 }

@@ -41,6 +41,14 @@ pub enum Decoded {
     Foreign,
 }
 
+/// Whose run it is, and whether it goes on.
+#[derive(Deserialize)]
+pub struct Heading {
+    version: u64,
+    pub session_id: String,
+    status: StatusV1,
+}
+
 /// The file with the keys that are derived for scripts to read, and never read back.
 #[derive(Serialize)]
 struct FileV1 {
@@ -54,6 +62,8 @@ struct FileV1 {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct RunV1 {
+    #[serde(skip_serializing)]
+    version: u64,
     id: RunId,
     session_id: String,
     #[serde(flatten)]
@@ -324,25 +334,24 @@ pub fn encode(run: &Run) -> serde_json::Result<Vec<u8>> {
 }
 
 pub fn decode(bytes: &[u8]) -> Decoded {
-    match serde_json::from_slice(bytes) {
-        Ok(Versioned { version: FORMAT_VERSION }) => match serde_json::from_slice::<RunV1>(bytes) {
-            Ok(run) if is_run_id(&run.id) => Decoded::Ours(Box::new(run.load())),
+    match serde_json::from_slice::<RunV1>(bytes) {
+        Ok(run) if run.version == FORMAT_VERSION && is_run_id(&run.id) => Decoded::Ours(Box::new(run.load())),
+        _ => match serde_json::from_slice(bytes) {
+            Ok(Versioned { version }) if version > FORMAT_VERSION => Decoded::Newer(version),
             _ => Decoded::Foreign,
         },
-        Ok(Versioned { version }) if version > FORMAT_VERSION => Decoded::Newer(version),
-        _ => Decoded::Foreign,
     }
 }
 
-/// Whose run it is, without decoding the rest. `None` unless the format is this ralph's.
-pub fn session_of(bytes: &[u8]) -> Option<String> {
-    #[derive(Deserialize)]
-    struct SessionKey {
-        version: u64,
-        session_id: String,
+/// Reads no more than the heading. `None` unless the format is this ralph's.
+pub fn heading(bytes: &[u8]) -> Option<Heading> {
+    serde_json::from_slice(bytes).ok().filter(|heading: &Heading| heading.version == FORMAT_VERSION)
+}
+
+impl Heading {
+    pub fn is_running(&self) -> bool {
+        matches!(self.status, StatusV1::Running)
     }
-    let key: SessionKey = serde_json::from_slice(bytes).ok()?;
-    if key.version == FORMAT_VERSION { Some(key.session_id) } else { None }
 }
 
 /// The scripts' file has no version, and counts iterations as this one does.
@@ -360,6 +369,7 @@ impl RunV1 {
     fn store(run: &Run) -> RunV1 {
         let Run { owner, job, checkout, observed, .. } = run;
         RunV1 {
+            version: FORMAT_VERSION,
             id: run.id.clone(),
             session_id: owner.session_id.clone(),
             ledger: Wire::store(run.ledger()),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer, ser};
 
 use super::common::TaskV1;
 use super::{Wire, wire_enum, wire_struct};
@@ -44,7 +44,12 @@ wire_enum!(OpenCallV1 for OpenCall {
 
 /// Each reply's key, with what it was charged and when it was written.
 #[derive(Serialize, Deserialize)]
-pub(super) struct RecentV1(Vec<(u64, (Money, Option<i64>))>);
+pub(super) struct RecentV1(#[serde(serialize_with = "on_one_line")] Vec<(u64, (Money, Option<i64>))>);
+
+/// Indented, this list would be most of the state, which every call of the hook reads.
+fn on_one_line<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
+    serde_json::value::to_raw_value(value).map_err(ser::Error::custom)?.serialize(serializer)
+}
 
 impl Wire for RecentV1 {
     type Domain = Recent;
