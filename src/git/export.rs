@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::CommitId;
-use super::Git;
 use super::scratch_index::ScratchIndex;
+use super::{CommitId, Git, dependencies};
 use crate::os::files;
 
 /// A folder that gets those files of a commit that are asked for, and is deleted on drop.
@@ -36,12 +35,16 @@ impl Export {
         self.index.files_below(&self.root()).env("GIT_LFS_SKIP_SMUDGE", "1").input_paths(paths).run()
     }
 
-    /// Links in what git ignores in the working tree, such as a `.venv`, which no commit can hold.
+    /// Links in what git ignores in the working tree, and installed dependencies such as a `.venv` even if
+    /// nobody has told git to ignore them. No commit holds either.
     pub fn link_ignored(&self, wanted: impl Fn(&str) -> bool) -> Result<()> {
         let git = self.index.git();
         let root = self.root();
+        let mut installed = git.list_files(&["--others", "--exclude-standard", "--directory"])?;
+        installed.retain(|folder| dependencies::kind_of(&git.root().join(folder)).is_some());
         let ignored = git.list_files(&["--others", "--ignored", "--exclude-standard", "--directory"])?;
-        for path in ignored.iter().filter_map(|path| path.to_str()) {
+        // The dependencies come first, since an ignored part of one would take its place.
+        for path in installed.iter().chain(&ignored).filter_map(|path| path.to_str()) {
             let path = path.trim_end_matches('/');
             // Below a link, the new link would land in the user's own folder.
             if !wanted(path) || Path::new(path).ancestors().any(|part| root.join(part).is_symlink()) {

@@ -5,6 +5,7 @@
 mod approve;
 mod checks;
 mod demo;
+mod detection;
 mod doctor;
 mod hardening;
 mod hook;
