@@ -7,6 +7,7 @@ mod checks;
 mod demo;
 mod detection;
 mod doctor;
+mod doctor_clients;
 mod hardening;
 mod hook;
 mod init;

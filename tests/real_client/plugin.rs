@@ -56,6 +56,17 @@ fn once_installed_it_holds_the_budget_and_doctor_finds_it() {
 }
 
 #[test]
+fn doctor_finds_it_where_a_variable_has_moved_the_plugins() {
+    let harness = Harness::bare();
+    let moved = harness.project.folder.join("moved");
+    let harness = harness.with("CLAUDE_CODE_PLUGIN_CACHE_DIR", moved.to_str().unwrap());
+    let project = &harness.project;
+    project.sh(&format!("claude plugin marketplace add '{ROOT}' && claude plugin install ralph@ralph"));
+    assert!(moved.join("installed_plugins.json").exists());
+    project.sh("ralph doctor").stdout(contains("the plugin blocked an early stop"));
+}
+
+#[test]
 fn beside_the_settings_each_event_is_answered_once() {
     let harness = Harness::new();
     let ended = claude_with(&harness, PLUGIN, TASK, [step(1, "A start."), step(2, CLAIM), finish()].concat());
