@@ -80,6 +80,12 @@ impl GateSettings {
                 findings.push(Finding::new(FindingKind::GuardrailRemoved, &[old], SETTINGS, what));
             }
         }
+        for old in &was.checks {
+            if !is.checks.iter().chain(&self.guardrails).any(|new| runs_all_of(new, old)) {
+                let what = format!("gates.checks lost `{}`", shown(old));
+                findings.push(weakened_setting(&["checks", old], what));
+            }
+        }
         findings
     }
 }
@@ -186,6 +192,16 @@ mod tests {
         let findings = now.weakened_since(&before(), None);
         let keys: std::collections::HashSet<&String> = findings.iter().map(|finding| &finding.key).collect();
         assert_eq!(keys.len(), 4);
+    }
+
+    #[test]
+    fn a_check_may_grow_or_become_a_guardrail_but_not_go() {
+        let mut earlier = before();
+        earlier.gates.checks = vec!["make docs".into(), "make lint".into(), "make e2e".into()];
+        let mut now = before();
+        now.gates.checks = vec!["make docs && make man".into()];
+        let lost = Vec::from_iter(now.weakened_since(&earlier, None).into_iter().map(|finding| finding.what));
+        assert_eq!(lost, ["gates.checks lost `make e2e`"]);
     }
 
     #[test]
