@@ -52,21 +52,12 @@ pub fn entries(host: Host, settings: &Value) -> Vec<HookEntry> {
         .collect()
 }
 
-/// Whether these settings of Claude Code's run ralph when the agent stops.
-pub fn supervises_stops(settings_text: &str) -> bool {
-    parse(settings_text).is_ok_and(|settings| {
-        enables_plugin(&settings) == Some(true)
-            || entries(Host::Claude, &settings).iter().any(|entry| entry.event == HookEvent::Stop)
-    })
-}
-
 /// Whether these settings switch every hook off, or the plugin with no Stop entry in its place.
-pub fn disables_hooks(settings_text: &str) -> bool {
-    parse(settings_text).is_ok_and(|settings| {
-        settings["disableAllHooks"] == true
-            || settings["hooksConfig"]["enabled"] == false
-            || enables_plugin(&settings) == Some(false) && !supervises_stops(settings_text)
-    })
+pub fn disables_hooks(settings: &Value) -> bool {
+    settings["disableAllHooks"] == true
+        || settings["hooksConfig"]["enabled"] == false
+        || enables_plugin(settings) == Some(false)
+            && entries(Host::Claude, settings).iter().all(|entry| entry.event != HookEvent::Stop)
 }
 
 /// `None` if these settings leave that to others.
@@ -116,18 +107,21 @@ mod tests {
     }
 
     #[test]
-    fn only_a_stop_entry_supervises_stops() {
-        let handler = json!({"type": "command", "command": "ralph hook"});
-        assert!(supervises_stops(&format!("\u{feff}{}", with_handler("Stop", handler.clone()))));
-        assert!(!supervises_stops(&with_handler("SessionEnd", handler).to_string()));
+    fn only_a_stop_entry_stands_in_for_the_plugin() {
+        for (event, is_disabled) in [("Stop", false), ("SessionEnd", true)] {
+            let mut settings = with_handler(event, json!({"type": "command", "command": "ralph hook"}));
+            settings["enabledPlugins"] = json!({PLUGIN: false});
+            assert_eq!(disables_hooks(&parse(&format!("\u{feff}{settings}")).unwrap()), is_disabled);
+        }
     }
 
     #[test]
     fn odd_settings_hold_no_entry_and_disable_nothing() {
-        for text in ["", "{", "[]", "3", r#"{"hooks":[]}"#, r#"{"hooks":{"Stop":[1,{"hooks":[null]}]}}"#] {
-            assert!(!supervises_stops(text) && !disables_hooks(text), "{text}");
+        for text in ["", "[]", "3", r#"{"hooks":[]}"#, r#"{"hooks":{"Stop":[1,{"hooks":[null]}]}}"#] {
+            let settings = parse(text).unwrap();
+            assert!(entries(Host::Claude, &settings).is_empty() && !disables_hooks(&settings), "{text}");
         }
-        assert!(disables_hooks(r#"{"disableAllHooks": true}"#));
+        assert!(disables_hooks(&json!({"disableAllHooks": true})));
     }
 
     #[test]

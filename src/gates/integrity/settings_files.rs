@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
+use serde_json::Value;
 
 use super::settings::GateSettings;
 use crate::agents::hook::HookEvent;
@@ -35,8 +36,7 @@ fn files_in(root: &Path) -> impl Fn(&str) -> Option<String> {
 
 fn variables_in(read: impl Fn(&str) -> Option<String>) -> Vec<(String, String)> {
     Host::project_files()
-        .filter_map(|(host, name)| Some(hook_variables(host, &read(name)?)))
-        .flatten()
+        .flat_map(|(host, name)| hook_variables(host, &client_settings(read(name))))
         .collect()
 }
 
@@ -53,35 +53,39 @@ pub fn from_files(read: impl Fn(&str) -> Option<String>) -> Option<GateSettings>
 fn with_hooks(settings: GateSettings, read: impl Fn(&str) -> Option<String>) -> GateSettings {
     let mut settings = GateSettings { registered_in: Vec::new(), hooks_disabled_in: Vec::new(), ..settings };
     for (host, name) in Host::project_files() {
-        let Some(text) = read(name) else { continue };
-        if gates_stops(host, &text) {
+        let of_client = client_settings(read(name));
+        if gates_stops(host, &of_client) {
             settings.registered_in.push(name.to_owned());
         }
-        if disables_hooks(&text) {
+        if disables_hooks(&of_client) {
             settings.hooks_disabled_in.push(name.to_owned());
         }
     }
     settings
 }
 
-fn stop_entries(host: Host, settings_text: &str) -> impl Iterator<Item = HookEntry> {
-    let settings = hook_settings::parse(settings_text).unwrap_or_default();
-    hook_settings::entries(host, &settings).into_iter().filter(|entry| entry.event == HookEvent::Stop)
+/// A file that is missing or broken holds nothing.
+fn client_settings(text: Option<String>) -> Value {
+    text.and_then(|text| hook_settings::parse(&text).ok()).unwrap_or_default()
 }
 
-/// Whether some entry checks the gates, and the client gets its answer.
-fn gates_stops(host: Host, settings_text: &str) -> bool {
-    stop_entries(host, settings_text).any(|entry| {
-        entry.flaw.is_none() && entry.mode != HookMode::Trusting && !entry.command.redirects_output()
-    })
+fn stop_entries(host: Host, settings: &Value) -> impl Iterator<Item = HookEntry> {
+    hook_settings::entries(host, settings).into_iter().filter(|entry| entry.event == HookEvent::Stop)
+}
+
+/// Whether the plugin or some entry checks the gates, and the client gets its answer.
+fn gates_stops(host: Host, settings: &Value) -> bool {
+    hook_settings::enables_plugin(settings) == Some(true)
+        || stop_entries(host, settings).any(|entry| {
+            entry.flaw.is_none() && entry.mode != HookMode::Trusting && !entry.command.redirects_output()
+        })
 }
 
 /// ralph's variables as the client's settings hand them to the hook.
-fn hook_variables(host: Host, settings_text: &str) -> Vec<(String, String)> {
-    let settings = hook_settings::parse(settings_text).unwrap_or_default();
+fn hook_variables(host: Host, settings: &Value) -> Vec<(String, String)> {
     let shared = settings["env"].as_object().into_iter().flatten();
     let shared = shared.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
-    let all = shared.chain(stop_entries(host, settings_text).flat_map(|entry| entry.command.variables()));
+    let all = shared.chain(stop_entries(host, settings).flat_map(|entry| entry.command.variables()));
     let sets_a_gate = |name: &str| GATE_VARIABLES.contains(&name);
     all.filter(|(name, value)| sets_a_gate(name) && !value.contains('$')).collect()
 }
@@ -98,7 +102,7 @@ pub fn edited_since(root: &Path, time: DateTime<Utc>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 
@@ -124,6 +128,16 @@ mod tests {
             assert_eq!(findings(handler, json!({})), ["ralph's Stop hook was removed"]);
         }
         assert_eq!(findings(command("ralph hook 2>>log"), json!({"DEBUG": "1"})), [""; 0]);
+    }
+
+    #[test]
+    fn settings_that_no_longer_name_the_plugin_have_lost_the_hook() {
+        let [before, after] = [r#"{"enabledPlugins": {"ralph@ralph": true}}"#, "{}"].map(|text| {
+            from_files(|name| if name == ".claude/settings.json" { Some(text.into()) } else { None }).unwrap()
+        });
+        let found =
+            Vec::from_iter(after.weakened_since(&before, None).into_iter().map(|finding| finding.what));
+        assert_eq!(found, ["ralph's Stop hook was removed"]);
     }
 
     #[test]
