@@ -51,7 +51,7 @@ const ALSO_READS: [(&str, &str); 6] = [
 /// Whether the file is needed to judge a change to `changed`.
 pub fn is_needed_for_lints(path: &str, changed: &BTreeSet<&str>) -> bool {
     let is_near = !path.contains('/') || changed.contains(path);
-    let may_be_config = is_near && MAY_BE_CONFIG.matches(path) && !path.contains("lock");
+    let may_be_config = is_near && MAY_BE_CONFIG.matches(path) && !file_name(path).contains("lock");
     !is_vendored(path) && (runner::is_config(path) || may_be_config)
 }
 

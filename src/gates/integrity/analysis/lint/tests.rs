@@ -114,3 +114,10 @@ fn a_strict_mode_stands_in_for_single_switches() {
     let case = ("make lint", "mypy.ini", "[mypy]\n«disallow_untyped_defs|strict» = True");
     assert_eq!(doubts(case, [0, 1]), [""; 0]);
 }
+
+#[test]
+fn only_a_files_own_name_makes_it_a_lock_file() {
+    let changed = BTreeSet::from(["blocks/.eslintrc.json", "pnpm-lock.yaml"]);
+    let needed = Vec::from_iter(changed.iter().copied().filter(|path| is_needed_for_lints(path, &changed)));
+    assert_eq!(needed, ["blocks/.eslintrc.json"]);
+}
