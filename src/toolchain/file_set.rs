@@ -16,10 +16,8 @@ pub struct FileSet {
 impl FileSet {
     /// Adds a file, with its content if that was read.
     pub fn add(&mut self, path: &str, content: Option<&[u8]>) {
-        let text =
-            |bytes| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
         if !is_vendored(path) {
-            self.files.insert(path.to_owned(), content.map(|bytes| text(bytes).into()));
+            self.files.insert(path.to_owned(), content.map(decoded));
         }
     }
 
@@ -48,6 +46,12 @@ impl FileSet {
     pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
         self.files.iter().filter_map(|(path, text)| Some((path.as_str(), text.as_deref()?)))
     }
+}
+
+/// Only a byte order mark changes the encoding. A guess could differ between two versions of one file.
+fn decoded(bytes: &[u8]) -> Box<str> {
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+    text.replace("\r\n", "\n").into()
 }
 
 pub fn is_vendored(path: &str) -> bool {

@@ -120,7 +120,7 @@ fn unread_test_files(before: &FileSet, after: &FileSet, runners: &RunnerComparis
         let how = if after.has(path) { "was changed" } else { "was deleted" };
         if Language::of(path).is_none() && !runners.runs(path) {
             notes.push(unread(path, &format!("{how}, and ralph cannot read its language")));
-        } else if old.starts_with("\u{fffd}\u{fffd}") || old.starts_with('\0') {
+        } else if old.contains('\0') {
             notes.push(unread(path, &format!("{how}, and is not UTF-8 text")));
         }
     }

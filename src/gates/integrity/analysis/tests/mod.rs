@@ -118,3 +118,18 @@ fn a_file_cut_off_anywhere_is_read_to_the_end() {
         assert!(report.findings.iter().all(|finding| names.contains(&finding.file.as_str())), "cut at {cut}");
     }
 }
+
+#[test]
+fn a_test_file_in_utf_16_is_compared_or_named() {
+    let report = |mark: &str| {
+        let [before, after] = ["def test_a():\n    assert a()\n", ""].map(|text| {
+            let bytes = Vec::from_iter(format!("{mark}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+            let mut tree = FileSet::default();
+            tree.add("test_a.py", Some(&bytes));
+            tree
+        });
+        compare(&before, &after, None, |_| false)
+    };
+    assert_eq!(report("\u{feff}").findings[0].to_string(), "test_a.py: `test_a` was removed");
+    assert!(report("").unread_files().contains("test_a.py"));
+}
