@@ -121,12 +121,9 @@ impl CommandLine {
 
     /// Gives an option the only value that ralph can work with. Some clients refuse an option that comes twice.
     pub fn insist_on(&mut self, spellings: &[&str], value: &str) {
-        let is_split = matches!(self.head, CommandHead::Program(_));
-        for args in [Some(&mut self.args), is_split.then_some(&mut self.own_args)].into_iter().flatten() {
-            while let Some(at) = args.iter().position(|arg| spellings.contains(&option_name(arg))) {
-                let end = if args[at].contains('=') { at + 1 } else { args.len().min(at + 2) };
-                args.drain(at..end);
-            }
+        remove_option(&mut self.args, spellings);
+        if matches!(self.head, CommandHead::Program(_)) {
+            remove_option(&mut self.own_args, spellings);
         }
         if self.value(spellings).as_deref() != Some(value)
             && let Some(name) = spellings.first()
@@ -155,6 +152,13 @@ impl CommandLine {
             model: None,
             records: None,
         }
+    }
+}
+
+fn remove_option(args: &mut Vec<String>, spellings: &[&str]) {
+    while let Some(at) = args.iter().position(|arg| spellings.contains(&option_name(arg))) {
+        let end = if args[at].contains('=') { at + 1 } else { args.len().min(at + 2) };
+        args.drain(at..end);
     }
 }
 

@@ -88,14 +88,6 @@ impl Work {
         self.todos.iter().chain(self.numbered.iter().map(|(_, task)| task)).cloned().collect()
     }
 
-    pub fn failed_command(&self) -> Option<&str> {
-        self.failed_command.as_deref()
-    }
-
-    pub fn forget_failed_command(&mut self) {
-        self.failed_command = None;
-    }
-
     /// Follows a row without parsing it, if it is the result of a shell command that worked or of a tool
     /// that does not matter here. Those are most of a transcript's bytes. Returns whether it did.
     pub fn skim(&mut self, line: &[u8]) -> bool {

@@ -296,7 +296,7 @@ impl Reader for StreamReader {
             charges,
             tokens: self.cost.tokens(),
             tasks: self.work.tasks(),
-            last_failed_command: self.work.failed_command().map(str::to_owned),
+            last_failed_command: self.work.failed_command,
         }
     }
 }

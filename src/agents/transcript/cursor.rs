@@ -52,7 +52,7 @@ impl Cursor {
         let Some((offset, prompt)) = claude::last_prompt(path) else { return (Cursor::default(), None) };
         // If the file cannot be read, `advance` reports it.
         let mut work = claude::work_before(path, offset);
-        work.forget_failed_command();
+        work.failed_command = None;
         let main = FilePosition::at(offset, prompt.at);
         (Cursor { since: prompt.at, main, work, ..Cursor::default() }, Some(prompt))
     }
@@ -121,11 +121,11 @@ impl Cursor {
 
     /// The command and its cut output, if the main agent's last shell command of this turn failed.
     pub fn last_failed_command(&self) -> Option<&str> {
-        self.work.failed_command()
+        self.work.failed_command.as_deref()
     }
 
     pub fn begin_turn(&mut self) {
-        self.work.forget_failed_command();
+        self.work.failed_command = None;
     }
 }
 

@@ -6,11 +6,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::FolderOnDisk;
-use crate::toolchain::make::{JUSTFILES, MAKEFILES, MakeDialect, Makefile};
+use crate::toolchain::make::{JUSTFILES, MAKEFILES, MakeDialect, Makefile, RecipeLine};
 use crate::toolchain::runner::ProjectFolder;
 use crate::toolchain::runners::RUNNERS;
 use crate::toolchain::shell;
-use crate::toolchain::variables::with_variables_filled;
 
 /// A project inside a folder of such a name is material for tests, or someone else's.
 const NOT_SUITES: &[&str] = &[
@@ -143,9 +142,9 @@ fn recipe_lines(
     goals: &[&str],
 ) -> Vec<String> {
     let Some(text) = files.iter().find_map(|name| project.text(name)) else { return Vec::new() };
-    let makefile = Makefile::parse(&with_variables_filled(&text), dialect, |name| project.text(name));
+    let makefile = Makefile::parse(&text, dialect, |name| project.text(name));
     let lines = goals.iter().filter_map(|goal| makefile.recipes(&[goal])).flatten().flatten();
-    lines.map(|line| line.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned()).collect()
+    lines.map(|line| RecipeLine::parse(line).script.to_owned()).collect()
 }
 
 /// Whether a script that speaks of tests names the folder, as in `cd web && npm test` or `pytest api/tests`.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::toolchain::make::{JUSTFILES, MAKEFILES};
 use crate::toolchain::pattern::Pattern;
 use crate::toolchain::runner::ProjectFolder;
 use crate::toolchain::shell::{self, Word};
@@ -20,20 +21,9 @@ pub struct ReportRequest<'a> {
     pub shims: BTreeMap<&'static str, &'static str>,
 }
 
-/// The files in a project's root that hold a runner's options or the recipe that calls it.
-const SETTINGS_FILES: [&str; 11] = [
-    "GNUmakefile",
-    "Makefile",
-    "makefile",
-    "justfile",
-    "Rakefile",
-    "package.json",
-    "pyproject.toml",
-    "pytest.ini",
-    "setup.cfg",
-    "tox.ini",
-    ".rspec",
-];
+/// Beside a Makefile or a justfile, these files hold a runner's options or the recipe that calls it.
+const SETTINGS_FILES: [&str; 7] =
+    ["Rakefile", "package.json", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", ".rspec"];
 
 impl ReportRequest<'_> {
     /// `None` for a variable that is empty or not set.
@@ -52,7 +42,8 @@ impl ReportRequest<'_> {
 
     /// Whether the line, or a file that it probably draws on, holds `word`.
     pub fn settings_mention(&self, word: &str) -> bool {
-        self.line.contains(word) || SETTINGS_FILES.iter().any(|file| self.project.mentions(file, word))
+        let mut files = MAKEFILES.iter().chain(&JUSTFILES).chain(&SETTINGS_FILES);
+        self.line.contains(word) || files.any(|file| self.project.mentions(file, word))
     }
 
     pub fn has_file_ending(&self, ending: &str) -> bool {

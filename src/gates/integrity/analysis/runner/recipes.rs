@@ -10,6 +10,7 @@ use crate::toolchain::exit_status::reached_commands;
 use crate::toolchain::file_set::{FileSet, file_name, folder, join};
 use crate::toolchain::make::{JUSTFILES, MAKEFILES, MakeDialect, Makefile, RecipeLine};
 use crate::toolchain::pattern::{Pattern, re};
+use crate::toolchain::runners::NodeWorkspaces;
 use crate::toolchain::variables::with_variables_filled;
 
 /// How many scripts or calls of make may stand between one another.
@@ -160,7 +161,7 @@ impl<'a> Walk<'a> {
                     call.folders.iter().map(|home| self.package_script(home, call.name, &call.extra));
                 let steps = scripts.flatten().reduce(|all, more| all.into_iter().chain(more).collect());
                 self.read(&join(home, "package.json"));
-                self.read(&join(home, "pnpm-workspace.yaml"));
+                self.read(&join(home, NodeWorkspaces::PNPM_LIST));
                 steps
             }
             "run-s" | "run-p" | "npm-run-all" => Some(

@@ -37,24 +37,33 @@ pub fn lost<'a>(
     before: &Suite,
     after: &Suite,
 ) -> Option<Weakening<'a>> {
-    let in_a_program = |step: &ScriptStep| {
-        let file = join(&step.folder, program_of(&step.line())?);
-        let file = old.files.iter().find(|known| **known == file)?;
-        let launches =
-            |suite: &Suite| suite.outline(file).map(|outline| LAUNCH.matches(&outline.source.code));
-        if launches(before)? && !launches(after)? && new.steps.iter().any(|other| other.line() == step.line())
-        {
-            return Some(
-                Weakening::new(FindingKind::RunnerDropped, "no longer runs the tests of its file")
-                    .in_file(file),
-            );
-        }
-        let was = Script::of_program(before, file)?;
-        let is = Script::of_program(after, file)?;
-        was.lost_in(&is).map(|check| check_dropped(check).in_file(file))
-    };
-    let in_shell = Script::of_shell(old).lost_in(&Script::of_shell(new)).map(check_dropped);
-    in_shell.or_else(|| old.steps.iter().filter(|step| !step.command.failure_ignored).find_map(in_a_program))
+    if let Some(check) = Script::of_shell(old).lost_in(&Script::of_shell(new)) {
+        return Some(check_dropped(check));
+    }
+    let mut counted = old.steps.iter().filter(|step| !step.command.failure_ignored);
+    counted.find_map(|step| lost_in_program(step, old, new, before, after))
+}
+
+fn lost_in_program<'a>(
+    step: &ScriptStep,
+    old: &'a EntryPoint,
+    new: &EntryPoint,
+    before: &Suite,
+    after: &Suite,
+) -> Option<Weakening<'a>> {
+    let file = join(&step.folder, program_of(&step.line())?);
+    let file = old.files.iter().find(|known| **known == file)?;
+    if launches(before, file)? && !launches(after, file)? && new.has_line(&step.line()) {
+        let what = "no longer runs the tests of its file";
+        return Some(Weakening::new(FindingKind::RunnerDropped, what).in_file(file));
+    }
+    let was = Script::of_program(before, file)?;
+    let is = Script::of_program(after, file)?;
+    was.lost_in(&is).map(|check| check_dropped(check).in_file(file))
+}
+
+fn launches(suite: &Suite, file: &str) -> Option<bool> {
+    Some(LAUNCH.matches(&suite.outline(file)?.source.code))
 }
 
 fn check_dropped<'a>(check: &str) -> Weakening<'a> {
