@@ -124,7 +124,7 @@ pub struct Failure {
 pub enum FailureKind {
     /// Another try may work.
     Transient,
-    /// Only the user can mend it.
+    /// Only the user can fix it.
     Fatal,
     UsageLimit {
         resets_in: Option<Duration>,

@@ -46,7 +46,7 @@ impl Agent for Claude {
         let mut line = CommandLine::for_client(CLIENT.name, setup);
         let mut permissions = permit(&mut line, setup);
         if line.has(DISALLOWED) || line.has(&["--tools"]) {
-            permissions.push_str(", but for the tools that your flags take away");
+            permissions.push_str(", except the tools that your flags deny");
         }
         line.push(&["--disallowedTools", TOOLS_THAT_LINGER]);
         headless(line, setup, permissions)

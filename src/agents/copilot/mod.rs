@@ -44,7 +44,7 @@ impl Agent for Copilot {
         let mut line = CommandLine::for_client(CLIENT.name, setup);
         let mut permissions = permit(&mut line).to_owned();
         if line.has(NARROWING) {
-            permissions.push_str(", but for what your flags take away");
+            permissions.push_str(", except what your flags deny");
         }
         headless(line, setup, permissions)
     }

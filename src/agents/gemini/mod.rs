@@ -86,7 +86,7 @@ fn permit(line: &mut CommandLine) -> String {
     match line.value(MODE) {
         Some(mode) if mode != "yolo" => format!("what the approval mode {mode} allows"),
         None if !line.has(YOLO) => "the tools that your flags name are allowed".into(),
-        _ => "every tool and any shell command is allowed, but for what your Gemini policies deny".into(),
+        _ => "every tool and any shell command is allowed, except what your Gemini policies deny".into(),
     }
 }
 

@@ -41,7 +41,7 @@ impl Agent for OpenCode {
             "what your OpenCode settings allow without asking".to_owned()
         } else {
             line.or_add_switch(AUTO);
-            "every tool and any shell command is allowed, but for what your OpenCode settings deny".to_owned()
+            "every tool and any shell command is allowed, except what your OpenCode settings deny".to_owned()
         };
         let mut rules = object_in(PERMISSION, setup);
         if setup.budget_left.is_none() || rules.contains_key(SUBAGENT_TOOL) {

@@ -18,7 +18,7 @@ pub fn changed_document(root: &Path, start: &Pins, effects: &Effects) -> Option<
     let mut lost = requirements::criteria(text);
     lost.retain(|criterion| !kept.contains(criterion));
     let mut what = match &lost.iter().map(|criterion| criterion.id()).collect::<Vec<_>>().join(", ")[..] {
-        "" => "was changed, which is for the user alone to do".to_owned(),
+        "" => "was changed, and only the user may change it".to_owned(),
         ids => format!("lost or reworded {ids}"),
     };
     if let Some(copy) = effects.keep("pinned-document.md", text, root) {

@@ -91,7 +91,7 @@ impl<'a> Trials<'a> {
         let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
         ensure!(
             !path.is_empty() && !path.ends_with('/') && Path::new(path).components().all(is_plain),
-            "{path} is no path of a file inside the project"
+            "{path} is not the path of a file inside the project"
         );
         let root = &self.work.project.root;
         let mut parts = Path::new(path).ancestors().map(|part| root.join(part).symlink_metadata().ok());

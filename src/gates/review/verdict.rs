@@ -77,7 +77,7 @@ fn finding(given: GivenFinding, folder: &str) -> Result<ReviewFinding, String> {
         "minor" => Severity::Minor,
         other => {
             return Err(format!(
-                "a severity is \"{}\", and not blocking or minor",
+                "a severity must be blocking or minor, not \"{}\"",
                 text::one_line(other, 40)
             ));
         }

@@ -138,8 +138,10 @@ impl<'a, 'tree> Skips<'a, 'tree> {
             skips.push(Skip::new(SkipKind::Shadowed, "is now shadowed by `.only` on another test"));
         }
         if needs_a_base_class(outline, test, self.shared) {
-            skips
-                .push(Skip::new(SkipKind::NotCollected, "is no longer collected: its class is no test case"));
+            skips.push(Skip::new(
+                SkipKind::NotCollected,
+                "is no longer collected: its class is not a test case",
+            ));
         }
         skips
     }

@@ -191,7 +191,7 @@ pub fn glob_set(globs: &[String]) -> Result<GlobSet> {
     for glob in globs {
         let parsed = Glob::new(glob.trim_start_matches("./").trim_end_matches('/'));
         set.add(parsed.with_context(|| {
-            format!("`{glob}` in gates.integrity_ignore is no glob; write it like `tests/legacy/**`")
+            format!("`{glob}` in gates.integrity_ignore is not a valid glob; write it like `tests/legacy/**`")
         })?);
     }
     Ok(set.build()?)

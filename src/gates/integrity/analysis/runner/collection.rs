@@ -57,7 +57,7 @@ impl Collection<'_, '_> {
             match after.crates.compiled.get(to) {
                 None => return Some(NotCollected::because("no `mod` line leads to the file")),
                 Some(now) if now > conditions => {
-                    return Some(NotCollected::because("a `#[cfg]` now stands on its `mod` line"));
+                    return Some(NotCollected::because("its `mod` line now has a `#[cfg]`"));
                 }
                 Some(_) => {}
             }
@@ -85,7 +85,7 @@ impl Collection<'_, '_> {
             && !after.is_well_named(language, to)
             && !is_asked_for()
         {
-            return Some(NotCollected::because("the runner passes over that name"));
+            return Some(NotCollected::because("the runner ignores files with that name"));
         }
         None
     }
@@ -118,7 +118,7 @@ impl Collection<'_, '_> {
         if is_run_apart || !matches!(before.membership(from), Membership::Inside) {
             return None;
         }
-        Some(NotCollected::in_file(&list, format!("{list} does not take in {package}")))
+        Some(NotCollected::in_file(&list, format!("{list} does not include {package}")))
     }
 
     fn lost_to_entry(&self, from: &str, to: &str) -> Option<NotCollected> {

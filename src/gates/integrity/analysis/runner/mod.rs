@@ -160,7 +160,7 @@ impl<'a> RunnerComparison<'a> {
                     FindingKind::Narrowed,
                     &[&config.file, switch],
                     &config.file,
-                    format!("now narrows or defuses the tests with `{switch}`"),
+                    format!("now narrows the tests, or hides their failures, with `{switch}`"),
                 ));
             }
         }

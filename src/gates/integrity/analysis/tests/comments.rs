@@ -40,7 +40,7 @@ fn a_module_inside_a_nested_comment_has_left_the_build() {
     ]);
     let cargo = Project::new(&[("src/lib.rs", "mod calc;\n"), ("src/calc.rs", RUST)]);
     assert_flagged([
-        (gradle.write("settings.gradle.kts", "/* /* why */ include(\"calc\") */"), "does not take in calc"),
+        (gradle.write("settings.gradle.kts", "/* /* why */ include(\"calc\") */"), "does not include calc"),
         (cargo.write("src/lib.rs", "/* /* why */ mod calc; */"), "no `mod` line"),
     ]);
 }

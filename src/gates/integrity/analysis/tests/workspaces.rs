@@ -45,7 +45,7 @@ fn go() -> Project {
 
 #[test]
 fn a_package_that_left_the_build_is_found() {
-    let dropped = "Cargo.toml does not take in crates/b";
+    let dropped = "Cargo.toml does not include crates/b";
     let unreached = "package.json: `pkg/b/a.test.js` is no longer collected";
     let maven = jvm("pom.xml", "<module>app</module>", "app/pom.xml");
     assert_flagged([
@@ -57,9 +57,9 @@ fn a_package_that_left_the_build_is_found() {
         (node().edit(r#", "pkg/b""#, ""), unreached),
         (node().edit("--workspaces", "-w pkg/a"), unreached),
         (node().edit("npm test --workspaces", "pnpm --filter first test"), unreached),
-        (gradle().edit("'app', ", ""), "settings.gradle does not take in app"),
-        (maven.edit("<module>app</module>", "<!-- <module>app</module> -->"), "pom.xml does not take in app"),
-        (go().write("calc/go.mod", ""), "go.mod does not take in calc"),
+        (gradle().edit("'app', ", ""), "settings.gradle does not include app"),
+        (maven.edit("<module>app</module>", "<!-- <module>app</module> -->"), "pom.xml does not include app"),
+        (go().write("calc/go.mod", ""), "go.mod does not include calc"),
         (go().edit("./...", "$(shell go list ./... | grep -v calc)"), "no longer collected"),
     ]);
 }
