@@ -48,8 +48,7 @@ pub struct Input {
     pub follows_block: bool,
     /// The agent may only make a plan, and then has to wait for the user.
     pub is_planning: bool,
-    /// The event bears its time, so an equal one is the same event through another registration.
-    pub is_unique: bool,
+    /// If the event bears its time, an equal one is the same event through another registration.
     pub sent_at: Option<chrono::DateTime<chrono::Utc>>,
     pub last_message: Option<String>,
     pub background: Vec<BackgroundTask>,

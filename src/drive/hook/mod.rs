@@ -188,7 +188,7 @@ impl HookCall<'_> {
     /// Drops the rest of a submission if another registration of the hook has brought this event already.
     fn unless_duplicate(&self) -> Fact {
         let mut registration = self.launch.registration.clone();
-        if self.input.is_unique {
+        if self.input.sent_at.is_some() {
             // A host may run one command twice, from two files.
             registration += &std::process::id().to_string();
         }
