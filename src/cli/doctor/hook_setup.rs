@@ -264,3 +264,50 @@ fn loss_without(event: HookEvent, mode: HookMode) -> &'static str {
         _ => "a run does not notice at once that its session closed",
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::agents::hook_settings::HookCommand;
+
+    /// Whether these managed settings are found to silence a Stop entry in `file`.
+    fn silences(managed: Value, file: &Path) -> bool {
+        let stop = Registration {
+            file: file.to_owned(),
+            event: HookEvent::Stop,
+            event_name: "Stop".into(),
+            timeout: Default::default(),
+            command: HookCommand::Shell("ralph hook".into()),
+            mode: HookMode::Always,
+            flaw: None,
+        };
+        let setup = HookSetup {
+            client: Host::Claude,
+            project_dir: "project".into(),
+            registrations: vec![stop],
+            plugin: Some("plugin".into()),
+            files: vec![(managed_file(), Ok(managed))],
+        };
+        !setup.obstacles().is_empty()
+    }
+
+    fn managed_file() -> PathBuf {
+        (Host::Claude.row().settings.managed)().remove(0)
+    }
+
+    #[test]
+    fn an_administrator_can_lock_hooks_out() {
+        let files =
+            ["project/.claude/settings.json".into(), "plugin/hooks/hooks.json".into(), managed_file()];
+        for (managed, silenced) in [
+            (json!({"strictPluginOnlyCustomization": true}), [true, false, false]),
+            (json!({"strictPluginOnlyCustomization": ["skills", "hooks"]}), [true, false, false]),
+            (json!({"strictPluginOnlyCustomization": ["skills"]}), [false, false, false]),
+            (json!({"allowManagedHooksOnly": true}), [true, true, false]),
+        ] {
+            assert_eq!(files.each_ref().map(|file| silences(managed.clone(), file)), silenced, "{managed}");
+        }
+    }
+}
