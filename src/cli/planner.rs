@@ -116,9 +116,10 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
         Ok(status)
     })?;
     if let Some(run) = build.filter(|_| !options.json) {
-        let report = ui::report::markdown(&options.open(project).supervisor.report(&run, true));
+        let report = options.open(project).supervisor.report(&run, true);
+        let page = ui::report::markdown(&report, &run.observed.comparison);
         // An output that was closed has ended the run already, and the exit code says so.
-        let _ = writeln!(anstream::stdout(), "\n{report}");
+        let _ = writeln!(anstream::stdout(), "\n{page}");
     }
     Ok(code)
 }

@@ -36,8 +36,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     } else {
         supervisor.report(run, false)
     };
-    let output =
-        if args.json { serde_json::to_string_pretty(&report)? } else { ui::report::markdown(&report) };
+    let output = if args.json {
+        serde_json::to_string_pretty(&report)?
+    } else {
+        ui::report::markdown(&report, &run.observed.comparison)
+    };
     writeln!(anstream::stdout(), "{output}")?;
     Ok(ExitCode::SUCCESS)
 }

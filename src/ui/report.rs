@@ -10,6 +10,7 @@ use crate::cost::spend::CostSource;
 use crate::engine::event::JobSummary;
 use crate::engine::report::{CheckedCriterion, CheckedGate, Iteration, ModelCost, Overview, Report};
 use crate::engine::run::Phase;
+use crate::gates::integrity::analysis::{FindingKind, IntegrityReport};
 use crate::gates::result::{Gate, Outcome};
 use crate::gates::review::history::{FindingState, Review};
 use crate::git::history::FileChange;
@@ -24,7 +25,8 @@ const QUOTED_CHARS: usize = 3_000;
 /// The paragraphs of one section. A section without any is left out.
 type Paragraphs = Vec<String>;
 
-pub fn markdown(report: &Report) -> String {
+/// `comparison` is that of the run's tests with those at its start.
+pub fn markdown(report: &Report, comparison: &IntegrityReport) -> String {
     let sections = [
         ("Task", task(report)),
         ("Gates", gates(report)),
@@ -32,7 +34,7 @@ pub fn markdown(report: &Report) -> String {
         ("Worth a look", list(report.worth_a_look.iter().map(|line| prose(line)))),
         ("Changes", changes(report)),
         ("Not committed when the run ended", list(report.uncommitted.iter().map(|file| code(file)))),
-        ("Tests", tests(report)),
+        ("Tests", tests(report, comparison)),
         ("Acceptance criteria", criteria(report)),
         ("Tasks", tasks(&report.tasks)),
         ("Jobs", jobs(&report.jobs)),
@@ -228,16 +230,34 @@ fn file_change(file: &FileChange) -> String {
     }
 }
 
-fn tests(report: &Report) -> Paragraphs {
-    let added = &report.tests_added;
-    let changed = &report.tests_changed;
+fn tests(report: &Report, comparison: &IntegrityReport) -> Paragraphs {
     if !report.tests_compared {
         return vec!["Not compared with the start: the integrity gate did not run.".into()];
     }
-    let named = [("Added", added), ("Changed", changed)]
+    let added = &report.tests_added;
+    let changed = &report.tests_changed;
+    let removed = &removed_tests(comparison);
+    let unread = &Vec::from_iter(comparison.unread_files().into_iter().map(String::from));
+    let mut counts = format!("{} added, {} changed", added.len(), changed.len());
+    if !removed.is_empty() {
+        counts += &format!(", {} removed", removed.len());
+    }
+    if !unread.is_empty() {
+        counts += &format!(", and {} not compared", text::count(unread.len(), "file"));
+    }
+    let named = [("Added", added), ("Changed", changed), ("Removed", removed), ("Not compared", unread)]
         .into_iter()
         .flat_map(|(how, tests)| tests.iter().map(move |test| format!("{how}: {}", code(test))));
-    [vec![format!("{} added, {} changed.", added.len(), changed.len())], list(named)].concat()
+    [vec![format!("{counts}.")], list(named)].concat()
+}
+
+/// The tests that have left the suite, whether or not that was held against the run.
+fn removed_tests(comparison: &IntegrityReport) -> Vec<String> {
+    let kinds = [FindingKind::Removed, FindingKind::CommentedOut, FindingKind::NotCollected];
+    let all = comparison.findings.iter().chain(&comparison.worth_a_look);
+    all.filter(|finding| kinds.iter().any(|kind| finding.is(*kind)))
+        .filter_map(|finding| Some(format!("{}: {}", finding.file, finding.test.as_ref()?)))
+        .collect()
 }
 
 /// Each criterion, with its tasks under it and their checks under them.

@@ -76,6 +76,7 @@ fn findings_stand_beside_the_agents_explanation() {
         contains("# ralph: needs_review")
             .and(contains("**integrity** found:"))
             .and(contains("test_sub"))
+            .and(contains("0 added, 0 changed, 2 removed.\n\n- Removed: `tests/test_calc.py: test_add`"))
             .and(contains("were obsolete"))
             .and(contains("in this report")),
     );
@@ -219,4 +220,16 @@ fn an_ending_that_outranks_the_budget_still_says_that_it_was_passed() {
         assert_text(project.stop(last_words).message(), contains(note));
         project.ralph(&["report"]).stdout(contains(note));
     }
+}
+
+#[test]
+fn tests_that_could_not_be_compared_are_not_counted_as_unchanged() {
+    let project = Project::passing();
+    project.commit("tests/calc_test.zig", "test \"add\" {}\n");
+    project.prompt("/ralph tidy up");
+    project.commit("tests/calc_test.zig", "\n");
+    project.stop(CLAIM);
+    project
+        .ralph(&["report"])
+        .stdout(contains("1 file not compared.\n\n- Not compared: `tests/calc_test.zig`"));
 }
