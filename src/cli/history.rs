@@ -4,7 +4,6 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use chrono::Utc;
 
 use super::target::Target;
 use crate::engine::report::Overview;
@@ -24,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let runs = args.target.supervisor()?.history()?;
-    let runs: Vec<_> = runs.iter().map(|run| Overview::of(run, Utc::now())).collect();
+    let runs: Vec<_> = runs.iter().map(|run| Overview::of(run, run.now())).collect();
     let output = match &runs[..] {
         _ if args.json => serde_json::to_string_pretty(&runs)?,
         [] => "No run has been started here.".into(),

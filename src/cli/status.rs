@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Some(run) if args.line && run.ledger().is_running() => line(&Counters::of(&run)),
         _ if args.line => return Ok(ExitCode::SUCCESS),
         latest => {
-            let own = latest.map_or(NO_RUN.into(), |run| messages::user::status(&run, Utc::now()).join("\n"));
+            let own = latest.map_or(NO_RUN.into(), |run| messages::user::status(&run, run.now()).join("\n"));
             let others = messages::jobs::runs_in_worktrees(&elsewhere).join("\n");
             text::plain(format!("{own}\n\n{others}").trim_end())
         }
@@ -88,7 +88,7 @@ fn to_json(run: &Run) -> Json<'_> {
         version: FORMAT_VERSION,
         run: &run.id,
         session_id: &run.owner.session_id,
-        counters: Counters::at(run, Utc::now()),
+        counters: Counters::at(run, run.now()),
         reason: &run.ledger().reason,
         last_error_hash: run.ledger().last_error_hash.as_deref(),
         phase: run.job.phase,

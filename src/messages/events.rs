@@ -114,7 +114,7 @@ impl Wording {
             }
             Event::Waiting { why, until } => {
                 let end = until.map(|until| {
-                    let span = span((until - record.time).as_seconds_f64());
+                    let span = span((until - record.time).as_seconds_f64().round());
                     format!(" {span}, until {}", self.clock.show(until))
                 });
                 entry('…', Tone::Warning, &format!("Waiting{}:", end.unwrap_or_default())).text(why)
@@ -255,9 +255,9 @@ pub fn status_look(status: Status) -> (char, Tone) {
     }
 }
 
-/// To the nearest second.
+/// Rounded down, as a run's total is, so that no part of a run seems longer than the whole.
 pub fn span(seconds: f64) -> String {
-    text::duration(Duration::try_from_secs_f64(seconds.round()).unwrap_or_default())
+    text::duration(Duration::try_from_secs_f64(seconds.floor()).unwrap_or_default())
 }
 
 fn notice(time: DateTime<Utc>, level: Level, text: &str) -> Entry {

@@ -349,7 +349,7 @@ fn iteration_row(turn: &Iteration) -> [String; 5] {
         (false, true) => "no claim".to_owned(),
         (false, false) => format!("no claim; failed: {failed}"),
     };
-    let time = text::duration(Duration::try_from_secs_f64(turn.seconds).unwrap_or_default());
+    let time = messages::events::span(turn.seconds);
     let at = turn.commit.as_deref().map(commit).unwrap_or_default();
     [turn.iteration.to_string(), turn.cost.0.to_string(), time, at, outcome]
 }

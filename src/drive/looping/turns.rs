@@ -121,8 +121,13 @@ impl<'a> Turns<'a> {
     fn prepare_turn(&mut self) -> Result<Option<StoredDecision>> {
         let supervisor = &self.looping.supervisor;
         let input = self.hooks.consult(&self.run)?;
-        if input != UserInput::NotNeeded {
-            supervisor.record(&self.run, vec![Fact::ClockStoodStill])?;
+        if input != UserInput::NotNeeded
+            && let Some(run) = supervisor.record(&self.run, vec![Fact::ClockStoodStill])?
+            && input == UserInput::Answered
+        {
+            // A view learns from this that the wait was not counted.
+            supervisor
+                .record_events(&run, vec![Event::started(&run, true, Vec::new(), supervisor.tasks(&run))]);
         }
         if input == UserInput::Left && !supervisor.interrupt.is_raised() {
             return self

@@ -204,7 +204,8 @@ impl RunView {
     pub fn counters(&self, now: DateTime<Utc>) -> Counters {
         let mut counters = self.counters.clone();
         if self.is_live() && counters.status == Status::Running {
-            let since = u64::try_from(now.timestamp() - self.as_of.timestamp()).unwrap_or(0);
+            // Only whole seconds count, or the next record could set the clock back.
+            let since = u64::try_from((now - self.as_of).num_seconds()).unwrap_or(0);
             counters.elapsed_seconds = counters.elapsed_seconds.saturating_add(since);
             counters.iteration = counters.iteration.saturating_add(u32::from(self.jobs.is_empty()));
         }

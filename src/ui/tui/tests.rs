@@ -345,3 +345,12 @@ fn a_review_shows_its_rounds_its_findings_and_its_cost() {
         Review { rounds: vec![Round::default(); 2], findings: findings.collect(), cost, failure: None };
     assert_snapshot!("review", View::after(vec![Event::Review { review }]).sized(120, 32).screen());
 }
+
+#[test]
+fn no_time_is_shown_that_has_not_passed() {
+    let later = |millis| at(0) + chrono::TimeDelta::milliseconds(millis);
+    let mut view = View::of(Vec::new());
+    view.model.apply(&Record::at(later(900), samples::started(false)));
+    assert_eq!([1_100, 1_900].map(|millis| view.model.run.counters(later(millis)).elapsed_seconds), [0, 1]);
+    assert_eq!(crate::messages::events::span(1.9), "1s");
+}

@@ -174,6 +174,9 @@ fn the_time_limit_survives_a_clock_that_was_set_back() {
     state["updated_at"] = "2100-01-01T00:00:00Z".into();
     state["updated_steady"] = json!({"secs": 0, "nanos": 0});
     project.write(".git/ralph/state.json", state.to_string());
+    for command in ["status", "history"] {
+        project.ralph(&[command, "--json"]).stdout(contains(r#""elapsed_seconds": 0,"#).not());
+    }
     project.stop("Working.");
     project.assert_at("time_exceeded", 1);
 }

@@ -46,6 +46,7 @@ fn questions_are_asked_one_by_one_and_each_document_is_reviewed() {
             contains("Q: Which numbers?\nA: Only integers").and(contains("Q: Which base?\nA: ten")),
         );
         assert_text(&project.told(3), contains("By hand."));
+        project.sh("cat .git/ralph/runs/*/journal.jsonl").stdout(contains(r#""resumed":true"#).count(1));
         assert_text(&project.told(4), contains("Smaller steps"));
     }
 }
