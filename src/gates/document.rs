@@ -13,7 +13,7 @@ use crate::git::tree::{FileHashes, Tree};
 use crate::os::files::read_text;
 use crate::plan::checklist::checklist;
 use crate::plan::documents::{plan, requirements};
-use crate::plan::pin;
+use crate::plan::pin::{self, Unread};
 use crate::text;
 
 /// Which document is to be written, and what is asked of it.
@@ -58,6 +58,9 @@ fn judge_checklist(root: &Path, file: &str) -> GateResult {
     let text = read_text(&root.join(file)).ok().flatten().unwrap_or_default();
     let unreadable = plan::unreadable_checks(&text);
     match (&plan.digest, plan.items.len()) {
+        _ if matches!(plan.remarks.unread, Some(Unread::Broken(_))) => {
+            Gate::Document.fail(plan.why_unread(), Vec::new())
+        }
         (None, _) => Gate::Document.fail(format!("{file} does not exist yet"), Vec::new()),
         (_, 0) => {
             Gate::Document.fail(format!("{file} holds no task; write each as a `- [ ]` item"), Vec::new())

@@ -217,9 +217,12 @@ fn what_the_plan_asks(plan: &PlanPin) -> String {
     }
     if plan.items.is_empty() {
         let how = plan.how_to_list_tasks();
-        return format!(
-            "ralph can read no task in the plan {file}, so first {how}. Tick each item as you finish it."
-        );
+        let first = if plan.digest.is_none() {
+            format!("The plan {file} is missing or unreadable, so first create it and {how}")
+        } else {
+            format!("ralph can read no task in the plan {file}, so first {how}")
+        };
+        return format!("{first}. Tick each item as you finish it.");
     }
     let tick =
         if is_json(file) { "set its `passes` to true, or its `status` to done," } else { "tick each one" };

@@ -157,11 +157,8 @@ impl Planner<'_> {
         }
         let markdown = documents.read(Phase::Plan)?.unwrap_or_default();
         let plan = pin::parse(&documents.plan, Some(&markdown));
-        ensure!(
-            !plan.items.is_empty(),
-            "{} holds no task; run `ralph-planner --phase 2` first",
-            documents.plan
-        );
+        let fault = if markdown.is_empty() { "does not exist or is blank" } else { "holds no task" };
+        ensure!(!plan.items.is_empty(), "{} {fault}; run `ralph-planner --phase 2` first", documents.plan);
         let needs_no_tests =
             requirements::say_that_no_tests_apply(&documents.read(Phase::Requirements)?.unwrap_or_default());
         if needs_no_tests {

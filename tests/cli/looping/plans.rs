@@ -131,3 +131,15 @@ fn the_keys_of_other_tools_give_one_warning_and_unknown_ones_one_error() {
     project.write("ralph.toml", "[build]\nrome = true\n[worktree]\nenable = true\n");
     project.ralph(&["config"]).code(2).stderr(contains("`build.rome`").and(contains("`worktree.enable`")));
 }
+
+#[test]
+fn a_plan_is_called_missing_only_if_it_is() {
+    let project = Project::passing();
+    project.agent(&[&format!("mkdir -p IMPLEMENTATION_PLAN.md; {SAY_DONE}")], "");
+    project
+        .ralph(&["run", "-p", "Tidy up.", "--plan", "TODO.md", "--dry-run"])
+        .stdout(contains("The plan TODO.md is missing").and(contains("can read no task").not()));
+    project
+        .ralph(&["plan", "--max", "1"])
+        .stdout(contains("document: the plan cannot be read").and(contains("does not exist").not()));
+}

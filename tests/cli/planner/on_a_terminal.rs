@@ -114,3 +114,17 @@ fn an_interactive_build_is_judged_by_the_hook() {
         );
     }
 }
+
+#[test]
+fn a_plan_that_is_deleted_during_its_review_is_called_missing() {
+    let [requirements, plan, _] = turns();
+    let project = failing_with(&[&requirements, &plan]);
+    let mut terminal = project.terminal("ralph-planner --no-tui 'Find the answer'");
+    terminal.shows(&["continue with the plan"]);
+    terminal.press("\r");
+    terminal.shows(&["continue with the build"]);
+    project.sh("rm .ralph-plan.md");
+    terminal.press("\r");
+    terminal.shows(&[".ralph-plan.md does not exist"]);
+    assert_eq!(terminal.exit_code(), Some(2));
+}
