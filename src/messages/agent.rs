@@ -290,7 +290,8 @@ fn gate_report(gate: &GateResult, budget: QuoteBudget) -> String {
     if !gate.failed() || gate.name == Gate::Review {
         return lines.concat();
     }
-    if gate.commands.is_empty() {
+    // A command's output says more than its finding, but a merge also holds the findings of other gates.
+    if gate.commands.is_empty() || gate.name == Gate::Merge {
         lines.extend(bullets(&gate.findings, budget));
     }
     let failed: Vec<_> = gate.failed_commands().take(budget.findings).collect();

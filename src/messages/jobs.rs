@@ -124,3 +124,29 @@ pub fn cannot_be_merged(name: &str, run: &Run) -> String {
         user::outcome(run)
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gates::result::CommandRun;
+
+    #[test]
+    fn a_failed_command_hides_no_finding_of_a_merge() {
+        let command = CommandRun {
+            command: "make test".into(),
+            exit_code: Some(1),
+            abnormal_exit: None,
+            output: "FAIL".into(),
+            fingerprint: String::new(),
+            log: None,
+            hint: None,
+            fail_action: Default::default(),
+        };
+        let gates = [
+            GateResult::of_commands(Gate::Tests, vec![command]),
+            Gate::Integrity.fail("2 findings", vec!["one is gone".into(), "two is gone".into()]),
+        ];
+        let told = was_not_merged(&red_merge(&CommitId::new("4f2a9c1"), &gates));
+        assert!(told.contains("  - one is gone\n  - two is gone"), "{told}");
+    }
+}

@@ -17,8 +17,11 @@ pub fn for_agent(review: &Review, budget: QuoteBudget) -> Option<String> {
         "A reviewer has read the work, and has {}:",
         text::count(standing.len(), "blocking finding")
     )];
-    let shown = standing.iter().take(budget.findings.max(1));
-    parts.extend(shown.map(|finding| with_evidence(finding, budget.output_chars / standing.len())));
+    let (shown, rest) = standing.split_at(budget.findings.clamp(1, standing.len()));
+    parts.extend(shown.iter().map(|finding| with_evidence(finding, budget.output_chars / standing.len())));
+    if !rest.is_empty() {
+        parts.push(format!("- and {} more, in `ralph report`", rest.len()));
+    }
     if review.has_a_test_to_pass() {
         parts.push(
             "ralph runs each such test again at your next claim, and it must pass as it is. If you keep one, save it at its path."
@@ -70,4 +73,18 @@ fn with_evidence(finding: &ReviewFinding, max_chars: usize) -> String {
         _ => {}
     }
     lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn findings_that_do_not_fit_are_counted() {
+        let finding = ReviewFinding { state: FindingState::Unproved, ..ReviewFinding::default() };
+        let review = Review { findings: vec![finding; 3], ..Review::default() };
+        let told = |findings| for_agent(&review, QuoteBudget { output_chars: 100, findings }).unwrap();
+        assert!(told(0).contains("3 blocking findings:") && told(0).contains("- and 2 more"), "{}", told(0));
+        assert!(!told(40).contains("more"), "{}", told(40));
+    }
 }

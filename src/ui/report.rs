@@ -312,13 +312,13 @@ fn jobs(jobs: &[JobSummary]) -> Paragraphs {
             format!("{}: {}", job.state.name(), prose(&job.detail)).trim_end_matches([':', ' ']).to_owned();
         [prose(&job.title), code(&job.name), outcome, job.iterations.to_string(), job.cost.0.to_string()]
     });
-    vec![
-        table(["Task", "Worktree", "Outcome", "Iterations", "Cost"], rows),
-        format!(
-            "Each job has a report of its own, as in {}.",
-            code(&format!("ralph report --worktree {}", first.name))
-        ),
-    ]
+    let mut section = vec![table(["Task", "Worktree", "Outcome", "Iterations", "Cost"], rows)];
+    if jobs.len() > MOST_ROWS {
+        section.push(format!("The last {} are in `ralph report --json`.", jobs.len() - MOST_ROWS));
+    }
+    let example = code(&format!("ralph report --worktree {}", first.name));
+    section.push(format!("Each job has a report of its own, as in {example}."));
+    section
 }
 
 fn cost(report: &Report) -> Paragraphs {
