@@ -294,6 +294,8 @@ pub fn gate_line(gate: &GateResult) -> String {
 pub fn notes(run: &Run) -> Vec<String> {
     let mut notes = Vec::new();
     let is_a_job = run.contract.checks_work();
+    // A run that is still active may have changed something since ralph last looked.
+    let changed_nothing = !run.ledger().is_running() && morning::changed_nothing(run);
     if run.observed.has_changed_since {
         let checked = run.observed.head.as_ref().map(|commit| format!(" at {}", commit.short()));
         notes.push(format!(
@@ -311,13 +313,14 @@ pub fn notes(run: &Run) -> Vec<String> {
              before it is not checked for weakened tests, and no dirty file is excused."
                 .into(),
         );
-    } else if is_a_job && run.ledger().iteration > 0 && morning::changed_nothing(run) {
+    } else if is_a_job && run.ledger().iteration > 0 && changed_nothing {
         notes.push("Note: the run changed nothing.".into());
     }
     if let Some(tree) = &run.checkout.work_tree {
         notes.push(format!("Note: the work was checked in the worktree {}.", tree.display()));
     }
-    if let Some(name) = run.job.worktree().filter(|_| is_a_job && run.observed.merged_at.is_none()) {
+    let has_unmerged_work = is_a_job && !changed_nothing && run.observed.merged_at.is_none();
+    if let Some(name) = run.job.worktree().filter(|_| has_unmerged_work) {
         let how = if run.ledger().status.is_final() {
             format!(" `ralph merge {name}` brings it in.")
         } else {

@@ -233,3 +233,12 @@ fn tests_that_could_not_be_compared_are_not_counted_as_unchanged() {
         .ralph(&["report"])
         .stdout(contains("1 file not compared.\n\n- Not compared: `tests/calc_test.zig`"));
 }
+
+#[test]
+fn an_active_run_is_not_said_to_have_changed_nothing() {
+    let project = Project::failing();
+    project.prompt("/ralph fix the answer");
+    project.stop("Reading.");
+    project.sh(&format!("{FIX} && {COMMIT}"));
+    project.ralph(&["report"]).stdout(contains("1 file changed").and(contains("changed nothing").not()));
+}

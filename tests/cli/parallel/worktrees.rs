@@ -124,3 +124,10 @@ fn lent_packages_are_not_committed_and_an_install_leaves_the_users_alone() {
     project.ralph(&["merge", "one"]).success().stdout(contains("worktree is removed"));
     project.sh("git ls-files node_modules; cat node_modules/left/index.js").stdout("old\n");
 }
+
+#[test]
+fn a_run_that_changed_nothing_is_not_offered_for_a_merge() {
+    let project = Project::passing();
+    project.agent(&["echo RALPH_COMPLETE"], "");
+    project.run_in("one").success().stdout(contains("changed nothing").and(contains("ralph merge").not()));
+}
