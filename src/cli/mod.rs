@@ -100,9 +100,9 @@ enum Command {
     Init(init::Args),
     /// Prove that the set-up works, and say how to fix what does not
     Doctor(doctor::Args),
-    /// Run the gates now, with no agent; fit for a check on a pull request
+    /// Run the gates now, with no agent, for example to check a pull request
     Verify(verify::Args),
-    /// Print a run's evidence, as Markdown fit for a pull request
+    /// Print a run's evidence, as Markdown for a pull request
     Report(report::Args),
     /// Take a run's own commits back, with one new commit
     Undo(undo::Args),

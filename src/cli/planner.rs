@@ -32,7 +32,7 @@ pub struct Args {
     /// Never wait for the user: the agent records its assumptions
     #[arg(short, long)]
     yes: bool,
-    /// Begin anew, keeping the old documents as backups
+    /// Start over, keeping the old documents as backups
     #[arg(long)]
     restart: bool,
     /// Build in a live `claude` under the hook

@@ -125,8 +125,8 @@ pub fn reminder(run: &Run) -> String {
 /// For a host that will not let ralph send the agent back once more.
 pub fn last_block(host: &str) -> String {
     format!(
-        "{host} lets ralph send you back no more after this turn. If you stop before ralph has accepted a claim, tell the \
-         user that the work is not verified, and that their next prompt takes the run up again."
+        "{host} will not let ralph send you back again after this turn. If you stop before ralph has accepted a claim, tell \
+         the user that the work is not verified, and that their next prompt resumes the run."
     )
 }
 
@@ -184,7 +184,8 @@ pub fn expectations(run: &Run) -> Option<String> {
     if run.contract.checks_work() {
         let gates = &run.rules.gates;
         if let Some(command) = run.test_command() {
-            let excused = if gates.allow_failing { ", but for tests that failed before the run" } else { "" };
+            let excused =
+                if gates.allow_failing { ", except for tests that failed before the run" } else { "" };
             lines.push(format!("`{}` must pass{excused}.", text::one_line(command, 500)));
         }
         lines.extend(gates.checks.iter().map(|check| format!("`{}` must pass.", text::one_line(check, 500))));
@@ -194,8 +195,7 @@ pub fn expectations(run: &Run) -> Option<String> {
             ));
         }
         if let Some(findings) = super::user::carried_findings(run) {
-            lines
-                .push(format!("An earlier run left this, which must be put right or explained: {findings}."));
+            lines.push(format!("An earlier run left this, which must be fixed or explained: {findings}."));
         }
         lines.extend(run.plan().filter(|_| gates.tasks).map(what_the_plan_asks));
     }

@@ -131,7 +131,7 @@ impl LoopPrompt<'_> {
         } else if self.run.ledger().iteration == 0 {
             "The tests fail already, before any change:"
         } else {
-            "This still falls short:"
+            "This is not right yet:"
         };
         Some(format!("{lead}\n\n{report}"))
     }

@@ -30,7 +30,7 @@ pub fn merge(run: &Run) -> Option<String> {
         }
         Status::Approved => "yes: you approved the findings",
         Status::Complete if !tests_ran => "check it yourself first: no tests ran",
-        Status::Complete if run.doubts().next().is_some() => "yes, if the doubts do not trouble you",
+        Status::Complete if run.doubts().next().is_some() => "yes, but read the doubts first",
         Status::Complete => "yes: every gate that applies passed",
         _ => {
             let green = ledger
@@ -56,7 +56,7 @@ fn state_of_unfinished_work(run: &Run, tests_ran: bool) -> String {
     let Some(check) = check else { return "no: the latest work was not checked".into() };
     let failed = check.gates.iter().filter(|gate| gate.failed() && gate.name != Gate::Tasks);
     match &Vec::from_iter(failed.map(|gate| gate.name.name()))[..] {
-        [] if run.review.standing().next().is_some() => "no: the reviewer's findings stand".into(),
+        [] if run.review.standing().next().is_some() => "no: the reviewer's findings are unresolved".into(),
         [] if tests_ran && run.rules.gates.review.enabled => {
             "only as a part of the job: what is there passes the checks, but is not reviewed".into()
         }
@@ -81,7 +81,12 @@ pub fn left(run: &Run) -> Option<String> {
         return Some("your review".into());
     } else if open.is_empty() {
         return Some(
-            if items.is_empty() { "the rest of the task" } else { "no task, but no claim has passed" }.into(),
+            if items.is_empty() {
+                "the rest of the task"
+            } else {
+                "every task is ticked, but ralph has not accepted the work"
+            }
+            .into(),
         );
     }
     let mut named = Vec::from_iter(open.iter().take(MOST_NAMED).map(|item| text::one_line(&item.title, 80)));
@@ -163,13 +168,13 @@ fn step_for_ending(run: &Run) -> Option<String> {
                 && run.gates().iter().any(cannot_run) =>
         {
             format!(
-                "the tests cannot run here, so install what they lack or set gates.test_command; then {resume}"
+                "the tests cannot run here, so install what is missing or set gates.test_command; then {resume}"
             )
         }
         Status::Blocked if run.ledger().reason.starts_with(PULL_CONFLICT) => {
             format!("pull, resolve the conflicts and commit; then {resume}")
         }
-        Status::NeedsReview => format!("see what is missing in `ralph report`, put it right, then {resume}"),
+        Status::NeedsReview => format!("see what is missing in `ralph report`, fix it, then {resume}"),
         Status::Blocked if in_loop => {
             format!("clear the blocker, or answer it with `ralph note TEXT`; then {resume}")
         }
@@ -193,7 +198,7 @@ fn step_for_ending(run: &Run) -> Option<String> {
         }
         Status::AgentFailed => format!("fix the cause, then {resume}"),
         Status::RepeatedError | Status::NoProgress => {
-            format!("see where it stuck in `ralph report`, help it on, then {resume}")
+            format!("see where it got stuck in `ralph report`, fix that or leave a `ralph note`, then {resume}")
         }
         Status::Interrupted if !in_loop => {
             "type your next prompt in that session (`claude --continue` opens it), or `/ralph resume` in another".into()

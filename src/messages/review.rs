@@ -52,7 +52,7 @@ pub fn figures(review: &Review) -> String {
 }
 
 pub fn reviewer_of(round: &Round) -> &str {
-    round.reviewer.as_deref().unwrap_or("none, since a confirmed finding still stood")
+    round.reviewer.as_deref().unwrap_or("none, since a confirmed finding was not yet fixed")
 }
 
 fn with_evidence(finding: &ReviewFinding, max_chars: usize) -> String {

@@ -56,9 +56,7 @@ pub fn announcement(run: &Run) -> Vec<String> {
         }
     }
     lines.extend(run.notices.iter().cloned());
-    lines.extend(
-        carried_findings(run).map(|findings| format!("Still standing from an earlier run: {findings}")),
-    );
+    lines.extend(carried_findings(run).map(|findings| format!("Unresolved from an earlier run: {findings}")));
     let ownership = &run.pins.ownership;
     let saved = ownership.saved_files().count();
     if run.pins.snapshot.is_some() && saved > 0 {
@@ -309,8 +307,8 @@ pub fn notes(run: &Run) -> Vec<String> {
     }
     if is_a_job && run.pins.taken_at_stop {
         notes.push(
-            "Note: the run started at the first stop and pinned the project only then, so what was committed \
-             before it is not checked for weakened tests, and no dirty file is excused."
+            "Note: the run started at the first stop, and ralph did not see the project before that. Earlier commits \
+             are not checked for weakened tests, and all uncommitted files count as the agent's."
                 .into(),
         );
     } else if is_a_job && run.ledger().iteration > 0 && changed_nothing {

@@ -18,7 +18,7 @@ use crate::engine::status::Status;
 use crate::os::interrupt::Interrupt;
 
 const INTRODUCTION: &str = "The agent is a built-in script, so nothing is spent. The hook, the tests and the\n\
-    git repository are real. ralph's lines are its own, less the routine ones.\n";
+    git repository are real. ralph's lines are its own, without the routine ones.\n";
 const INVITATION: &str = "In your own project: run `ralph init`, start `claude`, and type `/ralph TASK`.";
 
 #[derive(clap::Args)]

@@ -96,14 +96,14 @@ pub fn block_cap(setup: &HookSetup, limits: &Limits) -> Option<Item> {
     if cap == 0 {
         return Some(Item::good("block cap", "switched off, so ralph's own limits decide"));
     }
-    let honoured = format!("{client} honours {} in a row", text::count(cap as usize, "block"));
+    let allowed = format!("{client} allows {} in a row", text::count(cap as usize, "block"));
     Some(match most_blocks_in_a_row(limits) {
         Some(needed) if needed <= cap => {
-            Item::good("block cap", format!("{honoured}, and ralph needs {needed}"))
+            Item::good("block cap", format!("{allowed}, and ralph needs {needed}"))
         }
         _ => Item::failure(
             "block cap",
-            format!("{honoured}, so it would end a stalled run before `limits.no_progress` does"),
+            format!("{allowed}, so it would end a stalled run before `limits.no_progress` does"),
             format!(
                 "set \"{variable}\": \"0\" under \"env\" in {client}'s settings, or that limit to at most {cap}"
             ),

@@ -127,7 +127,7 @@ fn send_event(setup: &HookSetup, entry: &Registration, folder: &Path, mut event:
         Exit::Code(code) => bail!("exited with {code}: {}", excerpt(&output.stderr)),
         Exit::Killed => bail!("was killed"),
         Exit::Stopped => bail!(
-            "left a process that holds its output open, so {} would not heed its answer; send that process's output to /dev/null",
+            "left a process that holds its output open, so {} would ignore its answer; send that process's output to /dev/null",
             setup.client.name()
         ),
     }

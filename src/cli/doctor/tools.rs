@@ -82,7 +82,7 @@ pub fn git(project: &Project) -> Item {
 
 pub fn state(project: &Project) -> Option<Item> {
     let error = Store::of(project).latest().err()?;
-    Some(Item::failure("state", format!("{error:#}"), "until then no run can start here"))
+    Some(Item::failure("state", format!("{error:#}"), "no run can start here until that is fixed"))
 }
 
 pub fn no_tests() -> Item {
@@ -106,7 +106,7 @@ pub fn reviewer(project: &Project, rules: &Rules, host: Host) -> Option<Item> {
     Some(match review::check_readiness(project, rules, &own_client) {
         Ok(reviewer) => Item::good("review", format!("`{reviewer}` reviews each claim")),
         Err(error) => {
-            Item::failure("review", format!("{error:#}"), "put that right, or set review.enabled = false")
+            Item::failure("review", format!("{error:#}"), "fix that, or set review.enabled = false")
         }
     })
 }

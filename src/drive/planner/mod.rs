@@ -131,7 +131,7 @@ impl<'a> Planner<'a> {
                 return self.dry_run_phase(*phase);
             }
         }
-        bail!("every phase that was asked for is done; --restart begins anew")
+        bail!("every phase that was asked for is done; --restart starts over")
     }
 
     /// The build's run, if there has been one.
@@ -277,7 +277,7 @@ impl<'a> Planner<'a> {
         let name = phase.name();
         let why = match self.state.phase(phase).status {
             Some(status) if status.is_final() => {
-                format!("The {name} phase is already {status}. --restart begins anew.")
+                format!("The {name} phase is already {status}. --restart starts over.")
             }
             _ => format!("Taking {file} as you wrote it."),
         };

@@ -113,7 +113,7 @@ fn a_bare_hook_gives_each_session_one_run() {
     assert_text(first.message(), contains("supervising").and(contains("make test")));
     assert_text(
         project.claim().farewell(),
-        contains("complete").and(contains("pinned the project only then")),
+        contains("complete").and(contains("did not see the project before that")),
     );
     assert!(project.stop_from("b", "Working.").blocks());
     project.stop_from("b", CLAIM);

@@ -257,7 +257,7 @@ impl<'a> Crew<'a> {
         let error = text::one_line(said.trim().trim_start_matches("ralph: "), 1_000);
         let why = match job {
             Some(job) if error.is_empty() => messages::user::outcome(job),
-            None if error.is_empty() => "its process ended without a word".to_owned(),
+            None if error.is_empty() => "its process ended with no message".to_owned(),
             _ => error.clone(),
         };
         let has_landed = job.is_some_and(|job| job.observed.merged_at.is_some());

@@ -24,7 +24,7 @@ pub fn draw(frame: &mut Frame, attached: bool) {
         ("PgUp PgDn", "scroll a page"),
         ("Home  g", "go to the start"),
         ("End  G", "follow the end"),
-        ("Ctrl-L", "draw the screen afresh"),
+        ("Ctrl-L", "redraw the screen"),
         ("Shift-drag", "select text, in most terminals"),
     ];
     let rows = keys.map(|(key, effect)| Line::from(vec![heading(&format!("{key:<12}")), effect.into()]));
