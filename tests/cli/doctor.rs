@@ -55,6 +55,26 @@ fn a_project_without_the_hook_is_told_to_init() {
 }
 
 #[test]
+fn a_project_that_uses_only_the_loop_is_ready_for_that() {
+    let project = Project::passing();
+    project.agent(&["true"], "");
+    project
+        .ralph(&["doctor"])
+        .code(1)
+        .stdout(contains("`ralph run` is ready.").and(contains("not ready").not()));
+    project
+        .ralph(&["doctor", "--loop"])
+        .success()
+        .stdout(contains("`ralph run` is ready.").and(contains("hook").not()));
+    project.configure_agent("./gone --flag", "");
+    project
+        .ralph(&["doctor", "--loop"])
+        .code(1)
+        .stdout(contains("cannot find `./gone`").and(contains("not ready")));
+    assert_eq!(project.calls(), 0);
+}
+
+#[test]
 fn a_command_that_the_client_would_not_heed_fails() {
     let project = healthy();
     for (command, why) in [

@@ -20,6 +20,7 @@ pub use self::tools::{bad_config, no_repository, no_tests};
 use super::checklist::{BOLD, Item, Mark};
 use crate::agents::hook::HookEvent;
 use crate::agents::host::Host;
+use crate::config::files;
 use crate::engine::status::Status;
 use crate::git::project::Project;
 use crate::os::interrupt::Interrupt;
@@ -30,11 +31,15 @@ const SUBJECT_WIDTH: usize = "block cap".len();
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ralph init && ralph doctor
-  ralph doctor --agent codex")]
+  ralph doctor --agent codex
+  ralph doctor --loop")]
 pub struct Args {
     /// The client to check [default: each that has ralph registered]
     #[arg(long, value_enum, ignore_case = true)]
     agent: Option<Host>,
+    /// Check only what `ralph run` needs, and no hook
+    #[arg(long = "loop", conflicts_with = "agent")]
+    loop_only: bool,
 }
 
 /// Prints each item as it is made, since the last ones take a while.
@@ -61,7 +66,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     writeln!(out, "{BOLD}Checking ralph in {}{BOLD:#}\n", text::plain(&project.root.to_string_lossy()))?;
 
     let mut checklist = Checklist::default();
-    let setups = setups_to_check(args.agent, &project.root)?;
+    let setups = if args.loop_only { Vec::new() } else { setups_to_check(args.agent, &project.root)? };
+    // Scripts take exit code 1 to mean that `ralph init` is needed, so a missing hook fails without --loop.
+    let lacks_a_hook = setups.is_empty() && !args.loop_only;
+    if lacks_a_hook {
+        let setup = HookSetup::load(Host::default(), &project.root);
+        checklist.add(setup.unreadable_files())?;
+        checklist.add(setup.coverage(&project.root))?;
+    }
     for (setup, out_of_reach) in &setups {
         checklist.add(setup.unreadable_files())?;
         checklist.add(setup.coverage(&project.root))?;
@@ -79,23 +91,27 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         checklist.add(trust::check(setup))?;
     }
-    let (setup, _) = &setups[0];
+    let hook = setups.first().map(|(setup, _)| setup);
     checklist.add([tools::git(&project)])?;
     checklist.add(tools::state(&project))?;
-    match setup.config(&project.root) {
+    match hook.map_or_else(|| files::load_here(&project.root), |setup| setup.config(&project.root)) {
         Err(error) => checklist.add([tools::bad_config(&error)])?,
         Ok(config) => {
             let unused = config.warning.as_ref();
-            checklist.add(unused.map(|keys| {
-                Item::warning("Settings", keys, "Remove them, unless that tool is in use too.")
-            }))?;
+            checklist.add(
+                unused.map(|keys| Item::warning("config", keys, "remove them, unless you use that tool too")),
+            )?;
             checklist.add([limits::summary(&config.rules.limits)])?;
             checklist.add(setups.iter().flat_map(|(setup, _)| limits::timeouts(setup, &config.rules)))?;
             checklist
                 .add(setups.iter().filter_map(|(setup, _)| limits::block_cap(setup, &config.rules.limits)))?;
-            checklist.add(tools::reviewer(&project, &config.rules, setup.client))?;
+            if hook.is_none() {
+                checklist.add([tools::agent(&project, &config)])?;
+            }
+            checklist.add(tools::reviewer(&project, &config, hook.map(|setup| setup.client)))?;
+            let env = hook.map(HookSetup::env).unwrap_or_default();
             let interrupt = Interrupt::on_signals()?;
-            checklist.add([test_command::check(&project, &config.rules, setup.env(), &interrupt)])?;
+            checklist.add([test_command::check(&project, &config.rules, env, &interrupt)])?;
             if interrupt.is_raised() {
                 return Ok(ExitCode::from(Status::Interrupted.exit_code()));
             }
@@ -104,16 +120,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let failures = checklist.count(Mark::Failure);
     let warnings = checklist.count(Mark::Warning);
-    let verdict = match (failures, warnings) {
-        (0, 0) => "ralph is ready.".to_owned(),
-        (0, _) => format!("ralph is ready, with {}.", text::count(warnings, "warning")),
+    let subject = if hook.is_some() { "ralph" } else { "`ralph run`" };
+    let mut verdict = match (failures.saturating_sub(usize::from(lacks_a_hook)), warnings) {
+        (0, 0) => format!("{subject} is ready."),
+        (0, _) => format!("{subject} is ready, with {}.", text::count(warnings, "warning")),
         _ => format!("ralph is not ready: {} to fix.", text::count(failures, "problem")),
     };
+    if lacks_a_hook {
+        verdict += "\nOnly `/ralph` in a chat needs the hook. `ralph doctor --loop` checks without it.";
+    }
     writeln!(out, "\n{BOLD}{verdict}{BOLD:#}")?;
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// The list is never empty, and is in the order of `Host::ALL`.
+/// The list is in the order of `Host::ALL`, and is empty if no client has ralph set up.
 fn setups_to_check(chosen: Option<Host>, root: &Path) -> Result<Vec<(HookSetup, bool)>> {
     let here = dunce::canonicalize(env::current_dir()?)?;
     if let Some(client) = chosen {
@@ -121,9 +141,6 @@ fn setups_to_check(chosen: Option<Host>, root: &Path) -> Result<Vec<(HookSetup, 
     }
     let mut setups = Vec::from(Host::ALL.map(|client| setup_from(client, &here, root)));
     setups.retain(|(setup, _)| setup.is_in_use(root));
-    if setups.is_empty() {
-        setups.push(setup_from(Host::default(), &here, root));
-    }
     Ok(setups)
 }
 

@@ -1,12 +1,14 @@
 //! Checks the other programs that a run depends on.
 
+use std::env;
 use std::path::Path;
 use std::time::Duration;
 
 use crate::agents::host::Host;
 use crate::cli::checklist::Item;
+use crate::config::Config;
 use crate::config::model::AgentSection;
-use crate::config::rules::Rules;
+use crate::drive::looping;
 use crate::gates::review;
 use crate::git::Git;
 use crate::git::project::Project;
@@ -97,13 +99,28 @@ pub fn bad_config(error: &anyhow::Error) -> Item {
     Item::failure("config", format!("{error:#}"), "fix it, or no run can start")
 }
 
-/// `None` if the review is off.
-pub fn reviewer(project: &Project, rules: &Rules, host: Host) -> Option<Item> {
-    if !rules.gates.review.enabled {
+/// Whether the loop can start its agent.
+pub fn agent(project: &Project, config: &Config) -> Item {
+    let fix = "install it, or name another in agent.name or agent.command in ralph.toml";
+    match looping::agent_program(config, project) {
+        Ok(program) if which::which_in(&program, env::var_os("PATH"), &project.root).is_ok() => {
+            Item::good("agent", format!("`ralph run` starts `{program}`"))
+        }
+        Ok(program) => Item::failure("agent", format!("`ralph run` cannot find `{program}`"), fix),
+        Err(error) => bad_config(&error),
+    }
+}
+
+/// `None` if the review is off. With no `host`, it is the loop's work that is reviewed.
+pub fn reviewer(project: &Project, config: &Config, host: Option<Host>) -> Option<Item> {
+    if !config.rules.gates.review.enabled {
         return None;
     }
-    let own_client = AgentSection { name: Some(host.program().to_owned()), ..AgentSection::default() };
-    Some(match review::check_readiness(project, rules, &own_client) {
+    let own_client = match host {
+        Some(host) => AgentSection { name: Some(host.program().to_owned()), ..AgentSection::default() },
+        None => config.agent.clone(),
+    };
+    Some(match review::check_readiness(project, &config.rules, &own_client) {
         Ok(reviewer) => Item::good("review", format!("`{reviewer}` reviews each claim")),
         Err(error) => {
             Item::failure("review", format!("{error:#}"), "fix that, or set review.enabled = false")

@@ -127,6 +127,11 @@ impl Observer for RunObserver<'_> {
     }
 }
 
+/// The program that a loop with these settings starts.
+pub fn agent_program(config: &Config, project: &Project) -> Result<String> {
+    Ok(LoopAgent::new(config, project)?.launch(&Run::default()).program)
+}
+
 /// An iteration with no known cost is charged the flat rate when it is counted, and any other attempt here.
 pub fn cost_of(finished: &FinishedProcess, is_iteration: bool) -> Fact {
     Fact::AttemptEnded(AttemptCost {

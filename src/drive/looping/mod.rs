@@ -12,6 +12,7 @@ mod turns;
 use anyhow::{Result, bail};
 
 use self::agent::LoopAgent;
+pub use self::agent::agent_program;
 pub use self::flags::{CHECK, Flags, JOBS, PLAN};
 use self::hooks::PhaseHooks;
 use self::request::{RunRequest, specialise};
