@@ -9,6 +9,7 @@ mod demo;
 mod dialogue;
 mod display;
 mod doctor;
+mod help;
 mod history;
 mod hook;
 mod init;
@@ -46,7 +47,7 @@ const USAGE_ERROR: u8 = 2;
 /// Keeps a coding agent working until the job is verifiably done, and stops it when going on is
 /// pointless or too costly.
 #[derive(Parser)]
-#[command(name = "ralph", version)]
+#[command(name = "ralph", version, help_template = help::template())]
 #[command(after_help = "Examples:
   ralph demo                     # watch a run, with no agent or key
   ralph init                     # then type /ralph TASK in Claude Code

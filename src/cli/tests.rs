@@ -1,4 +1,4 @@
-use clap::Command;
+use clap::{Command, CommandFactory};
 
 /// The examples in the help of `command` and of all below it, by the words that call each.
 fn examples(command: &Command, call: String) -> Vec<(String, Vec<String>)> {
@@ -29,4 +29,17 @@ fn every_command_has_examples_that_parse() {
             }
         }
     }
+}
+
+#[test]
+fn the_help_lists_every_command_once_under_its_job() {
+    let mut program = super::Cli::command();
+    let mut defined = Vec::from_iter(program.get_subcommands().map(ToString::to_string));
+    let mut grouped = Vec::from_iter(super::help::GROUPS.iter().flat_map(|(_, names)| names.iter().copied()));
+    defined.sort();
+    grouped.sort();
+    assert_eq!(grouped, defined, "put each command in one of the groups in help.rs");
+    let help = program.render_help().to_string();
+    assert!(help.contains("Commands:\n Set up\n  demo         Watch ralph"), "{help}");
+    assert!(help.contains("--version") && help.contains("Examples:"), "{help}");
 }
