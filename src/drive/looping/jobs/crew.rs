@@ -9,7 +9,6 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
 use anyhow::Result;
-use chrono::Utc;
 
 use super::child::{self, ChildNews};
 use super::name_of;
@@ -30,6 +29,7 @@ use crate::os::process::Control;
 use crate::plan::order;
 use crate::plan::tasks::Task;
 use crate::plan::tick::PlanFile;
+use crate::store::Store;
 use crate::{messages, text};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -113,10 +113,16 @@ impl<'a> Crew<'a> {
 
     /// Removes what a kill has left of jobs that had landed.
     fn tidy_up(&self) -> Result<()> {
+        let project = self.origin.project;
+        let worktrees = Worktree::all(project);
         for item in self.items().iter().filter(|item| item.is_done()) {
             let name = name_of(&self.run, item);
-            if let Some(job) = self.runs_of(&name).first() {
-                self.remove_landed(&name, job)?;
+            if worktrees.iter().any(|worktree| worktree.name == name) {
+                if let Some(job) = self.runs_of(&name).first() {
+                    self.remove_landed(&name, job)?;
+                }
+            } else if Store::of_removed_worktree(project, &name).is_some() {
+                Worktree::forget(project, &name, &self.origin.own_place())?;
             }
         }
         Ok(())
@@ -150,9 +156,7 @@ impl<'a> Crew<'a> {
         let mut may_have_room = true;
         while !self.is_stopped() {
             may_have_room |= self.read_the_build()?;
-            let waits = self.run.usage_limit_until.is_some_and(|until| until > Utc::now())
-                && !self.running.is_empty();
-            if may_have_room && !waits {
+            if may_have_room {
                 may_have_room = false;
                 self.start_jobs()?;
             }
@@ -171,7 +175,7 @@ impl<'a> Crew<'a> {
             return Ok(false);
         };
         let has_notes = !stored.notes.is_empty();
-        let mut facts = Vec::from_iter(has_notes.then_some(Fact::PromptIsDue));
+        let mut facts = if has_notes { vec![Fact::PromptIsDue] } else { Vec::new() };
         let cost = stored.ledger().spend.total();
         if cost != self.run.ledger().spend.total() {
             facts.push(Fact::Happened(Box::new(Event::Spent { cost: Dollars(cost) })));
