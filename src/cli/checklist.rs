@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use crate::text;
 
 pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
@@ -48,7 +49,7 @@ impl Item {
     pub fn print(&self, out: &mut impl Write, subject_width: usize) -> io::Result<()> {
         let (sign, style) = match self.mark {
             Mark::Good => ('✓', AnsiColor::Green.on_default()),
-            Mark::Neutral => ('·', Style::new().dimmed()),
+            Mark::Neutral => ('·', DIM),
             Mark::Warning => ('!', AnsiColor::Yellow.on_default()),
             Mark::Failure => ('✗', AnsiColor::Red.on_default()),
         };

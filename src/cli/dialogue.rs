@@ -4,21 +4,15 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
 
-use anstyle::Style;
-
-use super::display::Screen;
+use super::checklist::{BOLD, DIM};
+use super::display::{LOOK_FOR_SIGNALS_EVERY, Screen};
 use crate::drive::planner::{AfterReview, Question, User};
 use crate::engine::run::Phase;
 use crate::os::editor;
 use crate::os::files::read_text;
 use crate::os::interrupt::Interrupt;
 use crate::text;
-
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(100);
 
 pub struct Dialogue<'a> {
     pub screen: &'a Screen,

@@ -20,7 +20,7 @@ use crate::os::interrupt::Interrupt;
 use crate::ui::plain::Plain;
 use crate::ui::tui::{self, Options, Request, Tui};
 
-const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(100);
+pub const LOOK_FOR_SIGNALS_EVERY: Duration = Duration::from_millis(100);
 
 /// Empty until the view is open, which is after its keys are given their meaning.
 type ViewSlot = Arc<Mutex<Option<Box<dyn Fn(&Record) + Send>>>>;

@@ -105,9 +105,7 @@ fn to_json(run: &Run) -> Json<'_> {
 
 fn line(counters: &Counters) -> String {
     let mut parts = vec![format!("ralph iter {}", counters.iterations())];
-    if counters.total_tasks > 0 {
-        parts.push(format!("tasks {}/{}", counters.completed_tasks, counters.total_tasks));
-    }
+    parts.extend(messages::events::tasks(counters));
     let budget = counters.cost_budget.map(|budget| format!("/{}", budget.0)).unwrap_or_default();
     parts.push(format!("{}{budget}", counters.cumulative_cost.0));
     parts.join(" · ")

@@ -114,7 +114,7 @@ fn print(
 ) -> io::Result<()> {
     let why = text::one_line(&since.why, 300);
     match &since.commit {
-        Some(commit) => writeln!(out, "Everything since {} ({why})", text::short_commit(commit))?,
+        Some(commit) => writeln!(out, "Everything since {} ({why})", commit.short())?,
         None => writeln!(out, "The project as it stands ({why})")?,
     }
     checklist::print(out, &gates.iter().map(item).collect::<Vec<_>>())?;

@@ -13,6 +13,7 @@ use crate::engine::run::Phase;
 use crate::gates::integrity::analysis::{FindingKind, IntegrityReport};
 use crate::gates::result::{Gate, Outcome};
 use crate::gates::review::history::{FindingState, Review};
+use crate::git::CommitId;
 use crate::git::history::FileChange;
 use crate::plan::tasks::{Task, TaskState};
 use crate::toolchain::excerpt::excerpt;
@@ -87,7 +88,7 @@ fn history_row(number: usize, run: &Overview) -> [String; 8] {
 fn outcome(report: &Report) -> Paragraphs {
     let Overview { run, project, counters, reason, started_at, .. } = &report.overview;
     let on_branch = counters.branch.as_deref().map(|name| format!(", branch {}", code(name)));
-    let green = report.last_green_commit.as_deref().map_or("none that ralph saw".into(), commit);
+    let green = report.last_green_commit.as_ref().map_or("none that ralph saw".into(), commit);
     let facts = [
         format!("Run {} in {}{}", code(run), prose(project), on_branch.unwrap_or_default()),
         format!("Started {}, ran {}", started_at.format("%F %R UTC"), counters.time()),
@@ -159,7 +160,7 @@ fn gate_rows(
             Outcome::Fail => "✗ **fail**",
             Outcome::Skipped => "skipped",
         };
-        let checked_on = if result == Outcome::Skipped { None } else { checked_on.as_deref() };
+        let checked_on = if result == Outcome::Skipped { None } else { checked_on.as_ref() };
         [
             gate.name.to_string(),
             shown.into(),
@@ -209,7 +210,7 @@ fn changes(report: &Report) -> Paragraphs {
     if commits.is_empty() && files.is_empty() {
         return vec!["No commits to show.".into()];
     }
-    let since = report.start_commit.as_deref().map(|start| format!(" since {}", commit(start)));
+    let since = report.start_commit.as_ref().map(|start| format!(" since {}", commit(start)));
     [
         vec![format!("{}{}:", text::count(commits.len(), "commit"), since.unwrap_or_default())],
         list(commits.iter().map(|made| format!("{} {}", commit(&made.id), prose(&made.subject)))),
@@ -350,7 +351,7 @@ fn iteration_row(turn: &Iteration) -> [String; 5] {
         (false, false) => format!("no claim; failed: {failed}"),
     };
     let time = messages::events::span(turn.seconds);
-    let at = turn.commit.as_deref().map(commit).unwrap_or_default();
+    let at = turn.commit.as_ref().map(commit).unwrap_or_default();
     [turn.iteration.to_string(), turn.cost.0.to_string(), time, at, outcome]
 }
 
@@ -364,8 +365,8 @@ fn model_row(part: &ModelCost) -> [String; 3] {
 }
 
 /// A commit's id is written without backticks, so that a forge links it.
-fn commit(id: &str) -> String {
-    prose(text::short_commit(id))
+fn commit(id: &CommitId) -> String {
+    prose(id.short())
 }
 
 fn quoted(words: &str) -> Paragraphs {

@@ -11,9 +11,10 @@ use anstyle::Style;
 use anyhow::Result;
 use serde_json::json;
 
-use self::screen::{BOLD, DIM, DemoScreen};
+use self::screen::DemoScreen;
 use self::script::{TASK, TURNS};
 use self::stage::DemoProject;
+use super::checklist::{BOLD, DIM};
 use crate::engine::status::Status;
 use crate::os::interrupt::Interrupt;
 
