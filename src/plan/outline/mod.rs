@@ -11,7 +11,8 @@ mod tests;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use self::entries::ListEntry;
-use self::sections::{Role, Section, SeriesCounts};
+pub use self::sections::headings_around;
+use self::sections::{Role, Section, SeriesCounts, lineage, section_at};
 use super::checklist::{self, PlanContent};
 use super::details::{self, TitleLabel, says_nothing};
 use super::markdown::{prose_lines, unquoted, words};
@@ -118,27 +119,6 @@ fn weigh_stages(found: &mut [PossibleTask], has_boxes: bool) {
             (weight, _) => weight,
         };
     }
-}
-
-/// The headings around each of `lines`, from the outermost.
-pub fn headings_around(markdown: &str, lines: &[usize]) -> Vec<Vec<String>> {
-    let sections = sections::read(&prose_lines(&text::plain(markdown)));
-    let titles = |line: &usize| {
-        let outwards = lineage(&sections, section_at(&sections, *line));
-        let mut titles: Vec<String> = outwards.map(|section| sections[section].title.clone()).collect();
-        titles.reverse();
-        titles
-    };
-    lines.iter().map(titles).collect()
-}
-
-fn section_at(sections: &[Section], line: usize) -> usize {
-    sections.partition_point(|section| section.line <= line).saturating_sub(1)
-}
-
-/// The section and those around it, from the inside.
-fn lineage(sections: &[Section], section: usize) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(section), |section| sections[*section].parent)
 }
 
 /// The forms by which a title is known again in another place: its words, and its label if that says enough.

@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use crate::plan::checklist::{self, LABEL, checkbox};
 use crate::plan::details::{TitleLabel, field};
-use crate::plan::markdown::{depth, inline, words};
+use crate::plan::markdown::{depth, inline, prose_lines, words};
 use crate::plan::status::{self, StatusMark};
 use crate::plan::tasks::TaskState;
+use crate::text;
 
 /// A heading is one of these kinds of list if it has one of the words, and otherwise only `FILLER`.
 const LISTS: [(Role, &str); 5] = [
@@ -139,6 +140,27 @@ pub fn read(lines: &[&str]) -> Vec<Section> {
         sections[1].title.clear();
     }
     sections
+}
+
+/// The headings around each of `lines`, from the outermost.
+pub fn headings_around(markdown: &str, lines: &[usize]) -> Vec<Vec<String>> {
+    let sections = read(&prose_lines(&text::plain(markdown)));
+    let titles = |line: &usize| {
+        let outwards = lineage(&sections, section_at(&sections, *line));
+        let mut titles: Vec<String> = outwards.map(|section| sections[section].title.clone()).collect();
+        titles.reverse();
+        titles
+    };
+    lines.iter().map(titles).collect()
+}
+
+pub fn section_at(sections: &[Section], line: usize) -> usize {
+    sections.partition_point(|section| section.line <= line).saturating_sub(1)
+}
+
+/// The section and those around it, from the inside.
+pub fn lineage(sections: &[Section], section: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(section), |section| sections[*section].parent)
 }
 
 fn take_status_line(section: &mut Section, value: &str) {
