@@ -9,7 +9,7 @@ use super::tasks::{self, Task};
 /// An item whose dependencies the plan declares waits for those alone. One marked `[P]` waits for the items before
 /// it that have no such mark. Any other waits for all before it.
 pub fn startable<'a>(items: &'a [Task], running: &BTreeSet<String>) -> Vec<&'a Task> {
-    let held: HashSet<&str> = tasks::held_back(items, &BTreeSet::new()).into_iter().map(Task::key).collect();
+    let held: HashSet<&str> = tasks::held_back(items).into_iter().map(Task::key).collect();
     let unfinished = items.iter().filter(|item| !item.is_done());
     let unfinished_keys: HashSet<&str> = unfinished.clone().map(Task::key).collect();
     let mut startable = Vec::new();

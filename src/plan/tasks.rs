@@ -1,6 +1,6 @@
 //! An item of a plan or of the agent's own list, and the choice of the one to do next.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -84,15 +84,10 @@ pub fn make_keys_unique(tasks: &mut [Task]) {
     }
 }
 
-/// The task to do next when none is parked.
-pub fn next(tasks: &[Task]) -> Option<&Task> {
-    next_unparked(tasks, &BTreeSet::new())
-}
-
 /// The task in progress, else the first open one, with those that wait for another task last. `None` if all
 /// that is left is `held_back`.
-pub fn next_unparked<'a>(tasks: &'a [Task], parked: &BTreeSet<String>) -> Option<&'a Task> {
-    let held: HashSet<&str> = held_back(tasks, parked).into_iter().map(Task::key).collect();
+pub fn next(tasks: &[Task]) -> Option<&Task> {
+    let held: HashSet<&str> = held_back(tasks).into_iter().map(Task::key).collect();
     let unfinished = tasks.iter().filter(|task| !task.is_done());
     let unfinished_keys: HashSet<&str> = unfinished.clone().map(Task::key).collect();
     // Tasks that wait for each other are still taken, or a mistake in the plan would end the run.
@@ -102,9 +97,9 @@ pub fn next_unparked<'a>(tasks: &'a [Task], parked: &BTreeSet<String>) -> Option
     })
 }
 
-/// The unfinished tasks that cannot be worked on, in the plan's order: those whose keys are `parked`, those
-/// that the plan marks as blocked, and all that depend on either.
-pub fn held_back<'a>(tasks: &'a [Task], parked: &BTreeSet<String>) -> Vec<&'a Task> {
+/// The unfinished tasks that cannot be worked on, in the plan's order: the blocked ones, and all that
+/// depend on them.
+pub fn held_back(tasks: &[Task]) -> Vec<&Task> {
     let unfinished = tasks.iter().filter(|task| !task.is_done());
     let mut dependents: HashMap<&str, Vec<&str>> = HashMap::new();
     let mut to_hold = Vec::new();
@@ -112,7 +107,7 @@ pub fn held_back<'a>(tasks: &'a [Task], parked: &BTreeSet<String>) -> Vec<&'a Ta
         for key in &task.depends_on {
             dependents.entry(key).or_default().push(task.key());
         }
-        if task.state == TaskState::Blocked || parked.contains(task.key()) {
+        if task.state == TaskState::Blocked {
             to_hold.push(task.key());
         }
     }
@@ -148,34 +143,34 @@ mod tests {
         Task { depends_on: depends_on.iter().map(ToString::to_string).collect(), ..Task::new(title, state) }
     }
 
-    fn next_key<'a>(tasks: &'a [Task], parked: &[&str]) -> Option<&'a str> {
-        next_unparked(tasks, &parked.iter().map(ToString::to_string).collect()).map(Task::key)
+    fn next_key(tasks: &[Task]) -> Option<&str> {
+        next(tasks).map(Task::key)
     }
 
     #[test]
     fn a_task_waits_for_those_that_it_depends_on() {
         let tasks = [task("a", Open, &["b"]), task("b", Open, &["c", "gone"]), task("c", Done, &[])];
-        assert_eq!(next_key(&tasks, &[]), Some("b"));
-        assert_eq!(next_key(&[task("a", Open, &[]), task("b", InProgress, &[])], &[]), Some("b"));
-        assert_eq!(next_key(&[task("a", Open, &["b"]), task("b", Open, &["a"])], &[]), Some("a"));
+        assert_eq!(next_key(&tasks), Some("b"));
+        assert_eq!(next_key(&[task("a", Open, &[]), task("b", InProgress, &[])]), Some("b"));
+        assert_eq!(next_key(&[task("a", Open, &["b"]), task("b", Open, &["a"])]), Some("a"));
     }
 
     #[test]
-    fn what_depends_on_a_parked_or_blocked_task_is_left_out() {
+    fn what_depends_on_a_blocked_task_is_left_out() {
         let mut tasks =
-            [task("a", Open, &[]), task("b", Open, &["a"]), task("c", Open, &["b"]), task("d", Open, &[])];
-        assert_eq!(next_key(&tasks, &["a"]), Some("d"));
-        assert_eq!(next_key(&tasks, &["a", "d"]), None);
-        tasks[0].state = Blocked;
-        assert_eq!(held_back(&tasks, &BTreeSet::new()), Vec::from_iter(&tasks[..3]));
+            [task("a", Blocked, &[]), task("b", Open, &["a"]), task("c", Open, &["b"]), task("d", Open, &[])];
+        assert_eq!(held_back(&tasks), Vec::from_iter(&tasks[..3]));
+        assert_eq!(next_key(&tasks), Some("d"));
+        tasks[3].state = Blocked;
+        assert_eq!(next_key(&tasks), None);
         tasks[0].state = Done;
-        assert_eq!(next_key(&tasks, &["a"]), Some("b"));
+        assert_eq!(next_key(&tasks), Some("b"));
     }
 
     #[test]
-    fn twins_are_parked_one_at_a_time() {
-        let mut tasks = [task("test", Open, &[]), task("test", Open, &[])];
+    fn twins_are_blocked_one_at_a_time() {
+        let mut tasks = [task("test", Blocked, &[]), task("test", Open, &[])];
         make_keys_unique(&mut tasks);
-        assert_eq!(next_key(&tasks, &["test"]), Some("test #2"));
+        assert_eq!(next_key(&tasks), Some("test #2"));
     }
 }

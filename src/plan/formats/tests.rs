@@ -10,9 +10,11 @@ fn read_beside(file: &str, text: &str, other: Option<&str>) -> Vec<Task> {
 
 /// The keys of the open tasks, in the order in which a run takes them if `parked` is.
 fn order(mut tasks: Vec<Task>, parked: &[&str]) -> Vec<String> {
-    let parked = parked.iter().map(ToString::to_string).collect();
+    for task in tasks.iter_mut().filter(|task| parked.contains(&task.key())) {
+        task.state = TaskState::Blocked;
+    }
     let mut order = Vec::new();
-    while let Some(key) = tasks::next_unparked(&tasks, &parked).map(|task| task.key().to_owned()) {
+    while let Some(key) = tasks::next(&tasks).map(|task| task.key().to_owned()) {
         tasks.iter_mut().find(|task| task.key() == key).unwrap().state = TaskState::Done;
         order.push(key);
     }
