@@ -1,5 +1,7 @@
 //! The loop's agent: how it is started for a run, and how what it does reaches that run.
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 
 use crate::agents::attempt::Activity;
@@ -18,6 +20,8 @@ use crate::text;
 
 /// The variable in which a job's agent finds the title of its item.
 const TASK: &str = "RALPH_TASK";
+/// A kill loses no more of the run's time than this.
+const STORE_CLOCK_EVERY: Duration = Duration::from_secs(5);
 
 /// The client that the settings chose.
 pub struct LoopAgent<'a> {
@@ -30,6 +34,7 @@ struct RunObserver<'a> {
     supervisor: &'a Supervisor,
     run: &'a Run,
     watchdog: &'a mut dyn FnMut() -> Control,
+    clock_stored: Instant,
 }
 
 impl<'a> LoopAgent<'a> {
@@ -90,7 +95,8 @@ impl<'a> LoopAgent<'a> {
             hang_timeout: self.config.regent.hang_timeout,
             log: CommandLog::create(&supervisor.store.log_folder(&run.id), log_name),
         };
-        process.run(&mut RunObserver { supervisor, run, watchdog: &mut supervisor.watchdog(run) })
+        let watchdog = &mut supervisor.watchdog(run);
+        process.run(&mut RunObserver { supervisor, run, watchdog, clock_stored: Instant::now() })
     }
 }
 
@@ -123,6 +129,11 @@ impl Observer for RunObserver<'_> {
     }
 
     fn control(&mut self) -> Control {
+        if self.clock_stored.elapsed() >= STORE_CLOCK_EVERY {
+            // The end of the turn reports a state that cannot be written.
+            let _ = self.supervisor.record(self.run, vec![Fact::OwnerKeptWorking]);
+            self.clock_stored = Instant::now();
+        }
         (self.watchdog)()
     }
 }

@@ -1,6 +1,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Child;
 
+use predicates::prelude::*;
 use predicates::str::contains;
 
 use crate::support::{Project, finish, is_alive, pid_in, signal, until};
@@ -110,4 +111,18 @@ fn a_loop_is_known_by_its_lock_where_its_pid_cannot_be_seen() {
     project.agent(&[&format!("{hide_pid}; ralph status > ../seen")], "");
     project.ralph(&["run", "-p", "Go.", "--max", "1"]).code(1);
     assert!(project.read("../seen").contains("Status      running"));
+}
+
+#[test]
+fn the_time_of_a_turn_outlasts_a_kill() {
+    let project = Project::passing();
+    project.agent(&["while [ -e ../calls ]; do sleep 0.1; done"], "");
+    let looping = project.start_ralph(&["run", "-p", "Wait."]);
+    until("the agent to start", || project.calls() == 1);
+    let before = project.state()["updated_at"].clone();
+    until("the clock to be stored", || project.state()["updated_at"] != before);
+    signal(&looping, "KILL");
+    project.sh("rm ../calls");
+    finish(looping);
+    project.ralph(&["status"]).stdout(contains("interrupted").and(contains("Duration    0s").not()));
 }
