@@ -1,4 +1,4 @@
-//! Kills, disks that refuse, and files as people save them. docs/reliability.md has the results.
+//! Kills, disks that refuse, and files as people save them. docs/figures.md has the results.
 
 mod disks;
 mod kills;
