@@ -74,11 +74,15 @@ impl Task {
 
 /// Gives an id to each task whose key an earlier one has, as when two phases end with "write tests".
 pub fn make_keys_unique(tasks: &mut [Task]) {
+    let mut taken: HashSet<String> = tasks.iter().map(|task| task.key().to_owned()).collect();
     let mut counts: HashMap<String, usize> = HashMap::new();
     for task in tasks {
         let count = counts.entry(task.key().to_owned()).or_default();
         *count += 1;
         if *count > 1 {
+            while !taken.insert(format!("{} #{count}", task.key())) {
+                *count += 1;
+            }
             task.id = Some(format!("{} #{count}", task.key()));
         }
     }
@@ -165,6 +169,13 @@ mod tests {
         assert_eq!(next_key(&tasks), None);
         tasks[0].state = Done;
         assert_eq!(next_key(&tasks), Some("b"));
+    }
+
+    #[test]
+    fn a_twin_does_not_get_a_key_that_another_task_has() {
+        let mut tasks = ["test", "test #2", "test", "test", "test #4"].map(|title| task(title, Open, &[]));
+        make_keys_unique(&mut tasks);
+        assert_eq!(tasks.each_ref().map(Task::key), ["test", "test #2", "test #3", "test #5", "test #4"]);
     }
 
     #[test]
