@@ -1,7 +1,11 @@
 //! A run stored in format version 1 must always open. Never edit its fixture: add another.
 
+use std::fs;
+use std::path::PathBuf;
+
+use predicates::prelude::*;
 use predicates::str::contains;
-use serde_json::{Value, json};
+use serde_json::{Deserializer, Value, json};
 
 use super::STATE;
 use crate::support::{Project, assert_text};
@@ -10,6 +14,9 @@ const STORED: &str = include_str!("../../fixtures/format-1/state.json");
 const JOURNAL: &str = include_str!("../../fixtures/format-1/journal.jsonl");
 const PLANNER_STATE: &str = include_str!("../../fixtures/format-1/planner-state.json");
 const ORIGINALS: &str = include_str!("../../fixtures/format-1/init-originals.json");
+const APPROVALS: &str = include_str!("../../fixtures/format-1/approvals-removed.json");
+const WORKTREE: &str = include_str!("../../fixtures/format-1/worktree.json");
+const RESULTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/results");
 
 fn with_the_stored_run() -> Project {
     let project = Project::repository();
@@ -88,4 +95,89 @@ fn what_init_kept_is_given_back() {
         project.read(".claude/settings.json"),
         "{ \"env\": {\"CLAUDE_CODE_ENABLE_TODO_TOOLS\": \"1\"} }\n"
     );
+}
+
+/// A finding's key and the hash of its tests are part of the format.
+#[test]
+fn a_stored_approval_still_lets_its_finding_through() {
+    let project = Project::repository();
+    project.commit("test_calc.py", "def test_add():\n    assert add(2, 3) == 5\n");
+    project.commit("test_calc.py", "# No tests.\n");
+    let verify = ["verify", "--since", "HEAD^", "--only", "integrity"];
+    project.ralph(&verify).code(1);
+    project.write(".git/ralph/approvals.json", APPROVALS);
+    project.ralph(&verify).success();
+}
+
+#[test]
+fn a_stored_worktree_is_known_by_its_name_and_needs_no_second_set_up() {
+    let project = Project::passing().without_proof();
+    project.agent(&["echo 'BLOCKER: enough.'"], "");
+    project.sh("git worktree add -q -b ralph/search ../elsewhere");
+    project.write(".git/worktrees/elsewhere/ralph-name", "search");
+    project.write(".git/worktrees/elsewhere/ralph-worktree-1.json", WORKTREE);
+    project.write(".git/ralph/worktrees/search/state.json", STORED);
+    project.sh("ralph status").stdout(contains("search").and(contains("max_iterations")));
+
+    project
+        .sh("! ralph run -p Go. --worktree search 2>&1")
+        .stdout(contains("enough").and(contains("Preparing").not()));
+    project.sh("! ralph run -p Go. --worktree fresh 2>&1").stdout(contains("Preparing"));
+}
+
+/// The run in which `RESULTS` was written, before its first claim, and its folder of results.
+fn with_a_red_suite() -> (Project, PathBuf) {
+    let mut project = Project::repository();
+    project.set("RALPH_TEST_COMMAND", r#"echo >> "$HOME/runs"; sh suite.sh; exit 1"#);
+    project.write(".gitignore", "dist\n");
+    project.write("dist/index.js", "");
+    project.write("package.json", "{}");
+    project.commit("suite.sh", r"printf 'not ok 1 - adds\nok 2 - halves\nok 3 - later # SKIP\n1..3\n'");
+    project.request("work");
+    project.commit("index.js", "41\n");
+    let run = project.root.join(".git/ralph/runs").join(project.state()["id"].as_str().unwrap());
+    (project, run.join("logs/results"))
+}
+
+#[test]
+fn stored_results_spare_the_runs_in_a_copy() {
+    let (project, results) = with_a_red_suite();
+    fs::create_dir_all(&results).unwrap();
+    for file in fs::read_dir(RESULTS).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), results.join(file.file_name())).unwrap();
+    }
+    assert_text(project.claim().reason(), contains("`adds`"));
+    assert_eq!(project.read("../home/runs").lines().count(), 1);
+}
+
+/// Results are read and written through the same keys, so one that is still written is still read.
+#[test]
+fn the_same_suites_store_all_that_they_did() {
+    let (project, results) = with_a_red_suite();
+    project.claim();
+    for suite in [
+        "echo 'No module named calc'",
+        r"printf 'FAIL\tcalc/text [build failed]\nFAIL\n'",
+        "echo '1 failed, 2 passed in 0.01s'",
+        r"mkdir ../once 2>/dev/null && printf 'not '; printf 'ok 1 - adds\nnot ok 2 - halves\n1..2\n'",
+    ] {
+        project.commit("suite.sh", suite);
+        project.claim();
+    }
+    // The last suite is flaky, which shows only when it runs again.
+    project.claim();
+
+    for file in fs::read_dir(RESULTS).unwrap().map(Result::unwrap) {
+        let stored = values_in(file.path());
+        let written = results.join(file.file_name());
+        // Which trees are run in a copy is no part of the format.
+        if stored[0].get("Ok").is_none() || written.exists() {
+            assert_holds(&values_in(written), &stored, &file.file_name().to_string_lossy());
+        }
+    }
+}
+
+fn values_in(file: PathBuf) -> Value {
+    let bytes = fs::read(&file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+    Deserializer::from_slice(&bytes).into_iter::<Value>().map(Result::unwrap).collect()
 }
