@@ -8,7 +8,7 @@ use std::{env, io};
 use anyhow::{Context, Result, bail};
 
 use super::{Git, without_location};
-use crate::os::process::{Control, Exit, Job, JobEvent, Output};
+use crate::os::process::{Control, Exit, Job, JobEvent, Output, StartedJob};
 use crate::text;
 
 const DEADLINE: Duration = Duration::from_secs(300);
@@ -44,6 +44,13 @@ pub fn with_home(mut job: Job, home: &Path) -> Job {
 pub struct GitCall {
     job: Job,
     /// How errors name the command, such as `git commit`.
+    name: String,
+}
+
+/// A git command that runs until `bytes` has waited for it.
+#[must_use]
+pub struct StartedCall {
+    job: io::Result<StartedJob>,
     name: String,
 }
 
@@ -100,7 +107,11 @@ impl GitCall {
 
     /// Runs the command and returns its stdout.
     pub fn bytes(self) -> Result<Vec<u8>> {
-        stdout_of(&self.name, self.job.capture())
+        self.start().bytes()
+    }
+
+    pub fn start(self) -> StartedCall {
+        StartedCall { job: self.job.start(), name: self.name }
     }
 
     /// Runs the command and returns its stdout without the final newline.
@@ -122,6 +133,12 @@ impl GitCall {
         });
         let output = exit.map(|exit| Output { exit, stdout, stderr });
         Ok(trimmed(&stdout_of(&self.name, output)?))
+    }
+}
+
+impl StartedCall {
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        stdout_of(&self.name, self.job.and_then(StartedJob::capture))
     }
 }
 

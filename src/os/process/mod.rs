@@ -1,6 +1,9 @@
 //! The one spawner. Every child has a deadline, a closed stdin and pipes of its own, and leaves no
 //! descendant behind.
 
+#[cfg_attr(unix, path = "events/unix.rs")]
+#[cfg_attr(windows, path = "events/windows.rs")]
+mod events;
 #[cfg(unix)]
 mod table;
 #[cfg(unix)]
@@ -9,13 +12,14 @@ mod unix;
 mod windows;
 
 use std::ffi::OsStr;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, PipeReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
-use std::thread;
+use std::process::{ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::mpsc::RecvTimeoutError;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use self::events::ChildEvents;
 #[cfg(unix)]
 pub use self::table::start_time;
 #[cfg(unix)]
@@ -29,6 +33,7 @@ pub use self::windows::{is_root, start_time};
 
 /// How often a watcher is asked whether to go on.
 const TICK: Duration = Duration::from_millis(50);
+const PIPE_BYTES: usize = 64 * 1024;
 /// How long to wait for a pipe that something outside the process tree holds open.
 const LINGER: Duration = Duration::from_millis(500);
 
@@ -43,6 +48,19 @@ pub struct Job {
     deadline: Duration,
     stop_method: StopMethod,
 }
+
+/// A child that is running. Only `capture` ends it, and its deadline counts from that call.
+#[must_use]
+pub struct StartedJob {
+    tree: ProcessTree,
+    outputs: Vec<OutputPipe>,
+    deadline: Duration,
+    /// A pipe that the thread returns stays open for as long as this handle lives.
+    _writer: Option<JoinHandle<Option<ChildStdin>>>,
+}
+
+/// A pipe from the child, and the event that its bytes make.
+type OutputPipe<Pipe = PipeReader> = (Pipe, fn(Vec<u8>) -> ChildEvent);
 
 /// The signals with which a job is stopped early.
 #[derive(Clone, Copy, PartialEq)]
@@ -175,6 +193,42 @@ impl Job {
 
     /// Runs the job to its end and keeps all that it printed.
     pub fn capture(self) -> io::Result<Output> {
+        self.start()?.capture()
+    }
+
+    /// Runs the job, showing the watcher its output as it comes, also while it is being ended.
+    pub fn watch(self, watcher: impl FnMut(JobEvent) -> Control) -> io::Result<Exit> {
+        self.start()?.watch(watcher)
+    }
+
+    /// Lets the child get on while the caller does something else.
+    pub fn start(mut self) -> io::Result<StartedJob> {
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let (stdout, writer) = io::pipe()?;
+        let mut outputs: Vec<OutputPipe> = vec![(stdout, ChildEvent::Stdout)];
+        if self.merges_output {
+            self.command.stderr(writer.try_clone()?);
+        } else {
+            let (stderr, writer) = io::pipe()?;
+            outputs.push((stderr, ChildEvent::Stderr));
+            self.command.stderr(writer);
+        }
+        self.command.stdin(stdin).stdout(writer);
+        // The command is dropped in here, and with it ralph's own copies of the writing ends.
+        let (tree, stdin) = ProcessTree::spawn(self.command, self.stop_method)?;
+        let writer = stdin.zip(self.input).map(|(mut pipe, input)| {
+            thread::spawn(move || {
+                // A child may exit without reading its input.
+                let is_written = pipe.write_all(&input).is_ok();
+                if is_written && self.keeps_stdin_open { Some(pipe) } else { None }
+            })
+        });
+        Ok(StartedJob { tree, outputs, deadline: self.deadline, _writer: writer })
+    }
+}
+
+impl StartedJob {
+    pub fn capture(self) -> io::Result<Output> {
         let mut stdout = Vec::new();
         let mut stderr = Vec::new();
         let exit = self.watch(|activity| {
@@ -188,56 +242,29 @@ impl Job {
         Ok(Output { exit, stdout, stderr })
     }
 
-    /// Runs the job, showing the watcher its output as it comes, also while it is being ended.
-    pub fn watch(mut self, mut watcher: impl FnMut(JobEvent) -> Control) -> io::Result<Exit> {
-        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
-        self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut merged = None;
-        if self.merges_output {
-            let (reader, writer) = io::pipe()?;
-            self.command.stdout(writer.try_clone()?).stderr(writer);
-            merged = Some(reader);
-        }
-        // The command is dropped in here, and with it ralph's own copies of the writing end.
-        let (mut tree, pipes) = ProcessTree::spawn(self.command, self.stop_method)?;
-
-        // The bound makes a child that floods its pipe wait for the watcher.
-        let (sender, messages) = sync_channel(16);
-        // A pipe that the thread returns stays open for as long as this handle lives.
-        let _writer = pipes.stdin.zip(self.input).map(|(mut pipe, input)| {
-            thread::spawn(move || {
-                // A child may exit without reading its input.
-                let is_written = pipe.write_all(&input).is_ok();
-                if is_written && self.keeps_stdin_open { Some(pipe) } else { None }
-            })
-        });
-        forward(merged, ChildEvent::Stdout, sender.clone());
-        forward(pipes.stdout, ChildEvent::Stdout, sender.clone());
-        forward(pipes.stderr, ChildEvent::Stderr, sender.clone());
-        tree.on_exit(move || drop(sender.send(ChildEvent::Exited)));
-
-        let cut_short = supervise(&mut tree, &messages, self.deadline, &mut watcher);
-        let status = tree.finish()?;
+    fn watch(mut self, mut watcher: impl FnMut(JobEvent) -> Control) -> io::Result<Exit> {
+        let mut events = match ChildEvents::of(&self.tree, self.outputs) {
+            Ok(events) => events,
+            Err(error) => return self.tree.finish().and(Err(error)),
+        };
+        let cut_short = supervise(&mut self.tree, &mut events, self.deadline, &mut watcher);
+        let status = self.tree.finish()?;
         let give_up = Instant::now() + LINGER;
-        while let Some(wait) = give_up.checked_duration_since(Instant::now())
-            && let Ok(message) = messages.recv_timeout(wait)
-        {
-            deliver(&message, &mut watcher);
+        while let Some(wait) = give_up.checked_duration_since(Instant::now()) {
+            match events.next(wait) {
+                Ok(event) => drop(deliver(&event, &mut watcher)),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
         }
         Ok(cut_short.unwrap_or(exit_of(status)))
     }
 }
 
-struct Pipes {
-    stdin: Option<std::process::ChildStdin>,
-    stdout: Option<std::process::ChildStdout>,
-    stderr: Option<std::process::ChildStderr>,
-}
-
 /// Returns once the child has exited or must be killed, with the reason if ralph cut it short.
 fn supervise(
     tree: &mut ProcessTree,
-    messages: &Receiver<ChildEvent>,
+    events: &mut ChildEvents,
     deadline: Duration,
     watcher: &mut impl FnMut(JobEvent) -> Control,
 ) -> Option<Exit> {
@@ -245,7 +272,7 @@ fn supervise(
     let mut next_tick = started + TICK;
     let mut stopping: Option<(Exit, Instant)> = None;
     loop {
-        let mut control = match messages.recv_timeout(next_tick.saturating_duration_since(Instant::now())) {
+        let mut control = match events.next(next_tick.saturating_duration_since(Instant::now())) {
             Ok(ChildEvent::Exited) | Err(RecvTimeoutError::Disconnected) => break,
             Ok(output) => deliver(&output, watcher),
             Err(RecvTimeoutError::Timeout) => Control::Continue,
@@ -276,25 +303,6 @@ fn deliver(message: &ChildEvent, watcher: &mut impl FnMut(JobEvent) -> Control) 
         ChildEvent::Stderr(bytes) => watcher(JobEvent::Stderr(bytes)),
         ChildEvent::Exited => Control::Continue,
     }
-}
-
-fn forward(
-    pipe: Option<impl Read + Send + 'static>,
-    wrap: fn(Vec<u8>) -> ChildEvent,
-    to: SyncSender<ChildEvent>,
-) {
-    let Some(pipe) = pipe else { return };
-    thread::spawn(move || {
-        let mut pipe = BufReader::with_capacity(64 * 1024, pipe);
-        loop {
-            let length = match pipe.fill_buf() {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
-                Ok(bytes) if !bytes.is_empty() && to.send(wrap(bytes.to_vec())).is_ok() => bytes.len(),
-                _ => break,
-            };
-            pipe.consume(length);
-        }
-    });
 }
 
 fn exit_of(status: ExitStatus) -> Exit {

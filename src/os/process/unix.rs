@@ -6,9 +6,10 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, ChildStdin, Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -16,7 +17,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{self as os, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use super::table::{self, Process};
-use super::{Pipes, StopMethod, TICK};
+use super::{StopMethod, TICK};
 
 const AFTER_INTERRUPT: Duration = Duration::from_millis(2000);
 const AFTER_TERMINATE: Duration = Duration::from_millis(500);
@@ -53,7 +54,10 @@ pub struct ProcessTree {
 }
 
 impl ProcessTree {
-    pub fn spawn(mut command: Command, stop_method: StopMethod) -> io::Result<(ProcessTree, Pipes)> {
+    pub fn spawn(
+        mut command: Command,
+        stop_method: StopMethod,
+    ) -> io::Result<(ProcessTree, Option<ChildStdin>)> {
         let mut child = if stop_method == StopMethod::Group {
             command.process_group(0).spawn()?
         } else {
@@ -65,17 +69,22 @@ impl ProcessTree {
             adopt_orphans(!leaders.is_empty());
             child?
         };
-        let pipes =
-            Pipes { stdin: child.stdin.take(), stdout: child.stdout.take(), stderr: child.stderr.take() };
+        let stdin = child.stdin.take();
         Ok((
             ProcessTree { child, stop_method, noted: BTreeSet::new(), noted_at: Instant::now(), sent: None },
-            pipes,
+            stdin,
         ))
     }
 
-    pub fn on_exit(&self, notify: impl FnOnce() + Send + 'static) {
+    /// A file that becomes readable when the child has exited.
+    pub fn exit_notice(&self) -> io::Result<OwnedFd> {
         let pid = Pid::from_child(&self.child);
-        thread::spawn(move || {
+        #[cfg(target_os = "linux")]
+        if let Ok(process) = os::pidfd_open(pid, os::PidfdFlags::empty()) {
+            return Ok(process);
+        }
+        let (notice, closed_at_exit) = io::pipe()?;
+        thread::Builder::new().spawn(move || {
             // The child stays a zombie until `finish`, so its pid cannot pass to a stranger.
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
             loop {
@@ -86,8 +95,9 @@ impl ProcessTree {
                     _ => break,
                 }
             }
-            notify();
-        });
+            drop(closed_at_exit);
+        })?;
+        Ok(notice.into())
     }
 
     pub fn note_members(&mut self) {

@@ -7,7 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::{ChildStdin, Command, ExitStatus};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
@@ -19,7 +19,7 @@ use windows_sys::Win32::System::Threading::{
     PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SYNCHRONIZE, WaitForSingleObject,
 };
 
-use super::{Pipes, StopMethod, locate};
+use super::{StopMethod, locate};
 use crate::os::shell::cmd_arguments;
 
 const AFTER_KILL: Duration = Duration::from_millis(1000);
@@ -67,7 +67,7 @@ pub struct ProcessTree {
 }
 
 impl ProcessTree {
-    pub fn spawn(command: Command, stop_method: StopMethod) -> io::Result<(ProcessTree, Pipes)> {
+    pub fn spawn(command: Command, stop_method: StopMethod) -> io::Result<(ProcessTree, Option<ChildStdin>)> {
         let mut command = CommandWrap::from(command);
         // Either flag keeps a Ctrl-C that is meant for ralph from the child.
         if stop_method == StopMethod::Group {
@@ -79,12 +79,8 @@ impl ProcessTree {
         let mut child = command.wrap(JobObject).spawn()?;
         // The child's own handle is open, so its pid cannot have passed to a stranger.
         let leader = Arc::new(ProcessHandle::open(child.id())?);
-        let pipes = Pipes {
-            stdin: child.stdin().take(),
-            stdout: child.stdout().take(),
-            stderr: child.stderr().take(),
-        };
-        Ok((ProcessTree { child, leader, stop_method }, pipes))
+        let stdin = child.stdin().take();
+        Ok((ProcessTree { child, leader, stop_method }, stdin))
     }
 
     pub fn on_exit(&self, notify: impl FnOnce() + Send + 'static) {
