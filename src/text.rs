@@ -84,10 +84,6 @@ pub fn duration(span: Duration) -> String {
     }
 }
 
-pub fn short_commit(id: &str) -> &str {
-    id.get(..7).unwrap_or(id)
-}
-
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

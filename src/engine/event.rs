@@ -279,7 +279,7 @@ impl Counters {
     }
 
     pub fn short_commit(&self) -> Option<&str> {
-        self.last_commit_hash.as_deref().map(text::short_commit)
+        self.last_commit_hash.as_ref().map(CommitId::short)
     }
 
     /// "iteration 3/15 · tasks 2/5 · cost $1.20 (metered)".

@@ -103,7 +103,7 @@ pub fn questions(run: &Run) -> Vec<String> {
 
 pub fn question(task: &ParkedTask) -> String {
     let question = if task.question.is_empty() { "the plan marks it as blocked" } else { &task.question };
-    format!("{}: {}", text::one_line(&task.title, 200), text::one_line(question, 600))
+    format!("{}: {}", text::one_line(task.title.trim_end_matches('.'), 200), text::one_line(question, 600))
 }
 
 pub fn cannot_run(gate: &GateResult) -> bool {

@@ -225,7 +225,7 @@ pub fn approved(run: &Run, findings: &[Objection]) -> Vec<String> {
 
 /// The whole picture of a run, active or ended.
 pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
-    let counters = Counters::at(run, now);
+    let counters = Counters::of(run);
     let next = run
         .next_task
         .as_ref()
@@ -252,7 +252,13 @@ pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
         rows.push(("Tasks", format!("{}/{}{next}", counters.completed_tasks, counters.total_tasks)));
     }
     rows.push(("Cost", counters.cost()));
-    rows.push(("Duration", counters.time()));
+    // The silence may turn out to be a wait for the user, which does not count.
+    let silence = run.elapsed_at(now).saturating_sub(run.ledger().elapsed);
+    let mut duration = counters.time();
+    if silence.as_secs() > 0 {
+        duration += &format!(", and {} since the run was last heard from", text::duration(silence));
+    }
+    rows.push(("Duration", duration));
     match &run.last_check {
         Some(check) => rows.push(("Gates", format!("as of iteration {}", check.iteration))),
         None => rows.push(("Gates", "not checked yet".into())),

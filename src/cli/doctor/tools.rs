@@ -1,6 +1,5 @@
 //! Checks the other programs that a run depends on.
 
-use std::env;
 use std::path::Path;
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use crate::drive::looping;
 use crate::gates::review;
 use crate::git::Git;
 use crate::git::project::Project;
-use crate::os::process::Job;
+use crate::os::process::{self, Job};
 use crate::store::Store;
 
 pub(super) const SET_TEST_COMMAND: &str = "set `test_command` under [gates] in ralph.toml";
@@ -103,7 +102,7 @@ pub fn bad_config(error: &anyhow::Error) -> Item {
 pub fn agent(project: &Project, config: &Config) -> Item {
     let fix = "install it, or name another in agent.name or agent.command in ralph.toml";
     match looping::agent_program(config, project) {
-        Ok(program) if which::which_in(&program, env::var_os("PATH"), &project.root).is_ok() => {
+        Ok(program) if process::locate(&program, &project.root).is_some() => {
             Item::good("agent", format!("`ralph run` starts `{program}`"))
         }
         Ok(program) => Item::failure("agent", format!("`ralph run` cannot find `{program}`"), fix),

@@ -81,7 +81,8 @@ fn status(call: &HookCall) -> Result<Answer> {
     // The client puts its own words before the first line, which would push a table's first row aside.
     Ok(reply(from_ralph(match call.supervisor.latest()? {
         Some(run) => {
-            let status = messages::user::status(&call.supervisor.compared_with_now(run), Utc::now());
+            let run = call.supervisor.compared_with_now(run);
+            let status = messages::user::status(&run, run.now());
             [vec!["the latest run".into()], status].concat()
         }
         None => vec!["No run has been started here. `/ralph TASK` starts one.".into()],

@@ -61,7 +61,8 @@ fn after_clear(call: &HookCall) -> Result<Answer> {
 }
 
 pub fn ended(call: &mut HookCall) -> Result<Answer> {
-    interrupt(call, "the agent's session ended before the work was verified".into())?;
+    // The chat may have stood idle for hours before it was closed, so that time is not counted.
+    interrupt(call, Vec::new(), "the agent's session ended before the work was verified".into())?;
     Ok(Answer::default())
 }
 
@@ -72,7 +73,7 @@ pub fn failed(call: &mut HookCall) -> Result<Answer> {
 /// The client could not get a reply. That is no iteration, and blocking would only ask again.
 pub fn cut_off(call: &HookCall, notice: &str) -> Result<Answer> {
     let why = format!("the agent was cut off ({})", text::one_line(notice, 300));
-    if !interrupt(call, why.clone())? {
+    if !interrupt(call, vec![Fact::OwnerKeptWorking], why.clone())? {
         return Ok(Answer::default());
     }
     Ok(Answer::say(from_ralph(vec![format!(
@@ -81,8 +82,9 @@ pub fn cut_off(call: &HookCall, notice: &str) -> Result<Answer> {
 }
 
 /// Returns whether the session had a run.
-fn interrupt(call: &HookCall, how: String) -> Result<bool> {
+fn interrupt(call: &HookCall, mut facts: Vec<Fact>, how: String) -> Result<bool> {
     let Some(run) = call.live_run() else { return Ok(false) };
-    let submission = Submission::with(vec![call.catch_up(&run)], Trigger::OwnerGone(how));
+    facts.push(call.catch_up(&run));
+    let submission = Submission::with(facts, Trigger::OwnerGone(how));
     Ok(call.supervisor.submit(&run, submission)?.decided().is_some())
 }

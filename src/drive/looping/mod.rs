@@ -29,6 +29,7 @@ use crate::git::branch_point;
 use crate::git::scm;
 use crate::messages;
 use crate::messages::loop_prompt::Feedback;
+use crate::os::process;
 use crate::plan::pin::Choice;
 
 /// Starts and resumes the runs of one command, with the flags that the user gave it.
@@ -138,8 +139,15 @@ impl Loop {
         let agent = LoopAgent::new(config, &self.supervisor.project)?;
         let launch = agent.launch(run);
         let instructions = hooks.instructions(run)?;
+        let mut announcement = [messages::user::announcement(run), agent.describe(run)].concat();
+        if process::locate(&launch.program, &self.supervisor.project.root).is_none() {
+            announcement.push(format!(
+                "Note: `{}` is not installed or not on PATH, so a run would fail",
+                launch.program
+            ));
+        }
         Ok(DryRun {
-            announcement: [messages::user::announcement(run), agent.describe(run)].concat(),
+            announcement,
             command: [vec![launch.program], launch.args].concat(),
             prompt: turns::prompt(run, instructions.as_deref(), &Feedback::recalled(run), config).text(),
         })

@@ -1,7 +1,6 @@
 //! Gathers a run's report from its state, its journal and git.
 
 use anyhow::Result;
-use chrono::Utc;
 
 use super::Supervisor;
 use crate::engine::owner;
@@ -30,7 +29,7 @@ impl Supervisor {
 
     /// Reads only commits that the run recorded, so that later work never shows in an ended run's report.
     pub fn report(&self, run: &Run, is_latest: bool) -> Report {
-        let mut report = Report::of(run, is_latest, Utc::now());
+        let mut report = Report::of(run, is_latest, run.now());
         self.store.journal(&run.id).read(|record| report.learn(record));
         let end = if run.ledger.is_running() { self.head_of(run) } else { run.observed.head.clone() };
         let start = run.pins.commit.as_ref();

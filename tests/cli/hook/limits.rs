@@ -1,5 +1,6 @@
 //! The caps on iterations, time and estimated cost, and the order of the decision table.
 
+use chrono::{TimeDelta, Utc};
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::json;
@@ -94,5 +95,20 @@ fn the_first_line_of_the_table_that_holds_decides() {
         }
         project.stop(message);
         project.assert_at(status, 1);
+    }
+}
+
+#[test]
+fn the_duration_never_goes_back() {
+    for (event, counted) in [("StopFailure", "Duration    1h"), ("SessionEnd", "Duration    0s")] {
+        let project = Project::passing();
+        project.request("work");
+        let mut state = project.state();
+        state["updated_at"] = json!(Utc::now() - TimeDelta::minutes(90));
+        state["updated_steady"] = json!(null);
+        project.write(".git/ralph/state.json", state.to_string());
+        project.ralph(&["status"]).stdout(contains("Duration    0s, and 1h 30m"));
+        project.event(event, json!({}));
+        project.ralph(&["status"]).stdout(contains(counted).and(contains("last heard from").not()));
     }
 }

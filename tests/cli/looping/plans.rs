@@ -143,3 +143,13 @@ fn a_plan_is_called_missing_only_if_it_is() {
         .ralph(&["plan", "--max", "1"])
         .stdout(contains("document: the plan cannot be read").and(contains("does not exist").not()));
 }
+
+#[test]
+fn a_dry_run_says_that_the_agent_is_missing() {
+    let project = Project::passing();
+    project.configure_agent("./gone", "");
+    project
+        .ralph(&["run", "-p", "Work.", "--dry-run"])
+        .success()
+        .stdout(contains("`./gone` is not installed"));
+}
