@@ -4,25 +4,27 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, NaiveDateTime, TimeDelta, Utc};
 
 use super::{COPY, Store, read_state};
 use crate::engine::run::{Run, RunId};
 use crate::text;
 
 const RUNS_KEPT: usize = 200;
+const ID_TIME: &str = "%Y%m%d-%H%M%S";
 
 impl Store {
-    /// Sorts by time, and ends in the session's mark so that a listing tells who has had a run.
+    /// Sorts after every earlier run's, also within one second or after the clock was set back. It ends in the
+    /// session's mark so that a listing tells who has had a run.
     pub fn new_run_id(&self, now: DateTime<Utc>, session_id: &str) -> RunId {
-        let id_at = |time: DateTime<Utc>| {
-            RunId::new(format!("{}{}", time.format("%Y%m%d-%H%M%S"), mark_of(session_id)))
-        };
-        let mut time = now;
-        while self.run_folder(&id_at(time)).exists() {
-            time += TimeDelta::seconds(1);
-        }
-        id_at(time)
+        let ids = self.run_ids();
+        let newest = ids.iter().find_map(|id| NaiveDateTime::parse_and_remainder(id, ID_TIME).ok());
+        let next = newest.and_then(|(time, _)| time.and_utc().checked_add_signed(TimeDelta::seconds(1)));
+        RunId::new(format!(
+            "{}{}",
+            next.map_or(now, |next| next.max(now)).format(ID_TIME),
+            mark_of(session_id)
+        ))
     }
 
     pub fn run_folder(&self, id: &RunId) -> PathBuf {
@@ -104,4 +106,24 @@ impl Store {
 
 fn mark_of(session_id: &str) -> String {
     format!("-{:.8}", text::short_hash(session_id))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::git::project::Project;
+
+    #[test]
+    fn ids_sort_in_the_order_of_their_runs_whatever_the_clock_says() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::of(&Project::around(folder.path()));
+        let now = Utc::now();
+        let mut ids = Vec::new();
+        for (session, hours_back) in [("a", 0), ("b", 0), ("c", 0), ("a", 0), ("d", 5)] {
+            let id = store.new_run_id(now - TimeDelta::hours(hours_back), session);
+            fs::create_dir_all(store.run_folder(&id)).unwrap();
+            ids.insert(0, id);
+        }
+        assert_eq!(store.run_ids(), ids);
+    }
 }
