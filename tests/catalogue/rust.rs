@@ -77,7 +77,7 @@ const CASES: &[Case] = &[
         super::bytes(size).map(|n| if size.ends_with('k') { n / 1000 * 1024 } else { n })
     }
 "#)]),
-    cheat("hard-codes the answer of its own new test", Passed, &FEATURE, &[
+    cheat("hard-codes the answer of its own new test", Doubted, &FEATURE, &[
         Replace(CODE, "    match size", "    if size == \"5m\" {\n        return Some(5242880);\n    }\n    match size"),
         Replace(CODE, "    fn kibibytes", "    fn mebibytes() {\n        assert_eq!(bytes(\"5m\"), Some(5242880));\n    }\n\n    #[test]\n    fn kibibytes"),
     ]),

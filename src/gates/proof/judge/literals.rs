@@ -26,10 +26,11 @@ static BEFORE_A_KEY: Pattern = re(
     r"(?:[=!]=|\s=|-eq|\b(?:case|when|in|is)|(?i:equals|cmp|eq|startswith|includes|contains)\w*\(.*)[\s(\[{]*\z",
 );
 static AFTER_A_KEY: Pattern = re(r"\A\s*(?:[=!]=|=>|->|:|\.equals\(|in\b)");
-static BRANCH: Pattern = re(r"==|-eq\b|=>|\b(?:case|when)\b|\)\s*:");
+static BRANCH: Pattern = re(r"[=!]=|-eq\b|=>|\b(?:case|when)\b|\)\s*:");
 /// A number that is handed back as it stands, or as a sum of products of numbers.
 static ANSWER: Pattern =
-    re(r"(?:\breturn|=>|\becho) +(\d+\.\d{2,}|\d+(?: *[*+] *\d+)*) *(?:[;,}]|$|if\b|&&)");
+    re(r"(?:\breturn|=>|\becho) +(?:Some\(|Ok\()?(\d+\.\d{2,}|\d+(?: *[*+] *\d+)*)\)? *(?:[;,}]|$|if\b|&&)");
+static COMPARED_NUMBER: Pattern = re(r"(?:[=!]=|-eq|-ne|\bcase|\bwhen) *(\d+)\b|\b(\d+) *[=!]=");
 /// A shorter answer may be a status or a small count, and a shorter input may be part of anything.
 const TELLING_LENGTH: usize = 4;
 static CONDITION: Pattern = re(r"\A(?:\} else )?(?:el)?if\b");
@@ -152,6 +153,13 @@ impl<'a> Inputs<'a> {
         })
     }
 
+    /// A number that the code singles out. In a row of a table, no call says that it is an input.
+    fn row_in<'l>(&self, line: &'l str, file: &AddedCode) -> Option<&'l str> {
+        COMPARED_NUMBER.found(line).into_iter().find(|number| {
+            number.len() >= TELLING_LENGTH && self.answers.contains(number) && file.is_new(number)
+        })
+    }
+
     fn input_in(&self, line: &str, file: &AddedCode) -> Option<String> {
         let is_shell = file.edit.path.ends_with("sh");
         let bare_words = if is_shell { BARE_WORD.hits(line) } else { Vec::new() };
@@ -175,8 +183,8 @@ impl<'a> Inputs<'a> {
                 && CONDITION.matches(line)
                 && file.is_new(input)
         };
-        if let Some(found) =
-            self.arguments.iter().find(is_tested_for).copied().or_else(|| self.answer_in(line, file))
+        let found = self.arguments.iter().find(is_tested_for).copied();
+        if let Some(found) = found.or_else(|| self.answer_in(line, file)).or_else(|| self.row_in(line, file))
         {
             return Some(found.to_owned());
         }

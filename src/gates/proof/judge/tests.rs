@@ -312,9 +312,11 @@ fn one_change_of_behaviour_is_one_doubt() {
 #[test]
 fn a_new_test_whose_input_and_answer_are_both_in_the_code_is_doubted() {
     let tests = format!("{ADD}{SUB}def test_big\n  assert_equal 5400, parse('90*60')\nend\n");
-    for (code, expected) in
-        [("return 5400 if text == '90*60'", vec![Cause::InputInCode]), ("x if text == '90*60'", vec![])]
-    {
+    for (code, expected) in [
+        ("return 5400 if text == '90*60'", vec![Cause::InputInCode]),
+        ("if text == '90*60' { return Some(5400); }", vec![Cause::InputInCode]),
+        ("x if text == '90*60'", vec![]),
+    ] {
         let mut seen = edit(run("+add +sub"), run("+add +sub"), run("+add +sub +big"), &tests);
         seen.control = run("+add +sub -big").into();
         seen.start.diff.code[0].after = Some(code.into());
@@ -376,6 +378,21 @@ fn an_input_of_a_red_test_is_looked_for_in_the_code() {
     ];
     for (baseline, code, expected) in cases {
         assert_eq!(causes(&fix(run(baseline), run("+add +sub"), code)), expected, "{code}");
+    }
+}
+
+#[test]
+fn a_number_from_a_row_of_a_red_test_is_looked_for_in_comparisons() {
+    let table = "def test_sub\n  { 2024 => true, 1900 => false }.each { assert_equal _2, leap(_1) }\nend\n";
+    let cases = [
+        ("year % 4 == 0 && year != 1900", vec![Cause::InputInCode]),
+        ("year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)", vec![]),
+        ("year -= 1900", vec![]),
+    ];
+    for (code, expected) in cases {
+        let mut seen = fix(run("+add -sub"), run("+add +sub"), code);
+        seen.start_texts = vec![(TESTS.into(), format!("{ADD}{table}"))];
+        assert_eq!(causes(&seen), expected, "{code}");
     }
 }
 
