@@ -189,8 +189,12 @@ impl GateResult {
     pub fn headline(&self) -> String {
         match self.findings.first() {
             Some(first) if !self.summary.contains(first.as_str()) => {
-                let more = self.findings.len() - 1;
-                let rest = if more > 0 { format!(" (and {more} more)") } else { String::new() };
+                let rest = match self.findings.len() {
+                    1 => String::new(),
+                    // The last of a full list may stand for many.
+                    MOST_FINDINGS => format!(" (and at least {} more)", MOST_FINDINGS - 1),
+                    count => format!(" (and {} more)", count - 1),
+                };
                 format!("{}: {}{rest}", self.summary, text::one_line(first, 160))
             }
             _ => self.summary.clone(),
