@@ -13,6 +13,7 @@ pub mod planner;
 pub mod wire;
 mod worktrees;
 
+use std::cell::Cell;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -36,6 +37,11 @@ const NEXT_COPY: &str = "next-copy";
 const NEXT_PUBLIC: &str = "next-public";
 /// The lock is never held through a check, so a longer wait means that its holder is stuck.
 const LOCK_PATIENCE: Duration = Duration::from_secs(15);
+
+thread_local! {
+    /// A state is read once to look at it and again under the lock, and has seldom changed in between.
+    static LAST_DECODED: Cell<Option<(Vec<u8>, Box<Run>)>> = const { Cell::new(None) };
+}
 
 #[derive(Clone)]
 pub struct Store {
@@ -239,8 +245,14 @@ impl Transaction<'_> {
 /// A file's bytes, and the state in them if they hold one. One from a newer ralph is an error.
 fn read_state(path: &Path) -> Result<Option<(Option<Run>, Vec<u8>)>> {
     let Some(bytes) = read_file(path) else { return Ok(None) };
+    if let Some((_, state)) = LAST_DECODED.take().filter(|(earlier, _)| *earlier == bytes) {
+        return Ok(Some((Some(*state), bytes)));
+    }
     match state::decode(&bytes) {
-        Decoded::Ours(state) => Ok(Some((Some(*state), bytes))),
+        Decoded::Ours(state) => {
+            LAST_DECODED.set(Some((bytes.clone(), state.clone())));
+            Ok(Some((Some(*state), bytes)))
+        }
         Decoded::Foreign => Ok(Some((None, bytes))),
         Decoded::Newer(version) => Err(written_by_newer(path, version)),
     }

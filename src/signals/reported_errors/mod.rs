@@ -52,12 +52,15 @@ static ASIDE: PhraseList = PhraseList::new("unrelated, also, separately, other")
 
 /// The error lines that a final message reports as still standing.
 pub fn reported_errors(message: &str) -> Option<String> {
-    let message = super::readable_part(message);
+    let sentences = prose::sentences(super::readable_part(message));
+    // Most messages hold no error, and need none of the lists of words above.
+    if !sentences.iter().any(|sentence| is_error(sentence) || embedded_error(sentence).is_some()) {
+        return None;
+    }
     let mut introduction = Stance::Neutral;
     let mut errors = Vec::new();
     // Errors told in the past tense stand only if the story ends there, or goes on to say so.
     let mut past = Vec::new();
-    let sentences = prose::sentences(message);
     for sentence in &sentences {
         if is_error(sentence) {
             // A fence or a list may hold anything, so it needs an introduction that speaks of failure.
