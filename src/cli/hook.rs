@@ -15,11 +15,10 @@ use serde_json::{Value, json};
 use crate::agents::UNDER_LOOP;
 use crate::agents::hook::wire;
 use crate::drive::hook::{self, HookLaunch};
-use crate::text;
 
 const LARGEST_INPUT_MEGABYTES: u64 = 64;
 
-#[derive(Parser)]
+#[derive(Default, Parser)]
 #[command(
     after_help = "Examples:\n  echo '{\"session_id\":\"a\",\"last_assistant_message\":\"working\"}' | ralph hook"
 )]
@@ -38,10 +37,14 @@ pub struct Args {
     plugin: Option<PathBuf>,
 }
 
-/// The arguments of a well-formed call. Nobody should wait for the parser of every other command.
+/// The arguments of a well-formed call. Nobody should wait for the parser of every other command, and the call that
+/// `init` registers needs none.
 pub fn own_arguments() -> Option<Args> {
-    let mut words = env::args_os().skip(1).peekable();
-    words.peek().filter(|word| *word == "hook")?;
+    let words: Vec<OsString> = env::args_os().skip(1).collect();
+    if words == ["hook", "--on-request"] {
+        return Some(Args { on_request: true, ..Args::default() });
+    }
+    words.first().filter(|word| *word == "hook")?;
     Args::try_parse_from(words).ok()
 }
 
@@ -73,12 +76,11 @@ fn answer(args: Args, started: Instant) -> Result<Vec<Value>> {
     if variable(UNDER_LOOP).is_some() {
         return Ok(Vec::new());
     }
-    let identity: Vec<OsString> = env::args_os().chain(variable("CLAUDE_PLUGIN_ROOT")).collect();
     let launch = HookLaunch {
         on_request: args.on_request,
         trusts_the_signal: args.v1,
         host: args.host,
-        registration: text::short_hash(format!("{identity:?}")),
+        registration: env::args_os().chain(variable("CLAUDE_PLUGIN_ROOT")).collect(),
         plugin: args.plugin,
         started,
         project_dir: variable("CLAUDE_PROJECT_DIR").map(Into::into),

@@ -9,6 +9,7 @@ mod session;
 mod stop;
 mod unknown_host;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -42,7 +43,7 @@ pub struct HookLaunch {
     /// The host that the entry names.
     pub host: Option<String>,
     /// Differs between two registrations of the hook.
-    pub registration: String,
+    pub registration: Vec<OsString>,
     /// The folder of the plugin that registered it.
     pub plugin: Option<PathBuf>,
     pub started: Instant,
@@ -187,7 +188,7 @@ impl HookCall<'_> {
 
     /// Drops the rest of a submission if another registration of the hook has brought this event already.
     fn unless_duplicate(&self) -> Fact {
-        let mut registration = self.launch.registration.clone();
+        let mut registration = text::short_hash(format!("{:?}", self.launch.registration));
         if self.input.sent_at.is_some() {
             // A host may run one command twice, from two files.
             registration += &std::process::id().to_string();
