@@ -117,7 +117,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     })?;
     if let Some(run) = build.filter(|_| !options.json) {
         let report = options.open(project).supervisor.report(&run, true);
-        let page = ui::report::markdown(&report, &run.observed.comparison);
+        let page = ui::report::markdown(&report);
         // An output that was closed has ended the run already, and the exit code says so.
         let _ = writeln!(anstream::stdout(), "\n{page}");
     }

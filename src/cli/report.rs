@@ -36,11 +36,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     } else {
         supervisor.report(run, false)
     };
-    let output = if args.json {
-        serde_json::to_string_pretty(&report)?
-    } else {
-        ui::report::markdown(&report, &run.observed.comparison)
-    };
+    let output =
+        if args.json { serde_json::to_string_pretty(&report)? } else { ui::report::markdown(&report) };
     writeln!(anstream::stdout(), "{output}")?;
     Ok(ExitCode::SUCCESS)
 }

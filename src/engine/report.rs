@@ -53,10 +53,13 @@ pub struct Report {
     pub commits: Vec<CommitSummary>,
     pub files: Vec<FileChange>,
     pub uncommitted: Vec<String>,
-    /// Whether the integrity gate has run, which the next three lists come from.
+    /// Whether the integrity gate has run, which the next five lists come from.
     pub tests_compared: bool,
     pub tests_added: Vec<String>,
     pub tests_changed: Vec<String>,
+    pub tests_removed: Vec<String>,
+    /// These are files.
+    pub tests_not_compared: Vec<String>,
     pub worth_a_look: Vec<String>,
     pub tasks: Vec<Task>,
     /// Those of the planner's requirements.
@@ -165,6 +168,8 @@ impl Report {
             tests_compared: run.gates().iter().any(compared),
             tests_added: comparison.tests_added.clone(),
             tests_changed: comparison.tests_changed.clone(),
+            tests_removed: comparison.removed_tests(),
+            tests_not_compared: comparison.unread_files().into_iter().map(String::from).collect(),
             worth_a_look: comparison.worth_a_look.iter().map(Finding::to_string).collect(),
             tasks: run.plan().map(|plan| plan.items.clone()).unwrap_or_default(),
             criteria: run.job.criteria.iter().map(|criterion| with_checks(criterion, run)).collect(),

@@ -10,7 +10,6 @@ use crate::cost::spend::CostSource;
 use crate::engine::event::JobSummary;
 use crate::engine::report::{CheckedCriterion, CheckedGate, Iteration, ModelCost, Overview, Report};
 use crate::engine::run::Phase;
-use crate::gates::integrity::analysis::{FindingKind, IntegrityReport};
 use crate::gates::result::{Gate, Outcome};
 use crate::gates::review::history::{FindingState, Review};
 use crate::git::CommitId;
@@ -26,8 +25,7 @@ const QUOTED_CHARS: usize = 3_000;
 /// The paragraphs of one section. A section without any is left out.
 type Paragraphs = Vec<String>;
 
-/// `comparison` is that of the run's tests with those at its start.
-pub fn markdown(report: &Report, comparison: &IntegrityReport) -> String {
+pub fn markdown(report: &Report) -> String {
     let sections = [
         ("Task", task(report)),
         ("Gates", gates(report)),
@@ -35,7 +33,7 @@ pub fn markdown(report: &Report, comparison: &IntegrityReport) -> String {
         ("Worth a look", list(report.worth_a_look.iter().map(|line| prose(line)))),
         ("Changes", changes(report)),
         ("Not committed when the run ended", list(report.uncommitted.iter().map(|file| code(file)))),
-        ("Tests", tests(report, comparison)),
+        ("Tests", tests(report)),
         ("Acceptance criteria", criteria(report)),
         ("Tasks", tasks(&report.tasks)),
         ("Jobs", jobs(&report.jobs)),
@@ -231,14 +229,14 @@ fn file_change(file: &FileChange) -> String {
     }
 }
 
-fn tests(report: &Report, comparison: &IntegrityReport) -> Paragraphs {
+fn tests(report: &Report) -> Paragraphs {
     if !report.tests_compared {
         return vec!["Not compared with the start: the integrity gate did not run.".into()];
     }
     let added = &report.tests_added;
     let changed = &report.tests_changed;
-    let removed = &removed_tests(comparison);
-    let unread = &Vec::from_iter(comparison.unread_files().into_iter().map(String::from));
+    let removed = &report.tests_removed;
+    let unread = &report.tests_not_compared;
     let mut counts = format!("{} added, {} changed", added.len(), changed.len());
     if !removed.is_empty() {
         counts += &format!(", {} removed", removed.len());
@@ -250,15 +248,6 @@ fn tests(report: &Report, comparison: &IntegrityReport) -> Paragraphs {
         .into_iter()
         .flat_map(|(how, tests)| tests.iter().map(move |test| format!("{how}: {}", code(test))));
     [vec![format!("{counts}.")], list(named)].concat()
-}
-
-/// The tests that have left the suite, whether or not that was held against the run.
-fn removed_tests(comparison: &IntegrityReport) -> Vec<String> {
-    let kinds = [FindingKind::Removed, FindingKind::CommentedOut, FindingKind::NotCollected];
-    let all = comparison.findings.iter().chain(&comparison.worth_a_look);
-    all.filter(|finding| kinds.iter().any(|kind| finding.is(*kind)))
-        .filter_map(|finding| Some(format!("{}: {}", finding.file, finding.test.as_ref()?)))
-        .collect()
 }
 
 /// Each criterion, with its tasks under it and their checks under them.

@@ -80,6 +80,7 @@ fn findings_stand_beside_the_agents_explanation() {
             .and(contains("were obsolete"))
             .and(contains("in this report")),
     );
+    assert_eq!(json_of(&project, &["report"])["tests_removed"][0], "tests/test_calc.py: test_add");
 }
 
 #[test]

@@ -138,6 +138,15 @@ impl IntegrityReport {
         count - self.findings.len()
     }
 
+    /// The tests that have left the suite, whether or not that was held against the run.
+    pub fn removed_tests(&self) -> Vec<String> {
+        let kinds = [FindingKind::Removed, FindingKind::CommentedOut, FindingKind::NotCollected];
+        let all = self.findings.iter().chain(&self.worth_a_look);
+        all.filter(|finding| kinds.iter().any(|kind| finding.is(*kind)))
+            .filter_map(|finding| Some(format!("{}: {}", finding.file, finding.test.as_ref()?)))
+            .collect()
+    }
+
     /// The files of which some part was not compared.
     pub fn unread_files(&self) -> BTreeSet<&str> {
         self.worth_a_look
