@@ -67,7 +67,10 @@ pub fn request(line: &[u8]) -> Option<Request> {
 /// The reply that ends the turn. If none comes, this is the agent's last words since it was spoken to.
 pub fn await_last_reply(path: &Path, stopped_at: Option<DateTime<Utc>>) -> Option<String> {
     let began = Instant::now();
-    lines::size(path).ok()?;
+    // The client makes the session's folder at once, and the file only with its first write.
+    if !path.parent().is_some_and(Path::is_dir) {
+        return None;
+    }
     loop {
         let is_current = stopped_at.is_none_or(|time| reaches(path, time));
         let last = lines::find_last(path, |_, line| parse(line, ".message\"").filter(is_of_the_main_chat));
@@ -88,7 +91,7 @@ fn reaches(path: &Path, time: DateTime<Utc>) -> bool {
         timestamp: DateTime<Utc>,
     }
     let last = lines::find_last(path, |_, line| serde_json::from_slice::<Stamp>(line).ok());
-    last.is_none_or(|row| row.timestamp >= time)
+    last.map_or(path.exists(), |row| row.timestamp >= time)
 }
 
 fn is_of_the_main_chat(row: &Row) -> bool {
@@ -113,5 +116,20 @@ mod tests {
             std::fs::write(file.path(), text).unwrap();
             assert_eq!(reaches(file.path(), stopped_at), expected);
         }
+    }
+
+    #[test]
+    fn a_file_that_is_not_there_yet_is_waited_for() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, stopped_at) =
+            (folder.path().join("events.jsonl"), "2026-01-01T00:00:02Z".parse().unwrap());
+        assert!(!reaches(&path, stopped_at));
+        let reply =
+            r#"{"type":"assistant.message","data":{"content":"Done."},"timestamp":"2026-01-01T00:00:02Z"}"#;
+        thread::scope(|scope| {
+            scope.spawn(|| std::fs::write(&path, format!("{reply}\n")).unwrap());
+            assert_eq!(await_last_reply(&path, Some(stopped_at)).as_deref(), Some("Done."));
+        });
+        assert_eq!(await_last_reply(&folder.path().join("other/events.jsonl"), Some(stopped_at)), None);
     }
 }
