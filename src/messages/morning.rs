@@ -1,5 +1,6 @@
 //! What a user who comes back wants to know first: can I merge this, what is left, and what is needed of me.
 
+use crate::agents::host::Host;
 use crate::engine::contract::{Contract, GateSet};
 use crate::engine::decide::PULL_CONFLICT;
 use crate::engine::parking::ParkedTask;
@@ -209,6 +210,13 @@ fn step_for_ending(run: &Run) -> Option<String> {
     {
         let how = if in_loop { "add --allow-failing" } else { "resume with `/ralph resume --allow-failing`" };
         return Some(format!("{step}. The failing tests failed before the run too; to accept that, {how}."));
+    }
+    if let Some(client) = run.owner.host.map(Host::row)
+        && let Some(flags) = client.flags_to_commit
+        && run.observed.head == run.pins.commit
+        && run.gates().iter().any(|gate| gate.name == Gate::Git && gate.failed())
+    {
+        return Some(format!("{step}. {} cannot commit unless it is started with `{flags}`.", client.name));
     }
     Some(format!("{step}."))
 }

@@ -46,6 +46,7 @@ static ROW: HostRow = HostRow {
     command: "/ralph",
     init: "ralph init",
     how_to_start: "start `claude`",
+    flags_to_commit: None,
     wording: &[],
     events: EVENTS,
     turn_key: Some("prompt_id"),

@@ -73,6 +73,7 @@ static ROW: HostRow = HostRow {
     init: "ralph init --agent codex",
     // Its sandbox keeps .git read-only, and a run is complete only once its work is committed.
     how_to_start: "start `codex -s workspace-write --add-dir .git`, trust the hooks",
+    flags_to_commit: Some("--add-dir .git"),
     wording: &WORDING,
     events: EVENTS,
     turn_key: Some("turn_id"),

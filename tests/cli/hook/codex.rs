@@ -4,7 +4,7 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::{Value, json};
 
-use crate::support::{Answer, COMMIT, Project, assert_text};
+use crate::support::{Answer, COMMIT, Project, assert_text, stdout_of};
 
 const HOOKS: &str = ".codex/hooks.json";
 
@@ -28,6 +28,23 @@ fn commands_are_heard_and_advised_with_a_dollar() {
     assert_text(prompt(&project, "$ralph spend $5").message(), contains("supervising"));
     assert_text(prompt(&project, "$ralph status").halt(), contains("spend $5"));
     assert_text(prompt(&project, "$ralph cancel").halt(), contains("`$ralph resume`"));
+}
+
+#[test]
+fn a_run_that_never_committed_is_told_of_the_sandbox() {
+    for commits in [false, true] {
+        let project = Project::passing();
+        prompt(&project, "$ralph work");
+        if commits {
+            project.commit("first.txt", "work\n");
+        }
+        project.write("second.txt", "work\n");
+        for _ in 0..2 {
+            from_codex(&project, "Stop", json!({"last_assistant_message": "RALPH_COMPLETE"}));
+        }
+        let status = project.ralph(&["status"]).stdout(contains("repeated_error"));
+        assert_eq!(stdout_of(&status).contains("started with `--add-dir .git`"), !commits);
+    }
 }
 
 #[test]
