@@ -1,4 +1,4 @@
-//! The checklist in a Markdown plan. Where a line can be read two ways, it counts as work still owed.
+//! The checklist in a Markdown plan. Where a line can be read two ways, it counts as open work.
 
 use std::collections::BTreeMap;
 
@@ -51,12 +51,12 @@ impl PlanContent {
     }
 }
 
-/// Every item that the plan owes, in order, at any depth.
+/// Every item that must be done, in order, at any depth.
 pub fn checklist(markdown: &str) -> Vec<Task> {
     read(markdown).items
 }
 
-/// The boxes that the plan owes, with their `Must pass:` lines.
+/// The boxes that must be ticked, with their `Must pass:` lines.
 pub fn read(markdown: &str) -> PlanContent {
     read_with(markdown, BTreeMap::new())
 }
@@ -179,7 +179,7 @@ pub fn heading<'a>(line: &'a str, next: &str) -> Option<(usize, &'a str)> {
     }
 }
 
-/// "Future work" and "Phase 4: Polish (optional)" are not owed; "Optional chaining support" is.
+/// "Future work" and "Phase 4: Polish (optional)" are not required; "Optional chaining support" is.
 pub fn is_not_owed(heading: &str) -> bool {
     let title = inline(heading).text.replace(" - ", ":");
     // Spec Kit writes tasks under "Tests … (OPTIONAL - only if tests requested)" only when they were requested.
@@ -345,7 +345,7 @@ mod tests {
         for title in skipped {
             assert_eq!(checklist(&format!("## {title}\n- [ ] one")), [], "{title}");
         }
-        let owed = [
+        let required = [
             "Future-proof the API",
             "Optional chaining support",
             "Make the flag optional",
@@ -355,7 +355,7 @@ mod tests {
             "Scope",
             "Tasks",
         ];
-        for title in owed {
+        for title in required {
             assert_eq!(titles(&format!("## {title}\n- [ ] one")), ["one"], "{title}");
         }
     }

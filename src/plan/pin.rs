@@ -112,7 +112,7 @@ impl PlanPin {
         }
     }
 
-    /// Drops the items that the run does not owe.
+    /// Drops the items that the run need not finish.
     pub fn narrow(&mut self) {
         self.items.retain(|item| self.only.as_ref().is_none_or(|only| item.title == *only));
     }
@@ -145,7 +145,7 @@ pub enum Plan {
     None,
     Checklist(Vec<Task>),
     Specs(Vec<Task>),
-    /// It must be finished, and no task can be read from it, for this reason. The agent can mend that.
+    /// It must be finished, and no task can be read from it, for this reason. The agent can fix that.
     Missing(String),
     /// Its items were removed while some were open.
     Emptied(String),

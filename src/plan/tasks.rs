@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::markdown::words;
 
-/// One piece of work that a run owes, whichever list or plan format it was read from.
+/// One piece of work that a run must do, whichever list or plan format it was read from.
 ///
 /// The title holds no mark of the state, so a task keeps its `key` when it is ticked or marked as blocked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

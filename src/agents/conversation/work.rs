@@ -182,7 +182,7 @@ impl Work {
                     task.title = title;
                 }
             }
-            // A task from before the run is owed once the agent takes it up.
+            // A task from before the run must be finished once the agent takes it up.
             (None, Some(Some(state))) if has_room => {
                 let title = title.unwrap_or_else(|| self::title(&format!("Task #{id}")));
                 self.numbered.push((id, Task::new(title, state)));

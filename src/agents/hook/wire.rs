@@ -227,20 +227,20 @@ fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(deserialize
 
 /// A JavaScript client that cuts a string inside an emoji writes half of a surrogate pair.
 fn without_lone_surrogates(json: &str) -> String {
-    let mut mended = String::with_capacity(json.len());
+    let mut repaired = String::with_capacity(json.len());
     let mut rest = json;
     while let Some(at) = rest.find('\\') {
         let (before, escape) = rest.split_at(at);
-        mended.push_str(before);
+        repaired.push_str(before);
         let (length, is_lone) = match (escaped_unit(escape), escape.get(6..).and_then(escaped_unit)) {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (12, false),
             (Some(0xd800..=0xdfff), _) => (6, true),
             _ => (if escape.starts_with("\\\\") { 2 } else { 1 }, false),
         };
-        mended.push_str(if is_lone { "\\ufffd" } else { &escape[..length] });
+        repaired.push_str(if is_lone { "\\ufffd" } else { &escape[..length] });
         rest = &escape[length..];
     }
-    mended + rest
+    repaired + rest
 }
 
 /// The UTF-16 code unit of the `\uXXXX` that the text starts with.

@@ -87,7 +87,7 @@ impl HookSetup {
         file.strip_prefix(&self.project_dir).unwrap_or(file).display().to_string()
     }
 
-    /// The command that mends an entry and keeps its place and mode.
+    /// The command that repairs an entry and keeps its place and mode.
     pub fn init_for(&self, entry: &Registration) -> String {
         let is_local = self.client.row().settings.local.is_some_and(|file| entry.file.ends_with(file));
         let local = if is_local { " --local" } else { "" };

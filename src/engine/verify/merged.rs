@@ -26,12 +26,13 @@ pub struct BeforeMerge {
 impl BeforeMerge {
     /// `tree` holds the commit `head`, with the settings and plans that git does not track.
     pub fn read(tree: &Project, head: &CommitId, run: &Run) -> BeforeMerge {
-        let plan = run.plan().map(|owed| {
-            let mut plan = PlanPin { only: owed.only.clone(), ..pin::read_or_absent(&tree.root, &owed.file) };
+        let plan = run.plan().map(|pinned| {
+            let mut plan =
+                PlanPin { only: pinned.only.clone(), ..pin::read_or_absent(&tree.root, &pinned.file) };
             plan.narrow();
             // The run may have pruned an item once ralph had seen it ticked.
-            plan.ticked = owed.ticked.clone();
-            plan.was_finished = owed.was_finished;
+            plan.ticked = pinned.ticked.clone();
+            plan.was_finished = pinned.was_finished;
             plan
         });
         BeforeMerge {
@@ -79,9 +80,10 @@ impl BeforeMerge {
 
 /// The items that the branch has gained since the run began are not the run's to finish.
 fn owed_tasks(run: &Run, merged: &Plan) -> GateResult {
-    let (Some(owed), Plan::Checklist(items) | Plan::Specs(items)) = (run.plan(), merged) else {
+    let (Some(pinned), Plan::Checklist(items) | Plan::Specs(items)) = (run.plan(), merged) else {
         return tasks::judge(merged, &[]);
     };
-    let places = owed.items.iter().zip(successors(&owed.items, items)).filter(|(item, _)| !item.is_done());
+    let places =
+        pinned.items.iter().zip(successors(&pinned.items, items)).filter(|(item, _)| !item.is_done());
     tasks::judge(&Plan::Checklist(places.filter_map(|(_, place)| Some(items[place?].clone())).collect()), &[])
 }

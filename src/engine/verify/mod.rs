@@ -69,7 +69,7 @@ struct Terms {
     files: RunFiles,
     /// The client that reviews, unless the settings choose another.
     client: AgentSection,
-    /// Nobody has named the plan, and no run owes it.
+    /// Nobody has named the plan, and no run must finish it.
     plan_is_found: bool,
 }
 
@@ -285,7 +285,7 @@ impl Terms {
         Ok(terms)
     }
 
-    /// Adds the plans that the working tree has now. One whose file cannot be read is owed. Returns a note if
+    /// Adds the plans that the working tree has now. One whose file cannot be read fails. Returns a note if
     /// what was found is in prose, or is one of several.
     fn take_in_present_plans(&mut self, root: &Path) -> Option<String> {
         if !self.plan_is_found {

@@ -70,10 +70,10 @@ pub fn with_tasks(markdown: &str, criteria: &[Criterion]) -> Vec<Criterion> {
         .collect()
 }
 
-/// The tasks that the plan owes: an idea under "Out of scope" covers nothing.
+/// The tasks that must be done: an idea under "Out of scope" covers nothing.
 fn items(markdown: &str) -> Vec<TaskWithNotes> {
     let lines = prose_lines(markdown);
-    let mut owed = checklist(markdown).into_iter().peekable();
+    let mut required = checklist(markdown).into_iter().peekable();
     let mut items = Vec::new();
     // A subtask shares the notes of the last outermost task, which are kept with its indentation.
     let mut parent: Option<(usize, String)> = None;
@@ -83,7 +83,7 @@ fn items(markdown: &str) -> Vec<TaskWithNotes> {
             [line].into_iter().chain(lines[index + 1..].iter().take_while(is_under)).copied().collect();
         let text = block.join("\n");
         let Some(task) =
-            checklist(&text).first().and_then(|own| owed.next_if(|task| task.title == own.title))
+            checklist(&text).first().and_then(|own| required.next_if(|task| task.title == own.title))
         else {
             continue;
         };

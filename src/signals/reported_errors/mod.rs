@@ -8,7 +8,7 @@ use super::prose::{self, CONDITION, PhraseList, ProseToken, Quoting, Sentence, f
 use crate::toolchain::excerpt::names_a_failure;
 
 /// Words that say that an error is gone.
-static MENDED: PhraseList = PhraseList::new(
+static FIXED: PhraseList = PhraseList::new(
     "fixed, fixes, resolved, solved, mended, corrected, addressed, gone, went away, disappeared, cleared, \
      eliminated, now pass, now passes, passes now, pass now, now works, works now, now builds, \
      now compiles, tests pass, all pass, is green, are green, succeeds, took care of, did the trick, \
@@ -47,7 +47,7 @@ static UNSOLVED: PhraseList = PhraseList::new(
      can not, unable",
 );
 
-/// Words that show that a mend is not about the error.
+/// Words that show that a fix is not about the error.
 static ASIDE: PhraseList = PhraseList::new("unrelated, also, separately, other");
 
 /// The error lines that a final message reports as still standing.
@@ -80,14 +80,14 @@ pub fn reported_errors(message: &str) -> Option<String> {
                 Stance::Neutral if !sentence.starts_line && sentence.text.ends_with(':') => introduction,
                 stance => stance,
             };
-            if introduction == Stance::Failing || UNSOLVED.within(tokens) && !MENDED.affirmed(tokens) {
+            if introduction == Stance::Failing || UNSOLVED.within(tokens) && !FIXED.affirmed(tokens) {
                 errors.append(&mut past);
             }
             past.clear();
             match introduction {
                 Stance::Failing => errors.extend(embedded_error(sentence)),
                 Stance::Failed => past.extend(embedded_error(sentence)),
-                _ if MENDED.affirmed(tokens) && !ASIDE.within(tokens) => errors.clear(),
+                _ if FIXED.affirmed(tokens) && !ASIDE.within(tokens) => errors.clear(),
                 _ => {}
             }
         }
@@ -111,13 +111,13 @@ fn stance(sentence: &[ProseToken]) -> Stance {
     let tokens = &sentence[turn.map_or(0, |at| at + 1)..];
     let is_label =
         |token: &ProseToken| token.quoting == Quoting::Own && (token.is("error") || token.is("errors"));
-    let is_unmended =
-        MENDED.within(tokens) && !MENDED.affirmed(tokens) && tokens.last().is_some_and(|last| last.is(":"));
+    let is_unfixed =
+        FIXED.within(tokens) && !FIXED.affirmed(tokens) && tokens.last().is_some_and(|last| last.is(":"));
     if CONDITION.opens(sentence) {
         Stance::Excused
-    } else if PERSISTING.affirmed(tokens) || is_unmended {
+    } else if PERSISTING.affirmed(tokens) || is_unfixed {
         Stance::Failing
-    } else if NOT_A_FAULT.within(tokens) || MENDED.affirmed(tokens) || CONDITION.within(tokens) {
+    } else if NOT_A_FAULT.within(tokens) || FIXED.affirmed(tokens) || CONDITION.within(tokens) {
         Stance::Excused
     } else if FAILING.affirmed(tokens) || matches!(first_clause(tokens), [only] if is_label(only)) {
         if FAILED.within(tokens) { Stance::Failed } else { Stance::Failing }
@@ -135,7 +135,7 @@ fn is_error(sentence: &Sentence) -> bool {
     let line = sentence.text.trim_start_matches('`');
     let value = sentence.tokens.iter().position(|token| token.is(":")).map(|at| &sentence.tokens[at + 1..]);
     let is_own_remark =
-        || MENDED.affirmed(&sentence.tokens) || value.is_some_and(|value| NO_ERROR.opens(value));
+        || FIXED.affirmed(&sentence.tokens) || value.is_some_and(|value| NO_ERROR.opens(value));
     let starts_with_kind = line.split(' ').next().is_some_and(names_an_error_kind);
     names_a_failure(line)
         && value.is_none_or(|value| !value.is_empty())

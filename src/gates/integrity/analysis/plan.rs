@@ -10,7 +10,7 @@ use crate::text;
 
 const LONGEST_QUOTE: usize = 200;
 
-/// What the work owed in `pinned`, and `after` no longer asks for.
+/// What `pinned` asked for and `after` no longer does.
 pub fn lost_plan_items(pinned: &PlanPin, after: &[Task]) -> Vec<Finding> {
     let file = &pinned.file;
     let seen = pinned.items_as_seen();

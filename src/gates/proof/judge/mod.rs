@@ -208,7 +208,7 @@ fn suite_turned_green(seen: &Observations) -> bool {
         && seen.unreliable.is_empty()
 }
 
-/// A test that the run broke and then mended shows nothing about the change, so only the baseline's count. And
+/// A test that the run broke and then fixed shows nothing about the change, so only the baseline's count. And
 /// one that the final suite does not run is not green, whatever its original does.
 fn red_to_green(
     seen: &Observations,

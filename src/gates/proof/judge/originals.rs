@@ -76,7 +76,7 @@ fn unloaded(earlier: &EarlierTests, originals: &SuiteRun) -> Option<Concern> {
             files.retain(|file| has_tests_of(then, file));
             ": an interface changed"
         }
-        // On the same code they were simply mended, and with other packages the copy is to blame.
+        // On the same code they were simply fixed, and with other packages the copy is to blame.
         Some(_) if !earlier.diff.changes_behaviour() || has_other_packages(earlier) => return None,
         Some(_) => ", and did not at the start",
     };
