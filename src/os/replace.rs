@@ -23,6 +23,20 @@ pub fn rename(staged: &Path, target: &Path) -> io::Result<()> {
     }
 }
 
+/// Replaces an ordinary file by swapping the two. Returns whether the system could. Unlike a rename, this does not
+/// make ext4 write the file out, so it is quicker, and a power cut may leave the file empty.
+#[cfg(target_os = "linux")]
+pub fn swap(staged: &Path, target: &Path) -> bool {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    let swapped = renameat_with(CWD, staged, CWD, target, RenameFlags::EXCHANGE);
+    swapped.inspect(|()| drop(fs::remove_file(staged))).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn swap(_staged: &Path, _target: &Path) -> bool {
+    false
+}
+
 /// If it fails, the staged file is removed.
 pub fn persist(staged: NamedTempFile, target: &Path) -> io::Result<()> {
     let staged = staged.into_temp_path().keep()?;
@@ -54,6 +68,17 @@ mod tests {
         persist(staged(folder.path()), &target).unwrap();
         assert_eq!(fs::read_to_string(&target).unwrap(), "new");
         assert_eq!(io::read_to_string(reader).unwrap(), "old");
+    }
+
+    #[test]
+    fn a_swap_replaces_the_file_or_changes_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let (staged, target) = (staged(folder.path()), folder.path().join("state"));
+        assert!(!swap(staged.path(), &target));
+        fs::write(&target, "old").unwrap();
+        let swapped = swap(staged.path(), &target);
+        assert_eq!(fs::read_to_string(&target).unwrap(), if swapped { "new" } else { "old" });
+        assert_eq!(staged.path().exists(), !swapped);
     }
 
     #[test]

@@ -218,8 +218,12 @@ impl Transaction<'_> {
         for (staged, path) in &files {
             fs::write(staged, &bytes).with_context(|| unwritable(path))?;
         }
-        for (staged, path) in &files {
-            self.store.put_in_place(staged, path).with_context(|| unwritable(path))?;
+        let [(next_copy, copy), (next_public, public)] = &files;
+        self.store.put_in_place(next_copy, copy).with_context(|| unwritable(copy))?;
+        // While a run goes on, its next event restores a project's file that a power cut emptied.
+        let may_swap = self.on_disk.is_some() && run.ledger().is_running();
+        if !(may_swap && replace::swap(next_public, public)) {
+            self.store.put_in_place(next_public, public).with_context(|| unwritable(public))?;
         }
         self.on_disk = Some(bytes);
         Ok(())
