@@ -56,7 +56,7 @@ fn a_chat_is_left_alone() {
 fn a_typed_budget_holds_within_a_turn() {
     for (host, client) in CLIENTS {
         let harness = set_up(&[host]);
-        let script = vec![shell("true").costing(4), shell("true"), shell("touch late"), say("I stop.")];
+        let script = vec![shell("true").costing(4), shell("touch late"), say("I stop.")];
         client(&harness, &format!("{TASK} --budget 3"), script);
         assert_eq!(harness.project.status(), "budget_exceeded", "{host}");
         assert!(!harness.project.exists("late"), "{host}");

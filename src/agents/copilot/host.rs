@@ -84,6 +84,12 @@ impl HookHost for CopilotHost {
             .clone()
             .or_else(|| transcript::await_last_reply(input.transcript.as_deref()?, input.sent_at))
     }
+
+    fn await_usage(&self, input: &Input) {
+        if let Some((path, time)) = input.transcript.as_deref().zip(input.sent_at) {
+            transcript::await_rows(path, time);
+        }
+    }
 }
 
 /// What the user typed after `/ralph`. On a screen, Copilot gives the hook the whole skill in place of that.

@@ -67,8 +67,7 @@ pub fn request(line: &[u8]) -> Option<Request> {
 /// The reply that ends the turn. If none comes, this is the agent's last words since it was spoken to.
 pub fn await_last_reply(path: &Path, stopped_at: Option<DateTime<Utc>>) -> Option<String> {
     let began = Instant::now();
-    // The client makes the session's folder at once, and the file only with its first write.
-    if !path.parent().is_some_and(Path::is_dir) {
+    if !is_kept(path) {
         return None;
     }
     loop {
@@ -84,7 +83,20 @@ pub fn await_last_reply(path: &Path, stopped_at: Option<DateTime<Utc>>) -> Optio
     }
 }
 
-/// The file may lack all of a quick turn, and then ends with the turn before. The client logs the stop itself too.
+/// Waits for all that happened before `time`. The client writes only once it has been quiet for a moment.
+pub fn await_rows(path: &Path, time: DateTime<Utc>) {
+    let began = Instant::now();
+    while is_kept(path) && !reaches(path, time) && began.elapsed() < PATIENCE {
+        thread::sleep(POLL);
+    }
+}
+
+/// The client makes the session's folder at once, and the file only with its first write.
+fn is_kept(path: &Path) -> bool {
+    path.parent().is_some_and(Path::is_dir)
+}
+
+/// The file may lack all of a quick turn, and then ends with the turn before. The client logs a hook's call too.
 fn reaches(path: &Path, time: DateTime<Utc>) -> bool {
     #[derive(Deserialize)]
     struct Stamp {
