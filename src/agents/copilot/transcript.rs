@@ -102,8 +102,11 @@ fn reaches(path: &Path, time: DateTime<Utc>) -> bool {
     struct Stamp {
         timestamp: DateTime<Utc>,
     }
+    if !lines::size(path).is_ok_and(|size| size > 0) {
+        return false;
+    }
     let last = lines::find_last(path, |_, line| serde_json::from_slice::<Stamp>(line).ok());
-    last.map_or(path.exists(), |row| row.timestamp >= time)
+    last.is_none_or(|row| row.timestamp >= time)
 }
 
 fn is_of_the_main_chat(row: &Row) -> bool {
@@ -136,6 +139,7 @@ mod tests {
         let (path, stopped_at) =
             (folder.path().join("events.jsonl"), "2026-01-01T00:00:02Z".parse().unwrap());
         assert!(!reaches(&path, stopped_at));
+        assert!(!reaches(tempfile::NamedTempFile::new().unwrap().path(), stopped_at));
         let reply =
             r#"{"type":"assistant.message","data":{"content":"Done."},"timestamp":"2026-01-01T00:00:02Z"}"#;
         thread::scope(|scope| {
