@@ -1,12 +1,11 @@
 //! Reads the settings files that a client merges for a project.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{Flaw, HookCommand, HookMode};
+use super::HookEntry;
 use crate::agents::hook::HookEvent;
 use crate::agents::hook_settings;
 use crate::agents::host::{Host, SessionFolders};
@@ -17,12 +16,7 @@ use crate::os;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Registration {
     pub file: PathBuf,
-    pub event: HookEvent,
-    pub event_name: String,
-    pub timeout: Duration,
-    pub command: HookCommand,
-    pub mode: HookMode,
-    pub flaw: Option<Flaw>,
+    pub hook: HookEntry,
 }
 
 /// Where settings may be for a session started in `project_dir`. Later files win.
@@ -51,7 +45,9 @@ pub fn registrations(client: Host, project_dir: &Path) -> Vec<Registration> {
 
 /// Whether Claude Code's settings run ralph for this event, and wait for its answer.
 pub fn answers(project_dir: &Path, event: HookEvent) -> bool {
-    registrations(Host::Claude, project_dir).iter().any(|found| found.event == event && found.flaw.is_none())
+    registrations(Host::Claude, project_dir)
+        .iter()
+        .any(|found| found.hook.event == event && found.hook.flaw.is_none())
 }
 
 /// The folder of ralph's plugin, if it is installed and switched on for a session started in `project_dir`.
@@ -67,14 +63,8 @@ fn registrations_in(host: Host, file: &Path) -> Option<Vec<Registration>> {
     let settings = read(file).ok()??;
     // A host may read another's file, and passes over the events that it does not have.
     let entries = hook_settings::entries(host, &settings).into_iter();
-    let found = entries.filter(|entry| entry.event != HookEvent::Other).map(|entry| Registration {
-        file: file.to_owned(),
-        event: entry.event,
-        event_name: entry.event_name,
-        timeout: entry.timeout,
-        command: entry.command,
-        mode: entry.mode,
-        flaw: entry.flaw,
-    });
+    let found = entries
+        .filter(|entry| entry.event != HookEvent::Other)
+        .map(|hook| Registration { file: file.to_owned(), hook });
     Some(found.collect())
 }

@@ -33,7 +33,7 @@ impl HookSetup {
         let mut registrations = files::registrations(client, project_dir);
         if let Some(folder) = &plugin {
             let of_plugin = files::plugin_registrations(folder).into_iter();
-            registrations.extend(of_plugin.filter(|entry| !files::answers(project_dir, entry.event)));
+            registrations.extend(of_plugin.filter(|entry| !files::answers(project_dir, entry.hook.event)));
         }
         let mut found = Vec::new();
         for file in files::files(client, project_dir) {
@@ -45,7 +45,7 @@ impl HookSetup {
     }
 
     pub fn entries_for(&self, event: HookEvent) -> impl Iterator<Item = &Registration> {
-        self.registrations.iter().filter(move |entry| entry.event == event)
+        self.registrations.iter().filter(move |entry| entry.hook.event == event)
     }
 
     pub fn entry_for(&self, event: HookEvent) -> Option<&Registration> {
@@ -71,7 +71,7 @@ impl HookSetup {
         let starter = self.entry_for(HookEvent::Prompt).or(self.entry_for(HookEvent::Stop));
         let mut variables = BTreeMap::from_iter(sources.variables);
         variables.extend(self.env());
-        variables.extend(starter.into_iter().flat_map(|entry| entry.command.variables()));
+        variables.extend(starter.into_iter().flat_map(|entry| entry.hook.command.variables()));
         sources.variables = variables.into_iter().filter(|(name, _)| name.starts_with("RALPH_")).collect();
         config::resolve(&sources)
     }
@@ -91,7 +91,7 @@ impl HookSetup {
     pub fn init_for(&self, entry: &Registration) -> String {
         let is_local = self.client.row().settings.local.is_some_and(|file| entry.file.ends_with(file));
         let local = if is_local { " --local" } else { "" };
-        let always = if entry.mode == HookMode::OnRequest { "" } else { " --always" };
+        let always = if entry.hook.mode == HookMode::OnRequest { "" } else { " --always" };
         format!("`{}{local}{always}`", self.client.init())
     }
 
@@ -112,7 +112,7 @@ impl HookSetup {
             )];
         };
         let fix = format!("run {}", self.init_for(stop));
-        let reach = match stop.mode {
+        let reach = match stop.hook.mode {
             HookMode::OnRequest => "supervises a session on request",
             HookMode::Always => "supervises every session",
             HookMode::Trusting => "supervises every session, and checks no gate",
@@ -123,13 +123,13 @@ impl HookSetup {
         let missing: Vec<_> = events.filter(|event| self.entry_for(*event).is_none()).collect();
         if !missing.is_empty() {
             let losses = missing.iter().map(|event| {
-                format!("no {} entry: {}", self.client.name_of(*event), loss_without(*event, stop.mode))
+                format!("no {} entry: {}", self.client.name_of(*event), loss_without(*event, stop.hook.mode))
             });
-            let never_starts = stop.mode == HookMode::OnRequest && missing.contains(&HookEvent::Prompt);
+            let never_starts = stop.hook.mode == HookMode::OnRequest && missing.contains(&HookEvent::Prompt);
             let item = if never_starts { Item::failure } else { Item::warning };
             items.push(item("events", losses.collect::<Vec<_>>().join("\n"), &fix));
         }
-        if stop.mode == HookMode::OnRequest && !self.has_command(root) {
+        if stop.hook.mode == HookMode::OnRequest && !self.has_command(root) {
             items.push(Item::warning(
                 self.client.command(),
                 format!("the command's file, {}, is missing", self.skill_file()),
@@ -192,7 +192,7 @@ impl HookSetup {
     }
 
     fn flawed(&self) -> Option<Item> {
-        let (entry, flaw) = self.registrations.iter().find_map(|entry| Some((entry, entry.flaw?)))?;
+        let (entry, flaw) = self.registrations.iter().find_map(|entry| Some((entry, entry.hook.flaw?)))?;
         let (fault, effect, fix) = match flaw {
             Flaw::Async => ("is async", "does not wait for its answer", "remove its \"async\""),
             Flaw::Conditional => ("has a condition", "passes it over", "remove its \"if\""),
@@ -202,7 +202,7 @@ impl HookSetup {
                 "make its \"timeout\" a number of seconds above 0, without quotes",
             ),
         };
-        let event = &entry.event_name;
+        let event = &entry.hook.event_name;
         let file = self.name_of(&entry.file);
         let client = self.client.name();
         Some(Item::failure(
@@ -218,11 +218,16 @@ impl HookSetup {
             // A client that also reads another's folder marks its events, so that each counts once.
             let mut others =
                 self.registrations.iter().filter(|other| self.lender_of(other) == self.lender_of(first));
-            Some((first, others.find(|other| other.event == first.event && other.command != first.command)?))
+            Some((
+                first,
+                others.find(|other| {
+                    other.hook.event == first.hook.event && other.hook.command != first.hook.command
+                })?,
+            ))
         })?;
         let [one, other] =
-            [first, second].map(|entry| format!("`{}` in {}", entry.command, self.name_of(&entry.file)));
-        let text = format!("ralph is registered twice for {}:\n{one}\n{other}", first.event_name);
+            [first, second].map(|entry| format!("`{}` in {}", entry.hook.command, self.name_of(&entry.file)));
+        let text = format!("ralph is registered twice for {}:\n{one}\n{other}", first.hook.event_name);
         Some(Item::failure("hooks", text, "remove one of them, or make the two commands the same"))
     }
 
@@ -270,12 +275,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::agents::hook_settings::HookCommand;
+    use crate::agents::hook_settings::{HookCommand, HookEntry};
 
     /// Whether these managed settings are found to silence a Stop entry in `file`.
     fn silences(managed: Value, file: &Path) -> bool {
-        let stop = Registration {
-            file: file.to_owned(),
+        let hook = HookEntry {
             event: HookEvent::Stop,
             event_name: "Stop".into(),
             timeout: Default::default(),
@@ -286,7 +290,7 @@ mod tests {
         let setup = HookSetup {
             client: Host::Claude,
             project_dir: "project".into(),
-            registrations: vec![stop],
+            registrations: vec![Registration { file: file.to_owned(), hook }],
             plugin: Some("plugin".into()),
             files: vec![(managed_file(), Ok(managed))],
         };

@@ -31,9 +31,12 @@ pub fn summary(limits: &Limits) -> Item {
 }
 
 pub fn timeouts(setup: &HookSetup, rules: &Rules) -> Vec<Item> {
-    let short = setup.registrations.iter().filter(|entry| entry.timeout < least_timeout(setup, entry.event));
-    let others = short.filter(|entry| entry.event != HookEvent::Stop).map(|entry| {
-        let text = format!("{} gets only {}", entry.event_name, text::duration(entry.timeout));
+    let short = setup
+        .registrations
+        .iter()
+        .filter(|entry| entry.hook.timeout < least_timeout(setup, entry.hook.event));
+    let others = short.filter(|entry| entry.hook.event != HookEvent::Stop).map(|entry| {
+        let text = format!("{} gets only {}", entry.hook.event_name, text::duration(entry.hook.timeout));
         Item::warning("timeout", text, format!("run {}", setup.init_for(entry)))
     });
     stop_timeout(setup, rules).into_iter().chain(others).collect()
@@ -48,22 +51,22 @@ fn least_timeout(setup: &HookSetup, event: HookEvent) -> Duration {
 }
 
 fn stop_timeout(setup: &HookSetup, rules: &Rules) -> Option<Item> {
-    let stop = setup.entries_for(HookEvent::Stop).min_by_key(|entry| entry.timeout)?;
+    let stop = setup.entries_for(HookEvent::Stop).min_by_key(|entry| entry.hook.timeout)?;
     let guardrails = u32::try_from(rules.guardrails.len()).unwrap_or(u32::MAX);
     let commands = rules.gates.test_retries.saturating_add(1).saturating_add(guardrails);
     let one_check = rules.gates.timeout;
     let all_checks = one_check.saturating_mul(commands);
 
-    let allowed = format!("a stop in {} may take {}", setup.client.name(), text::duration(stop.timeout));
+    let allowed = format!("a stop in {} may take {}", setup.client.name(), text::duration(stop.hook.timeout));
     let fix = format!(
         "raise the {} entry's \"timeout\" in {} to {:.0} or more, or lower `gates.timeout`",
-        stop.event_name,
+        stop.hook.event_name,
         setup.name_of(&stop.file),
         all_checks.max(Duration::from_secs(86_400)).div_duration_f64(setup.client.row().entries.timeout_unit),
     );
-    Some(if stop.mode == HookMode::Trusting || stop.timeout >= all_checks {
+    Some(if stop.hook.mode == HookMode::Trusting || stop.hook.timeout >= all_checks {
         Item::good("timeout", allowed)
-    } else if stop.timeout < one_check {
+    } else if stop.hook.timeout < one_check {
         Item::failure(
             "timeout",
             format!("{allowed}, but the tests may take {}", text::duration(one_check)),

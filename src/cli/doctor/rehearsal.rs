@@ -41,7 +41,7 @@ behavior = { auto_continue = true }
 pub fn check(setup: &HookSetup) -> Option<Item> {
     let prompt = setup.entry_for(HookEvent::Prompt);
     let stop = setup.entry_for(HookEvent::Stop)?;
-    if stop.mode == HookMode::OnRequest && prompt.is_none() {
+    if stop.hook.mode == HookMode::OnRequest && prompt.is_none() {
         return None;
     }
     Some(match rehearse(setup, prompt, stop) {
@@ -49,7 +49,7 @@ pub fn check(setup: &HookSetup) -> Option<Item> {
             let hook = if setup.is_the_plugins(&stop.file) {
                 "the plugin".into()
             } else {
-                format!("`{}`", stop.command)
+                format!("`{}`", stop.hook.command)
             };
             Item::good("hook", format!("{hook} blocked an early stop in a scratch repository"))
         }
@@ -86,13 +86,18 @@ fn rehearse(setup: &HookSetup, prompt: Option<&Registration>, stop: &Registratio
     let said =
         [Some(&answer), started.as_ref()].into_iter().flatten().find_map(|a| a["systemMessage"].as_str());
     let said = said.map(|words| format!(" It said: {}", text::one_line(words, 400))).unwrap_or_default();
-    ensure!(answer["decision"] == "block", "`{}` let an unfinished run stop.{said}", stop.command);
+    ensure!(answer["decision"] == "block", "`{}` let an unfinished run stop.{said}", stop.hook.command);
 
     // The budget and the time limit hold inside a turn by the same answer as a cancel.
     if let Some(entry) = setup.entry_for(HookEvent::MidTurn) {
         Supervisor::new(Project::around(folder)).cancel()?;
         let is_halted = !call(setup, entry, folder, json!({}))?.is_null();
-        ensure!(is_halted, "on {}, `{}` let a cancelled run go on", entry.event_name, entry.command);
+        ensure!(
+            is_halted,
+            "on {}, `{}` let a cancelled run go on",
+            entry.hook.event_name,
+            entry.hook.command
+        );
     }
     Ok(())
 }
@@ -100,19 +105,19 @@ fn rehearse(setup: &HookSetup, prompt: Option<&Registration>, stop: &Registratio
 /// The hook's answer, or null if it gave none.
 fn call(setup: &HookSetup, entry: &Registration, folder: &Path, event: Value) -> Result<Value> {
     send_event(setup, entry, folder, event)
-        .with_context(|| format!("on {}, `{}`", entry.event_name, entry.command))
+        .with_context(|| format!("on {}, `{}`", entry.hook.event_name, entry.hook.command))
 }
 
 fn send_event(setup: &HookSetup, entry: &Registration, folder: &Path, mut event: Value) -> Result<Value> {
-    event["hook_event_name"] = entry.event_name.as_str().into();
+    event["hook_event_name"] = entry.hook.event_name.as_str().into();
     event["session_id"] = SESSION.into();
     event["cwd"] = folder.to_string_lossy().into();
     if let Some(key) = setup.client.row().turn_key {
         event[key] = SESSION.into();
     }
 
-    let deadline = entry.timeout.min(DEADLINE);
-    let line = without_ralph_variables(&shell_line(&entry.command, &setup.project_dir));
+    let deadline = entry.hook.timeout.min(DEADLINE);
+    let line = without_ralph_variables(&shell_line(&entry.hook.command, &setup.project_dir));
     let job = Job::new("sh", folder, deadline).args(["-c", UNTIL_OUTPUT_CLOSES, "sh", &line]);
     let job = job.input(event.to_string());
     let job = setup.env().into_iter().fold(job, |job, (name, value)| job.env(&name, value));

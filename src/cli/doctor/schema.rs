@@ -28,5 +28,5 @@ pub fn check(setup: &HookSetup) -> Vec<Item> {
 }
 
 fn has_a_flawed_entry(setup: &HookSetup, file: &Path) -> bool {
-    setup.registrations.iter().any(|entry| entry.file == file && entry.flaw.is_some())
+    setup.registrations.iter().any(|entry| entry.file == file && entry.hook.flaw.is_some())
 }

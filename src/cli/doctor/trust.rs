@@ -57,10 +57,10 @@ pub fn check(setup: &HookSetup) -> Option<Item> {
 }
 
 fn state_of(entry: &Registration, loaded: &[LoadedHook]) -> TrustState {
-    let command = Some(entry.command.to_string());
+    let command = Some(entry.hook.command.to_string());
     match loaded
         .iter()
-        .find(|hook| hook.event.eq_ignore_ascii_case(&entry.event_name) && hook.command == command)
+        .find(|hook| hook.event.eq_ignore_ascii_case(&entry.hook.event_name) && hook.command == command)
     {
         None => TrustState::NotLoaded,
         Some(hook) if !hook.is_trusted => TrustState::Untrusted,
@@ -72,7 +72,7 @@ fn state_of(entry: &Registration, loaded: &[LoadedHook]) -> TrustState {
 /// Names the entries that are in this state.
 fn hooks_in(state: TrustState, registered: &[Registration], loaded: &[LoadedHook]) -> String {
     let entries = registered.iter().filter(|entry| state_of(entry, loaded) == state);
-    let events: Vec<_> = entries.map(|entry| entry.event_name.as_str()).collect();
+    let events: Vec<_> = entries.map(|entry| entry.hook.event_name.as_str()).collect();
     if events.len() == registered.len() {
         "ralph's hooks".to_owned()
     } else {

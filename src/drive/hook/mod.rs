@@ -170,9 +170,13 @@ impl HookCall<'_> {
             };
             let shortest = registrations
                 .into_iter()
-                .filter(|found| found.event == event)
-                .min_by_key(|found| found.timeout)?;
-            Some(HookLimit { started, timeout: shortest.timeout, file: shortest.file.display().to_string() })
+                .filter(|found| found.hook.event == event)
+                .min_by_key(|found| found.hook.timeout)?;
+            Some(HookLimit {
+                started,
+                timeout: shortest.hook.timeout,
+                file: shortest.file.display().to_string(),
+            })
         }));
     }
 

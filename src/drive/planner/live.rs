@@ -76,7 +76,7 @@ impl Planner<'_> {
         if Host::Claude
             .events()
             .iter()
-            .all(|(event, ..)| registered.iter().any(|found| found.event == *event))
+            .all(|(event, ..)| registered.iter().any(|found| found.hook.event == *event))
         {
             return Ok(None);
         }
