@@ -45,6 +45,11 @@ pub trait HookHost: Sync {
         input.last_message.clone()
     }
 
+    /// Whether the agent that stops may only make a plan, and then has to wait for the user.
+    fn is_planning(&self, input: &Input) -> bool {
+        input.names_plan_mode
+    }
+
     /// Waits until the transcript has the cost of the reply that the hook was called for.
     fn await_usage(&self, _: &Input) {}
 }

@@ -88,9 +88,13 @@ impl Harness {
 
     /// Runs Copilot to its end, in a folder that it trusts, so that the project's hooks run.
     pub fn copilot(&self, prompt: &str, script: Vec<Reply>) -> Ended {
+        self.copilot_with(&["--trust-folder"], prompt, script)
+    }
+
+    pub fn copilot_with(&self, flags: &[&str], prompt: &str, script: Vec<Reply>) -> Ended {
         let mut copilot = self.project.background_command("copilot");
-        copilot.args(["--output-format", "json", "--allow-all-tools", "--no-ask-user", "--trust-folder"]);
-        self.start(&mut copilot, prompt, script).wait()
+        copilot.args(["--output-format", "json", "--allow-all-tools", "--no-ask-user"]);
+        self.start(copilot.args(flags), prompt, script).wait()
     }
 
     /// Runs Gemini to its end, in a folder that it trusts, so that the project's hooks run.

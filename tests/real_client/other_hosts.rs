@@ -70,3 +70,18 @@ fn copilots_limit_on_blocks_does_not_look_like_success() {
     harness.assert_run("interrupted", 9, 18);
     harness.project.sh("ralph status").stdout(contains("only 8 times").and(contains("not verified")));
 }
+
+#[test]
+fn a_plan_that_copilot_offers_in_plan_mode_is_a_wait() {
+    let harness = set_up(&["copilot"]).with("COPILOT_ALLOW_ALL", "true");
+    harness.copilot_with(&["--plan"], TASK, vec![say("I would swap the sign. Shall I?")]);
+    harness.assert_run("interrupted", 0, 1);
+    assert_eq!(harness.project.state()["task"], "Mend the answer.");
+
+    harness.copilot_with(
+        &["--continue", "--mode", "interactive"],
+        "Yes.",
+        [step(1, "Working."), finish()].concat(),
+    );
+    harness.assert_run("complete", 2, 4);
+}

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::turn_settings::TurnSettings;
 use super::{CLIENT, trust};
 use crate::agents::hook::wire::{self, WireEvent};
 use crate::agents::hook::{Answer, HookAction, HookEvent, Input};
@@ -51,6 +52,10 @@ impl HookHost for CodexHost {
             answer.message.clear();
         }
         wire::answer(&answer, event_name)
+    }
+
+    fn is_planning(&self, input: &Input) -> bool {
+        TurnSettings::read(input.transcript.as_deref()).is_plan_mode()
     }
 }
 

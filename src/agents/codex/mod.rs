@@ -5,6 +5,7 @@ pub mod rollout;
 mod sandbox;
 mod thread;
 mod trust;
+mod turn_settings;
 
 use std::path::PathBuf;
 

@@ -15,6 +15,9 @@ use crate::agents::host::{
 use crate::agents::tools::ToolNames;
 use crate::text;
 
+/// In plan mode this stands before each prompt, also before a hook's reason for sending the agent back.
+const PLAN_MODE_MARK: &str = "[[PLAN]] ";
+
 pub struct CopilotHost;
 
 impl HookHost for CopilotHost {
@@ -40,6 +43,9 @@ impl HookHost for CopilotHost {
         }
         input.owner_pid = variable("COPILOT_LOADER_PID").and_then(|pid| pid.parse().ok());
         input.may_follow_clear = is_new && input.owner_pid.is_some();
+        if let Some(typed) = input.prompt.strip_prefix(PLAN_MODE_MARK) {
+            input.prompt = typed.to_owned();
+        }
         if let Some(arguments) = skill_arguments(&input.prompt) {
             input.prompt = format!("/ralph {arguments}");
         }
@@ -83,6 +89,10 @@ impl HookHost for CopilotHost {
             .last_message
             .clone()
             .or_else(|| transcript::await_last_reply(input.transcript.as_deref()?, input.sent_at))
+    }
+
+    fn is_planning(&self, input: &Input) -> bool {
+        input.transcript.as_deref().is_some_and(transcript::is_in_plan_mode)
     }
 
     fn await_usage(&self, input: &Input) {

@@ -1,4 +1,4 @@
-//! The rows of a Copilot transcript that give a request's usage or the agent's words.
+//! The rows of a Copilot transcript that give a request's usage, the agent's words or the session's mode.
 
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -35,6 +35,8 @@ struct RowData {
     usage: Option<RecordedUsage>,
     content: String,
     tool_requests: Vec<IgnoredAny>,
+    #[serde(alias = "newMode")]
+    agent_mode: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -81,6 +83,15 @@ pub fn await_last_reply(path: &Path, stopped_at: Option<DateTime<Utc>>) -> Optio
         }
         thread::sleep(POLL);
     }
+}
+
+/// Each prompt names its mode, and a plan that the user accepts changes the mode within the turn.
+pub fn is_in_plan_mode(path: &Path) -> bool {
+    let latest = lines::find_last(path, |_, line| {
+        let row = parse(line, "\"session.mode_changed\"").or_else(|| parse(line, "\"user.message\""));
+        row.filter(|row| row.agent_id.is_none())
+    });
+    latest.is_some_and(|row| row.data.agent_mode.as_deref() == Some("plan"))
 }
 
 /// Waits for all that happened before `time`. The client writes only once it has been quiet for a moment.
@@ -130,6 +141,20 @@ mod tests {
         for (text, expected) in [(format!("{reply}\n"), false), (format!("{reply}\n{stop}\n"), true)] {
             std::fs::write(file.path(), text).unwrap();
             assert_eq!(reaches(file.path(), stopped_at), expected);
+        }
+    }
+
+    #[test]
+    fn plan_mode_ends_when_the_main_chat_leaves_it() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let planning = r#"{"type":"user.message","data":{"agentMode":"plan"}}"#;
+        for (next, expected) in [
+            (r#"{"type":"user.message","data":{},"agentId":"sub"}"#, true),
+            (r#"{"type":"user.message","data":{}}"#, false),
+            (r#"{"type":"session.mode_changed","data":{"newMode":"autopilot"}}"#, false),
+        ] {
+            std::fs::write(file.path(), format!("{planning}\n{next}\n")).unwrap();
+            assert_eq!(is_in_plan_mode(file.path()), expected, "{next}");
         }
     }
 

@@ -46,8 +46,8 @@ pub struct Input {
     pub may_follow_clear: bool,
     /// A hook has sent the agent back since the user's prompt.
     pub follows_block: bool,
-    /// The agent may only make a plan, and then has to wait for the user.
-    pub is_planning: bool,
+    /// The event's permission mode is plan mode. Most hosts tell of that only in their transcript.
+    pub names_plan_mode: bool,
     /// If the event bears its time, an equal one is the same event through another registration.
     pub sent_at: Option<chrono::DateTime<chrono::Utc>>,
     pub last_message: Option<String>,

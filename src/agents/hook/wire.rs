@@ -143,7 +143,7 @@ impl WireEvent {
             follows_clear: self.source == "clear",
             may_follow_clear: self.source == "clear",
             follows_block: self.stop_hook_active,
-            is_planning: self.permission_mode == "plan",
+            names_plan_mode: self.permission_mode == "plan",
             sent_at: self.timestamp.and_then(|time| match time.as_i64() {
                 Some(milliseconds) => chrono::DateTime::from_timestamp_millis(milliseconds),
                 None => serde_json::from_value(time).ok(),

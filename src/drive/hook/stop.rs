@@ -93,7 +93,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
 fn awaited(input: &Input) -> Vec<BackgroundTask> {
     let mut tasks = input.background.clone();
     let mut waits = Vec::from_iter(input.wake_ups.iter().map(|it| (it.id.as_str(), "a scheduled wake-up")));
-    if input.is_planning {
+    if input.host.protocol().is_planning(input) {
         waits.push(("plan", "your answer to the plan"));
     }
     for (id, description) in waits {

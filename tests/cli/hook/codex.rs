@@ -19,6 +19,29 @@ fn prompt(project: &Project, words: &str) -> Answer {
     from_codex(project, "UserPromptSubmit", json!({"prompt": words}))
 }
 
+/// A stop in a session whose turns had these settings.
+fn stop_after_turns(project: &Project, turns: &[Value], message: &str) -> Answer {
+    let rows =
+        turns.iter().map(|payload| format!("{}\n", json!({"type": "turn_context", "payload": payload})));
+    project.write("../rollout-1.jsonl", String::from_iter(rows));
+    let transcript = project.folder.join("rollout-1.jsonl");
+    from_codex(project, "Stop", json!({"transcript_path": transcript, "last_assistant_message": message}))
+}
+
+#[test]
+fn a_stop_in_plan_mode_is_a_wait_until_the_mode_changes() {
+    let project = Project::failing();
+    prompt(&project, "$ralph work");
+    let [plan, default] = ["plan", "default"].map(|mode| json!({"collaboration_mode": {"mode": mode}}));
+    let waited = stop_after_turns(&project, &[default.clone(), plan.clone()], "");
+    assert_text(waited.message(), contains("waiting for your answer to the plan"));
+    assert_eq!(project.state()["iteration"], 0);
+    for (iteration, later) in [(1, default), (2, json!({"collaboration_mode": 7}))] {
+        stop_after_turns(&project, &[plan.clone(), later], "Soon.");
+        assert_eq!(project.state()["iteration"], iteration);
+    }
+}
+
 #[test]
 fn commands_are_heard_and_advised_with_a_dollar() {
     let project = Project::failing();
