@@ -2,9 +2,10 @@
 
 use predicates::prelude::*;
 use predicates::str::contains;
+use serde_json::json;
 
 use crate::harness::{Ended, Harness, TASK, finish, step};
-use crate::model::{Reply, say, shell};
+use crate::model::{Reply, SUBAGENT_PROMPT, say, shell, tool};
 use crate::support::{CLAIM, COMMIT, assert_text};
 
 type Client = fn(&Harness, &str, Vec<Reply>) -> Ended;
@@ -84,4 +85,22 @@ fn a_plan_that_copilot_offers_in_plan_mode_is_a_wait() {
         [step(1, "Working."), finish()].concat(),
     );
     harness.assert_run("complete", 2, 4);
+}
+
+#[test]
+fn a_budget_holds_within_copilots_subagents_however_deep() {
+    let task = json!({"name": "sub", "description": "Helps", "prompt": SUBAGENT_PROMPT, "agent_type": "general-purpose"});
+    for depth in [1, 2] {
+        let harness = set_up(&["copilot"]);
+        let deeper = vec![tool("task", task.clone()); depth - 1];
+        let work = vec![shell("touch early"), shell("true").costing(4), shell("touch late")];
+        harness.model.play_subagent([deeper, work, vec![say("I stop."); depth]].concat());
+        harness.copilot(&format!("{TASK} --budget 3"), vec![tool("task", task.clone()), say("I stop.")]);
+        assert_eq!(harness.project.status(), "budget_exceeded");
+        assert_eq!(
+            (harness.project.exists("early"), harness.project.exists("late")),
+            (true, false),
+            "{depth}"
+        );
+    }
 }

@@ -33,7 +33,13 @@ impl HookHost for CopilotHost {
         !is_anothers && (event.stop_reason.is_some() || variable("COPILOT_CLI").is_some())
     }
 
-    fn read(&self, event: WireEvent, variable: Variables) -> Input {
+    fn read(&self, mut event: WireEvent, variable: Variables) -> Input {
+        let folder = user_folder();
+        // A subagent has a session of its own, but its work and its cost are those of the user's session.
+        if let Some(parent) = event.parent_agent_id.take() {
+            event.session_id =
+                folder.as_ref().and_then(|it| transcript::session_of(it, &parent)).unwrap_or(parent);
+        }
         // An entry in Copilot's own spelling gets input that names no event, and only a stop can be told.
         let is_unnamed = event.hook_event_name.is_none() && event.stop_reason.is_none();
         let is_new = event.source == "new";
@@ -50,8 +56,8 @@ impl HookHost for CopilotHost {
             input.prompt = format!("/ralph {arguments}");
         }
         // Only a stop says where the transcript is.
-        let usual = user_folder().map(|folder| folder.join("session-state").join(&input.session_id));
-        input.transcript = input.transcript.or(usual.map(|folder| folder.join("events.jsonl")));
+        let usual = folder.map(|folder| transcript::file(&folder, &input.session_id));
+        input.transcript = input.transcript.or(usual);
         input
     }
 

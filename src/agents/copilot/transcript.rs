@@ -1,13 +1,16 @@
 //! The rows of a Copilot transcript that give a request's usage, the agent's words or the session's mode.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use chrono::{DateTime, Utc};
+use memchr::memmem;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::agents::records::entries;
 use crate::agents::transcript::lines;
 use crate::agents::transcript::request::{Request, is_of_kind};
 use crate::cost::price::Usage;
@@ -17,6 +20,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// A file that is known to be behind is worth more: a busy disk holds the client's writes up for seconds.
 const PATIENCE_WHEN_BEHIND: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(5);
+const SESSIONS: &str = "session-state";
+/// A subagent's session is among this many that were written to last.
+const MOST_SESSIONS_AT_WORK: usize = 16;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -50,8 +56,31 @@ struct RecordedUsage {
     cache_write_tokens: u64,
 }
 
+pub fn file(folder: &Path, session: &str) -> PathBuf {
+    folder.join(SESSIONS).join(session).join("events.jsonl")
+}
+
 pub fn files(folder: &Path, session: &str, _: SystemTime) -> Vec<PathBuf> {
-    vec![folder.join("session-state").join(session).join("events.jsonl")]
+    vec![file(folder, session)]
+}
+
+/// The session that an agent works in. A subagent has no transcript, and its rows go to that session's.
+pub fn session_of(folder: &Path, agent: &str) -> Option<String> {
+    if is_kept(&file(folder, agent)) {
+        return Some(agent.to_owned());
+    }
+    let mut sessions = Vec::new();
+    for session in entries(&folder.join(SESSIONS)) {
+        let id = session.file_name()?.to_string_lossy().into_owned();
+        let changed = file(folder, &id).metadata().and_then(|it| it.modified()).ok();
+        sessions.push((Reverse(changed), id));
+    }
+    sessions.sort();
+    let mark = format!(r#""agentId":"{agent}""#);
+    let mut latest = sessions.into_iter().map(|(_, id)| id).take(MOST_SESSIONS_AT_WORK);
+    latest.find(|id| {
+        lines::find_last(&file(folder, id), |_, line| memmem::find(line, mark.as_bytes())).is_some()
+    })
 }
 
 pub fn request(line: &[u8]) -> Option<Request> {

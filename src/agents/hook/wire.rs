@@ -31,6 +31,8 @@ pub struct WireEvent {
     #[serde(deserialize_with = "lenient")]
     agent_id: String,
     #[serde(deserialize_with = "lenient")]
+    pub parent_agent_id: Option<String>,
+    #[serde(deserialize_with = "lenient")]
     prompt: String,
     #[serde(deserialize_with = "lenient")]
     pub source: String,
