@@ -50,6 +50,11 @@ pub trait HookHost: Sync {
         input.names_plan_mode
     }
 
+    /// Whether the client's own record shows that nothing the agent does can write to the folder.
+    fn forbids_writing(&self, _: &Input, _folder: &Path) -> bool {
+        false
+    }
+
     /// Waits until the transcript has the cost of the reply that the hook was called for.
     fn await_usage(&self, _: &Input) {}
 }

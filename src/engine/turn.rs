@@ -51,6 +51,8 @@ pub struct Turn {
     /// The agent's last shell command and its output, if it failed.
     pub failed_command: Option<String>,
     pub background: Vec<BackgroundTask>,
+    /// Why the agent cannot commit, if its client is known to forbid that.
+    pub obstacle_to_commits: Option<String>,
     /// The user asked to pause after this turn.
     pub pause: bool,
     pub automation: Automation,

@@ -1,7 +1,7 @@
 //! The `git` gate: all of the work is committed, so that a clone of the branch has what was verified.
 //!
 //! Work that is plainly not committed fails the gate. Work that may only be missing from a clone, such as an
-//! ignored source file or a stash, is a doubt.
+//! ignored source file or a stash, is a doubt. So is work that the user's own sandbox lets nobody commit.
 
 use std::collections::BTreeSet;
 
@@ -28,13 +28,13 @@ pub fn check(at: &Checkout, start: &Pins, rules: GateRules) -> GateReport {
         return GateReport::of(at, result);
     };
     match at.tree() {
-        Ok(tree) => judge(at, start, &git, tree)
+        Ok(tree) => judge(at, start, rules, &git, tree)
             .unwrap_or_else(|error| GateReport::of(at, Gate::Git.unreadable(error))),
         Err(error) => GateReport::of(at, Gate::Git.unreadable(error)),
     }
 }
 
-fn judge(at: &Checkout, start: &Pins, git: &Git, tree: &Tree) -> Result<GateReport> {
+fn judge(at: &Checkout, start: &Pins, rules: GateRules, git: &Git, tree: &Tree) -> Result<GateReport> {
     let owners = start.ownership.in_tree(git.root());
     let (unclear, runs): (Vec<_>, Vec<_>) =
         at.uncommitted(start).partition(|(name, file)| owners.of_change(name, file) == Whose::Unclear);
@@ -62,7 +62,9 @@ fn judge(at: &Checkout, start: &Pins, git: &Git, tree: &Tree) -> Result<GateRepo
             Gate::Git.fail(format!("{article} is still open; finish or abort it"), files),
         ));
     }
-    if !files.is_empty() {
+    let only_lacks_a_commit = !files.is_empty() && files.len() == runs.len();
+    let obstacle = rules.obstacle_to_commits.filter(|_| only_lacks_a_commit);
+    if !files.is_empty() && obstacle.is_none() {
         let mut summary = format!("{} not committed", text::count(files.len(), "file"));
         let again = dirty_again(at, git, runs.iter().map(|(name, _)| *name));
         if !again.is_empty() {
@@ -76,6 +78,11 @@ fn judge(at: &Checkout, start: &Pins, git: &Git, tree: &Tree) -> Result<GateRepo
     }
 
     let mut report = GateReport::of(at, passed(at, start, tree, &submodules.unpushed));
+    if let Some(obstacle) = obstacle {
+        report.result = Gate::Git.skip(format!("{} not committed", text::count(files.len(), "file")));
+        let names = Vec::from_iter(runs.into_iter().map(|(name, _)| name.clone()));
+        report.doubts.extend(doubt("uncommitted", &names, &format!("not committed. {obstacle}")));
+    }
     let unclear = Vec::from_iter(unclear.into_iter().map(|(name, _)| name.clone()));
     report.doubts.extend(doubt(
         "unclear-owner",

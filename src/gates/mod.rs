@@ -40,6 +40,8 @@ pub struct GateRules<'a> {
     pub tests_must_run: bool,
     /// The agent's own list, which must be done as well as the plan.
     pub agents_tasks: &'a [Task],
+    /// Why the agent cannot commit. Uncommitted work is then a doubt, since no turn could change it.
+    pub obstacle_to_commits: Option<&'a str>,
     /// Commits that others made after this time are set aside. With `None`, every commit is judged.
     pub pulls_excused_since: Option<DateTime<Utc>>,
     /// The document to judge, where the job is to write one.
@@ -61,6 +63,7 @@ impl GateRules<'_> {
             settings,
             tests_must_run: false,
             agents_tasks: &[],
+            obstacle_to_commits: None,
             pulls_excused_since: None,
             document: None,
             is_claim: true,

@@ -29,6 +29,9 @@ pub fn merge(run: &Run) -> Option<String> {
         _ if run.observed.has_changed_since => {
             "not as it is now: the project has changed since ralph checked it"
         }
+        Status::Approved | Status::Complete if lacks_a_commit(run) => {
+            "commit the work first, and read the doubts"
+        }
         Status::Approved => "yes: you approved the findings",
         Status::Complete if !tests_ran => "check it yourself first: no tests ran",
         Status::Complete if run.doubts().next().is_some() => "yes, but read the doubts first",
@@ -42,6 +45,13 @@ pub fn merge(run: &Run) -> Option<String> {
         }
     };
     Some(answer.to_owned())
+}
+
+/// The git gate is skipped with a doubt only where the agent had no way to commit.
+fn lacks_a_commit(run: &Run) -> bool {
+    run.gates()
+        .iter()
+        .any(|gate| gate.name == Gate::Git && gate.result == Outcome::Skipped && !gate.doubts.is_empty())
 }
 
 pub fn changed_nothing(run: &Run) -> bool {

@@ -88,6 +88,12 @@ pub fn subproject(config: &Config) -> Option<String> {
     Some(format!("Subproject: {folder}{settings}{tests}"))
 }
 
+pub fn sandbox_forbids_commits(client: &str, flags: &str) -> String {
+    format!(
+        "{client}'s sandbox allows no commit, so that is left to the user; `{flags}` at its start would allow it"
+    )
+}
+
 pub fn several_plans(files: &[String]) -> String {
     let files = text::one_line(&files.join(", "), 2_000);
     format!("several plans have open work ({files}); say which with `--plan FILE`, or set files.plan")

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Ended, Harness, finish, step};
 use crate::model::{Reply, SUBAGENT_PROMPT, say, shell, tool};
-use crate::support::{CLAIM, COMMIT, assert_text};
+use crate::support::{CLAIM, COMMIT, FIX, assert_text};
 
 const TASK: &str = "$ralph Mend the answer.";
 const CONFIG: &str = "../home/.codex/config.toml";
@@ -85,6 +85,27 @@ fn a_false_claim_is_rejected_and_the_fix_is_verified() {
     );
     assert_text(&harness.told(2), contains("Task: Mend the answer.").and(contains("FAIL: test_answer")));
     assert_eq!(cost(&harness), 4.0);
+}
+
+#[test]
+fn work_that_the_sandbox_lets_nobody_commit_is_verified_and_left_to_the_user() {
+    let harness = trusted("");
+    let before = harness.project.output_of("git rev-parse HEAD");
+    let mut codex = harness.project.background_command("codex");
+    let script = [step(1, CLAIM), finish(), vec![say(&format!("The sandbox refuses it.\n{CLAIM}"))]].concat();
+    harness.start(codex.args(["exec", "-s", "workspace-write", "-"]), TASK, script).wait();
+    harness.assert_run("complete", 3, 5);
+    assert_text(&harness.told(2), contains("FAIL: test_answer").and(contains("[FAIL] git").not()));
+    assert_eq!(harness.project.output_of("git rev-parse HEAD"), before);
+    let says_so = contains("commit the work first").and(contains("– git: 2 files not committed"));
+    harness.project.sh("ralph status").stdout(says_so.and(contains("`--add-dir .git`")));
+}
+
+#[test]
+fn work_that_could_have_been_committed_fails_the_git_gate() {
+    let harness = trusted("");
+    codex(&harness, TASK, vec![shell(FIX), say(CLAIM), say(CLAIM)]);
+    harness.assert_run("repeated_error", 2, 3);
 }
 
 #[test]

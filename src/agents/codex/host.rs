@@ -1,6 +1,6 @@
 //! Codex as a host of the hook.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -57,6 +57,10 @@ impl HookHost for CodexHost {
     fn is_planning(&self, input: &Input) -> bool {
         TurnSettings::read(input.transcript.as_deref()).is_plan_mode()
     }
+
+    fn forbids_writing(&self, input: &Input, folder: &Path) -> bool {
+        TurnSettings::read(input.transcript.as_deref()).forbids_writing(folder)
+    }
 }
 
 /// What follows `$ralph`, which comes as a link to the skill if it was picked from a list.
@@ -76,7 +80,7 @@ static ROW: HostRow = HostRow {
     tested_version: [0, 177, 3],
     command: "$ralph",
     init: "ralph init --agent codex",
-    // Its sandbox keeps .git read-only, and a run is complete only once its work is committed.
+    // Its sandbox keeps .git read-only, which would leave the work uncommitted.
     how_to_start: "start `codex -s workspace-write --add-dir .git`, trust the hooks",
     flags_to_commit: Some("--add-dir .git"),
     wording: &WORDING,

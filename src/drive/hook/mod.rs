@@ -33,7 +33,7 @@ use crate::gates::HookLimit;
 use crate::git::project::Project;
 use crate::git::tree::EarlyStatus;
 use crate::store::{Reading, Store, place};
-use crate::text;
+use crate::{messages, text};
 
 /// How the hook was registered and started.
 pub struct HookLaunch {
@@ -142,6 +142,17 @@ impl HookCall<'_> {
 
     fn owner(&self) -> Owner {
         owner::of_hook(self.input)
+    }
+
+    /// Why the agent cannot commit, and what the user can do about it.
+    fn obstacle_to_commits(&self) -> Option<String> {
+        let host = self.input.host;
+        let flags = host.row().flags_to_commit?;
+        let git_dir = self.here.git_dir.as_deref()?;
+        if !host.protocol().forbids_writing(self.input, git_dir) {
+            return None;
+        }
+        Some(messages::user::sandbox_forbids_commits(host.name(), flags))
     }
 
     fn config(&self, flags: &Flags) -> Result<Config> {

@@ -112,7 +112,11 @@ fn start(call: &mut HookCall, task: &str, flags: &Flags) -> Result<Answer> {
     call.supervisor = Supervisor::new(call.here.clone());
     call.prepare_for_slow_work();
     match call.begin(task, flags, Cursor::at_end(call.transcript(), Utc::now()), None)? {
-        Ok(run) => Ok(supervised(&run, false, [message, messages::user::announcement(&run)].concat())),
+        Ok(run) => {
+            message.extend(messages::user::announcement(&run));
+            message.extend(call.obstacle_to_commits().map(|obstacle| format!("Note: {obstacle}")));
+            Ok(supervised(&run, false, message))
+        }
         Err(active) if active.is_owned_by(&call.input.session_id) => Ok(Answer::default()),
         Err(active) => bail!(messages::user::taken(&active)),
     }

@@ -46,6 +46,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     }
     let news = TranscriptNews::read(&run, call.transcript());
     let turn = Turn {
+        obstacle_to_commits: call.obstacle_to_commits(),
         message,
         signals,
         unmetered: !news.is_metered,

@@ -199,6 +199,7 @@ impl<'a> Turns<'a> {
             unmetered: !finished.has_cost(),
             tokens: finished.attempt.tokens,
             own_tasks: finished.attempt.tasks.clone(),
+            obstacle_to_commits: None,
             failed_command: finished.attempt.last_failed_command.clone(),
             background: Vec::new(),
             pause: !self.config.behavior.auto_continue,

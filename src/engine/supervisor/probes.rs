@@ -88,6 +88,7 @@ pub(super) fn check(
         settings: &run.rules,
         tests_must_run: run.contract.tests_must_run,
         agents_tasks: turn.map_or(&[], |turn| &turn.own_tasks),
+        obstacle_to_commits: turn.and_then(|turn| turn.obstacle_to_commits.as_deref()),
         pulls_excused_since: Some(run.started_at),
         document: turn.and_then(|turn| turn.document.as_ref()).map(|document| &document.rules),
         is_claim,
