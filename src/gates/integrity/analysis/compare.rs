@@ -86,6 +86,8 @@ pub fn compare(
     }
     report.tests_added = matching.added().map(label).collect();
     report.lineage.added = matching.added().map(TestInSource::of).collect();
+    report.lineage.files_with_a_new_check =
+        matching.added().filter(|test| test.checks > 0).map(|test| test.file.clone()).collect();
     report.findings.extend(new_focus(&tests.before, &tests.after));
     report.lineage.earlier.extend(tests.unchanged.into_iter().map(EarlierTest::unchanged));
     report.findings.extend(changed.iter().flat_map(|path| emptied_helpers(&before, &after, path)));

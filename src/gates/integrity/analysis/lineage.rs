@@ -3,6 +3,8 @@
 //! With it, a test that is missing from a run can be told from one that runs under another name. It covers
 //! only the files that changed, and only the languages that the analysis reads.
 
+use std::collections::BTreeSet;
+
 use super::suite::Test;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -11,6 +13,8 @@ pub struct TestLineage {
     pub earlier: Vec<EarlierTest>,
     /// The tests that are not the nearest successor of an earlier one.
     pub added: Vec<TestInSource>,
+    /// The files in which one of those makes an assertion that can fail.
+    pub files_with_a_new_check: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

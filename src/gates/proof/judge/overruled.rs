@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::source_text::{code_lines, is_about};
 use super::{Cause, Concern, Observations};
-use crate::gates::integrity::analysis::{Finding, FindingKind};
+use crate::gates::integrity::analysis::FindingKind;
 use crate::gates::proof::diff::{TextEdit, WorkDiff};
 use crate::gates::proof::sides::is_manifest;
 use crate::toolchain::pattern::{Pattern, re};
@@ -22,7 +22,7 @@ pub struct Overruled<'a> {
     pub keys: BTreeSet<String>,
     /// The green tests that were removed together with what they tested.
     pub retired: Vec<&'a TestCase>,
-    /// The green tests that gave way to new ones in their file, although they would still pass.
+    /// The green tests that gave way to new ones in their file that assert something, although they would still pass.
     replaced: Vec<&'a TestCase>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Overruled<'a> {
                 !still_pass || !tests.iter().all(|test| passes(&now, test))
             } else if !finding.is(FindingKind::Removed) {
                 true
-            } else if still_pass && has_new_tests_beside(seen, finding) {
+            } else if still_pass && seen.integrity.lineage.files_with_a_new_check.contains(&finding.file) {
                 overruled.replaced.extend(tests.into_iter().filter(|test| is_gone(test)));
                 false
             } else {
@@ -103,10 +103,6 @@ fn lives_on(seen: &Observations, test: &TestCase) -> bool {
         is_about(test, &earlier.test.file, &earlier.test.name)
             && earlier.test.scope.iter().all(|outer| is_about(test, &earlier.test.file, outer))
     })
-}
-
-fn has_new_tests_beside(seen: &Observations, finding: &Finding) -> bool {
-    seen.integrity.lineage.added.iter().any(|new| new.file == finding.file)
 }
 
 /// Whether something was taken out of the code on purpose: the code only shrank, or a name or a value left it

@@ -245,12 +245,19 @@ fn a_test_that_was_red_or_was_broken_or_still_passes_may_not_go() {
 }
 
 #[test]
-fn a_test_that_would_still_pass_may_give_way_to_a_new_one() {
-    for (originals, expected) in [("+add +sub", (1, vec![Cause::Gone])), ("+add -sub", (0, vec![]))] {
+fn a_test_that_would_still_pass_may_give_way_to_a_new_one_that_asserts() {
+    for (originals, asserts, expected) in [
+        ("+add +sub", true, (1, vec![Cause::Gone])),
+        ("+add +sub", false, (0, vec![])),
+        ("+add -sub", true, (0, vec![])),
+    ] {
         let mut seen = removal("+add +sub", run(originals), "def add(a, b)\ndef parse(text)\nmore");
         seen.last = run("+add +new");
         let new = TestInSource { file: TESTS.into(), scope: Vec::new(), name: "test_new".into() };
         seen.integrity.lineage.added.push(new);
+        if asserts {
+            seen.integrity.lineage.files_with_a_new_check.insert(TESTS.into());
+        }
         assert_eq!(overruling(&seen), expected);
     }
 }

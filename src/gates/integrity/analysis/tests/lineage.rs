@@ -30,3 +30,12 @@ fn each_earlier_test_is_traced() {
     assert_eq!(lineage.earlier[0].test.scope, ["TestCalc"]);
     assert_eq!(lineage.added.iter().map(|test| &test.name).collect::<Vec<_>>(), ["test_neg"]);
 }
+
+#[test]
+fn a_new_test_that_cannot_fail_is_no_new_check() {
+    for (body, expected) in [("assert neg(0) == 0", true), ("pass", false), ("assert True", false)] {
+        let project = Project::new(&[("test_a.py", "def test_mul():\n    assert mul(4, 6) == 24\n")]);
+        let edited = project.write("test_a.py", &format!("def test_z():\n    {body}\n"));
+        assert_eq!(edited.report().lineage.files_with_a_new_check.contains("test_a.py"), expected, "{body}");
+    }
+}
