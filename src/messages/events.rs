@@ -93,7 +93,7 @@ impl Wording {
                 entry('?', Tone::Accent, &format!("Checking {gate}:")).text(&text::one_line(command, 200))
             }
             Event::Review { review } => {
-                let findings = Vec::from_iter(review.findings.iter().map(ReviewFinding::describe));
+                let findings = Vec::from_iter(review.distinct().into_iter().map(ReviewFinding::describe));
                 let figures = super::review::figures(review);
                 entry('?', Tone::Accent, "Review so far:").text(&figures).details(Tone::Normal, &findings)
             }

@@ -39,8 +39,8 @@ pub fn for_agent(review: &Review, budget: QuoteBudget) -> Option<String> {
 /// What the gate's own lines leave out: the evidence, the findings that do not block, and the cost.
 pub fn details(review: &Review) -> String {
     let more = review
-        .findings
-        .iter()
+        .distinct()
+        .into_iter()
         .filter(|it| !it.output.is_empty() || review.standing().all(|other| other != *it));
     let findings = more.map(|finding| with_evidence(finding, SHOWN_CHARS));
     Vec::from_iter(findings.chain([format!("The review cost {}.", review.cost.0)])).join("\n\n")

@@ -1,5 +1,6 @@
 //! The rounds of a review, and what became of each finding. The JSON of these types is public.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -101,6 +102,19 @@ impl Review {
         let last_verdict =
             self.rounds.iter().rposition(|round| round.reviewer.is_some()).map_or(0, |at| at + 1);
         self.findings.iter().filter(move |it| it.is_open() && (it.was_confirmed || it.round == last_verdict))
+    }
+
+    /// Each finding once, as it last stood, though several rounds may have made it.
+    pub fn distinct(&self) -> Vec<&ReviewFinding> {
+        let mut seen = HashSet::new();
+        let mut latest = Vec::new();
+        for finding in self.findings.iter().rev() {
+            if seen.insert((&finding.file, finding.line, &finding.summary)) || finding.was_confirmed {
+                latest.push(finding);
+            }
+        }
+        latest.reverse();
+        latest
     }
 
     pub fn has_a_test_to_pass(&self) -> bool {

@@ -179,11 +179,10 @@ fn objection(finding: &ReviewFinding, work: Option<&Work>) -> Objection {
 
 /// "; 1 minor, 2 fixed".
 fn others(review: &Review) -> String {
-    let count = |state| review.findings.iter().filter(|finding| finding.state == state).count();
-    let minor = review
-        .findings
-        .iter()
-        .filter(|it| it.severity == Severity::Minor && it.state != FindingState::Dropped);
+    let findings = review.distinct();
+    let count = |state| findings.iter().filter(|finding| finding.state == state).count();
+    let minor =
+        findings.iter().filter(|it| it.severity == Severity::Minor && it.state != FindingState::Dropped);
     let counts = [
         (minor.count(), "minor"),
         (count(FindingState::Fixed), "fixed"),
