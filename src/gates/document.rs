@@ -90,9 +90,13 @@ impl PlannerDocument {
             DocumentKind::Requirements { .. } => &self.requirements_file,
             DocumentKind::Plan { .. } => &self.plan_file,
         };
+        let mut summary = format!("{file} is not finished");
         let mut faults = match read_text(&root.join(file)) {
             Ok(Some(content)) if !content.trim().is_empty() => self.shortfalls(root, &content)?,
-            Ok(_) => vec![format!("{file} does not exist yet, or is blank")],
+            Ok(_) => {
+                summary = format!("{file} does not exist yet, or is blank");
+                vec![summary.clone()]
+            }
             Err(error) => vec![format!("{error:#}")],
         };
         let source = match start.snapshot.as_ref().or(start.commit.as_ref()) {
@@ -110,7 +114,7 @@ impl PlannerDocument {
         Ok(if faults.is_empty() {
             Gate::Document.pass(format!("{file} has every required part"))
         } else {
-            Gate::Document.fail(format!("{file} is not finished"), faults)
+            Gate::Document.fail(summary, faults)
         })
     }
 

@@ -195,11 +195,18 @@ impl GateResult {
                     MOST_FINDINGS => format!(" (and at least {} more)", MOST_FINDINGS - 1),
                     count => format!(" (and {} more)", count - 1),
                 };
-                format!("{}: {}{rest}", self.summary, text::one_line(first, 160))
+                let (subject, asides) = self.summary.split_at(first_clause_length(&self.summary));
+                format!("{subject}: {}{rest}{asides}", text::one_line(first, 160))
             }
             _ => self.summary.clone(),
         }
     }
+}
+
+/// The findings belong to a summary's first clause. A semicolon in a quoted command ends no clause.
+fn first_clause_length(summary: &str) -> usize {
+    let mut ends = summary.match_indices("; ").map(|(at, _)| at);
+    ends.find(|at| summary[..*at].matches('`').count().is_multiple_of(2)).unwrap_or(summary.len())
 }
 
 impl CommandRun {

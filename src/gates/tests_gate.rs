@@ -196,17 +196,21 @@ impl CheckedSuite {
             old.clear();
         }
         let is_all_old = !old.is_empty() && old.len() == failed.len() && run.results.failed <= failed.len();
-        if is_all_old {
-            self.summary += if old.len() == 1 { "; that failure is" } else { "; those failures are" };
-            self.summary += " older than the run";
+        let is_in_a_run = start.rules.pulls_excused_since.is_some();
+        let older = if is_in_a_run { "older than the run" } else { "older than the change" };
+        let age = if is_all_old {
+            let subject = if old.len() == 1 { "that failure is" } else { "those failures are" };
+            format!("; {subject} {older}")
         } else if !old.is_empty() {
             let new = listed(failed.difference(&old).copied());
-            self.summary += &format!("; older than the run: {}; new: {new}", listed(old));
-        } else if failed.is_empty()
-            && !is_the_baseline
-            && before.is_some_and(|before| before.ends_like(run) && !before.in_copy)
-        {
-            self.summary += "; it failed in the same way at the start";
+            format!("; {older}: {}; new: {new}", listed(old))
+        } else if failed.is_empty() && before.is_some_and(|before| before.ends_like(run) && !before.in_copy) {
+            "; it failed in the same way at the start".to_owned()
+        } else {
+            String::new()
+        };
+        if !is_the_baseline {
+            self.summary += &age;
         }
 
         self.only_old_failures = is_all_old && refusal.is_none();

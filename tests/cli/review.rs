@@ -317,3 +317,16 @@ fn a_review_that_cannot_be_had_is_refused_before_anything_is_paid() {
     project.agent(&[SAY_DONE], "");
     project.ralph(&GO).code(2).stderr(contains("a review needs a git repository"));
 }
+
+#[test]
+fn a_finding_that_each_round_repeats_is_counted_and_listed_once() {
+    let minor = json!({"file": "double.sh", "line": 2, "severity": "minor", "summary": "No comment."});
+    let blocking = json!({"file": "double.sh", "line": 1, "severity": "blocking", "summary": "It is wrong."});
+    let review = format!("echo '{}'", json!({"findings": [minor, blocking]}));
+    let project = project(&[FIX, "echo '# a' >> double.sh", "echo '# b' >> double.sh"], &[&review], "");
+    let said = stdout_of(&project.ralph(&GO).code(3));
+    let (_, last_round) = said.rsplit_once("Review so far:").unwrap();
+    assert_eq!(last_round.matches("No comment.").count(), 1, "{last_round}");
+    let line = "1 blocking finding in round 3 of 3: double.sh:1: It is wrong. (unproved); 1 minor\n";
+    project.ralph(&["status"]).stdout(contains(line));
+}

@@ -104,7 +104,7 @@ impl Proof {
             suites.extend(live.iter().rfind(|run| run.suite.folder == *folder).map(|run| run.suite.clone()));
         }
         if suites.is_empty() {
-            self.not_checked.push("the change (there is no test command)".to_owned());
+            self.not_checked.push("whether a test shows the change (there is no test command)".to_owned());
             return Ok(());
         }
 

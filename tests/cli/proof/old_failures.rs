@@ -18,7 +18,7 @@ fn allowing(project: Project) -> Project {
 fn a_failure_is_named_and_its_age_is_told() {
     assert_eq!(
         verdict(&red(), "tests", &[MUL]),
-        "fail: `make test` exited 2: 1 passed, 1 failed (`test_sub`); that failure is older than the run"
+        "fail: `make test` exited 2: 1 passed, 1 failed (`test_sub`); that failure is older than the change"
     );
     assert_eq!(
         verdict(&red(), "tests", &[MEND, BREAK_ADD]),
@@ -30,12 +30,12 @@ fn a_failure_is_named_and_its_age_is_told() {
 fn only_old_failures_are_allowed() {
     assert_eq!(
         verdict(&allowing(red()), "tests", &[MUL]),
-        "pass: `make test` exited 2: 1 passed, 1 failed (`test_sub`); that failure is older than the run, and allowed"
+        "pass: `make test` exited 2: 1 passed, 1 failed (`test_sub`); that failure is older than the change, and allowed"
     );
     assert_eq!(
         verdict(&allowing(red()), "tests", &[BREAK_ADD]),
         "fail: `make test` exited 2: 0 passed, 2 failed (`test_add` and `test_sub`); \
-         older than the run: `test_sub`; new: `test_add`"
+         older than the change: `test_sub`; new: `test_add`"
     );
     assert_text(
         &proof(&allowing(red()), &[MUL]),

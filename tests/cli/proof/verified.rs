@@ -106,13 +106,13 @@ fn the_mode_says_what_blocks() {
             "strict",
             Project::repository(),
             "touch a",
-            "fail: 1 finding; not checked: the change (there is no test",
+            "fail: 1 finding; not checked: whether a test shows the change (there is no test",
         ),
         (
             "block",
             Project::repository(),
             "touch a",
-            "skipped: not checked: the change (there is no test command)",
+            "skipped: not checked: whether a test shows the change (there is no test command)",
         ),
     ];
     for (mode, mut project, edit, expected) in cases {
