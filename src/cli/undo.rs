@@ -37,6 +37,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let plan = undo::plan(&supervisor.project, &target)?;
     let mut out = anstream::stdout();
+    let uncommitted = text::plain(&text::one_line(&supervisor.still_uncommitted(run).join(", "), 1_000));
+    if !uncommitted.is_empty() {
+        writeln!(out, "ralph reverts only commits, so the run's uncommitted work stays: {uncommitted}")?;
+    }
     if plan.edits.is_empty() {
         writeln!(out, "Nothing to undo: this branch holds no change that run {} committed.", run.id)?;
         return Ok(ExitCode::SUCCESS);

@@ -273,6 +273,7 @@ fn next(run: &Run, is_latest: bool) -> String {
         (_, None) if run.contract.checks_document() => "read the document, then build from it.".into(),
         (_, None) if run.observed.merged_at.is_some() => "nothing.".into(),
         (_, None) if morning::changed_nothing(run) => "see whether the task needed a change at all.".into(),
+        (_, None) if morning::lacks_a_commit(run) => "review the changes, then commit them.".into(),
         (_, None) => "review the changes, then merge them.".into(),
         _ if !is_latest => "a later run has taken this one's place; see `ralph history`.".into(),
         (_, Some(step)) => step.replace("in `ralph report`", "in this report"),

@@ -158,8 +158,10 @@ pub struct Observed {
     pub plan_at_ending: Option<PlanPin>,
     /// The owner went without a word, so the project was looked at only some time later.
     pub was_killed: bool,
-    /// The project is no longer as the finished run left it. This is looked at for each view, and never stored.
+    /// The project is no longer as the ended run left it. This is looked at for each view, and never stored.
     pub has_changed_since: bool,
+    /// That change has brought the project back to how the run found it.
+    pub is_undone: bool,
     /// The commit at which a branch of the user's took in the run's work.
     pub merged_at: Option<CommitId>,
     /// The files in which the run has committed something of the user's.

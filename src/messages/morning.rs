@@ -26,6 +26,7 @@ pub fn merge(run: &Run) -> Option<String> {
         Status::Running => "not yet: the run is active",
         _ if run.contract.gates == GateSet::None => "check it yourself first: --v1 checks nothing",
         _ if changed_nothing(run) => "there is nothing to merge",
+        _ if run.observed.is_undone => "there is nothing to merge: the run's work has been undone",
         _ if run.observed.has_changed_since => {
             "not as it is now: the project has changed since ralph checked it"
         }
@@ -48,7 +49,7 @@ pub fn merge(run: &Run) -> Option<String> {
 }
 
 /// The git gate is skipped with a doubt only where the agent had no way to commit.
-fn lacks_a_commit(run: &Run) -> bool {
+pub fn lacks_a_commit(run: &Run) -> bool {
     run.gates()
         .iter()
         .any(|gate| gate.name == Gate::Git && gate.result == Outcome::Skipped && !gate.doubts.is_empty())
@@ -61,9 +62,14 @@ pub fn changed_nothing(run: &Run) -> bool {
 fn state_of_unfinished_work(run: &Run, tests_ran: bool) -> String {
     let was_cut_off =
         matches!(run.ledger().status, Status::Cancelled | Status::Interrupted | Status::TimeExceeded);
-    let check = run
-        .latest_check()
-        .filter(|check| !was_cut_off && check.gates.iter().any(|gate| gate.name == Gate::Git));
+    let check = run.latest_check().filter(|check| {
+        let covers_the_end = !was_cut_off
+            || check.commit.is_some()
+                && check.commit == run.observed.head
+                && !check.had_uncommitted_files
+                && run.observed.uncommitted.is_empty();
+        covers_the_end && check.gates.iter().any(|gate| gate.name == Gate::Git)
+    });
     let Some(check) = check else { return "no: the latest work was not checked".into() };
     let failed = check.gates.iter().filter(|gate| gate.failed() && gate.name != Gate::Tasks);
     match &Vec::from_iter(failed.map(|gate| gate.name.name()))[..] {
@@ -72,6 +78,7 @@ fn state_of_unfinished_work(run: &Run, tests_ran: bool) -> String {
             "only as a part of the job: what is there passes the checks, but is not reviewed".into()
         }
         [] if tests_ran => "only as a part of the job: what is there passes the checks".into(),
+        [] if run.ledger().status == Status::NeedsReview => "check it yourself first: no tests ran".into(),
         [] => "no: the job is not done, and no tests ran".into(),
         [gate] => format!("no: the {gate} gate fails"),
         gates => format!("no: these gates fail: {}", gates.join(", ")),
@@ -86,7 +93,9 @@ pub fn left(run: &Run) -> Option<String> {
     }
     let items = run.observed.plan_at_ending.as_ref().map_or(&[][..], |plan| &plan.items);
     let open = Vec::from_iter(items.iter().filter(|item| !item.is_done()));
-    if status.is_final() {
+    if run.observed.is_undone {
+        return Some("all of the work".into());
+    } else if status.is_final() {
         return Some("nothing".into());
     } else if open.is_empty() && status == Status::NeedsReview {
         return Some("your review".into());
@@ -155,7 +164,10 @@ fn step_for_ending(run: &Run) -> Option<String> {
         run.gates().iter().any(|gate| matches!(gate.name, Gate::Integrity | Gate::Proof) && gate.failed());
     let review_failed = run.gates().iter().any(|gate| gate.name == Gate::Review && gate.failed());
     let approve = if in_loop { "run `ralph approve`" } else { "type `/ralph approve`" };
+    let mut parked = run.ledger().parking.waiting();
+    let a_job_met_its_cap = parked.any(|task| task.question.starts_with(Status::MaxIterations.name()));
     let step = match run.ledger().status {
+        _ if run.observed.is_undone => return Some("start a new run, if the work is still wanted.".into()),
         Status::Running | Status::Complete | Status::Approved => return None,
         Status::NeedsReview if review_failed && run.review.failure.is_some() => {
             format!("fix what stopped the reviewer, then {resume}; or review the work yourself and {approve}")
@@ -186,6 +198,10 @@ fn step_for_ending(run: &Run) -> Option<String> {
             format!("pull, resolve the conflicts and commit; then {resume}")
         }
         Status::NeedsReview => format!("see what is missing in `ralph report`, fix it, then {resume}"),
+        Status::Blocked if a_job_met_its_cap => {
+            let raise = raise("build.max_iterations", "RALPH_MAX_ITERATIONS", "--max");
+            format!("answer any question with `ralph note TEXT`. For a job that reached its cap, {raise}")
+        }
         Status::Blocked if in_loop => {
             format!("clear the blocker, or answer it with `ralph note TEXT`; then {resume}")
         }

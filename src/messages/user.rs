@@ -232,9 +232,12 @@ pub fn approved(run: &Run, findings: &[Objection]) -> Vec<String> {
 /// The whole picture of a run, active or ended.
 pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
     let counters = Counters::of(run);
+    // Jobs have iterations of their own, and an order that no one next task describes.
+    let has_jobs = !run.ledger().spend.jobs.is_empty();
     let next = run
         .next_task
         .as_ref()
+        .filter(|_| !has_jobs)
         .map(|title| format!(", next: {}", text::one_line(title, 100)))
         .unwrap_or_default();
     let mut rows = vec![("Status", outcome(run))];
@@ -253,7 +256,8 @@ pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
         (Some(branch), None) => rows.push(("Branch", branch.clone())),
         (None, None) => {}
     }
-    rows.push(("Iterations", counters.iterations()));
+    let of_jobs = if has_jobs { ", apart from its jobs', which `ralph report` lists" } else { "" };
+    rows.push(("Iterations", counters.iterations() + of_jobs));
     if counters.total_tasks > 0 {
         rows.push(("Tasks", format!("{}/{}{next}", counters.completed_tasks, counters.total_tasks)));
     }
@@ -266,6 +270,7 @@ pub fn status(run: &Run, now: DateTime<Utc>) -> Vec<String> {
     }
     rows.push(("Duration", duration));
     match &run.last_check {
+        Some(_) if has_jobs => rows.push(("Gates", "as of the last check of the whole build".into())),
         Some(check) => rows.push(("Gates", format!("as of iteration {}", check.iteration))),
         None => rows.push(("Gates", "not checked yet".into())),
     }

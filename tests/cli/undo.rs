@@ -1,5 +1,6 @@
 //! `ralph undo`.
 
+use predicates::prelude::*;
 use predicates::str::contains;
 
 use crate::support::{FIX, Project};
@@ -20,4 +21,17 @@ fn undo_asks_first_and_reverts_only_the_run() {
         "41\nmine\nlater\n2\n"
     );
     project.ralph(&["undo", "--yes"]).success().stdout(contains("Nothing to undo"));
+}
+
+#[test]
+fn status_knows_of_an_undo_and_undo_names_what_it_leaves() {
+    let project = Project::failing();
+    project.agent(&["echo 43 > answer.txt; git commit -qam try; touch draft; echo 'BLOCKER: no token'"], "");
+    project.ralph(&["run", "-p", "Go."]).code(3);
+    project.ralph(&["undo", "--yes"]).success().stdout(contains("uncommitted work stays: draft\n"));
+    project.ralph(&["status"]).stdout(contains("the project has changed since"));
+
+    project.sh("rm draft");
+    project.ralph(&["undo", "--yes"]).success().stdout(contains("stays").not());
+    project.ralph(&["status"]).stdout(contains("has been undone").and(contains("start a new run")));
 }

@@ -17,14 +17,23 @@ impl Supervisor {
         self.store.history()
     }
 
-    /// `run`, knowing whether the project is still what its ending vouches for.
+    /// `run`, knowing whether the project is still what its ending speaks of.
     pub fn compared_with_now(&self, mut run: Run) -> Run {
-        let is_vouched_for = run.ledger.status.is_final() && run.contract.checks_work();
         let has_its_tree =
             !self.tree_is_gone && run.checkout.work_tree.as_ref().is_none_or(|tree| tree.exists());
-        run.observed.has_changed_since =
-            is_vouched_for && has_its_tree && self.checkout(&run).work() != run.observed.work;
+        if !run.ledger.is_running() && run.contract.checks_work() && has_its_tree {
+            let work = self.checkout(&run).work();
+            run.observed.has_changed_since = work != run.observed.work;
+            run.observed.is_undone = run.observed.has_changed_since && work == run.pins.content;
+        }
         run
+    }
+
+    /// The files that an ended run left uncommitted, and that still are.
+    pub fn still_uncommitted(&self, run: &Run) -> Vec<String> {
+        let checkout = self.checkout(run);
+        let names = checkout.uncommitted(&run.pins).map(|(name, _)| name);
+        names.filter(|name| run.observed.uncommitted.contains(name)).cloned().collect()
     }
 
     /// Reads only commits that the run recorded, so that later work never shows in an ended run's report.

@@ -490,6 +490,7 @@ impl RunV1 {
             plan_at_ending: observed.plan_at_ending.load(),
             was_killed: observed.was_killed,
             has_changed_since: false,
+            is_undone: false,
             merged_at: observed.merged_at,
             users_files_committed: observed.users_files_committed,
             progress_counted_at: observed.progress_counted_at,
