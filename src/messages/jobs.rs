@@ -32,10 +32,14 @@ pub fn instructions(own_prompt: Option<&str>, plan: &str, item: &Task) -> String
     parts.join("\n\n")
 }
 
-pub fn announcement(build: &Run, count: usize) -> Vec<Event> {
-    let mut events = vec![Event::info(format!(
+pub fn how_many(count: usize) -> String {
+    format!(
         "Jobs: up to {count} at once, each in a worktree made from the last commit. The iteration cap holds for each task."
-    ))];
+    )
+}
+
+pub fn announcement(build: &Run, count: usize) -> Vec<Event> {
+    let mut events = vec![Event::info(how_many(count))];
     if build.ledger().tests_failed_on.is_some() && !build.rules.gates.allow_failing {
         events.push(Event::warning(
             "The tests fail already, and no job is merged until they all pass. To let old failures through, add --allow-failing.",

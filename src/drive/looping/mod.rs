@@ -136,10 +136,23 @@ impl Loop {
     }
 
     fn dry_run_turn(&self, config: &Config, run: &Run, hooks: &mut dyn PhaseHooks) -> Result<DryRun> {
+        match jobs::dry_run(self, config, run)? {
+            Some(first_job) => Ok(first_job),
+            None => self.dry_run_under(messages::user::announcement(run), config, run, hooks),
+        }
+    }
+
+    fn dry_run_under(
+        &self,
+        mut announcement: Vec<String>,
+        config: &Config,
+        run: &Run,
+        hooks: &mut dyn PhaseHooks,
+    ) -> Result<DryRun> {
         let agent = LoopAgent::new(config, &self.supervisor.project)?;
         let launch = agent.launch(run);
         let instructions = hooks.instructions(run)?;
-        let mut announcement = [messages::user::announcement(run), agent.describe(run)].concat();
+        announcement.extend(agent.describe(run));
         if process::locate(&launch.program, &self.supervisor.project.root).is_none() {
             announcement.push(format!(
                 "Note: `{}` is not installed or not on PATH, so a run would fail",

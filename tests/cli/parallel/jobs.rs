@@ -178,3 +178,25 @@ fn jobs_need_a_plan_and_a_number() {
     project.ralph(&["build", "--jobs", "0"]).code(2).stderr(contains("--jobs"));
     assert_eq!(project.calls(), 0);
 }
+
+#[test]
+fn a_dry_run_shows_the_prompt_that_the_first_job_gets() {
+    let project = planned(&independent(&["a", "b"]), DONE, "");
+    let shown = stdout_of(&project.ralph(&["build", "--jobs", "2", "--dry-run"]).success());
+    let (announcement, prompt) = shown.split_once("on its stdin:\n\n").unwrap();
+    assert!(
+        announcement.contains("Jobs: up to 2 at once") && announcement.contains("2 of 2 open"),
+        "{shown}"
+    );
+    project.ralph(&["build", "--jobs", "2"]).success();
+    assert_eq!(project.read("../home/told-a").trim_end(), prompt.trim_end());
+}
+
+#[test]
+fn the_advice_for_a_job_at_its_cap_works() {
+    let turn = format!("[ $n -gt 1 ] || exit 0; {DONE}");
+    let project = planned(&independent(&["a"]), &turn, "");
+    project.ralph(&["build", "--jobs", "2", "--max", "1"]).code(3).stdout(contains("with a higher --max"));
+    project.ralph(&["status"]).stdout(contains("apart from its jobs").and(contains("next:").not()));
+    project.ralph(&["run", "--resume", "--max", "2"]).success();
+}

@@ -8,6 +8,8 @@ mod crew;
 mod landing;
 mod worker;
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 
 pub use self::child::ARGUMENT;
@@ -15,10 +17,14 @@ pub use self::crew::{Crew, CrewEnding};
 pub use self::landing::merge;
 pub use self::worker::Worker;
 use super::request::RunRequest;
-use super::{JOBS, Loop};
+use super::{DryRun, Inheritance, JOBS, Loop};
 use crate::config::Config;
+use crate::drive::looping::hooks::PlanFile;
+use crate::engine::owner;
 use crate::engine::run::{Phase, Run};
+use crate::messages;
 use crate::plan::markdown::words;
+use crate::plan::order;
 use crate::plan::pin::Choice;
 use crate::plan::tasks::Task;
 use crate::text;
@@ -30,6 +36,21 @@ pub fn count(config: &Config, run: &Run) -> Option<usize> {
     let has_a_whole_plan = run.plan().is_some_and(|plan| plan.only.is_none() && !plan.items.is_empty());
     let count = config.build.jobs.filter(|_| run.job.phase == Some(Phase::Build) && has_a_whole_plan)?;
     count.try_into().ok()
+}
+
+/// What a build with jobs would give its first agent, under the build's own announcement.
+pub fn dry_run(looping: &Loop, config: &Config, build: &Run) -> Result<Option<DryRun>> {
+    let Some(count) = count(config, build) else { return Ok(None) };
+    let items = looping.supervisor.tasks(build);
+    let Some(item) = order::startable(&items, &BTreeSet::new()).into_iter().next() else { return Ok(None) };
+    let mut hooks = PlanFile { root: looping.supervisor.project.root.clone(), file: String::new() };
+    let config = worker::config_of(config.clone(), build, item);
+    let (config, new) =
+        looping.prepare(&config, worker::request_of(build, item), Inheritance::default(), owner::of_loop());
+    let job = looping.supervisor.preview(&config, new);
+    let mut announcement = messages::user::announcement(build);
+    announcement.push(messages::jobs::how_many(count) + " The prompt is the first job's.");
+    looping.dry_run_under(announcement, &config, &job, &mut hooks).map(Some)
 }
 
 /// Refuses a build that was asked to have jobs and cannot.

@@ -98,21 +98,24 @@ impl Worker {
 
     fn start(&self, looping: &mut Loop, advice: Option<String>, hooks: &mut PlanFile) -> Result<Run> {
         let build = &looping.supervisor.build.as_ref().context("only a build can start a job")?.run;
-        let plan = build.plan().map(|plan| plan.file.clone()).unwrap_or_default();
-        let own_prompt = build.job.instructions.as_deref().filter(|prompt| *prompt != BUILD_PROMPT.built_in);
-        let instructions = messages::jobs::instructions(own_prompt, &plan, &self.item);
-        let mut request =
-            RunRequest::new(Phase::Task, Contract::TASK, self.item.title.clone(), Choice::Nothing);
-        request.job.item = Some(AssignedItem { plan, key: self.item.key().to_owned() });
-        let request = request.with_instructions(instructions);
+        let request = request_of(build, &self.item);
         let (config, run) = looping.begin(&self.config, request, Inheritance::default(), owner::of_loop())?;
         let advised = looping.supervisor.record(&run, Vec::from_iter(advice.map(Fact::Advised)))?;
         looping.drive(&config, advised.unwrap_or(run), hooks)
     }
 }
 
+pub(super) fn request_of(build: &Run, item: &Task) -> RunRequest {
+    let plan = build.plan().map(|plan| plan.file.clone()).unwrap_or_default();
+    let own_prompt = build.job.instructions.as_deref().filter(|prompt| *prompt != BUILD_PROMPT.built_in);
+    let instructions = messages::jobs::instructions(own_prompt, &plan, item);
+    let mut request = RunRequest::new(Phase::Task, Contract::TASK, item.title.clone(), Choice::Nothing);
+    request.job.item = Some(AssignedItem { plan, key: item.key().to_owned() });
+    request.with_instructions(instructions)
+}
+
 /// A job is judged by the build's pinned rules. What concerns the whole, or the world outside, is left to the build.
-fn config_of(mut config: Config, build: &Run, item: &Task) -> Config {
+pub(super) fn config_of(mut config: Config, build: &Run, item: &Task) -> Config {
     let cap = config.build.max_iterations.or(Limits::default().max_iterations);
     config.rules = build.rules.clone();
     config.rules.limits.max_iterations = cap.filter(|cap| *cap > 0);
