@@ -73,6 +73,7 @@ enum Command {
     Run(run::RunArgs),
     /// Have the agent write or refresh the plan
     #[command(after_help = "Examples:\n  ralph plan\n  ralph plan --max 5 --model opus")]
+    #[command(mut_arg("jobs", |jobs| jobs.hide(true)))]
     Plan(run::Args),
     /// Have the agent work through the plan or the specs
     Build(run::BuildArgs),

@@ -60,7 +60,11 @@ pub fn history(runs: &[Overview]) -> String {
         let padded: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         padded.trim_end().to_owned()
     };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    let mut lines = Vec::from_iter(rows.iter().map(line));
+    if runs.iter().skip(1).any(|run| matches!(run.phase, Some(Phase::Requirements | Phase::Plan))) {
+        lines.push("\nWhere one command went through several phases, each one's cost and time include those before it.".into());
+    }
+    lines.join("\n")
 }
 
 fn history_row(number: usize, run: &Overview) -> [String; 8] {

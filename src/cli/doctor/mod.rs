@@ -127,7 +127,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         _ => format!("ralph is not ready: {} to fix.", text::count(failures, "problem")),
     };
     if lacks_a_hook {
-        verdict += "\nOnly `/ralph` in a chat needs the hook. `ralph doctor --loop` checks without it.";
+        verdict += "\nThe exit code is 1 for the missing hook, which only `/ralph` in a chat needs. `ralph doctor --loop` leaves it out.";
     }
     writeln!(out, "\n{BOLD}{verdict}{BOLD:#}")?;
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })

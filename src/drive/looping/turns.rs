@@ -21,7 +21,7 @@ use crate::engine::verdict::Verdict;
 use crate::messages::loop_prompt::{Feedback, LoopPrompt};
 use crate::os::process::Control;
 use crate::signals::DetectedSignals;
-use crate::{messages, signals, text};
+use crate::{messages, signals};
 
 const WAKE_EVERY: Duration = Duration::from_millis(50);
 
@@ -241,12 +241,7 @@ impl<'a> Turns<'a> {
         let why = if usage_limit {
             "waiting for the usage limit to reset".to_owned()
         } else {
-            format!(
-                "retry {} of {} in {}",
-                run.ledger().failures,
-                run.rules.retry.max_retries,
-                text::duration(span)
-            )
+            format!("retry {} of {}", run.ledger().failures, run.rules.retry.max_retries)
         };
         // By the wall clock, so that a laptop that sleeps through the wait does not wait again.
         let until =
