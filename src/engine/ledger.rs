@@ -142,6 +142,13 @@ impl Ledger {
         self.revive();
         self.before_steering = Some(before);
     }
+
+    /// The user added words to a turn that is under way, which stays work or a chat as it began.
+    pub(super) fn steer_mid_turn(&mut self) {
+        let before = self.before_steering.take();
+        self.revive();
+        self.before_steering = before;
+    }
 }
 
 /// Items with the same title are told apart by how many of them are done.

@@ -17,6 +17,7 @@ pub const OPENING_PROMPT: &str = "Build the plan, as ralph has set out.";
 pub const WRAP_UP: &str = "ralph: 80% of the budget is spent, and the run is cut off when all of it is. \
     Commit the work that is finished, and wrap up.";
 
+pub const ALREADY_ANSWERED: &str = "ralph has answered that command itself. Go on with your work.";
 const PARK: &str = "- If only the next open task needs the user, undo or commit what you began of it, and end your turn with \
 a line that starts with \"TASK BLOCKED:\" and says what you need. ralph sets that task aside and names another.\n";
 

@@ -30,8 +30,8 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         Prompt::Plain(words) if is_from_the_client(call, words) => return woken(call),
         Prompt::Plain(words) => return plain(call, words),
         Prompt::Notification => return woken(call),
-        Prompt::Help => Ok(reply(vec![HELP.into()])),
-        Prompt::Status => status(call),
+        Prompt::Help => Ok(show(call, vec![HELP.into()])),
+        Prompt::Status => status(call).map(|lines| show(call, lines)),
         Prompt::Cancel => cancel(call),
         Prompt::Approve => call.supervisor.approve().map(|lines| reply(from_ralph(lines))),
         Prompt::Resume => resume(call, &Flags::default()),
@@ -65,6 +65,21 @@ fn reply(lines: Vec<String>) -> Answer {
     Answer { action: Some(HookAction::Halt(lines.join("\n"))), message: Vec::new() }
 }
 
+/// As `reply`, but a question to ralph must not end a turn that is under way.
+fn show(call: &HookCall, lines: Vec<String>) -> Answer {
+    if !is_mid_turn(call) {
+        return reply(lines);
+    }
+    Answer { action: Some(HookAction::Inform(messages::agent::ALREADY_ANSWERED.into())), message: lines }
+}
+
+/// What the user types to a busy agent comes under the id of the prompt that the agent is working on.
+fn is_mid_turn(call: &HookCall) -> bool {
+    let prompt_id = call.input.prompt_id.as_deref();
+    prompt_id.is_some()
+        && call.own.as_ref().is_some_and(|run| run.ledger().is_running() && run.session.owns(prompt_id))
+}
+
 /// A request that cannot be supervised is not passed on: the user would walk away trusting it.
 pub fn refusal(error: anyhow::Error) -> Answer {
     let why = from_ralph(vec![format!("{error:#}")]);
@@ -77,16 +92,16 @@ fn supervised(run: &Run, restate_task: bool, message: Vec<String>) -> Answer {
     Answer { action: Some(HookAction::Inform(context)), message: from_ralph(message) }
 }
 
-fn status(call: &HookCall) -> Result<Answer> {
+fn status(call: &HookCall) -> Result<Vec<String>> {
     // The client puts its own words before the first line, which would push a table's first row aside.
-    Ok(reply(from_ralph(match call.supervisor.latest()? {
+    Ok(from_ralph(match call.supervisor.latest()? {
         Some(run) => {
             let run = call.supervisor.compared_with_now(run);
             let status = messages::user::status(&run, run.now());
             [vec!["the latest run".into()], status].concat()
         }
         None => vec!["No run has been started here. `/ralph TASK` starts one.".into()],
-    })))
+    }))
 }
 
 fn cancel(call: &HookCall) -> Result<Answer> {
@@ -191,11 +206,17 @@ fn steer(call: &HookCall, run: &Run, words: &str) -> Result<Answer> {
         call.supervisor.record(run, facts)?;
         return Ok(Answer::default());
     }
-    facts.push(Fact::UserSteered { words: words.to_owned(), prompt_id: call.input.prompt_id.clone() });
+    let is_mid_turn = is_mid_turn(call);
+    facts.push(Fact::UserSteered {
+        words: words.to_owned(),
+        prompt_id: call.input.prompt_id.clone(),
+        is_mid_turn,
+    });
     facts.push(call.catch_up(run));
     let Some(run) = call.supervisor.record(run, facts)? else { return Ok(Answer::default()) };
-    // Only what changes from here on tells work from a chat.
-    let Some(run) = call.supervisor.mark_seen(&run)? else { return Ok(Answer::default()) };
+    // In a new turn, only what changes from here on tells work from a chat.
+    let run = if is_mid_turn { Some(run) } else { call.supervisor.mark_seen(&run)? };
+    let Some(run) = run else { return Ok(Answer::default()) };
     let mut message = Vec::new();
     // A blocker outranks the cap, so a blocked run may have used up its turns.
     if run.rules.limits.max_iterations.is_some_and(|cap| run.ledger().iteration >= cap) {

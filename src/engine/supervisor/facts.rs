@@ -40,6 +40,8 @@ pub enum Fact {
     UserSteered {
         words: String,
         prompt_id: Option<String>,
+        /// The agent is at work, so its turn does not become a chat.
+        is_mid_turn: bool,
     },
     /// The agent works in this linked worktree, or with `None` in the run's own tree.
     AgentWorksIn(Option<PathBuf>),
@@ -158,13 +160,18 @@ pub(super) fn apply(
             }
             Fact::PromptBelongsToRun(prompt_id) => run.session.adopt(prompt_id.as_deref()),
             Fact::UserMovedOn => run.session.release(),
-            Fact::UserSteered { words, prompt_id } => {
+            Fact::UserSteered { words, prompt_id, is_mid_turn } => {
                 if !matches!(run.ledger.status, Status::Running | Status::Blocked) {
                     return ControlFlow::Break(());
                 }
-                run.ledger.steer();
+                if is_mid_turn {
+                    run.ledger.steer_mid_turn();
+                    run.advance_clock();
+                } else {
+                    run.ledger.steer();
+                    run.skip_clock();
+                }
                 run.take_up_parked(tasks);
-                run.skip_clock();
                 run.session.adopt(prompt_id.as_deref());
                 run.steer(&words);
                 events.push(Event::Steered { text: text::one_line(&words, 500) });

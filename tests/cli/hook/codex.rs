@@ -49,7 +49,8 @@ fn commands_are_heard_and_advised_with_a_dollar() {
     assert!(prompt(&project, "$ralphs work").is_silent());
     assert!(project.prompt("$ralph is no command in Claude Code").is_silent());
     assert_text(prompt(&project, "$ralph spend $5").message(), contains("supervising"));
-    assert_text(prompt(&project, "$ralph status").halt(), contains("spend $5"));
+    let in_a_new_turn = json!({"prompt": "$ralph status", "turn_id": "next"});
+    assert_text(from_codex(&project, "UserPromptSubmit", in_a_new_turn).halt(), contains("spend $5"));
     assert_text(prompt(&project, "$ralph cancel").halt(), contains("`$ralph resume`"));
 }
 

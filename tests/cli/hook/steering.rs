@@ -2,6 +2,7 @@
 
 use predicates::prelude::*;
 use predicates::str::contains;
+use serde_json::json;
 
 use super::with;
 use crate::support::{CLAIM, Project, assert_text};
@@ -89,4 +90,23 @@ fn a_blocked_run_waits_for_its_answer_while_another_session_has_a_run() {
     project.stop_from("b", CLAIM);
     project.prompt("Go on.");
     assert_text(project.work("Working.").reason(), contains("Task: deploy").and(contains("iteration 2/")));
+}
+
+#[test]
+fn words_to_a_busy_agent_neither_make_its_turn_a_chat_nor_end_it() {
+    let project = Project::repository();
+    let typed = |words, id| project.event("UserPromptSubmit", json!({"prompt": words, "prompt_id": id}));
+    typed("/ralph work", "first");
+    project.commit("step", "x");
+    typed("Floats too.", "first");
+    let status = typed("/ralph status", "first");
+    assert_text(status.message(), contains("running"));
+    assert!(status.0.get("continue").is_none());
+    assert_text(project.stop("Noted.").reason(), contains("Floats too."));
+    assert_eq!(project.state()["no_progress_count"], 0);
+
+    typed("What is left?", "second");
+    typed("In short.", "second");
+    assert_text(project.stop("Little.").farewell(), contains("chat"));
+    project.assert_at("running", 1);
 }
