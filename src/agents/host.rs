@@ -190,6 +190,8 @@ pub struct HostRow {
     pub block_cap: Option<BlockCap>,
     /// How often after one prompt a hook may send the agent back, whatever the agent does between.
     pub most_blocks: Option<u32>,
+    /// A hook's reason for sending the agent back comes through the hooks again, as a prompt.
+    pub echoes_blocks: bool,
 
     pub settings: SettingsPlaces,
     pub entries: EntryForm,

@@ -15,6 +15,8 @@ pub struct Session {
     pub reached: Vec<String>,
     /// How often the agent has been sent back since the user's prompt, in a host that limits that.
     pub blocks: u32,
+    /// Why ralph has just sent the agent back, until the host has echoed that as a prompt.
+    pub reason_to_echo: Option<String>,
     /// Hashes of the prompts that the agent has scheduled for itself, which are not the user's.
     pub wake_ups: BTreeSet<String>,
 }

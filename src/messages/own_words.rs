@@ -23,6 +23,11 @@ pub fn is_own_message(prompt: &str) -> bool {
     OPENINGS.iter().any(|opening| prompt.starts_with(opening))
 }
 
+/// A host may join the reasons of several hooks.
+pub fn holds_own_message(prompt: &str) -> bool {
+    OPENINGS.iter().any(|opening| prompt.contains(opening))
+}
+
 /// The prompt without what it quotes of ralph's messages. A terminal may have broken their lines anywhere.
 pub fn without_own_messages(prompt: &str) -> Cow<'_, str> {
     static QUOTED: LazyLock<Option<Regex>> = LazyLock::new(|| {

@@ -2,7 +2,7 @@
 
 use predicates::prelude::*;
 use predicates::str::contains;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::{Ended, Harness, TASK, finish, step};
 use crate::model::{Reply, SUBAGENT_PROMPT, say, shell, tool};
@@ -102,5 +102,42 @@ fn a_budget_holds_within_copilots_subagents_however_deep() {
             (true, false),
             "{depth}"
         );
+    }
+}
+
+/// Adds a Stop hook that asks a question once.
+fn add_a_curious_hook(harness: &Harness, host: &str) {
+    let (file, event) = if host == "copilot" {
+        (".github/hooks/ralph.json", "Stop")
+    } else {
+        (".gemini/settings.json", "AfterAgent")
+    };
+    let ask = r#"mkdir ../asked 2>/dev/null && echo '{"decision": "block", "reason": "Any notes?"}'; true"#;
+    let mut settings: Value = harness.project.read(file).parse().unwrap();
+    let entry = json!({"hooks": [{"type": "command", "command": ask}]});
+    settings["hooks"][event].as_array_mut().unwrap().push(entry);
+    harness.project.commit(file, settings.to_string());
+}
+
+#[test]
+fn another_hooks_question_is_no_steering_and_hides_no_rejection() {
+    for (host, client) in CLIENTS {
+        let harness = set_up(&[host]);
+        add_a_curious_hook(&harness, host);
+        client(&harness, TASK, [step(1, CLAIM), vec![say("No notes.")], finish()].concat());
+        harness.assert_run("complete", 3, 5);
+        assert_text(&harness.told(2), contains("Any notes?").and(contains("FAIL: test_answer")));
+        harness.project.sh("ralph report --json").stdout(contains(r#""steering": []"#));
+    }
+}
+
+#[test]
+fn another_hooks_question_does_not_answer_a_blocker() {
+    for (host, client) in CLIENTS {
+        let harness = set_up(&[host]);
+        add_a_curious_hook(&harness, host);
+        client(&harness, TASK, vec![say("BLOCKER: which sign?"), say("No notes.")]);
+        harness.assert_run("blocked", 1, 2);
+        harness.project.sh("ralph report --json").stdout(contains(r#""steering": []"#));
     }
 }

@@ -56,6 +56,7 @@ static ROW: HostRow = HostRow {
     tools: &TOOLS,
     block_cap: Some(BlockCap { variable: "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", default: 8 }),
     most_blocks: None,
+    echoes_blocks: false,
     settings: settings::PLACES,
     entries: EntryForm { default_timeout, ..EntryForm::PLAIN },
     skill: SKILL,

@@ -91,6 +91,7 @@ static ROW: HostRow = HostRow {
     tools: &ToolNames { shell: &["Bash", "PowerShell"], read: &[], write: &[] },
     block_cap: None,
     most_blocks: None,
+    echoes_blocks: false,
     settings: SettingsPlaces {
         shared: HOOKS_FILE,
         local: None,

@@ -140,6 +140,7 @@ static ROW: HostRow = HostRow {
     tools: &ToolNames { shell: &["Bash"], read: &["Read", "Grep", "Glob"], write: &["Write", "Edit"] },
     block_cap: None,
     most_blocks: Some(8),
+    echoes_blocks: true,
     settings: SettingsPlaces {
         shared: HOOKS_FILE,
         local: None,

@@ -53,6 +53,7 @@ static ROW: HostRow = HostRow {
     tools: &TOOLS,
     block_cap: None,
     most_blocks: None,
+    echoes_blocks: true,
     settings: SettingsPlaces {
         shared: SETTINGS_FILE,
         local: None,

@@ -12,7 +12,7 @@ use crate::engine::run::{LONGEST_TASK_MEGABYTES, Run};
 use crate::engine::status::Status;
 use crate::engine::supervisor::{Fact, ResumeResult, Submission, Supervisor, TranscriptNews};
 use crate::engine::turn::Trigger;
-use crate::messages::own_words::{is_own_message, without_own_messages};
+use crate::messages::own_words::{holds_own_message, is_own_message, without_own_messages};
 use crate::signals::Signals;
 use crate::signals::request::asks_for_signal;
 use crate::{messages, text};
@@ -27,6 +27,7 @@ const HELP: &str = "ralph takes these commands\n\
 
 pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let answered = match Prompt::parse(&call.input.prompt) {
+        Prompt::Plain(words) if let Some(run) = awaiting_an_echo(call) => return echoed(call, run, words),
         Prompt::Plain(words) if is_from_the_client(call, words) => return woken(call),
         Prompt::Plain(words) => return plain(call, words),
         Prompt::Notification => return woken(call),
@@ -42,6 +43,19 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         },
     };
     Ok(answered.unwrap_or_else(refusal))
+}
+
+fn awaiting_an_echo<'a>(call: &'a HookCall) -> Option<&'a Run> {
+    call.own.as_ref().filter(|run| run.ledger().is_running() && run.session.reason_to_echo.is_some())
+}
+
+/// If another hook sent the agent back too, the host may pass on only that one's reason. ralph's then goes with it.
+fn echoed(call: &HookCall, run: &Run, words: &str) -> Result<Answer> {
+    let facts = vec![call.unless_duplicate(), Fact::EchoIsDue(None), call.adopt_prompt()];
+    if call.supervisor.record(run, facts)?.is_none() || holds_own_message(words) {
+        return Ok(Answer::default());
+    }
+    Ok(Answer { action: run.session.reason_to_echo.clone().map(HookAction::Inform), message: Vec::new() })
 }
 
 /// Whether the prompt is the reason for ralph's last block, or one that the agent scheduled for itself.

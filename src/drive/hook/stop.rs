@@ -55,7 +55,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         background: awaited(call.input),
         ..Turn::default()
     };
-    let facts = vec![
+    let mut facts = vec![
         call.unless_duplicate(),
         call.check_in(),
         Fact::AgentWorksIn(work_tree(call, &run)),
@@ -65,6 +65,12 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
             call.input.wake_ups.iter().map(|it| text::short_hash(it.prompt.trim())).collect(),
         ),
     ];
+    if call.input.host.row().echoes_blocks {
+        facts.push(Fact::EchoIsDue(None));
+        if call.input.follows_block {
+            facts.push(Fact::TurnFollowedBlock);
+        }
+    }
     let mut submission = Submission::with(facts, Trigger::Stop(Box::new(turn)));
     if !needs_usage_now {
         submission.last_reply = call.last_reply();
@@ -85,7 +91,12 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let mut answer = answer(call, &decision);
     if matches!(answer.action, Some(HookAction::Block(_))) {
         answer.message.splice(..0, announcement);
-        return within_block_limit(call, &decision.run, answer);
+        answer = within_block_limit(call, &decision.run, answer)?;
+    }
+    if let Some(HookAction::Block(reason)) = &answer.action
+        && call.input.host.row().echoes_blocks
+    {
+        call.supervisor.record(&run, vec![Fact::EchoIsDue(Some(reason.clone()))])?;
     }
     Ok(answer)
 }

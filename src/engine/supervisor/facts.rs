@@ -52,6 +52,10 @@ pub enum Fact {
     SubagentStarted(PathBuf),
     /// The agent has been sent back this often since the user's prompt.
     SentBack(u32),
+    /// The host's next prompt is a hook's reason, and this is ralph's. With `None`, that prompt has come.
+    EchoIsDue(Option<String>),
+    /// The turn that ends was begun by a hook, so a prompt that began it was not the user's.
+    TurnFollowedBlock,
     /// The agent has scheduled prompts with these hashes for itself.
     WakeUpsScheduled(BTreeSet<String>),
     /// The transcript's next rows belong to a new turn.
@@ -181,6 +185,12 @@ pub(super) fn apply(
             Fact::TranscriptStartsAt(cursor) => run.transcript = *cursor,
             Fact::SubagentStarted(transcript) => run.transcript.follow_thread(&transcript),
             Fact::SentBack(times) => run.session.blocks = times,
+            Fact::EchoIsDue(reason) => run.session.reason_to_echo = reason,
+            Fact::TurnFollowedBlock => {
+                if run.ledger.before_steering.is_some() {
+                    run.steering.pop();
+                }
+            }
             Fact::WakeUpsScheduled(prompts) => run.session.wake_ups = prompts,
             Fact::TurnEnded => run.transcript.begin_turn(),
             Fact::CostChanged => events.push(Event::Spent { cost: Dollars(run.ledger.spend.total()) }),

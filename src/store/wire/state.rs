@@ -317,6 +317,7 @@ wire_struct!(SessionV1 for Session {
     last_event: String,
     reached: Vec<String>,
     blocks: u32,
+    reason_to_echo: Option<String>,
     wake_ups: BTreeSet<String>,
 });
 
