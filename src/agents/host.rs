@@ -45,6 +45,11 @@ pub trait HookHost: Sync {
         input.last_message.clone()
     }
 
+    /// The API error that has ended the turn, in a host that reports such an end as an ordinary stop.
+    fn error_at_stop(&self, _: &Input) -> Option<String> {
+        None
+    }
+
     /// Whether the agent that stops may only make a plan, and then has to wait for the user.
     fn is_planning(&self, input: &Input) -> bool {
         input.names_plan_mode

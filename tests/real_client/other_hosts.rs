@@ -141,3 +141,12 @@ fn another_hooks_question_does_not_answer_a_blocker() {
         harness.project.sh("ralph report --json").stdout(contains(r#""steering": []"#));
     }
 }
+
+#[test]
+fn a_file_that_gemini_attaches_starts_no_run() {
+    let harness = set_up(&["gemini"]);
+    harness.project.commit("PROMPT.md", "Fix it. When done, say RALPH_COMPLETE.\n");
+    harness.gemini("Explain @PROMPT.md in a line.", vec![say("It is a prompt.")]);
+    assert_text(&harness.told(0), contains("When done, say"));
+    assert!(!harness.project.exists(".ralph-v2-state.json"));
+}

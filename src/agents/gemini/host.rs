@@ -11,6 +11,9 @@ use crate::agents::host::{
     self, EntryForm, Events, HookHost, Host, HostRow, SessionFolders, SettingsPlaces, Template, Variables,
 };
 
+/// What follows this line is the text of the files that the user has named after an `@`.
+const ATTACHED_FILES: &str = "\n--- Content from referenced files ---\n";
+
 pub struct GeminiHost;
 
 impl HookHost for GeminiHost {
@@ -24,7 +27,16 @@ impl HookHost for GeminiHost {
     }
 
     fn read(&self, mut event: WireEvent, _: Variables) -> Input {
-        Input { last_message: event.prompt_response.take(), ..event.into_input(Host::Gemini) }
+        let mut input =
+            Input { last_message: event.prompt_response.take(), ..event.into_input(Host::Gemini) };
+        if let Some(end_of_typed) = input.prompt.find(ATTACHED_FILES) {
+            input.prompt.truncate(end_of_typed);
+        }
+        input
+    }
+
+    fn error_at_stop(&self, input: &Input) -> Option<String> {
+        transcript::last_error(input.transcript.as_deref()?)
     }
 
     /// The event joins all that the agent has said since the user's prompt, earlier claims included.

@@ -16,6 +16,7 @@ use crate::cost::price::Usage;
 const ID_IN_NAME: usize = 8;
 const REPLY: &str = r#""type":"gemini""#;
 const PROMPT: &str = r#""type":"user""#;
+const API_ERROR: &str = r#""type":"error","content":"[API Error"#;
 
 #[derive(Deserialize)]
 struct ReplyRow {
@@ -65,6 +66,17 @@ pub fn last_reply(path: &Path) -> Option<String> {
         None if is_of_kind(line, PROMPT) => Some(String::new()),
         None => None,
     })
+}
+
+/// The API error that the last request ended in, if it did.
+pub fn last_error(path: &Path) -> Option<String> {
+    lines::find_last(path, |_, line| {
+        if is_of_kind(line, API_ERROR) {
+            let row: ReplyRow = serde_json::from_slice(line).ok()?;
+            return Some(row.content.as_str().map(str::to_owned));
+        }
+        if is_of_kind(line, REPLY) || is_of_kind(line, PROMPT) { Some(None) } else { None }
+    })?
 }
 
 /// Subagents write to a folder that is named by the session's id. The transcript's name ends in the start of that.

@@ -27,6 +27,9 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         announcement = begin_at_stop(call)?;
     }
     let Some(run) = call.live_run() else { return after_the_end(call) };
+    if let Some(error) = call.input.host.protocol().error_at_stop(call.input) {
+        return session::cut_off(call, &error);
+    }
     let message = call.input.host.protocol().last_message(call.input).unwrap_or_default();
     if is_cut_off_notice(&message) {
         return session::cut_off(call, &message);

@@ -140,3 +140,23 @@ fn an_unknown_host_is_told_once_and_never_held() {
     assert_text(project.hook(&["--host", "zed"], json!({})).farewell(), contains("does not supervise zed"));
     assert!(!project.exists(STATE));
 }
+
+#[test]
+fn an_api_error_that_gemini_reports_as_a_stop_is_not_counted() {
+    let project = Project::failing();
+    let mut rows = format!("{}\n", json!({"type": "error", "content": "[API Error: the key has expired]"}));
+    project.write("../chat.jsonl", &rows);
+    let stop = json!({"transcript_path": project.folder.join("chat.jsonl"), "prompt_response": "[no response text]"});
+    from("gemini", &project, "BeforeAgent", json!({"prompt": "/ralph work"}));
+    assert_text(
+        from("gemini", &project, "AfterAgent", stop.clone()).message(),
+        contains("the key has expired"),
+    );
+    project.assert_at("interrupted", 0);
+    assert_eq!(project.state()["cumulative_cost"], 0.0);
+
+    from("gemini", &project, "BeforeAgent", json!({"prompt": "Go on."}));
+    rows += &format!("{}\n", json!({"type": "gemini", "content": CLAIM}));
+    project.write("../chat.jsonl", rows);
+    assert_text(from("gemini", &project, "AfterAgent", stop).reason(), contains("FAIL: test_answer"));
+}
