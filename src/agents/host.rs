@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
+use super::attempt::BackgroundTask;
 use super::hook::wire::{self, WireEvent};
 use super::hook::{Answer, HookAction, HookEvent, Input};
 use super::tools::ToolNames;
@@ -48,6 +49,11 @@ pub trait HookHost: Sync {
     /// The API error that has ended the turn, in a host that reports such an end as an ordinary stop.
     fn error_at_stop(&self, _: &Input) -> Option<String> {
         None
+    }
+
+    /// The work that goes on while the agent stops, and that will wake it.
+    fn background(&self, input: &Input) -> Vec<BackgroundTask> {
+        input.background.clone()
     }
 
     /// Whether the agent that stops may only make a plan, and then has to wait for the user.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Ended, Harness, TASK, finish, step};
 use crate::model::{Reply, SUBAGENT_PROMPT, say, shell, tool};
-use crate::support::{CLAIM, COMMIT, assert_text};
+use crate::support::{CLAIM, COMMIT, assert_text, stdout_of, until};
 
 type Client = fn(&Harness, &str, Vec<Reply>) -> Ended;
 
@@ -149,4 +149,22 @@ fn a_file_that_gemini_attaches_starts_no_run() {
     harness.gemini("Explain @PROMPT.md in a line.", vec![say("It is a prompt.")]);
     assert_text(&harness.told(0), contains("When done, say"));
     assert!(!harness.project.exists(".ralph-v2-state.json"));
+}
+
+#[test]
+fn copilot_may_stop_to_wait_for_its_subagent() {
+    let harness = set_up(&["copilot"]);
+    let task = json!({"name": "sub", "description": "Helps", "prompt": SUBAGENT_PROMPT, "agent_type": "general-purpose", "mode": "background"});
+    harness.model.play_subagent(vec![shell(&harness.hold()), say("Done.")]);
+    let mut copilot = harness.project.background_command("copilot");
+    copilot.args(["--allow-all-tools", "--allow-all-paths", "--trust-folder"]);
+    let running =
+        harness.start(&mut copilot, TASK, [vec![tool("task", task), say("I wait.")], finish()].concat());
+    until("the wait", || {
+        stdout_of(&harness.project.sh("cat .git/ralph/runs/*/*.jsonl; true")).contains("(a subagent)")
+    });
+    harness.release();
+    running.wait();
+    harness.assert_run("complete", 1, 4);
+    harness.project.sh("ralph report --json").stdout(contains(r#""steering": []"#));
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::transcript;
+use super::{background, transcript};
+use crate::agents::attempt::BackgroundTask;
 use crate::agents::hook::wire::{self, WireEvent};
 use crate::agents::hook::{Answer, HookAction, HookEvent, Input};
 use crate::agents::host::{
@@ -95,6 +96,10 @@ impl HookHost for CopilotHost {
             .last_message
             .clone()
             .or_else(|| transcript::await_last_reply(input.transcript.as_deref()?, input.sent_at))
+    }
+
+    fn background(&self, input: &Input) -> Vec<BackgroundTask> {
+        input.transcript.as_deref().map(background::running).unwrap_or_default()
     }
 
     fn is_planning(&self, input: &Input) -> bool {

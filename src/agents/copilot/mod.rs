@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI. This file starts it headless.
 
+mod background;
 pub mod host;
 mod stream;
 pub mod transcript;

@@ -17,7 +17,7 @@ pub enum Prompt<'a> {
 impl<'a> Prompt<'a> {
     pub fn parse(prompt: &'a str) -> Prompt<'a> {
         let prompt = prompt.trim();
-        if prompt.starts_with("<task-notification>") {
+        if prompt.starts_with("<task-notification>") || prompt.starts_with("<system_notification>") {
             return Prompt::Notification;
         }
         let (command, arguments) = prompt.split_once(char::is_whitespace).unwrap_or((prompt, ""));

@@ -48,6 +48,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         call.await_usage();
     }
     let news = TranscriptNews::read(&run, call.transcript());
+    let (background, awaited) = awaited(call.input);
     let turn = Turn {
         obstacle_to_commits: call.obstacle_to_commits(),
         message,
@@ -55,7 +56,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         unmetered: !news.is_metered,
         own_tasks: news.to.tasks(),
         failed_command: news.to.last_failed_command().map(str::to_owned),
-        background: awaited(call.input),
+        background,
         ..Turn::default()
     };
     let mut facts = vec![
@@ -91,7 +92,7 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     if matches!(decision.verdict, Verdict::Continue(_)) && !decision.run.notes.is_empty() {
         decision.run = call.supervisor.record(&run, vec![Fact::PromptIsDue])?.unwrap_or(decision.run);
     }
-    let mut answer = answer(call, &decision);
+    let mut answer = answer(call, &decision, &awaited);
     if matches!(answer.action, Some(HookAction::Block(_))) {
         answer.message.splice(..0, announcement);
         answer = within_block_limit(call, &decision.run, answer)?;
@@ -104,9 +105,10 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
     Ok(answer)
 }
 
-/// What the agent may rightly stop for without having done anything.
-fn awaited(input: &Input) -> Vec<BackgroundTask> {
-    let mut tasks = input.background.clone();
+/// What the agent may rightly stop for without having done anything, as a list and in words.
+fn awaited(input: &Input) -> (Vec<BackgroundTask>, String) {
+    let mut tasks = input.host.protocol().background(input);
+    let has_background_work = !tasks.is_empty();
     let mut waits = Vec::from_iter(input.wake_ups.iter().map(|it| (it.id.as_str(), "a scheduled wake-up")));
     if input.host.protocol().is_planning(input) {
         waits.push(("plan", "your answer to the plan"));
@@ -114,7 +116,9 @@ fn awaited(input: &Input) -> Vec<BackgroundTask> {
     for (id, description) in waits {
         tasks.push(BackgroundTask { id: id.into(), may_never_end: false, description: description.into() });
     }
-    tasks
+    let names = Vec::from_iter(tasks.iter().map(|task| task.description.as_str()));
+    let names = text::one_line(&names.join(", "), 200);
+    (tasks, if has_background_work { format!("background work ({names})") } else { names })
 }
 
 /// A host that overrides a block ends the chat as if all were well, so ralph lets go first and says why.
@@ -141,7 +145,7 @@ fn within_block_limit(call: &HookCall, run: &Run, mut block: Answer) -> Result<A
     Ok(block)
 }
 
-fn answer(call: &HookCall, StoredDecision { verdict, run, gates }: &StoredDecision) -> Answer {
+fn answer(call: &HookCall, StoredDecision { verdict, run, gates }: &StoredDecision, awaited: &str) -> Answer {
     match verdict {
         Verdict::Continue(reason) => Answer {
             action: Some(HookAction::Block(messages::agent::next_turn(run, *reason, gates))),
@@ -152,11 +156,7 @@ fn answer(call: &HookCall, StoredDecision { verdict, run, gates }: &StoredDecisi
             message: Vec::new(),
         },
         Verdict::Wait => {
-            let names: Vec<_> = awaited(call.input).into_iter().map(|task| task.description).collect();
-            let names = text::one_line(&names.join(", "), 200);
-            let what =
-                if call.input.background.is_empty() { names } else { format!("background work ({names})") };
-            let why = format!("waiting for {what}");
+            let why = format!("waiting for {awaited}");
             call.supervisor.record_events(run, vec![Event::Waiting { why: why.clone(), until: None }]);
             Answer::say(from_ralph(vec![format!(
                 "{why}. This stop is not counted, and the run stays active."
