@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Ended, Harness, TASK, finish, step};
 use crate::model::{Reply, SUBAGENT_PROMPT, say, shell, tool};
-use crate::support::{CLAIM, COMMIT, assert_text, stdout_of, until};
+use crate::support::{CLAIM, COMMIT, FIX, assert_text, stdout_of, until};
 
 type Client = fn(&Harness, &str, Vec<Reply>) -> Ended;
 
@@ -167,4 +167,18 @@ fn copilot_may_stop_to_wait_for_its_subagent() {
     running.wait();
     harness.assert_run("complete", 1, 4);
     harness.project.sh("ralph report --json").stdout(contains(r#""steering": []"#));
+}
+
+#[test]
+fn a_claim_in_copilots_autopilot_is_heard() {
+    let script = vec![shell(&format!("{FIX} && {COMMIT}")), tool("task_complete", json!({"summary": CLAIM}))];
+    let harness = set_up(&["copilot"]);
+    harness.copilot_with(&["--trust-folder", "--autopilot"], TASK, script.clone());
+    harness.assert_run("complete", 1, 2);
+
+    let harness = Harness::bare();
+    harness.project.commit("ralph.toml", "agent.flags = ['--autopilot']\n");
+    let mut ralph = harness.project.background_command("ralph");
+    harness.start(ralph.args(["run", "--agent", "copilot", "-p", "Mend it."]), "", script).wait();
+    harness.assert_run("complete", 1, 2);
 }

@@ -7,6 +7,8 @@ pub mod transcript;
 
 use std::hash::{BuildHasher, RandomState};
 
+use serde_json::Value;
+
 use self::stream::EventReader;
 use super::command::CommandLine;
 use super::failure::ClientWords;
@@ -119,4 +121,13 @@ fn new_session_id() -> String {
 
 fn how_to_allow(tool: &str) -> String {
     format!("allow {tool} with --allow-tool in agent.flags, or take out the flag that denies it")
+}
+
+/// In autopilot, the agent ends its turn by calling a tool with its last words.
+fn closing_summary(tool_requests: &[Value]) -> Option<&str> {
+    tool_requests.iter().find(|request| request["name"] == "task_complete")?["arguments"]["summary"].as_str()
+}
+
+fn words_of_reply(content: &str, tool_requests: &[Value]) -> String {
+    closing_summary(tool_requests).map_or(content.to_owned(), |summary| format!("{content}\n\n{summary}"))
 }

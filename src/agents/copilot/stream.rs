@@ -4,7 +4,7 @@ use chrono::{DateTime, Local};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{CLIENT, TOOLS, how_to_allow};
+use super::{CLIENT, TOOLS, how_to_allow, words_of_reply};
 use crate::agents::attempt::{Activity, Attempt, Failure};
 use crate::agents::failure::{self, Cause};
 use crate::agents::notes::{AttemptNotes, DeniedTools, ToolOutcome};
@@ -51,7 +51,8 @@ pub struct EventReader {
 
 impl EventReader {
     fn message(&mut self, data: &Value, is_main: bool) -> Option<Activity> {
-        let content = words(&data["content"]);
+        let tool_requests = data["toolRequests"].as_array().map_or(&[][..], Vec::as_slice);
+        let content = &words_of_reply(words(&data["content"]), tool_requests);
         if is_main {
             self.error = None;
             self.notes.begin_reply();

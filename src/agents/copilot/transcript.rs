@@ -8,8 +8,9 @@ use std::time::{Duration, Instant, SystemTime};
 use chrono::{DateTime, Utc};
 use memchr::memmem;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
+use super::{closing_summary, words_of_reply};
 use crate::agents::records::entries;
 use crate::agents::transcript::lines;
 use crate::agents::transcript::request::{Request, is_of_kind};
@@ -40,7 +41,7 @@ struct Row {
 struct RowData {
     usage: Option<RecordedUsage>,
     content: String,
-    tool_requests: Vec<IgnoredAny>,
+    tool_requests: Vec<Value>,
     #[serde(alias = "newMode")]
     agent_mode: Option<String>,
 }
@@ -105,10 +106,12 @@ pub fn await_last_reply(path: &Path, stopped_at: Option<DateTime<Utc>>) -> Optio
         let is_current = stopped_at.is_none_or(|time| reaches(path, time));
         let last = lines::find_last(path, |_, line| parse(line, ".message\"").filter(is_of_the_main_chat));
         let reply = last.filter(|row| row.kind == "assistant.message").map(|row| row.data);
-        let ends_a_turn = reply.as_ref().is_some_and(|reply| reply.tool_requests.is_empty());
+        let ends_a_turn = reply.as_ref().is_some_and(|reply| {
+            reply.tool_requests.is_empty() || closing_summary(&reply.tool_requests).is_some()
+        });
         let patience = if is_current { PATIENCE } else { PATIENCE_WHEN_BEHIND };
         if is_current && ends_a_turn || began.elapsed() >= patience {
-            return reply.map(|reply| reply.content);
+            return reply.map(|reply| words_of_reply(&reply.content, &reply.tool_requests));
         }
         thread::sleep(POLL);
     }
