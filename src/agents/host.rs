@@ -61,6 +61,11 @@ pub trait HookHost: Sync {
         input.names_plan_mode
     }
 
+    /// Whether a session is known to be between two turns.
+    fn is_idle(&self, _session_id: &str) -> bool {
+        false
+    }
+
     /// Whether the client's own record shows that nothing the agent does can write to the folder.
     fn forbids_writing(&self, _: &Input, _folder: &Path) -> bool {
         false

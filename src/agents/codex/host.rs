@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::turn_settings::TurnSettings;
-use super::{CLIENT, trust};
+use super::{CLIENT, rollout, trust};
 use crate::agents::hook::wire::{self, WireEvent};
 use crate::agents::hook::{Answer, HookAction, HookEvent, Input};
 use crate::agents::host::{
@@ -56,6 +56,10 @@ impl HookHost for CodexHost {
 
     fn is_planning(&self, input: &Input) -> bool {
         TurnSettings::read(input.transcript.as_deref()).is_plan_mode()
+    }
+
+    fn is_idle(&self, session_id: &str) -> bool {
+        user_folder("CODEX_HOME", ".codex").is_some_and(|home| rollout::is_between_turns(&home, session_id))
     }
 
     fn forbids_writing(&self, input: &Input, folder: &Path) -> bool {

@@ -1,4 +1,4 @@
-//! Codex's transcripts: where a session's are, and the rows that give a request's usage.
+//! Codex's transcripts: where a session's are, and the rows that give a request's usage or end a turn.
 
 use std::fs::File;
 use std::io::Read;
@@ -8,8 +8,10 @@ use std::time::SystemTime;
 use chrono::{DateTime, Days, Utc};
 use memchr::memmem;
 use serde::Deserialize;
+use walkdir::WalkDir;
 
 use crate::agents::records::{changed_since, entries};
+use crate::agents::transcript::lines;
 use crate::agents::transcript::request::{Request, is_of_kind};
 use crate::cost::price::Usage;
 
@@ -70,6 +72,19 @@ pub fn files(folder: &Path, session: &str, since: SystemTime) -> Vec<PathBuf> {
     let days = first.iter_days().take_while(|day| *day <= last);
     let files = days.flat_map(|day| entries(&folder.join(day.format("sessions/%Y/%m/%d").to_string())));
     files.filter(|file| changed_since(file, since) && belongs_to(file, session)).collect()
+}
+
+/// Whether the last turn in a session's own transcript has ended, by itself or at the user's Esc.
+pub fn is_between_turns(folder: &Path, session: &str) -> bool {
+    let name_ending = format!("-{session}.jsonl");
+    let mut files = WalkDir::new(folder.join("sessions")).into_iter().flatten();
+    let Some(file) = files.find(|file| file.file_name().to_string_lossy().ends_with(&name_ending)) else {
+        return false;
+    };
+    let marks = [(r#""task_started""#, false), (r#""task_complete""#, true), (r#""turn_aborted""#, true)];
+    let latest =
+        lines::find_last(file.path(), |_, line| marks.iter().find(|(kind, _)| is_of_kind(line, kind)));
+    latest.is_some_and(|(_, has_ended)| *has_ended)
 }
 
 fn belongs_to(file: &Path, session: &str) -> bool {

@@ -44,8 +44,12 @@ fn after_clear(call: &HookCall) -> Result<Answer> {
     let Some(mut run) = call.supervisor.latest()?.filter(is_of_this_client) else {
         return Ok(Answer::default());
     };
-    // The end of the old session may not have been heard yet.
-    if call.input.follows_clear && run.ledger().is_running() && run.owner.pid.is_some() {
+    // The end of the old session may not have been heard yet. With no pid, the run may be another window's, so it
+    // is taken for this one's only if nobody is working on it.
+    if call.input.follows_clear
+        && run.ledger().is_running()
+        && (run.owner.pid.is_some() || call.input.host.protocol().is_idle(&run.owner.session_id))
+    {
         let cleared =
             Submission::of(Trigger::OwnerGone("its chat was cleared before the work was verified".into()));
         run = call.supervisor.submit(&run, cleared)?.decided().map_or(run, |decision| decision.run);

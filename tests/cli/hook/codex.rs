@@ -144,3 +144,17 @@ fn codex_has_no_local_settings() {
     project.ralph(&["init", "--agent", "codex", "--local"]).code(2).stderr(contains("leave out --local"));
     assert!(!project.exists(".codex"));
 }
+
+#[test]
+fn a_cleared_chat_can_take_up_a_run_that_nobody_is_working_on() {
+    for (last_row, is_free) in [("task_started", false), ("task_complete", true), ("turn_aborted", true)] {
+        let project = Project::failing();
+        from_codex(&project, "UserPromptSubmit", json!({"prompt": "$ralph work", "session_id": "old"}));
+        let row = json!({"type": "event_msg", "payload": {"type": last_row}});
+        project.write("../home/.codex/sessions/2026/01/01/rollout-1-old.jsonl", format!("{row}\n"));
+        let cleared = from_codex(&project, "SessionStart", json!({"source": "clear"}));
+        assert_eq!(cleared.0.to_string().contains("`$ralph resume`"), is_free, "{last_row}");
+        let resumed = prompt(&project, "$ralph resume");
+        assert_eq!(resumed.0.to_string().contains("the run is resumed"), is_free, "{last_row}");
+    }
+}
