@@ -27,6 +27,20 @@ pub fn split_flags(mut words: &str) -> (Flags, &str) {
     (flags, words)
 }
 
+/// A flag that is left at either end of a task, since its value is not valid.
+pub fn mistyped_flag(task: &str) -> Option<String> {
+    let words = Vec::from_iter(task.split_whitespace());
+    let [first, last] = [0, words.len().saturating_sub(2)].map(|at| words.get(at..(at + 2).min(words.len())));
+    for pair in [first?, last?] {
+        if WITH_VALUE.iter().any(|(spelling, _)| pair.first() == Some(spelling)) {
+            return Some(pair.join(" "));
+        }
+    }
+    let has_a_value =
+        |word: &&&str| WITH_VALUE.iter().any(|(spelling, _)| word.starts_with(&format!("{spelling}=")));
+    words.first().into_iter().chain(words.last()).find(has_a_value).map(|word| (*word).to_owned())
+}
+
 /// The name, the value and the text that is left.
 type Taken<'a> = (&'static str, &'a str, &'a str);
 
@@ -83,6 +97,20 @@ mod tests {
             let (found, rest) = split_flags(typed);
             let found = Vec::from_iter(found.0.iter().map(|(name, value)| format!("{name} {value}")));
             assert_eq!((found.join(" ").as_str(), rest), (flags, task));
+        }
+    }
+
+    #[test]
+    fn a_flag_with_a_bad_value_is_noticed_at_either_end() {
+        for (task, expected) in [
+            ("fix it --budget 5 --max-time 30", Some("--max-time 30")),
+            ("--budget 1,000 fix it", Some("--budget 1,000")),
+            ("fix it --max=many", Some("--max=many")),
+            ("--max", Some("--max")),
+            ("add a --max flag to it", None),
+            ("", None),
+        ] {
+            assert_eq!(mistyped_flag(task).as_deref(), expected, "{task}");
         }
     }
 }

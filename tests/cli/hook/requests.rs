@@ -141,3 +141,16 @@ fn a_compaction_restates_the_task() {
         contains("mend the importer").and(contains("Use tabs.")).and(contains("RALPH_COMPLETE")),
     );
 }
+
+#[test]
+fn a_mistyped_flag_is_pointed_out_and_costs_no_run() {
+    let project = Project::failing();
+    let started = project.prompt("/ralph work --budget 5 --max-time 30");
+    assert_text(started.message(), contains("no budget").and(contains("`--max-time 30` has no valid value")));
+    for words in ["/ralph status --json", "/ralph resume --max-time 30"] {
+        assert_text(project.prompt(words).halt(), contains("nothing was changed"));
+        assert_eq!(project.state()["task"], "work --budget 5 --max-time 30");
+    }
+    project.prompt("/ralph status --json is broken");
+    assert_eq!(project.state()["task"], "status --json is broken");
+}
