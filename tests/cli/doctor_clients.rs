@@ -50,4 +50,6 @@ fn only_an_administrators_settings_can_lock_hooks_out() {
     let locks = json!({"strictPluginOnlyCustomization": true, "allowManagedHooksOnly": true});
     project.write("../home/.claude/settings.json", locks.to_string());
     project.ralph(&["doctor"]).success().stdout(contains("allows only").not());
+    project.write("../home/.claude/remote-settings.json", locks.to_string());
+    project.ralph(&["doctor"]).code(1).stdout(contains("remote-settings.json allows only"));
 }

@@ -57,6 +57,8 @@ fn managed_files() -> Vec<PathBuf> {
         .collect();
     files.sort();
     files.insert(0, folder.join("managed-settings.json"));
+    // The client keeps a copy of those that come from an organisation's server.
+    files.extend(user_folder().map(|folder| folder.join("remote-settings.json")));
     files
 }
 
