@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, bail};
 use chrono::Utc;
 
-use super::request::{mistyped_flag, split_flags};
+use super::request::{note_on_flags, refuse_a_mistyped_command, split_flags};
 use super::{HookCall, from_ralph};
 use crate::agents::hook::{Answer, HookAction, Prompt};
 use crate::agents::transcript::Cursor;
@@ -25,8 +25,6 @@ const HELP: &str = "ralph takes these commands\n\
     /ralph approve  accept the findings of a run that needs a review\n\
     Before or after TASK or resume: --max N, --budget USD, --max-time TIME, --allow-failing, --review";
 
-const FLAGS: &str = "Write limits as in `--max 20 --budget 5 --max-time 30m`.";
-
 pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let answered = match Prompt::parse(&call.input.prompt) {
         Prompt::Plain(words) if let Some(run) = awaiting_an_echo(call) => return echoed(call, run, words),
@@ -41,34 +39,10 @@ pub fn handle(call: &mut HookCall) -> Result<Answer> {
         Prompt::Start(words) => match split_flags(words) {
             (_, "") => Err(anyhow!("there are flags, but no task; write `/ralph TASK` with them")),
             (flags, word) if word.eq_ignore_ascii_case("resume") => resume(call, &flags),
-            (_, words) if is_a_mistyped_command(words) => Err(anyhow!(
-                "`{}` has a flag or a value that ralph does not take, so nothing was changed. {FLAGS}",
-                text::one_line(words, 100)
-            )),
-            (flags, task) => start(call, task, &flags).map(|answer| with_a_word_on_flags(answer, task)),
+            (flags, task) => refuse_a_mistyped_command(task).and_then(|()| start(call, task, &flags)),
         },
     };
     Ok(answered.unwrap_or_else(refusal))
-}
-
-/// As a task, `status --json` would take the place of the run that the user has asked about.
-fn is_a_mistyped_command(words: &str) -> bool {
-    let (command, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
-    let is_a_command = !matches!(Prompt::parse(&format!("/ralph {command}")), Prompt::Start(_));
-    let rest = Vec::from_iter(rest.split_whitespace());
-    let holds_only_flags = rest.windows(2).all(|pair| pair.iter().any(|word| word.starts_with("--")));
-    is_a_command && rest.first().is_some_and(|word| word.starts_with("--")) && holds_only_flags
-}
-
-/// The user would otherwise walk away from a run that lacks the limit that they typed.
-fn with_a_word_on_flags(mut answer: Answer, task: &str) -> Answer {
-    if let Some(flag) = mistyped_flag(task).filter(|_| !answer.message.is_empty()) {
-        answer.message.push(format!(
-            "Note: `{}` has no valid value, so it and any flag further in are part of the task, and set no limit. {FLAGS}",
-            text::one_line(&flag, 100)
-        ));
-    }
-    answer
 }
 
 fn awaiting_an_echo<'a>(call: &'a HookCall) -> Option<&'a Run> {
@@ -169,6 +143,7 @@ fn start(call: &mut HookCall, task: &str, flags: &Flags) -> Result<Answer> {
     match call.begin(task, flags, Cursor::at_end(call.transcript(), Utc::now()), None)? {
         Ok(run) => {
             message.extend(messages::user::announcement(&run));
+            message.extend(note_on_flags(task));
             message.extend(call.obstacle_to_commits().map(|obstacle| format!("Note: {obstacle}")));
             Ok(supervised(&run, false, message))
         }

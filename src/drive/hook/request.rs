@@ -1,6 +1,10 @@
-//! Takes the flags off what follows `/ralph`.
+//! Takes the flags off what follows `/ralph`, and notices those that are mistyped.
 
+use anyhow::{Result, ensure};
+
+use crate::agents::hook::Prompt;
 use crate::drive::looping::Flags;
+use crate::text;
 
 /// Each flag that takes a value, with the name that the loop has for it.
 const WITH_VALUE: [(&str, &str); 4] = [
@@ -10,6 +14,7 @@ const WITH_VALUE: [(&str, &str); 4] = [
     ("--max-time", "--max-time"),
 ];
 const SWITCHES: [&str; 2] = ["--allow-failing", "--review"];
+const EXAMPLE: &str = "Write limits as in `--max 20 --budget 5 --max-time 30m`.";
 
 /// The flags among the first and the last words, and the text between them as it was typed.
 pub fn split_flags(mut words: &str) -> (Flags, &str) {
@@ -27,18 +32,40 @@ pub fn split_flags(mut words: &str) -> (Flags, &str) {
     (flags, words)
 }
 
-/// A flag that is left at either end of a task, since its value is not valid.
-pub fn mistyped_flag(task: &str) -> Option<String> {
+/// As a task, `status --json` would take the place of the run that the user has asked about.
+pub fn refuse_a_mistyped_command(task: &str) -> Result<()> {
     let words = Vec::from_iter(task.split_whitespace());
-    let [first, last] = [0, words.len().saturating_sub(2)].map(|at| words.get(at..(at + 2).min(words.len())));
-    for pair in [first?, last?] {
-        if WITH_VALUE.iter().any(|(spelling, _)| pair.first() == Some(spelling)) {
-            return Some(pair.join(" "));
+    let [command, first_flag, ..] = words[..] else { return Ok(()) };
+    let is_a_command = !matches!(Prompt::parse(&format!("/ralph {command}")), Prompt::Start(_));
+    let holds_only_flags = words[1..].windows(2).all(|pair| pair.iter().any(|word| word.starts_with("--")));
+    ensure!(
+        !(is_a_command && first_flag.starts_with("--") && holds_only_flags),
+        "`{}` has a flag or a value that ralph does not take, so nothing was changed. {EXAMPLE}",
+        text::one_line(task, 100)
+    );
+    Ok(())
+}
+
+/// The user would otherwise walk away from a run that lacks a limit that they typed.
+pub fn note_on_flags(task: &str) -> Option<String> {
+    let flag = text::one_line(&mistyped_flag(task)?, 100);
+    Some(format!(
+        "Note: `{flag}` has no valid value, so it and any flag further in are part of the task, and set no limit. {EXAMPLE}"
+    ))
+}
+
+/// A flag that is left at either end of a task, since its value is not valid.
+fn mistyped_flag(task: &str) -> Option<String> {
+    let words = Vec::from_iter(task.split_whitespace());
+    for at in [0, words.len().saturating_sub(1), words.len().saturating_sub(2)] {
+        let word = *words.get(at)?;
+        let name = word.split_once('=').map_or(word, |(name, _)| name);
+        if WITH_VALUE.iter().any(|(spelling, _)| *spelling == name) {
+            let value = words.get(at + 1).filter(|_| name == word);
+            return Some(value.map_or(word.to_owned(), |value| format!("{word} {value}")));
         }
     }
-    let has_a_value =
-        |word: &&&str| WITH_VALUE.iter().any(|(spelling, _)| word.starts_with(&format!("{spelling}=")));
-    words.first().into_iter().chain(words.last()).find(has_a_value).map(|word| (*word).to_owned())
+    None
 }
 
 /// The name, the value and the text that is left.
