@@ -116,7 +116,8 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
         Ok(status)
     })?;
     if let Some(run) = build.filter(|_| !options.json) {
-        let report = options.open(project).supervisor.report(&run, true);
+        let supervisor = options.open(project).supervisor;
+        let report = supervisor.report(&supervisor.compared_with_now(run), true);
         let page = ui::report::markdown(&report);
         // An output that was closed has ended the run already, and the exit code says so.
         let _ = writeln!(anstream::stdout(), "\n{page}");

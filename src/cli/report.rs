@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let report = if run.id == latest.id {
         supervisor.report(&supervisor.compared_with_now(run.clone()), true)
     } else {
-        supervisor.report(run, false)
+        supervisor.report(&supervisor.knowing_of_an_undo(run.clone()), false)
     };
     let output =
         if args.json { serde_json::to_string_pretty(&report)? } else { ui::report::markdown(&report) };

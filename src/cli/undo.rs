@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::engine::run::Run;
 use crate::engine::supervisor::Supervisor;
-use crate::git::undo::{self, RunToUndo, UndoPlan};
+use crate::git::undo::{self, UndoPlan};
 use crate::store::place;
 use crate::text;
 
@@ -24,17 +24,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let supervisor = Supervisor::new(place::current_project()?);
     let runs = supervisor.history()?;
-    let latest = runs.first().context("no run has been started here, so there is nothing to undo")?;
+    let latest = runs.first().context("no run has been started here, so there is nothing to undo; for work that was merged from a worktree, use `git revert`")?;
     ensure!(!latest.ledger().is_running(), "a run is active here; end it with `ralph cancel` first");
     let run = args.run.map_or(Ok(latest), |name| super::report::find(&runs, name.trim()))?;
-    let target = RunToUndo {
-        id: &run.id,
-        started_at: run.started_at,
-        start: run.pins.commit.as_ref(),
-        end: run.observed.head.as_ref().context("the run made no commit, so there is nothing to undo")?,
-        snapshot: run.pins.snapshot.as_ref(),
-        ownership: &run.pins.ownership,
-    };
+    let target = run.to_undo().context("the run made no commit, so there is nothing to undo")?;
     let plan = undo::plan(&supervisor.project, &target)?;
     let mut out = anstream::stdout();
     let uncommitted = text::plain(&text::one_line(&supervisor.still_uncommitted(run).join(", "), 1_000));

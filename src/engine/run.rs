@@ -16,12 +16,14 @@ use crate::agents::host::Host;
 use crate::agents::transcript::Cursor;
 use crate::config::rules::Rules;
 use crate::cost::money::Money;
+use crate::engine::status::Status;
 use crate::gates::integrity::analysis::IntegrityReport;
 use crate::gates::result::{Gate, GateResult};
 use crate::gates::review::history::Review;
 use crate::gates::{CheckoutMemory, Objection, Pins};
 use crate::git::own_files::RunFiles;
 use crate::git::scm::StoppedIteration;
+use crate::git::undo::RunToUndo;
 use crate::git::{CommitId, ContentId};
 use crate::plan::pin::PlanPin;
 use crate::plan::tasks::{self, Criterion, Task};
@@ -160,7 +162,7 @@ pub struct Observed {
     pub was_killed: bool,
     /// The project is no longer as the ended run left it. This is looked at for each view, and never stored.
     pub has_changed_since: bool,
-    /// That change has brought the project back to how the run found it.
+    /// Later commits have reverted all of the run's. This is never stored either.
     pub is_undone: bool,
     /// The commit at which a branch of the user's took in the run's work.
     pub merged_at: Option<CommitId>,
@@ -280,6 +282,30 @@ impl Run {
 
     pub fn gates(&self) -> &[GateResult] {
         self.last_check.as_ref().map_or(&[], |check| &check.gates)
+    }
+
+    /// `None` if the project had no commit when the run ended.
+    pub fn to_undo(&self) -> Option<RunToUndo<'_>> {
+        Some(RunToUndo {
+            id: &self.id,
+            started_at: self.started_at,
+            start: self.pins.commit.as_ref(),
+            end: self.observed.head.as_ref()?,
+            snapshot: self.pins.snapshot.as_ref(),
+            ownership: &self.pins.ownership,
+        })
+    }
+
+    /// Whether a turn that was cut short may have changed the work after its last check.
+    pub fn ended_unchecked(&self) -> bool {
+        let was_cut_short = matches!(
+            self.ledger.status,
+            Status::Cancelled | Status::Interrupted | Status::TimeExceeded | Status::Paused
+        );
+        let is_as_checked = self.last_check.as_ref().is_some_and(|check| {
+            check.commit.is_some() && check.commit == self.observed.head && !check.had_uncommitted_files
+        });
+        was_cut_short && !(is_as_checked && self.observed.uncommitted.is_empty())
     }
 
     /// The last check, unless a later iteration has outdated it.

@@ -20,6 +20,9 @@ use super::{CommitId, Git, TreeId, provenance};
 use crate::os::process::Control;
 use crate::text;
 
+/// This is how git itself names a reverted commit.
+const REVERTS: &str = "This reverts commit ";
+
 /// The run that is to be undone.
 pub struct RunToUndo<'a> {
     pub id: &'a str,
@@ -130,6 +133,17 @@ pub fn apply(project: &Project, run: &RunToUndo, shown: &UndoPlan) -> Result<Com
     Ok(commit)
 }
 
+/// Whether the checked-out branch has the run's commits, and later commits have reverted them all.
+pub fn is_undone(git: &Git, run: &RunToUndo) -> bool {
+    let Some(head) = git.head().filter(|head| head != run.end && git.is_ancestor(run.end, head)) else {
+        return false;
+    };
+    match (commits_of(git, run, run.end), commits_of(git, run, &head)) {
+        (Ok((made, _)), Ok((standing, _))) => !made.is_empty() && standing.is_empty(),
+        _ => false,
+    }
+}
+
 /// The run's commits that no later commit has reverted, and the commits of others among them.
 fn commits_of(
     git: &Git,
@@ -139,7 +153,10 @@ fn commits_of(
     let theirs = provenance::made_by_others(git, run.start, run.started_at)?;
     let theirs: BTreeSet<CommitId> = theirs.into_iter().map(|commit| commit.id).collect();
     let since = format!("{}..{head}", run.end);
-    let later_messages = git.call(["log", "--no-show-signature", "--format=%B", &since, "--"]).text()?;
+    let reverted = reverted_in(
+        &git.call(["log", "--no-show-signature", "--topo-order", "-z", "--format=%H%n%B", &since, "--"])
+            .text()?,
+    );
     let mut summaries: BTreeMap<CommitId, CommitSummary> =
         git.commits(run.start, run.end)?.into_iter().map(|commit| (commit.id.clone(), commit)).collect();
     let mut own = Vec::new();
@@ -148,15 +165,27 @@ fn commits_of(
         let Some(summary) = summaries.remove(&commit.id) else { continue };
         if theirs.contains(&commit.id) || run.ownership.may_be_users(&commit.id) {
             kept.push(summary);
-        } else if !commit.is_merge() && !later_messages.contains(&revert_line(&commit.id)) {
+        } else if !commit.is_merge() && !reverted.contains(&*commit.id) {
             own.push(summary);
         }
     }
     Ok((own, kept))
 }
 
+/// The commits that a log, the latest first, takes back. A revert that was itself reverted takes back none.
+fn reverted_in(log: &str) -> BTreeSet<String> {
+    let mut reverted = BTreeSet::new();
+    for (id, message) in log.split('\0').filter_map(|entry| entry.split_once('\n')) {
+        if !reverted.contains(id) {
+            let named = message.lines().filter_map(|line| line.strip_prefix(REVERTS)?.strip_suffix('.'));
+            reverted.extend(named.map(str::to_owned));
+        }
+    }
+    reverted
+}
+
 fn revert_line(commit: &CommitId) -> String {
-    format!("This reverts commit {commit}.")
+    format!("{REVERTS}{commit}.")
 }
 
 /// The edits that take `commits` out of `tree`.

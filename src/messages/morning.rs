@@ -26,7 +26,7 @@ pub fn merge(run: &Run) -> Option<String> {
         Status::Running => "not yet: the run is active",
         _ if run.contract.gates == GateSet::None => "check it yourself first: --v1 checks nothing",
         _ if changed_nothing(run) => "there is nothing to merge",
-        _ if run.observed.is_undone => "there is nothing to merge: the run's work has been undone",
+        _ if run.observed.is_undone => "there is nothing to merge: the run's commits have been reverted",
         _ if run.observed.has_changed_since => {
             "not as it is now: the project has changed since ralph checked it"
         }
@@ -60,16 +60,9 @@ pub fn changed_nothing(run: &Run) -> bool {
 }
 
 fn state_of_unfinished_work(run: &Run, tests_ran: bool) -> String {
-    let was_cut_off =
-        matches!(run.ledger().status, Status::Cancelled | Status::Interrupted | Status::TimeExceeded);
-    let check = run.latest_check().filter(|check| {
-        let covers_the_end = !was_cut_off
-            || check.commit.is_some()
-                && check.commit == run.observed.head
-                && !check.had_uncommitted_files
-                && run.observed.uncommitted.is_empty();
-        covers_the_end && check.gates.iter().any(|gate| gate.name == Gate::Git)
-    });
+    let check = run
+        .latest_check()
+        .filter(|check| !run.ended_unchecked() && check.gates.iter().any(|gate| gate.name == Gate::Git));
     let Some(check) = check else { return "no: the latest work was not checked".into() };
     let failed = check.gates.iter().filter(|gate| gate.failed() && gate.name != Gate::Tasks);
     match &Vec::from_iter(failed.map(|gate| gate.name.name()))[..] {

@@ -155,7 +155,7 @@ pub fn ending(run: &Run) -> Vec<String> {
     lines.extend(doubts(run));
     lines.push(format!("{} · {}", counters.line(), counters.time()));
     if let Some(check) = &run.last_check {
-        if check.iteration != run.ledger().iteration {
+        if check.iteration != run.ledger().iteration || run.ended_unchecked() {
             lines.push(format!("Last checked in iteration {}:", check.iteration));
         }
         // Nobody should take a run for proved when the proof could not be had.

@@ -29,9 +29,23 @@ fn status_knows_of_an_undo_and_undo_names_what_it_leaves() {
     project.agent(&["echo 43 > answer.txt; git commit -qam try; touch draft; echo 'BLOCKER: no token'"], "");
     project.ralph(&["run", "-p", "Go."]).code(3);
     project.ralph(&["undo", "--yes"]).success().stdout(contains("uncommitted work stays: draft\n"));
-    project.ralph(&["status"]).stdout(contains("the project has changed since"));
-
+    project.ralph(&["status"]).stdout(contains("have been reverted").and(contains("start a new run")));
     project.sh("rm draft");
     project.ralph(&["undo", "--yes"]).success().stdout(contains("stays").not());
-    project.ralph(&["status"]).stdout(contains("has been undone").and(contains("start a new run")));
+}
+
+#[test]
+fn a_run_counts_as_undone_only_while_its_commits_are_reverted() {
+    let project = Project::failing();
+    project.agent(&[&format!("{FIX}; git commit -qam fix; echo RALPH_COMPLETE")], "");
+    project.sh("git switch -qc feature && ralph run -p Go. && git switch -q -");
+    project.ralph(&["status"]).stdout(contains("yes: every gate"));
+
+    project.sh("git switch -q feature");
+    project.commit("later", "later\n");
+    project.ralph(&["status"]).stdout(contains("has changed since").and(contains("reverted").not()));
+    project.sh("ralph undo --yes && ralph report").stdout(contains("have been reverted"));
+    project.sh("git revert --no-edit HEAD && ralph report").stdout(contains("have been reverted").not());
+    project.ralph(&["undo", "--yes"]).success();
+    assert_eq!(project.read("answer.txt"), "41\n");
 }

@@ -6,8 +6,8 @@ use super::Supervisor;
 use crate::engine::owner;
 use crate::engine::report::Report;
 use crate::engine::run::Run;
-use crate::git::CommitId;
 use crate::git::project::Project;
+use crate::git::{CommitId, undo};
 
 impl Supervisor {
     /// Every run that is kept, the latest first.
@@ -17,16 +17,37 @@ impl Supervisor {
         self.store.history()
     }
 
-    /// `run`, knowing whether the project is still what its ending speaks of.
-    pub fn compared_with_now(&self, mut run: Run) -> Run {
-        let has_its_tree =
-            !self.tree_is_gone && run.checkout.work_tree.as_ref().is_none_or(|tree| tree.exists());
-        if !run.ledger.is_running() && run.contract.checks_work() && has_its_tree {
-            let work = self.checkout(&run).work();
-            run.observed.has_changed_since = work != run.observed.work;
-            run.observed.is_undone = run.observed.has_changed_since && work == run.pins.content;
+    /// The latest `run`, knowing whether the project is still what its ending speaks of.
+    pub fn compared_with_now(&self, run: Run) -> Run {
+        let mut run = self.knowing_of_an_undo(run);
+        if self.can_compare(&run) && !self.waits_on_its_branch(&run) {
+            run.observed.has_changed_since = self.checkout(&run).work() != run.observed.work;
         }
         run
+    }
+
+    /// As `compared_with_now`, for a run that later ones have followed, so that a change is no news.
+    pub fn knowing_of_an_undo(&self, mut run: Run) -> Run {
+        if let Some((git, target)) = self.project.git().zip(run.to_undo()) {
+            run.observed.is_undone = self.can_compare(&run) && undo::is_undone(&git, &target);
+        }
+        run
+    }
+
+    fn can_compare(&self, run: &Run) -> bool {
+        let has_its_tree =
+            !self.tree_is_gone && run.checkout.work_tree.as_ref().is_none_or(|tree| tree.exists());
+        !run.ledger.is_running() && run.contract.checks_work() && has_its_tree
+    }
+
+    /// Whether all of the run's work is on its branch as it left it, while the user is on another.
+    fn waits_on_its_branch(&self, run: &Run) -> bool {
+        let (Some(git), Some(branch)) = (self.project.git(), &run.observed.branch) else { return false };
+        run.checkout.work_tree.is_none()
+            && run.observed.uncommitted.is_empty()
+            && run.last_check.as_ref().is_none_or(|check| !check.had_uncommitted_files)
+            && git.current_branch().as_ref() != Some(branch)
+            && git.commit_id(&format!("refs/heads/{branch}")) == run.observed.head
     }
 
     /// The files that an ended run left uncommitted, and that still are.
