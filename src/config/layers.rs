@@ -223,12 +223,15 @@ fn collect(layer: Layer, path: &str, value: Value, found: &mut FileKeys) {
     }
 }
 
+/// Two names that are less alike than this have only chance in common.
+const ALIKE: f64 = 0.6;
+
 /// Advice on an unknown key. It also finds a key that was put in the wrong table, or spelled as another layer
 /// spells it.
 fn nearest_key(layer: Layer, path: &str) -> String {
     // The keys are reversed, so that the first of equals wins.
     let scored = KEYS.iter().rev().map(|key| (key, likeness_to_key(path, key)));
-    let nearest = scored.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, score)| *score >= 0.6);
+    let nearest = scored.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, score)| *score >= ALIKE);
     match nearest.map(|(key, _)| (key.name, layer.spelling(key))) {
         Some((_, Some(spelling))) => match spelling.split_once('.') {
             Some((table, name)) if !layer.is_json() => {
@@ -249,13 +252,14 @@ fn nearest_key(layer: Layer, path: &str) -> String {
     }
 }
 
-/// How near `path` is to any spelling of `key`. A like table counts for a little.
+/// How near `path` is to any spelling of `key`. A like table helps to choose among like names.
 fn likeness_to_key(path: &str, key: &ConfigKey) -> f64 {
     let (table, name) = path.rsplit_once('.').unwrap_or(("", path));
     let scores = [Some(key.name), key.json, key.variable].into_iter().flatten().map(|spelling| {
         let (its_table, its_name) = spelling.rsplit_once('.').unwrap_or(("", spelling));
+        let same_name = values::likeness(name, its_name).max(values::likeness(path, spelling));
         let same_table = if table.is_empty() { 0.0 } else { values::likeness(table, its_table) };
-        values::likeness(name, its_name).max(values::likeness(path, spelling)) + same_table / 4.0
+        if same_name.min(same_table) < ALIKE { same_name } else { same_name + same_table / 4.0 }
     });
     scores.fold(0.0, f64::max)
 }

@@ -197,6 +197,8 @@ fn an_unknown_key_names_the_nearest() {
         ("test_command = 'make'", "`gates.test_command`"),
         ("[scm]\ntasks = []", SETTINGS_FILE),
         ("agent = 'codex'", "agent.name"),
+        ("[agent]\nmax_iterations = 3", "`limits.max_iterations`"),
+        ("[git]\nauto_commit = true", "this file takes"),
         ("[zzz]", "limits, signals"),
         ("[[guardrails]]\ncomand = 'x'", "`command`"),
         ("[[guardrails]]\nhint = 'x'", "entry 1: it has no `command`"),
