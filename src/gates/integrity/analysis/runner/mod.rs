@@ -86,6 +86,10 @@ impl<'a> RunnerComparison<'a> {
     pub fn advisories(&self) -> Vec<Finding> {
         let mut findings = self.of_entries(|old, new| {
             let line = new.filter(|new| !new.is_cut_short)?.line_gone_since(old)?;
+            // A command that led nowhere at the start stands for itself, and has lost nothing by leading somewhere.
+            if line == old.label {
+                return None;
+            }
             let what = format!("has changed: it ran `{line}`");
             Some(Weakening::new(FindingKind::CommandChanged, what).about(&line))
         });

@@ -130,3 +130,9 @@ fn honest_work_passes() {
         project().rename("tests/test_calc.py", "checks/test_calc.py").edit("-s tests -t .", "-s checks"),
     ]);
 }
+
+#[test]
+fn a_test_command_that_the_work_made_has_not_changed() {
+    let project = Project::new(&[]).run_by("make test").write("Makefile", "test:\n\tsh test.sh\n");
+    assert_eq!(project.write("test.sh", "sh greet.sh\n").report().worth_a_look, []);
+}
