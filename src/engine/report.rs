@@ -4,7 +4,7 @@
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::event::{Counters, Event, JobSummary, Level, Record};
+use super::event::{Counters, Event, JobSummary, Level, Record, SourceAction};
 use super::run::{Phase, Run, RunId};
 use super::status::Status;
 use crate::agents::attempt::{Activity, Tokens};
@@ -191,6 +191,16 @@ impl Report {
             }
             Event::Notice { level: Level::Warning | Level::Error, text } => self.warn(text),
             _ if record.job.is_some() => {}
+            Event::Source { action, ok, text } => {
+                // Only the last try of an action says how things stand.
+                let failed = format!("{} failed: ", messages::events::source_action(action).1);
+                if action != SourceAction::Task {
+                    self.warnings.retain(|warning| !warning.starts_with(&failed));
+                }
+                if !ok {
+                    self.warn(failed + &text);
+                }
+            }
             Event::Job { summary, tasks, .. } => {
                 self.tasks = tasks;
                 match self.jobs.iter_mut().find(|known| known.name == summary.name) {

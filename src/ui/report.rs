@@ -192,7 +192,7 @@ fn review(review: &Review) -> Paragraphs {
         });
         section.push(table(["Round", "Iteration", "Reviewer", "Cost", "The agent said"], rows));
     }
-    section.extend(list(review.findings.iter().map(|finding| {
+    section.extend(list(review.distinct().into_iter().map(|finding| {
         let round =
             if finding.round == 0 { "An earlier run".into() } else { format!("Round {}", finding.round) };
         format!("{round}: {}", prose(&finding.describe_within(900)))

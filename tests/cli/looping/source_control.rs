@@ -141,6 +141,7 @@ fn an_unreachable_remote_is_a_warning() {
     project.agent(&[&format!("{FIX}; {COMMIT}; {SAY_DONE}")], SYNC);
     project.sh("git remote add origin ../gone");
     project.ralph(RUN).success().stdout(contains("`git fetch` failed").and(contains("`git push` failed")));
+    project.ralph(&["report"]).stdout(contains("Push failed").and(contains("Pull failed")));
 }
 
 #[test]

@@ -168,3 +168,18 @@ fn a_second_terminal_watches_the_loop_to_its_end() {
     assert_eq!([plain.exit_code(), watcher.exit_code()], [Some(0); 2]);
     assert_text(&watcher.text(), contains("complete:"));
 }
+
+#[test]
+fn work_that_a_stop_cut_short_is_not_vouched_for() {
+    let project = Project::failing();
+    let half = format!("{FIX} && {COMMIT} && touch stray && {SAY_DONE}");
+    project.agent(&[&half, &format!("rm stray; echo 0 > answer.txt; {COMMIT}; {HANG}")], "");
+    let mut terminal = project.terminal(RUN);
+    pid_in(&project.folder.join("pid"));
+    terminal.press("s");
+    terminal.shows(&["IDLE"]);
+    terminal.press("q");
+    assert_eq!(terminal.exit_code(), Some(7));
+    assert_text(&terminal.text(), contains("Last checked in iteration 1"));
+    project.ralph(&["status"]).stdout(contains("no: the latest work was not checked"));
+}
