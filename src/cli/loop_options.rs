@@ -79,6 +79,7 @@ impl LoopOptions {
             "there is no worktree `{name}` to resume in; `ralph status` lists those that exist"
         );
         if self.dry_run {
+            Worktree::branch_for(&here, name)?;
             return Ok(existing.map_or(here, |worktree| worktree.project));
         }
         // Bad settings must not leave a worktree behind.

@@ -110,6 +110,10 @@ impl Loop {
                 let mut run = self.run_to_resume()?;
                 let config = self.config_to_resume(&run)?;
                 run.rules = run.rules.reread(&config.rules);
+                let items = self.supervisor.tasks(&run);
+                if let Some(pinned) = &mut run.checkout.plan {
+                    pinned.items = items;
+                }
                 self.dry_run_turn(&config, &run, &mut plan)
             }
         }

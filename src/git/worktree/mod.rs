@@ -92,14 +92,20 @@ impl Worktree {
         Some(Worktree { name, project })
     }
 
+    pub fn branch_for(origin: &Project, name: &str) -> Result<String> {
+        let branch = format!("ralph/{name}");
+        let check = ["check-ref-format", &format!("refs/heads/{branch}")];
+        ensure!(
+            is_a_name(name) && origin.require_git()?.call(check).run().is_ok(),
+            "`{name}` cannot name a worktree; use letters, digits, `-` and `_`, as in `fix-login`"
+        );
+        Ok(branch)
+    }
+
     /// The worktree of this name on the branch `ralph/NAME`, made from `origin`'s HEAD if need be.
     pub fn open(origin: &Project, name: &str, place: &Place) -> Result<Worktree> {
         let git = origin.require_git()?;
-        let branch = format!("ralph/{name}");
-        ensure!(
-            is_a_name(name) && git.call(["check-ref-format", &format!("refs/heads/{branch}")]).run().is_ok(),
-            "`{name}` cannot name a worktree; use letters, digits, `-` and `_`, as in `fix-login`"
-        );
+        let branch = Worktree::branch_for(origin, name)?;
         Worktree::find_or_add(origin, name, place, |head| {
             // A branch that has nothing of its own was merged, and new work starts from the present commit.
             if git.commit_id(&format!("refs/heads/{branch}")).is_none_or(|tip| git.is_ancestor(&tip, head)) {

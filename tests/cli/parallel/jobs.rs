@@ -200,3 +200,12 @@ fn the_advice_for_a_job_at_its_cap_works() {
     project.ralph(&["status"]).stdout(contains("apart from its jobs").and(contains("next:").not()));
     project.ralph(&["run", "--resume", "--max", "2"]).success();
 }
+
+#[test]
+fn a_dry_run_knows_what_is_done_and_which_names_are_refused() {
+    let turn = format!("[ $name = a ] || {{ echo 'BLOCKER: no token'; exit; }}; {DONE}");
+    let project = planned(&independent(&["a", "b"]), &turn, "");
+    project.ralph(&["build", "--jobs", "2"]).code(3);
+    project.ralph(&["build", "--resume", "--dry-run"]).stdout(contains("1 of 2 open"));
+    project.ralph(&["build", "--worktree", "../x", "--dry-run"]).code(2).stderr(contains("cannot name"));
+}
