@@ -182,3 +182,16 @@ fn a_claim_in_copilots_autopilot_is_heard() {
     harness.start(ralph.args(["run", "--agent", "copilot", "-p", "Mend it."]), "", script).wait();
     harness.assert_run("complete", 1, 2);
 }
+
+#[test]
+fn copilots_autopilot_neither_answers_a_blocker_nor_lifts_a_limit() {
+    for (first, status) in
+        [(say("BLOCKER: which sign?"), "blocked"), (say("Working.").costing(4), "budget_exceeded")]
+    {
+        let harness = set_up(&["copilot"]);
+        let script = vec![first, shell("touch late"), tool("task_complete", json!({"summary": "Done."}))];
+        harness.copilot_with(&["--trust-folder", "--autopilot"], &format!("{TASK} --budget 3"), script);
+        harness.assert_run(status, 1, 1);
+        harness.project.sh("ralph report --json").stdout(contains(r#""steering": []"#));
+    }
+}

@@ -18,6 +18,9 @@ use crate::text;
 
 /// In plan mode this stands before each prompt, also before a hook's reason for sending the agent back.
 const PLAN_MODE_MARK: &str = "[[PLAN]] ";
+/// On a screen, the user's words in that mode come at the end of these instructions.
+const PLAN_REQUEST: &str = "I want to create an implementation plan.";
+const AUTOPILOT_NUDGE: &str = "You have not yet marked the task as complete using the task_complete tool.";
 
 pub struct CopilotHost;
 
@@ -51,8 +54,11 @@ impl HookHost for CopilotHost {
         input.owner_pid = variable("COPILOT_LOADER_PID").and_then(|pid| pid.parse().ok());
         input.may_follow_clear = is_new && input.owner_pid.is_some();
         if let Some(typed) = input.prompt.strip_prefix(PLAN_MODE_MARK) {
-            input.prompt = typed.to_owned();
+            let request =
+                typed.strip_prefix(PLAN_REQUEST).and_then(|rest| rest.split_once("\n\nMy request: "));
+            input.prompt = request.map_or(typed, |(_, request)| request).to_owned();
         }
+        input.is_nudge = input.prompt.starts_with(AUTOPILOT_NUDGE);
         if let Some(arguments) = skill_arguments(&input.prompt) {
             input.prompt = format!("/ralph {arguments}");
         }

@@ -39,6 +39,8 @@ pub struct Input {
     pub thread: Option<PathBuf>,
     /// What the user typed, with a command to ralph spelled `/ralph`.
     pub prompt: String,
+    /// The prompt is the client's own, which tells an agent that has stopped to go on.
+    pub is_nudge: bool,
     pub follows_compaction: bool,
     /// The session takes the place of one whose history the user has cleared.
     pub follows_clear: bool,

@@ -141,6 +141,7 @@ impl WireEvent {
             agent_id: Some(self.agent_id).filter(|id| !id.is_empty()),
             thread: None,
             prompt: without_leading_context(&self.prompt).to_owned(),
+            is_nudge: false,
             follows_compaction: self.source == "compact",
             follows_clear: self.source == "clear",
             may_follow_clear: self.source == "clear",

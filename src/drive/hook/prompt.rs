@@ -27,6 +27,7 @@ const HELP: &str = "ralph takes these commands\n\
 
 pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let answered = match Prompt::parse(&call.input.prompt) {
+        Prompt::Plain(_) if call.input.is_nudge => return woken(call),
         Prompt::Plain(words) if let Some(run) = awaiting_an_echo(call) => return echoed(call, run, words),
         Prompt::Plain(words) if is_from_the_client(call, words) => return woken(call),
         Prompt::Plain(words) => return plain(call, words),
@@ -240,10 +241,12 @@ fn steer(call: &HookCall, run: &Run, words: &str) -> Result<Answer> {
     Ok(supervised(&run, false, message))
 }
 
-/// Work that a halted run left in the background must not start the spending again.
+/// Neither work that a halted run left in the background nor the client's nudge may start the spending again.
 fn woken(call: &HookCall) -> Result<Answer> {
     let Some(run) = &call.own else { return Ok(Answer::default()) };
-    let is_halted = run.ledger().halts_tools() && !run.session.released;
+    let awaits_the_user =
+        call.input.is_nudge && matches!(run.ledger().status, Status::Blocked | Status::NeedsReview);
+    let is_halted = awaits_the_user || run.ledger().halts_tools() && !run.session.released;
     if is_halted || run.ledger().is_running() {
         call.supervisor.record(run, vec![call.adopt_prompt()])?;
     }

@@ -160,3 +160,13 @@ fn an_api_error_that_gemini_reports_as_a_stop_is_not_counted() {
     project.write("../chat.jsonl", rows);
     assert_text(from("gemini", &project, "AfterAgent", stop).reason(), contains("FAIL: test_answer"));
 }
+
+#[test]
+fn what_copilot_wraps_a_request_in_is_not_the_task() {
+    let project = Project::failing();
+    let typed = "Mend it and say RALPH_COMPLETE when done.";
+    let prompt =
+        format!("[[PLAN]] I want to create an implementation plan. Please:\n1. Look\n\nMy request: {typed}");
+    from("copilot", &project, "UserPromptSubmit", json!({"prompt": prompt}));
+    assert_eq!(project.state()["task"], typed);
+}
