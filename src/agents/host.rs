@@ -190,8 +190,8 @@ pub struct HostRow {
     pub init: &'static str,
     /// What the user does next, after that command line.
     pub how_to_start: &'static str,
-    /// The flags without which its sandbox refuses a commit.
-    pub flags_to_commit: Option<&'static str>,
+    /// The flag with which its sandbox lets the agent write to one more folder, such as git's.
+    pub flag_to_allow_a_folder: Option<&'static str>,
     /// Pairs of Claude Code's way to say something and this client's.
     pub wording: &'static [(&'static str, &'static str)],
 

@@ -63,7 +63,8 @@ fn judge(at: &Checkout, start: &Pins, rules: GateRules, git: &Git, tree: &Tree) 
         ));
     }
     let only_lacks_a_commit = !files.is_empty() && files.len() == runs.len();
-    let obstacle = rules.obstacle_to_commits.filter(|_| only_lacks_a_commit);
+    // A commit during the run shows that there is a way to make one.
+    let obstacle = rules.obstacle_to_commits.filter(|_| only_lacks_a_commit && tree.head == start.commit);
     if !files.is_empty() && obstacle.is_none() {
         let mut summary = format!("{} not committed", text::count(files.len(), "file"));
         let again = dirty_again(at, git, runs.iter().map(|(name, _)| *name));

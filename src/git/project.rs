@@ -104,6 +104,13 @@ impl Project {
             Err(_) => Some(git_dir.clone()),
         }
     }
+
+    /// The folders that a commit writes to.
+    pub fn git_dirs(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::from_iter(self.git_dir.clone().into_iter().chain(self.common_dir()));
+        folders.dedup();
+        folders
+    }
 }
 
 fn real_path(folder: &Path) -> PathBuf {

@@ -231,11 +231,14 @@ fn step_for_ending(run: &Run) -> Option<String> {
         return Some(format!("{step}. The failing tests failed before the run too; to accept that, {how}."));
     }
     if let Some(client) = run.owner.host.map(Host::row)
-        && let Some(flags) = client.flags_to_commit
+        && let Some(flag) = client.flag_to_allow_a_folder
         && run.observed.head == run.pins.commit
         && run.gates().iter().any(|gate| gate.name == Gate::Git && gate.failed())
     {
-        return Some(format!("{step}. {} cannot commit unless it is started with `{flags}`.", client.name));
+        return Some(format!(
+            "{step}. If {}'s sandbox refused the commit, start it with `{flag}` for the git directory.",
+            client.name
+        ));
     }
     Some(format!("{step}."))
 }

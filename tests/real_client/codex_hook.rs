@@ -98,7 +98,7 @@ fn work_that_the_sandbox_lets_nobody_commit_is_verified_and_left_to_the_user() {
     assert_text(&harness.told(2), contains("FAIL: test_answer").and(contains("[FAIL] git").not()));
     assert_eq!(harness.project.output_of("git rev-parse HEAD"), before);
     let says_so = contains("commit the work first").and(contains("– git: 2 files not committed"));
-    harness.project.sh("ralph status").stdout(says_so.and(contains("`--add-dir .git`")));
+    harness.project.sh("ralph status").stdout(says_so.and(contains("my project/.git'`")));
 }
 
 #[test]
@@ -106,6 +106,17 @@ fn work_that_could_have_been_committed_fails_the_git_gate() {
     let harness = trusted("");
     codex(&harness, TASK, vec![shell(FIX), say(CLAIM), say(CLAIM)]);
     harness.assert_run("repeated_error", 2, 3);
+
+    let harness = trusted("");
+    harness.project.write(
+        "../home/.codex/rules/default.rules",
+        r#"prefix_rule(pattern=["git", "commit"], decision="allow")"#,
+    );
+    let mut codex = harness.project.background_command("codex");
+    let script = vec![shell(FIX), say(CLAIM), shell("git commit -qam fix"), say(CLAIM)];
+    harness.start(codex.args(["exec", "-s", "workspace-write", "-"]), TASK, script).wait();
+    assert_text(&harness.told(2), contains("[FAIL] git"));
+    harness.assert_run("complete", 2, 4);
 }
 
 #[test]

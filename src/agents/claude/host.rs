@@ -46,7 +46,7 @@ static ROW: HostRow = HostRow {
     command: "/ralph",
     init: "ralph init",
     how_to_start: "start `claude`",
-    flags_to_commit: None,
+    flag_to_allow_a_folder: None,
     wording: &[],
     events: EVENTS,
     turn_key: Some("prompt_id"),

@@ -12,7 +12,9 @@ use crate::agents::host::{
     EntryForm, Events, HookHost, Host, HostRow, SessionFolders, SettingsPlaces, Template, Variables,
     user_folder,
 };
+use crate::agents::records::entries;
 use crate::agents::tools::ToolNames;
+use crate::os::files;
 
 pub struct CodexHost;
 
@@ -64,7 +66,16 @@ impl HookHost for CodexHost {
 
     fn forbids_writing(&self, input: &Input, folder: &Path) -> bool {
         TurnSettings::read(input.transcript.as_deref()).forbids_writing(folder)
+            && !has_a_rule_for_git(input.cwd.as_deref())
     }
+}
+
+/// A saved rule lets its command out of the sandbox.
+fn has_a_rule_for_git(cwd: Option<&Path>) -> bool {
+    let of_projects = cwd.into_iter().flat_map(Path::ancestors).map(|folder| folder.join(".codex"));
+    let folders = user_folder("CODEX_HOME", ".codex").into_iter().chain(of_projects);
+    let mut rules = folders.flat_map(|folder| entries(&folder.join("rules")));
+    rules.any(|file| files::read_text(&file).ok().flatten().is_none_or(|text| text.contains("git")))
 }
 
 /// What follows `$ralph`, which comes as a link to the skill if it was picked from a list.
@@ -86,7 +97,7 @@ static ROW: HostRow = HostRow {
     init: "ralph init --agent codex",
     // Its sandbox keeps .git read-only, which would leave the work uncommitted.
     how_to_start: "start `codex -s workspace-write --add-dir .git`, trust the hooks",
-    flags_to_commit: Some("--add-dir .git"),
+    flag_to_allow_a_folder: Some("--add-dir"),
     wording: &WORDING,
     events: EVENTS,
     turn_key: Some("turn_id"),

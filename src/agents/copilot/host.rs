@@ -138,7 +138,7 @@ static ROW: HostRow = HostRow {
     command: "/ralph",
     init: "ralph init --agent copilot",
     how_to_start: "start `copilot`, trust the folder",
-    flags_to_commit: None,
+    flag_to_allow_a_folder: None,
     wording: &[
         ("`claude --continue`", "`copilot --continue`"),
         ("`claude --worktree NAME`", "`git worktree add`"),

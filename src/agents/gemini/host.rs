@@ -53,7 +53,7 @@ static ROW: HostRow = HostRow {
     command: "/ralph",
     init: "ralph init --agent gemini",
     how_to_start: "start `gemini`, trust the folder",
-    flags_to_commit: None,
+    flag_to_allow_a_folder: None,
     wording: &[
         ("`claude --continue`", "`gemini --resume`"),
         ("`claude --worktree NAME`", "`git worktree add`"),

@@ -32,6 +32,7 @@ use crate::engine::supervisor::{Fact, NewRun, SpentBefore, StartedAtStop, Superv
 use crate::gates::HookLimit;
 use crate::git::project::Project;
 use crate::git::tree::EarlyStatus;
+use crate::os::shell::sh_line;
 use crate::store::{Reading, Store, place};
 use crate::{messages, text};
 
@@ -147,12 +148,14 @@ impl HookCall<'_> {
     /// Why the agent cannot commit, and what the user can do about it.
     fn obstacle_to_commits(&self) -> Option<String> {
         let host = self.input.host;
-        let flags = host.row().flags_to_commit?;
-        let git_dir = self.here.git_dir.as_deref()?;
-        if !host.protocol().forbids_writing(self.input, git_dir) {
+        let flag = host.row().flag_to_allow_a_folder?;
+        let folders = self.here.git_dirs();
+        if !folders.iter().any(|folder| host.protocol().forbids_writing(self.input, folder)) {
             return None;
         }
-        Some(messages::user::sandbox_forbids_commits(host.name(), flags))
+        let flags =
+            sh_line(folders.iter().filter_map(|folder| folder.to_str()).flat_map(|folder| [flag, folder]))?;
+        Some(messages::user::sandbox_forbids_commits(host.name(), &flags))
     }
 
     fn config(&self, flags: &Flags) -> Result<Config> {

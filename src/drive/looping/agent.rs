@@ -48,9 +48,6 @@ impl<'a> LoopAgent<'a> {
 
     pub fn launch(&self, run: &Run) -> Launch {
         let Config { agent, claude, .. } = self.config;
-        let mut git_dirs: Vec<_> =
-            self.project.git_dir.clone().into_iter().chain(self.project.common_dir()).collect();
-        git_dirs.dedup();
         self.agent.launch(&Setup {
             command: agent.command.as_deref(),
             flags: &agent.flags,
@@ -60,7 +57,7 @@ impl<'a> LoopAgent<'a> {
             is_root: process::is_root(),
             budget_left: run.rules.limits.cost_budget.map(|budget| budget - run.ledger().spend.total()),
             folder: &self.project.root,
-            git_dirs: &git_dirs,
+            git_dirs: &self.project.git_dirs(),
             is_file: &|path| self.project.root.join(path).is_file(),
             variable: &|name| std::env::var(name).ok(),
         })

@@ -43,6 +43,26 @@ fn a_stop_in_plan_mode_is_a_wait_until_the_mode_changes() {
 }
 
 #[test]
+fn a_sandbox_excuses_uncommitted_work_only_if_no_commit_got_through() {
+    let read_only = json!({"path": {"type": "special", "value": {"kind": "root"}}, "access": "read"});
+    let sandbox = [
+        json!({"approval_policy": "never", "permission_profile": {"file_system": {"entries": [read_only]}}}),
+    ];
+    for (commits, expected) in [(false, "complete"), (true, "repeated_error")] {
+        let project = Project::passing();
+        prompt(&project, "$ralph work");
+        if commits {
+            project.commit("first.txt", "work\n");
+        }
+        project.write("second.txt", "work\n");
+        for _ in 0..2 {
+            stop_after_turns(&project, &sandbox, "RALPH_COMPLETE");
+        }
+        assert_eq!(project.status(), expected);
+    }
+}
+
+#[test]
 fn commands_are_heard_and_advised_with_a_dollar() {
     let project = Project::failing();
     assert_text(prompt(&project, "$ralph\n").halt(), contains("\n$ralph status"));
@@ -67,7 +87,7 @@ fn a_run_that_never_committed_is_told_of_the_sandbox() {
             from_codex(&project, "Stop", json!({"last_assistant_message": "RALPH_COMPLETE"}));
         }
         let status = project.ralph(&["status"]).stdout(contains("repeated_error"));
-        assert_eq!(stdout_of(&status).contains("started with `--add-dir .git`"), !commits);
+        assert_eq!(stdout_of(&status).contains("start it with `--add-dir`"), !commits);
     }
 }
 
