@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, bail};
 use chrono::Utc;
 
 use super::request::{note_on_flags, refuse_a_mistyped_command, split_flags};
-use super::{HookCall, from_ralph};
+use super::{HookCall, from_ralph, session};
 use crate::agents::hook::{Answer, HookAction, Prompt};
 use crate::agents::transcript::Cursor;
 use crate::drive::looping::Flags;
@@ -161,6 +161,7 @@ fn resume(call: &mut HookCall, flags: &Flags) -> Result<Answer> {
     if run.contract.checks_document() {
         bail!("the last run was writing a plan or requirements; run the command that started it again");
     }
+    let run = session::taken_from_an_idle_chat(call, run)?;
     let may_touch = !run.ledger().is_running() || run.is_owned_by(&call.input.session_id);
     if may_touch && call.supervisor.record(&run, vec![call.unless_duplicate()])?.is_none() {
         return Ok(Answer::default());

@@ -44,15 +44,13 @@ fn after_clear(call: &HookCall) -> Result<Answer> {
     let Some(mut run) = call.supervisor.latest()?.filter(is_of_this_client) else {
         return Ok(Answer::default());
     };
-    // The end of the old session may not have been heard yet. With no pid, the run may be another window's, so it
-    // is taken for this one's only if nobody is working on it.
-    if call.input.follows_clear
-        && run.ledger().is_running()
-        && (run.owner.pid.is_some() || call.input.host.protocol().is_idle(&run.owner.session_id))
-    {
-        let cleared =
-            Submission::of(Trigger::OwnerGone("its chat was cleared before the work was verified".into()));
-        run = call.supervisor.submit(&run, cleared)?.decided().map_or(run, |decision| decision.run);
+    if call.input.follows_clear {
+        // The end of the old session may not have been heard yet. With no pid, the run may be another window's.
+        run = if run.owner.pid.is_some() {
+            left_behind(call, run)?
+        } else {
+            taken_from_an_idle_chat(call, run)?
+        };
     }
     let is_waiting = matches!(run.ledger().status, Status::Interrupted | Status::Blocked);
     if !is_waiting || call.supervisor.record(&run, vec![call.unless_duplicate()])?.is_none() {
@@ -62,6 +60,24 @@ fn after_clear(call: &HookCall) -> Result<Answer> {
         "the run \"{}\" is waiting, and nothing checks this new chat. `/ralph resume` takes it up here, and `/ralph cancel` ends it.",
         text::one_line(&run.job.task, 80)
     )])))
+}
+
+/// Frees a run whose own chat is between turns, in a host that ends no session when the user opens another.
+pub fn taken_from_an_idle_chat(call: &HookCall, run: Run) -> Result<Run> {
+    let is_anothers = run.ledger().is_running() && !run.is_owned_by(&call.input.session_id);
+    if is_anothers && call.input.host.protocol().is_idle(&run.owner.session_id) {
+        left_behind(call, run)
+    } else {
+        Ok(run)
+    }
+}
+
+fn left_behind(call: &HookCall, run: Run) -> Result<Run> {
+    if !run.ledger().is_running() {
+        return Ok(run);
+    }
+    let gone = Submission::of(Trigger::OwnerGone("its chat was cleared before the work was verified".into()));
+    Ok(call.supervisor.submit(&run, gone)?.decided().map_or(run, |decision| decision.run))
 }
 
 pub fn ended(call: &mut HookCall) -> Result<Answer> {

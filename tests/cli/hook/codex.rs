@@ -166,15 +166,20 @@ fn codex_has_no_local_settings() {
 }
 
 #[test]
-fn a_cleared_chat_can_take_up_a_run_that_nobody_is_working_on() {
-    for (last_row, is_free) in [("task_started", false), ("task_complete", true), ("turn_aborted", true)] {
+fn a_new_chat_can_take_up_a_run_that_nobody_is_working_on() {
+    for (source, last_row, is_told, is_free) in [
+        ("clear", "task_started", false, false),
+        ("clear", "task_complete", true, true),
+        ("startup", "task_started", false, false),
+        ("startup", "turn_aborted", false, true),
+    ] {
         let project = Project::failing();
         from_codex(&project, "UserPromptSubmit", json!({"prompt": "$ralph work", "session_id": "old"}));
         let row = json!({"type": "event_msg", "payload": {"type": last_row}});
         project.write("../home/.codex/sessions/2026/01/01/rollout-1-old.jsonl", format!("{row}\n"));
-        let cleared = from_codex(&project, "SessionStart", json!({"source": "clear"}));
-        assert_eq!(cleared.0.to_string().contains("`$ralph resume`"), is_free, "{last_row}");
+        let started = from_codex(&project, "SessionStart", json!({"source": source}));
+        assert_eq!(started.0.to_string().contains("`$ralph resume`"), is_told, "{source} {last_row}");
         let resumed = prompt(&project, "$ralph resume");
-        assert_eq!(resumed.0.to_string().contains("the run is resumed"), is_free, "{last_row}");
+        assert_eq!(resumed.0.to_string().contains("the run is resumed"), is_free, "{source} {last_row}");
     }
 }
