@@ -185,12 +185,18 @@ fn a_claim_in_copilots_autopilot_is_heard() {
 
 #[test]
 fn copilots_autopilot_neither_answers_a_blocker_nor_lifts_a_limit() {
-    for (first, status) in
-        [(say("BLOCKER: which sign?"), "blocked"), (say("Working.").costing(4), "budget_exceeded")]
-    {
+    for (first, status) in [
+        (say("BLOCKER: which sign?"), "blocked"),
+        (say("Working.").costing(4), "budget_exceeded"),
+        (say("Working."), "max_iterations"),
+    ] {
         let harness = set_up(&["copilot"]);
         let script = vec![first, shell("touch late"), tool("task_complete", json!({"summary": "Done."}))];
-        harness.copilot_with(&["--trust-folder", "--autopilot"], &format!("{TASK} --budget 3"), script);
+        harness.copilot_with(
+            &["--trust-folder", "--autopilot"],
+            &format!("{TASK} --budget 3 --max 1"),
+            script,
+        );
         harness.assert_run(status, 1, 1);
         harness.project.sh("ralph report --json").stdout(contains(r#""steering": []"#));
     }

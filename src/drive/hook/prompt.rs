@@ -197,7 +197,7 @@ fn plain(call: &mut HookCall, words: &str) -> Result<Answer> {
         if matches!(run.ledger().status, Status::Running | Status::Blocked | Status::Interrupted) {
             return steer(call, run, words);
         }
-        if run.ledger().halts_tools() {
+        if !run.session.released && (run.ledger().halts_tools() || awaits_the_user(run)) {
             call.supervisor.record(run, vec![Fact::UserMovedOn])?;
         }
     }
@@ -242,12 +242,17 @@ fn steer(call: &HookCall, run: &Run, words: &str) -> Result<Answer> {
     Ok(supervised(&run, false, message))
 }
 
+/// Whether the run has ended short, and only the user can make it go on.
+fn awaits_the_user(run: &Run) -> bool {
+    let status = run.ledger().status;
+    !status.is_final() && !matches!(status, Status::Running | Status::Interrupted)
+}
+
 /// Neither work that a halted run left in the background nor the client's nudge may start the spending again.
 fn woken(call: &HookCall) -> Result<Answer> {
     let Some(run) = &call.own else { return Ok(Answer::default()) };
-    let awaits_the_user =
-        call.input.is_nudge && matches!(run.ledger().status, Status::Blocked | Status::NeedsReview);
-    let is_halted = awaits_the_user || run.ledger().halts_tools() && !run.session.released;
+    let stays_ended = run.ledger().halts_tools() || call.input.is_nudge && awaits_the_user(run);
+    let is_halted = stays_ended && !run.session.released;
     if is_halted || run.ledger().is_running() {
         call.supervisor.record(run, vec![call.adopt_prompt()])?;
     }

@@ -170,3 +170,15 @@ fn what_copilot_wraps_a_request_in_is_not_the_task() {
     from("copilot", &project, "UserPromptSubmit", json!({"prompt": prompt}));
     assert_eq!(project.state()["task"], typed);
 }
+
+#[test]
+fn autopilot_is_held_after_an_ending_only_until_the_user_moves_on() {
+    let project = Project::failing();
+    let typed = |prompt| from("copilot", &project, "UserPromptSubmit", json!({"prompt": prompt}));
+    let nudge = "You have not yet marked the task as complete using the task_complete tool. Go on.";
+    typed("/ralph work --max 1");
+    from("copilot", &project, "Stop", json!({"last_assistant_message": "Working."}));
+    assert_text(typed(nudge).reason(), contains("max_iterations"));
+    typed("Now for something else.");
+    assert!(typed(nudge).is_silent());
+}
