@@ -22,8 +22,9 @@ pub fn running(transcript: &Path) -> Vec<BackgroundTask> {
         if let Some((task, is_running)) = news_in(line) {
             latest.entry(task.id.clone()).or_insert((task, is_running));
         }
-        // Nothing outlives the client's process.
-        if offset < earliest || is_of_kind(line, r#""session.resume""#) { Some(()) } else { None }
+        // Work may end with no word when the client's process does, or when the user stops the turn.
+        let is_a_break = is_of_kind(line, r#""session.resume""#) || is_of_kind(line, r#""type":"abort""#);
+        if offset < earliest || is_a_break { Some(()) } else { None }
     });
     latest.into_values().filter(|(_, is_running)| *is_running).map(|(task, _)| task).collect()
 }
@@ -37,7 +38,9 @@ fn news_in(line: &[u8]) -> Option<(BackgroundTask, bool)> {
     let row: Value = serde_json::from_slice(line).ok()?;
     let data = &row["data"];
     match row["type"].as_str()? {
-        "subagent.started" => Some((subagent(row["agentId"].as_str()?), true)),
+        "subagent.started" => {
+            Some((subagent(row["agentId"].as_str()?), data["executionMode"] == "background"))
+        }
         "subagent.completed" | "subagent.failed" => Some((subagent(row["agentId"].as_str()?), false)),
         "system.notification" => Some((shell(data["kind"]["shellId"].as_str()?), false)),
         "tool.execution_complete" if row["agentId"].is_null() => {
@@ -75,7 +78,8 @@ mod tests {
     #[test]
     fn the_last_word_on_each_piece_of_work_decides() {
         let started = result("<command started in background with shellId: 1>");
-        let subagent = json!({"type": "subagent.started", "data": {}, "agentId": "a"});
+        let subagent =
+            json!({"type": "subagent.started", "data": {"executionMode": "background"}, "agentId": "a"});
         for (last, expected) in [
             (result("done\n<shellId: 2 completed with exit code 0>"), "a, shell 1"),
             (result("<command with shellId: 2 is still running after 30 seconds.>"), "a, shell 1, shell 2"),
@@ -84,6 +88,7 @@ mod tests {
             (json!({"type": "system.notification", "data": {"kind": {"shellId": "1"}}}), "a"),
             (json!({"type": "subagent.completed", "data": {}, "agentId": "a"}), "shell 1"),
             (json!({"type": "session.resume", "data": {}}), ""),
+            (json!({"type": "abort", "data": {}}), ""),
         ] {
             let file = tempfile::NamedTempFile::new().unwrap();
             std::fs::write(file.path(), format!("{started}\n{subagent}\n{last}\n")).unwrap();
