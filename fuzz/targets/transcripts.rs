@@ -22,6 +22,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for host in [Host::Claude, Host::Gemini] {
         host.protocol().last_message(&at_stop);
     }
+    for host in Host::ALL.map(Host::protocol) {
+        host.error_at_stop(&at_stop);
+        host.background(&at_stop);
+        host.is_planning(&at_stop);
+        host.forbids_writing(&at_stop, file.path());
+    }
     for mut cursor in [Cursor::default(), Cursor::at_last_prompt(Some(file.path())).0] {
         cursor.advance(file.path(), &Overrides::default());
         cursor.tasks();
