@@ -217,10 +217,12 @@ fn send(pid: u32, signal: Signal) {
 /// A session of its own has no terminal, so nothing in it can wait for a password or a key.
 #[allow(unsafe_code)]
 fn detach(command: &mut Command) {
-    // SAFETY: the closure makes two system calls and neither allocates nor locks.
+    // SAFETY: the closure makes only system calls, and neither allocates nor locks.
     unsafe {
         command.pre_exec(|| {
             os::setsid()?;
+            // A script's `&` hands down an ignored interrupt, and the child could then not be asked to stop.
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
             #[cfg(target_os = "linux")]
             os::set_parent_process_death_signal(Some(Signal::TERM))?;
             Ok(())
