@@ -50,7 +50,19 @@ impl Project {
         let line = Arc::new(Mutex::new(line));
         let reader = Arc::downgrade(&line);
         std::thread::spawn(move || keep_reading(&reader));
-        Terminal { child: command.spawn(pts).unwrap(), line: Some(line), program_side }
+        Terminal { child: with_hang_ups(command).spawn(pts).unwrap(), line: Some(line), program_side }
+    }
+}
+
+/// Under `nohup cargo test` the program would inherit an ignored hang-up, which ralph honours.
+#[allow(unsafe_code)]
+fn with_hang_ups(command: Command) -> Command {
+    // SAFETY: the closure makes one system call, and neither allocates nor locks.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            Ok(())
+        })
     }
 }
 
