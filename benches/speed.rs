@@ -324,6 +324,11 @@ fn turns() {
     compare("a continue, 50 files", "`git status`", 2.3, 101, || {
         (small.continue_decision(), small.git_status())
     });
+    // A program named by its path, as ralph is, starts sooner than one that is looked up on PATH.
+    let git = which::which("git").unwrap();
+    compare("the same", "`git status` by its full path", 2.3, 101, || {
+        (small.continue_decision(), small.time(git.to_str().unwrap(), &["status"], "").0)
+    });
     let mut large = Repository::with_files(20_000).with_a_run(100_000);
     compare("a continue, 20,000 files", "`git status`", 1.5, 41, || {
         (large.continue_decision(), large.git_status())
