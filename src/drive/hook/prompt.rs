@@ -28,9 +28,13 @@ const HELP: &str = "ralph takes these commands\n\
 pub fn handle(call: &mut HookCall) -> Result<Answer> {
     let answered = match Prompt::parse(&call.input.prompt) {
         Prompt::Plain(_) if call.input.is_nudge => return woken(call),
-        Prompt::Plain(words) if let Some(run) = awaiting_an_echo(call) => return echoed(call, run, words),
-        Prompt::Plain(words) if is_from_the_client(call, words) => return woken(call),
-        Prompt::Plain(words) => return plain(call, words),
+        Prompt::Plain(words) => {
+            return match awaiting_an_echo(call) {
+                Some(run) => echoed(call, run, words),
+                None if is_from_the_client(call, words) => woken(call),
+                None => plain(call, words),
+            };
+        }
         Prompt::Notification => return woken(call),
         Prompt::Help => Ok(show(call, vec![HELP.into()])),
         Prompt::Status => status(call).map(|lines| show(call, lines)),
